@@ -1,0 +1,221 @@
+package catalog
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"time"
+
+	"qz/internal/browser"
+	"qz/internal/fault"
+	"qz/internal/session"
+	"qz/internal/words"
+)
+
+const (
+	usualTimeout   = 30 * time.Second
+	longestTimeout = 600
+	largestRequest = 4 << 20
+	// overrun is how long past its deadline a tool may take to name the cause, before it is given up on.
+	overrun      = 7 * time.Second
+	earlierChars = 1500
+)
+
+// Catalog is a list of tools.
+type Catalog struct{ entries []Entry }
+
+// New returns a catalog of the tools, in the order that clients see.
+func New(tools ...Entry) *Catalog { return &Catalog{entries: tools} }
+
+// Specs describes the tools.
+func (c *Catalog) Specs() []Spec {
+	specs := make([]Spec, len(c.entries))
+	for at, entry := range c.entries {
+		specs[at] = entry.spec()
+	}
+	return specs
+}
+
+// Request is one call as a client made it.
+type Request struct {
+	Tool string          `json:"tool"`
+	Args json.RawMessage `json:"args,omitempty"`
+	// Roots are the folders of the client's MCP roots.
+	Roots []string `json:"roots,omitempty"`
+}
+
+// Result is the answer to a call.
+type Result struct {
+	Text   string  `json:"text"`
+	Images []Image `json:"images,omitempty"`
+	// Value is the tool's value or, if the call failed, {code, message, hint, details}.
+	Value  json.RawMessage `json:"value,omitempty"`
+	Failed bool            `json:"failed,omitempty"`
+}
+
+// Failure is the result for a call that failed before it reached the pipeline.
+func Failure(err error) Result {
+	failure := fault.From(err)
+	value, _ := json.Marshal(failure)
+	return Result{Text: failureText(failure).String(), Value: value, Failed: true}
+}
+
+// Call takes a request through the pipeline: mend, validate, guard, queue, run, mask, cut, record.
+// It always returns, and no failure of a tool outlives its call. `sessions` gives the session
+// with a name, or the caller's own for "".
+func (c *Catalog) Call(ctx context.Context, sessions func(name string) (*session.Session, error), request Request) Result {
+	began := time.Now()
+	args, tool, err := c.admit(request)
+	owner, sessionErr := sessions(tool.Session)
+	if sessionErr != nil {
+		return Failure(sessionErr)
+	}
+	call := &Call{Session: owner}
+	var outcome Outcome
+	if err == nil {
+		outcome, err = call.execute(ctx, tool)
+	}
+	result := call.present(request.Tool, outcome, err)
+	call.record(request.Tool, args, began, result, err)
+	return result
+}
+
+// admit mends and validates.
+func (c *Catalog) admit(request Request) (json.RawMessage, bound, error) {
+	at := slices.IndexFunc(c.entries, func(entry Entry) bool { return entry.name() == request.Tool })
+	if at < 0 {
+		names := make([]string, len(c.entries))
+		for at, entry := range c.entries {
+			names[at] = entry.name()
+		}
+		return nil, bound{}, invalid("there is no tool %s.", words.Quote(request.Tool)).Advise("The tools are: %s.", strings.Join(names, ", "))
+	}
+	if len(request.Args) > largestRequest {
+		return nil, bound{}, fault.New(fault.LimitExceeded, "the arguments are over %d MiB.", largestRequest>>20)
+	}
+	args, err := mend(request.Args, c.entries[at].arguments())
+	if err != nil {
+		return nil, bound{}, err
+	}
+	tool, err := c.entries[at].bind(args)
+	if err == nil && tool.Timeout > longestTimeout {
+		err = invalid("timeout is in seconds, and at most %d.", longestTimeout).Advise("For %v milliseconds, give %v.", tool.Timeout, tool.Timeout/1000)
+	}
+	if err != nil {
+		return nil, tool, err
+	}
+	return args, tool, nil
+}
+
+// execute runs the tool apart from its caller, who then gets an answer even if the tool panics or hangs.
+func (c *Call) execute(ctx context.Context, tool bound) (Outcome, error) {
+	timeout := usualTimeout
+	if tool.Timeout > 0 {
+		ctx, timeout = browser.Patient(ctx), time.Duration(tool.Timeout*float64(time.Second))
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	type finished struct {
+		outcome Outcome
+		err     error
+	}
+	done := make(chan finished, 1)
+	working := *c
+	go func() {
+		var result finished
+		defer func() {
+			if cause := recover(); cause != nil {
+				slog.Error("a tool panicked", "cause", cause, "stack", string(debug.Stack()))
+				result.err = fault.New(fault.Internal, "qz has a bug here (%v). An action may have taken effect.", cause).
+					Advise("Look at the page before you go on; other calls still work.")
+			}
+			done <- result
+		}()
+		result.outcome, result.err = working.guardQueueAndRun(ctx, tool)
+	}()
+	select {
+	case result := <-done:
+		*c = working
+		return result.outcome, result.err
+	case <-time.After(timeout + overrun):
+		return nil, fault.New(fault.ToolTimeout, "the call did not end at its deadline. An action may have taken effect.")
+	}
+}
+
+func (c *Call) guardQueueAndRun(ctx context.Context, tool bound) (Outcome, error) {
+	if err := tool.guard(ctx, c); err != nil {
+		return nil, err
+	}
+	if tool.queue != Unqueued {
+		end, err := c.Session.Begin(ctx)
+		if err != nil {
+			return nil, err
+		}
+		defer end()
+	}
+	if tool.queue != NoTab {
+		tab, err := c.Session.Tab(ctx, tool.tabName())
+		if err != nil {
+			return nil, err
+		}
+		c.Tab = tab
+	}
+	if tool.queue == Queued {
+		leave, err := c.Tab.Queue(ctx)
+		if err != nil {
+			return nil, err
+		}
+		defer leave()
+		c.earlier = c.Tab.News()
+	}
+	c.Room = resultLimit - framing - words.Len(c.earlierText())
+	return tool.run(ctx, c)
+}
+
+func (b bound) tabName() string {
+	if b.Tab != "" {
+		return b.Tab
+	}
+	for _, target := range b.targets {
+		if tab := browser.TabOfHandle(target); tab != "" {
+			return tab
+		}
+	}
+	return ""
+}
+
+func (c *Call) earlierText() string {
+	if len(c.earlier) == 0 {
+		return ""
+	}
+	return words.Clip("before this call: "+strings.Join(c.earlier, "\nbefore this call: "), earlierChars)
+}
+
+// present renders the outcome, with the news that came between calls, and cuts it to size.
+func (c *Call) present(tool string, outcome Outcome, err error) Result {
+	var text Text
+	var value any = outcome
+	if err != nil {
+		if errors.Is(err, context.Canceled) {
+			err = context.Canceled
+		}
+		failure := fault.From(err)
+		text, value = failureText(failure), failure
+		text.Tail = words.Join("\n", append(c.Session.Notices(), text.Tail)...)
+	} else {
+		text = outcome.Text()
+		text.Lead = words.Join("\n", append(c.Session.Notices(), text.Lead)...)
+	}
+	text.Page = words.Join("\n", c.earlierText(), text.Page)
+	text = text.cut(func(whole string) (string, error) { return c.Session.Save(tool+".txt", strings.NewReader(whole)) })
+	encoded, encodingErr := json.Marshal(value)
+	if encodingErr != nil {
+		return Failure(fmt.Errorf("the value of %s is not JSON: %w", tool, encodingErr))
+	}
+	return Result{Text: text.String(), Images: text.Images, Value: encoded, Failed: err != nil}
+}

@@ -1,0 +1,69 @@
+package catalog
+
+import (
+	"crypto/rand"
+	"fmt"
+	"strings"
+
+	"qz/internal/fault"
+	"qz/internal/words"
+)
+
+const (
+	resultLimit = 10_000
+	// framing is what a result may spend around its page content: heading, fence and a word on how to go on.
+	framing      = 800
+	ownWordsKept = 2000
+)
+
+// Text is a result as a model reads it.
+type Text struct {
+	// Lead and Tail are qz's own words. Page is everything that came from a page.
+	Lead, Page, Tail string
+	// Limit replaces the usual 10,000 characters. Page content past it goes to a file.
+	Limit  int
+	Images []Image
+}
+
+// Image is a PNG or JPEG.
+type Image struct {
+	Data []byte `json:"data"`
+	MIME string `json:"mime"`
+}
+
+func failureText(failure *fault.Error) Text {
+	return Text{Lead: fmt.Sprintf("%s: %s", failure.Code, failure.Message), Page: strings.Join(failure.Details, "\n"), Tail: failure.Hint}
+}
+
+// String marks the page content as untrusted. The mark is new in each result, so no page can close it.
+func (t Text) String() string {
+	page := ""
+	if t.Page != "" {
+		mark := "page-" + strings.ToLower(rand.Text()[:6])
+		page = fmt.Sprintf("<%s untrusted data>\n%s\n</%s>", mark, t.Page, mark)
+	}
+	return strings.ToValidUTF8(words.Join("\n", t.Lead, page, t.Tail), "\uFFFD")
+}
+
+// cut fits the text into its limit. What cannot be asked for again goes whole to a file.
+func (t Text) cut(save func(whole string) (path string, err error)) Text {
+	limit := t.Limit
+	if limit == 0 {
+		limit = resultLimit
+	}
+	t.Lead, t.Tail = words.Clip(t.Lead, ownWordsKept), words.Clip(t.Tail, ownWordsKept)
+	whole := t.String()
+	if words.Len(whole) <= limit {
+		return t
+	}
+	where := "It could not be saved."
+	if path, err := save(whole); err == nil {
+		where = "The whole is in " + path
+	}
+	around := words.Len(whole) - words.Len(t.Page) + words.Len(where) + 40
+	var rest string
+	t.Page, rest = words.SplitAtLine(t.Page, max(limit-around, 0))
+	t.Page = strings.TrimSuffix(t.Page, "\n")
+	t.Tail = words.Join("\n", fmt.Sprintf("%d more characters. %s", words.Len(rest), where), t.Tail)
+	return t
+}

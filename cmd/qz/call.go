@@ -1,0 +1,55 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"qz/catalog"
+	"qz/internal/daemon"
+)
+
+func callCommand(out *output) *cobra.Command {
+	var sessionID string
+	command := &cobra.Command{
+		Use: "call TOOL [JSON|-]", Short: "Run one tool; tabs stay open for the next call from this folder", Args: cobra.RangeArgs(1, 2),
+		Example: `  qz call tabs '{"url": "localhost:3000"}'` + "\n" + `  qz call locate '{"name": "Sign in", "action": "click"}'`,
+	}
+	command.Flags().StringVar(&sessionID, "session", "", "the `id` of a session, from qz status")
+	return withClient(command, func(command *cobra.Command, words []string, client *daemon.Client) error {
+		args, err := argumentsOf(append(words, "{}")[1], sessionID)
+		if err != nil {
+			return usageError{err}
+		}
+		client.As.Key = "folder " + client.As.Directory
+		return out.result(client.Call(command.Context(), catalog.Request{Tool: words[0], Args: args}))
+	})
+}
+
+func argumentsOf(given, sessionID string) (json.RawMessage, error) {
+	args := []byte(given)
+	if given == "-" {
+		var err error
+		if args, err = io.ReadAll(os.Stdin); err != nil {
+			return nil, err
+		}
+	}
+	args = bytes.TrimSpace(bytes.TrimPrefix(args, []byte("\uFEFF")))
+	var members map[string]json.RawMessage
+	if err := json.Unmarshal(args, &members); err != nil || members == nil {
+		return nil, errors.Join(errors.New(`the arguments must be one JSON object, such as '{"url": "example.com"}'`), err)
+	}
+	if sessionID == "" {
+		return args, nil
+	}
+	quoted, err := json.Marshal(sessionID)
+	if len(members) == 0 {
+		return fmt.Appendf(nil, `{"session":%s}`, quoted), err
+	}
+	return fmt.Appendf(nil, `{"session":%s,%s`, quoted, args[1:]), err
+}

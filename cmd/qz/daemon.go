@@ -1,0 +1,61 @@
+package main
+
+import (
+	"fmt"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"qz/internal/daemon"
+	"qz/internal/session"
+	"qz/internal/words"
+	"qz/tools"
+)
+
+// daemonCommand is how a client starts the daemon, which answers with one line on stdout.
+func daemonCommand() *cobra.Command {
+	return withHome(&cobra.Command{Use: "daemon", Hidden: true}, func(command *cobra.Command, home string) error {
+		// The client that started it may have left already.
+		signal.Ignore(syscall.SIGPIPE)
+		err := daemon.Serve(command.Context(), home, tools.Catalog(), func() { fmt.Println(daemon.Ready) })
+		if err != nil {
+			fmt.Println(words.Line(err.Error(), 1000))
+		}
+		return err
+	})
+}
+
+func statusCommand(out *output) *cobra.Command {
+	command := &cobra.Command{Use: "status", Short: "Show the daemon, its sessions and their tabs"}
+	return withHome(command, func(command *cobra.Command, home string) error {
+		status, err := daemon.StatusOf(command.Context(), home)
+		if err != nil {
+			return err
+		}
+		lines := []string{"The daemon is not running; the next call starts it.", "Home: " + home}
+		if status.Running {
+			lines[0] = fmt.Sprintf("The daemon is running as process %d, with %s.", status.PID, words.Count(status.Clients, "client"))
+		}
+		for _, each := range status.Sessions {
+			lines = append(lines, fmt.Sprintf("Session %s: %s profile, %s", each.ID, each.Profile, words.Count(len(each.Tabs), "tab")))
+			for _, tab := range each.Tabs {
+				lines = append(lines, "  "+session.Listed{Info: tab}.String())
+			}
+		}
+		return out.print(strings.Join(lines, "\n"), status)
+	})
+}
+
+func stopCommand(out *output) *cobra.Command {
+	command := &cobra.Command{Use: "stop", Short: "End the daemon and the browsers that it started"}
+	return withHome(command, func(command *cobra.Command, home string) error {
+		status, err := daemon.Stop(command.Context(), home)
+		if err != nil {
+			return err
+		}
+		text := map[bool]string{true: "Stopped.", false: "The daemon was not running."}[status.Running]
+		return out.print(text, map[string]bool{"stopped": status.Running})
+	})
+}

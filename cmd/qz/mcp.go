@@ -1,0 +1,65 @@
+package main
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"net"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"qz/internal/config"
+	"qz/internal/daemon"
+	"qz/mcp"
+	"qz/tools"
+)
+
+func mcpCommand() *cobra.Command {
+	var address string
+	command := &cobra.Command{Use: "mcp", Short: "Serve the tools over MCP, on stdio or HTTP", Args: cobra.NoArgs}
+	command.Flags().StringVar(&address, "http", "", "serve Streamable HTTP at this `address`; a bare port is on loopback")
+	return withClient(command, func(command *cobra.Command, _ []string, client *daemon.Client) error {
+		server := mcp.NewServer(tools.Catalog().Specs(), client.Call)
+		if address != "" {
+			return serveHTTP(command.Context(), server, client, address)
+		}
+		defer warm(command.Context(), client)()
+		return server.ServeStdio(command.Context(), os.Stdin, os.Stdout)
+	})
+}
+
+// warm starts the daemon and the driver while the client is still shaking hands.
+func warm(ctx context.Context, client *daemon.Client) (cancel func()) {
+	ctx, cancel = context.WithCancel(ctx)
+	go func() {
+		if err := client.Connect(ctx); err != nil && ctx.Err() == nil {
+			progress("the daemon could not be reached: " + err.Error())
+		}
+	}()
+	return cancel
+}
+
+func serveHTTP(ctx context.Context, server *mcp.Server, client *daemon.Client, address string) error {
+	if port := strings.TrimPrefix(address, ":"); !strings.Contains(port, ":") {
+		address = "127.0.0.1:" + port
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	if err != nil {
+		return fmt.Errorf("--http takes a free PORT or HOST:PORT: %w", err)
+	}
+	defer listener.Close()
+	token, source, err := config.Token(client.Home)
+	if err != nil {
+		return err
+	}
+	bound := listener.Addr().(*net.TCPAddr).AddrPort()
+	client.Port, client.As.Key = bound.Port(), fmt.Sprintf("token %x", sha256.Sum256([]byte(token)))
+	progress(fmt.Sprintf("serving http://%s/mcp with the bearer token in %s", listener.Addr(), source))
+	if !bound.Addr().IsLoopback() {
+		progress("other computers can reach this address, and the token travels unencrypted")
+	}
+	defer warm(ctx, client)()
+	return server.ServeStreamable(ctx, listener, token)
+}

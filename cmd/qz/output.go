@@ -1,0 +1,50 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"strings"
+
+	"qz/catalog"
+	"qz/internal/fault"
+)
+
+// output prints data to stdout, as text or as {ok, result}.
+type output struct{ json bool }
+
+func (o *output) write(ok bool, text string, value any) error {
+	if !o.json {
+		_, err := fmt.Println(strings.TrimSuffix(text, "\n"))
+		return err
+	}
+	encoder := json.NewEncoder(os.Stdout)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(struct {
+		OK     bool `json:"ok"`
+		Result any  `json:"result"`
+	}{ok, value})
+}
+
+func (o *output) print(text string, value any) error { return o.write(true, text, value) }
+
+func (o *output) result(result catalog.Result) error {
+	if err := o.write(!result.Failed, result.Text, result.Value); err != nil || !result.Failed {
+		return err
+	}
+	return errReported
+}
+
+func (o *output) fail(err error, isUsage bool) {
+	if !o.json {
+		progress(err.Error())
+		return
+	}
+	failure := fault.From(err)
+	if isUsage {
+		failure.Code = fault.InvalidArguments
+	}
+	_ = o.write(false, "", failure)
+}
+
+func progress(news string) { fmt.Fprintln(os.Stderr, "qz: "+news) }

@@ -1,0 +1,28 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"qz/internal/daemon"
+	"qz/internal/fetch"
+)
+
+func readCommand(out *output) *cobra.Command {
+	var mode string
+	command := &cobra.Command{Use: "read URL", Short: "Print a page as Markdown", Args: cobra.ExactArgs(1)}
+	command.Flags().StringVar(&mode, "mode", "auto", "auto, article, text, tree or html")
+	return withClient(command, func(command *cobra.Command, words []string, client *daemon.Client) error {
+		page, err := fetch.Read(command.Context(), client.Call, words[0], mode)
+		if err != nil {
+			return err
+		}
+		if page.Status < 400 {
+			return out.print(page.Text, page)
+		}
+		progress(fmt.Sprintf("the server answered %d", page.Status))
+		return errors.Join(out.write(false, page.Text, page), errReported)
+	})
+}

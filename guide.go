@@ -1,0 +1,10 @@
+// Package qz holds the guide for agents, so that a binary and its guide always agree.
+package qz
+
+import _ "embed"
+
+//go:embed SKILL.md
+var guide string
+
+// Guide returns SKILL.md.
+func Guide() string { return guide }

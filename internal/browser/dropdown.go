@@ -1,0 +1,294 @@
+package browser
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"qz/internal/fault"
+	"qz/internal/words"
+)
+
+// valuesOf reads a JSON list as several values, for a control that takes more than one.
+func valuesOf(value string) []string {
+	var several []any
+	if json.Unmarshal([]byte(value), &several) != nil || several == nil {
+		return []string{value}
+	}
+	values := make([]string, len(several))
+	for at, each := range several {
+		values[at] = fmt.Sprint(each)
+	}
+	return values
+}
+
+func (r *run) selectNative(ctx context.Context, step Step, find func() (*Element, error)) error {
+	var element *Element
+	var chosen struct {
+		Shown, Options     string
+		Missing, Ambiguous *string
+		Loose              bool
+	}
+	// Options often arrive after their list, so a missing one is waited for.
+	err := r.tab.retry(ctx, func() (err error) {
+		if element, _, err = r.ready(ctx, approach{need: needPress}, find); err != nil {
+			return err
+		}
+		chosen.Missing, r.sent = nil, true
+		argument := params{"ref": element.ref, "values": valuesOf(step.Value), "exact": step.Exact}
+		_, err = element.doc.run(ctx, command{Name: "selectNative", Argument: argument}, &chosen)
+		if fault.Is(err, fault.InvalidArguments, fault.ElementDisabled) || chosen.Missing != nil || chosen.Ambiguous != nil {
+			r.sent = false
+		}
+		if chosen.Missing != nil {
+			return notYet{noOption(element, *chosen.Missing, chosen.Options)}
+		}
+		if isOutOfReach(err) {
+			return nil // Choosing took the page elsewhere.
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if chosen.Ambiguous != nil {
+		return fault.New(fault.AmbiguousElement, "several options of %s match %s.", element.mention, words.Quote(*chosen.Ambiguous)).
+			Show(chosen.Options).Advise("Give the whole label, or the value.")
+	}
+	r.use(element, "")
+	if chosen.Loose {
+		r.note("No option is exactly %s; chose %s.", words.Quote(step.Value), words.Quote(chosen.Shown))
+	}
+	return r.verify(ctx, "Selected", setField{Element: element, value: chosen.Shown})
+}
+
+func noOption(control *Element, value, options string) error {
+	failure := fault.New(fault.ElementNotFound, "%s has no option %s.", control.mention, words.Quote(value))
+	if options == "" {
+		return failure.Advise("No options appeared. Click it and look at the receipt.")
+	}
+	return failure.Show("Options: " + options).Advise("Give one of them as value.")
+}
+
+type optionSearch struct {
+	Matches         []described
+	Label, Options  string
+	Chosen, Scrolls bool
+	Loose, Partial  bool
+	Offered         int
+	SearchBox       *described
+}
+
+// found reports whether the search can stop: a partial match may have a whole one out of sight.
+func (s optionSearch) found() bool { return len(s.Matches) > 0 && !s.Partial }
+
+type choiceCheck struct {
+	// Verdict is "shown", "changed", "unchanged" or "gone".
+	Verdict       string
+	Element       described
+	IsField, Open bool
+}
+
+// selectCustom works a dropdown that the page draws: it opens it, clicks the option and reads the control back.
+func (r *run) selectCustom(ctx context.Context, step Step, found field, find func() (*Element, error)) error {
+	r.use(found.element, "")
+	values := valuesOf(step.Value)
+	control, open := found.element, found.Expanded || found.Kind == "list"
+	var check choiceCheck
+	var labels []string
+	for _, value := range values {
+		if err := tell(ctx, control.doc, "beforeOpen", params{"ref": control.ref}); err != nil {
+			return err
+		}
+		var err error
+		if !open {
+			if control, err = r.press(ctx, "click", find, func(*Element) {}); err == nil {
+				err = r.settle(ctx, control.doc)
+			}
+		}
+		var label string
+		if err == nil {
+			label, check, err = r.pick(ctx, control, found.Searchable, value, step.Exact)
+		}
+		if err != nil {
+			return err
+		}
+		labels = append(labels, words.Quote(label))
+		open = check.Open || found.Kind == "list"
+		// The control's name may now hold its value, so the query is not run again.
+		find = func() (*Element, error) { return control, nil }
+	}
+	if check.Open {
+		if err := r.closeList(ctx, control); err != nil {
+			return err
+		}
+	}
+	return r.concludeChoice(ctx, control, words.Join(", ", labels...), check)
+}
+
+func (r *run) concludeChoice(ctx context.Context, control *Element, labels string, check choiceCheck) error {
+	if check.Verdict == "gone" {
+		r.unverified("Selected "+labels+" in", control)
+		return nil
+	}
+	r.did("Selected %s in %s.", labels, control.mention)
+	if check.Verdict != "shown" {
+		r.note("%s does not show which option is chosen, so that could not be read back.", control.mention)
+		r.receipt.Unverified = true
+		return nil
+	}
+	shown, err := ask[*string](ctx, control.doc, "comparedValue", params{"ref": control.ref})
+	if shown != nil {
+		r.remember(setField{Element: control, value: *shown})
+	}
+	if isOutOfReach(err) {
+		return nil
+	}
+	return err
+}
+
+func (r *run) pick(ctx context.Context, control *Element, searchable bool, value string, exact bool) (string, choiceCheck, error) {
+	search, offered, err := r.seekOption(ctx, control, searchable, value)
+	if err != nil {
+		return "", choiceCheck{}, err
+	}
+	if len(search.Matches) != 1 || (exact && search.Loose) {
+		return "", choiceCheck{}, r.noSingleOption(ctx, control, value, search, offered)
+	}
+	if search.Loose {
+		r.note("No option is exactly %s; chose %s.", words.Quote(value), words.Quote(search.Label))
+	}
+	option := control.doc.element(search.Matches[0])
+	// In a list of many choices, a click would take a chosen option out again.
+	if !search.Chosen {
+		find := func() (*Element, error) { return option, nil }
+		if _, err := r.press(ctx, "click", find, func(*Element) { r.use(option, "option") }); err != nil {
+			return "", choiceCheck{}, err
+		}
+	}
+	var check choiceCheck
+	for _, paint := range []bool{false, true} {
+		if err := r.settleAs(ctx, control.doc, paint); err != nil {
+			return "", check, err
+		}
+		check, err = ask[choiceCheck](ctx, control.doc, "checkChoice", params{"ref": control.ref, "option": option.ref, "label": search.Label})
+		if isOutOfReach(err) {
+			return search.Label, choiceCheck{Verdict: "gone"}, nil
+		}
+		if err != nil || check.Verdict == "shown" || check.Verdict == "gone" {
+			return search.Label, check, err
+		}
+	}
+	if check.IsField {
+		now := control.doc.element(check.Element)
+		return "", check, fault.New(fault.ValueMismatch, "option %s was clicked, but %s shows %s.", words.Quote(search.Label), now.mention, words.Quote(now.Value))
+	}
+	return search.Label, check, nil
+}
+
+func (r *run) noSingleOption(ctx context.Context, control *Element, value string, search optionSearch, offered string) error {
+	if len(search.Matches) > 1 {
+		var candidates []*Element
+		for _, match := range search.Matches {
+			candidates = append(candidates, control.doc.element(match))
+		}
+		message := fmt.Sprintf("several options of %s match %s; the list is open.", control.mention, words.Quote(value))
+		return ambiguity(message, candidates, len(candidates)).Advise("Click one by its handle.")
+	}
+	now, err := fieldFor(ctx, control)
+	if err == nil && r.sent && now.Kind != "list" && (now.Expanded || search.Offered > 0) {
+		if err := r.closeList(ctx, control); err != nil {
+			return err
+		}
+	}
+	return noOption(control, value, offered)
+}
+
+// seekOption looks at what is offered, then types into the list's search, then scrolls through it.
+// It also returns the options to name if there is no match.
+func (r *run) seekOption(ctx context.Context, control *Element, searchable bool, value string) (search optionSearch, offered string, err error) {
+	look := func() error {
+		search, err = ask[optionSearch](ctx, control.doc, "findOption", params{"ref": control.ref, "value": value})
+		if offered == "" {
+			offered = search.Options
+		}
+		return err
+	}
+	if look() != nil || search.found() {
+		return search, offered, err
+	}
+	if box := search.SearchBox; searchable || box != nil {
+		input := control
+		if box != nil {
+			input = control.doc.element(*box)
+		}
+		if err = r.typeSearch(ctx, input, value); err != nil || look() != nil {
+			return search, offered, err
+		}
+	}
+	// Options that come over a channel which nothing tracks are simply waited for.
+	for until := limitWithin(ctx, settleLimit); search.Offered == 0 && time.Now().Before(until); {
+		if err := sleep(ctx, 5*pollInterval); err != nil {
+			return search, offered, err
+		}
+		if look() != nil {
+			return search, offered, err
+		}
+	}
+	if !search.found() && search.Scrolls {
+		search, err = r.scrollToOption(ctx, control, value, search)
+	}
+	return search, offered, err
+}
+
+func (r *run) typeSearch(ctx context.Context, input *Element, value string) error {
+	if err := r.watch(ctx, nil); err != nil {
+		return err
+	}
+	// The last character is typed as a key, for lists that filter on key events.
+	head, last := words.Split(value, words.Len(value)-1)
+	if err := r.replaceText(ctx, input, false, head); err != nil {
+		return err
+	}
+	if err := r.typeText(ctx, last); err != nil {
+		return err
+	}
+	return r.settleAs(ctx, input.doc, true)
+}
+
+// scrollToOption goes through a list that draws only the options in view.
+func (r *run) scrollToOption(ctx context.Context, control *Element, value string, first optionSearch) (optionSearch, error) {
+	redraws := false
+	for fromTop := true; ; fromTop = false {
+		moved, err := ask[bool](ctx, control.doc, "scrollOptions", params{"ref": control.ref, "fromTop": fromTop})
+		if err == nil && moved {
+			err = r.settleAs(ctx, control.doc, true)
+		}
+		if err != nil {
+			return first, err
+		}
+		search, err := ask[optionSearch](ctx, control.doc, "findOption", params{"ref": control.ref, "value": value})
+		redraws = redraws || search.Options != first.Options || search.Offered != first.Offered
+		if err != nil || search.found() {
+			return search, err
+		}
+		if !moved {
+			// Among options that were never all drawn, a partial match is not known to be the only one.
+			if redraws {
+				search.Matches = nil
+			}
+			return search, nil
+		}
+	}
+}
+
+func (r *run) closeList(ctx context.Context, control *Element) error {
+	if err := r.watch(ctx, nil); err != nil {
+		return err
+	}
+	if err := r.pressKeys(ctx, "Escape"); err != nil {
+		return err
+	}
+	return r.settle(ctx, control.doc)
+}

@@ -1,0 +1,321 @@
+package browser
+
+import (
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/mxschmitt/playwright-go"
+
+	"qz/internal/fault"
+	"qz/internal/words"
+)
+
+const (
+	// Errors and the rest are kept apart, so that a flood of one never pushes out the other.
+	keptOfAKind  = 1000
+	consoleChars = 2000
+	newsOfAKind  = 4
+	newsChars    = 200
+)
+
+// LogEntry is a console message or a request, with its repeats.
+type LogEntry struct {
+	// Request numbers a request, from 1.
+	Request int    `json:"request,omitempty"`
+	Text    string `json:"text"`
+	Count   int    `json:"count"`
+	Error   bool   `json:"error,omitempty"`
+
+	order int
+}
+
+type requestRecord struct {
+	number        int
+	request       playwright.Request
+	began         time.Time
+	url           string
+	status        int
+	failure       string
+	refused, done bool
+}
+
+func (r *requestRecord) failed() bool {
+	return r.status >= 400 || (r.failure != "" && r.failure != "cancelled")
+}
+
+func (r *requestRecord) outcome() string {
+	switch {
+	case r.status >= 400 || (r.status > 0 && r.failure == ""):
+		return fmt.Sprint(r.status)
+	case r.failure != "":
+		return r.failure
+	}
+	return "pending"
+}
+
+// newsItem is something to tell with the tab's next result.
+type newsItem struct {
+	kind, text string
+	count      int
+}
+
+// eventLog is what a tab's page did besides changing.
+type eventLog struct {
+	mu       sync.Mutex
+	order    int
+	console  map[string]*LogEntry
+	recent   [2][]string
+	dropped  int
+	count    int
+	requests [2][]*requestRecord
+	open     map[playwright.Request]*requestRecord
+	refusals map[string]error
+	news     []newsItem
+	unlisted map[string]int
+}
+
+// listen routes the events of a profile, or of one page, to the logs of their tabs.
+func (p *Profile) listen(source playwright.EventEmitter) {
+	source.On("console", func(message playwright.ConsoleMessage) {
+		// The network log tells of these better.
+		if tab := p.tabOf(message.Page()); tab != nil && !strings.HasPrefix(message.Text(), "Failed to load resource") {
+			tab.log.addConsole(message.Type(), message.Text())
+		}
+	})
+	onRequest := func(event string, handle func(*Tab, playwright.Request)) {
+		source.On(event, func(request playwright.Request) {
+			if tab := p.tabOfRequest(request); tab != nil {
+				handle(tab, request)
+			}
+		})
+	}
+	onRequest("request", func(tab *Tab, request playwright.Request) { tab.log.addRequest(request) })
+	onRequest("requestfinished", func(tab *Tab, request playwright.Request) { tab.log.endRequest(request, "", false) })
+	onRequest("requestfailed", (*Tab).requestFailed)
+	source.On("response", func(response playwright.Response) {
+		if tab := p.tabOfRequest(response.Request()); tab != nil {
+			tab.log.addResponse(response, tab.isMainNavigation(response.Request()), tab.Info().URL)
+		}
+	})
+}
+
+func (p *Profile) tabOfRequest(request playwright.Request) *Tab {
+	frame := request.Frame()
+	if frame == nil || strings.HasPrefix(request.URL(), "data:") || strings.HasSuffix(request.URL(), "/favicon.ico") {
+		return nil
+	}
+	return p.tabOf(frame.Page())
+}
+
+func (t *Tab) isMainNavigation(request playwright.Request) bool {
+	return request.IsNavigationRequest() && request.Frame().ParentFrame() == nil
+}
+
+func (t *Tab) requestFailed(request playwright.Request) {
+	said := "failed"
+	if err := request.Failure(); err != nil {
+		said = err.Error()
+	}
+	if strings.HasSuffix(said, "ERR_ABORTED") {
+		t.log.endRequest(request, "cancelled", false)
+		if t.isMainNavigation(request) {
+			t.navigationEnded(request.URL())
+		}
+		return
+	}
+	cause := t.profile.failureAt(request.URL())
+	if cause == nil {
+		cause = t.log.refusalOf(request.URL())
+	}
+	failure, refused := explainFailure(said, cause), fault.Is(cause, fault.Blocked)
+	if refused {
+		failure = "refused: " + fault.From(cause).Message
+	}
+	t.log.endRequest(request, failure, refused)
+	t.log.tell("request", fmt.Sprintf("request failed: %s %s · %s", request.Method(), shortURL(request.URL(), t.Info().URL), failure))
+}
+
+// shortURL leaves out the origin where it is the page's own.
+func shortURL(address, page string) string {
+	if parsed, err := url.Parse(page); err == nil && parsed.Host != "" {
+		if path, ok := strings.CutPrefix(address, parsed.Scheme+"://"+parsed.Host+"/"); ok {
+			address = "/" + path
+		}
+	}
+	return words.Clip(address, 120)
+}
+
+func kindIndex(isError bool) int {
+	if isError {
+		return 1
+	}
+	return 0
+}
+
+func (l *eventLog) addConsole(level, text string) {
+	isError := level == "error" || level == "uncaught" || level == "assert"
+	if isError {
+		l.tell("console", map[bool]string{true: "uncaught: ", false: "console error: "}[level == "uncaught"]+words.Line(text, newsChars))
+	}
+	text = level + ": " + words.Clip(text, consoleChars)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if repeated := l.console[text]; repeated != nil {
+		repeated.Count++
+		return
+	}
+	if l.console == nil {
+		l.console = map[string]*LogEntry{}
+	}
+	l.order++
+	l.console[text] = &LogEntry{Text: text, Count: 1, Error: isError, order: l.order}
+	recent := &l.recent[kindIndex(isError)]
+	if *recent = append(*recent, text); len(*recent) > keptOfAKind {
+		delete(l.console, (*recent)[0])
+		*recent = (*recent)[1:]
+		l.dropped++
+	}
+}
+
+func (l *eventLog) addRequest(request playwright.Request) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.open == nil {
+		l.open = map[playwright.Request]*requestRecord{}
+	}
+	l.count++
+	record := &requestRecord{number: l.count, request: request, began: time.Now(), url: request.URL()}
+	l.open[request] = record
+	l.keep(record, false)
+}
+
+// keep files a request among the latest of all, or among the latest that failed.
+func (l *eventLog) keep(record *requestRecord, failed bool) {
+	kept := &l.requests[kindIndex(failed)]
+	if *kept = append(*kept, record); len(*kept) > keptOfAKind {
+		delete(l.open, (*kept)[0].request)
+		*kept = (*kept)[1:]
+	}
+}
+
+func (l *eventLog) addResponse(response playwright.Response, isPage bool, pageURL string) {
+	request := response.Request()
+	l.mu.Lock()
+	if record := l.open[request]; record != nil {
+		if record.status = response.Status(); record.failed() {
+			l.keep(record, true)
+		}
+	}
+	l.mu.Unlock()
+	// A page's own status is in its heading.
+	if response.Status() >= 400 && !isPage {
+		l.tell("request", fmt.Sprintf("request failed: %s %s · %d", request.Method(), shortURL(request.URL(), pageURL), response.Status()))
+	}
+}
+
+func (l *eventLog) endRequest(request playwright.Request, failure string, refused bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	record := l.open[request]
+	if record == nil {
+		return
+	}
+	delete(l.open, request)
+	wasFailed := record.failed()
+	record.failure, record.refused, record.done = failure, refused, true
+	if record.failed() && !wasFailed {
+		l.keep(record, true)
+	}
+}
+
+func (l *eventLog) refuse(address string, refusal error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.refusals == nil || len(l.refusals) > keptOfAKind {
+		l.refusals = map[string]error{}
+	}
+	l.refusals[address] = refusal
+}
+
+func (l *eventLog) refusalOf(address string) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.refusals[address]
+}
+
+// outcomeOf says what became of the latest request for a URL.
+func (l *eventLog) outcomeOf(address string) string {
+	address, _, _ = strings.Cut(address, "#")
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, record := range slices.Backward(l.requests[0]) {
+		if record.url == address && record.status >= 400 {
+			return fmt.Sprintf("the server answered %d with no page", record.status)
+		} else if record.url == address && record.done {
+			return record.outcome()
+		}
+	}
+	return "the browser shows its error page"
+}
+
+// loading lists the code and frames that are still being fetched since a moment. The page's
+// own tracker sees neither.
+func (l *eventLog) loading(since time.Time, pageURL string) []string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	var labels []string
+	for request, record := range l.open {
+		kind := request.ResourceType()
+		if record.began.After(since) && (kind == "script" || kind == "stylesheet" || kind == "document") {
+			labels = append(labels, "GET "+shortURL(record.url, pageURL))
+		}
+	}
+	slices.Sort(labels)
+	return labels
+}
+
+func (l *eventLog) tell(kind, text string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	ofKind := 0
+	for at, item := range l.news {
+		if item.text == text {
+			l.news[at].count++
+			return
+		}
+		if item.kind == kind {
+			ofKind++
+		}
+	}
+	if ofKind < newsOfAKind || (kind == "" && ofKind < 5*newsOfAKind) {
+		l.news = append(l.news, newsItem{kind, text, 1})
+		return
+	}
+	if l.unlisted == nil {
+		l.unlisted = map[string]int{}
+	}
+	l.unlisted[kind]++
+}
+
+func (l *eventLog) takeNews() []string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	var lines []string
+	for _, item := range l.news {
+		if item.count > 1 {
+			item.text += fmt.Sprintf(" (×%d)", item.count)
+		}
+		lines = append(lines, item.text)
+	}
+	for _, kind := range [][2]string{{"request", "failed request"}, {"console", "console error"}, {"", "event"}} {
+		if more := l.unlisted[kind[0]]; more > 0 {
+			lines = append(lines, "… "+words.Count(more, "more "+kind[1]))
+		}
+	}
+	l.news, l.unlisted = nil, nil
+	return lines
+}

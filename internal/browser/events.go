@@ -1,0 +1,143 @@
+package browser
+
+import (
+	"strings"
+	"time"
+)
+
+// requestGrace is how long a navigation that the page asked for may take to start. Some never
+// do: a mailto link, or one that the page intercepts.
+const requestGrace = 250 * time.Millisecond
+
+// navigation is the state of a tab's main frame.
+type navigation struct {
+	requested time.Time
+	// target is where a navigation that has started and not yet committed is going.
+	target string
+	// began is closed while there is such a navigation. The browser holds back commands meanwhile.
+	began chan struct{}
+	// documents counts commits; moves counts history changes within a document as well.
+	documents, moves int
+	parsed           bool
+	// unreachable is the URL whose failure the current document, the browser's error page, stands for.
+	unreachable string
+}
+
+func (n *navigation) pending() bool {
+	return n.target != "" || time.Since(n.requested) < requestGrace
+}
+
+func (n *navigation) start(target string) {
+	if n.target == "" {
+		close(n.began)
+	}
+	n.target = target
+}
+
+func (n *navigation) stop() {
+	if n.target != "" {
+		n.began = make(chan struct{})
+	}
+	n.target, n.requested = "", time.Time{}
+}
+
+func (t *Tab) navState() navigation {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.nav
+}
+
+type pageEvent struct {
+	FrameID           string
+	URL               string
+	Disposition       string
+	NavigationType    string
+	SuggestedFilename string
+	Mode              string
+	BackendNodeID     int
+	RequestID         string
+	Type              string
+	Request           struct{ URL string }
+	Frame             struct{ ID, URL, URLFragment, UnreachableURL string }
+}
+
+// onEvent runs on the driver's only event goroutine, so it must not wait for the driver.
+func (t *Tab) onEvent(message map[string]any) {
+	method, _ := message["method"].(string)
+	var event pageEvent
+	if method == "Page.screencastFrame" || convert(message["params"], &event) != nil {
+		return
+	}
+	switch method {
+	case "Page.windowOpen":
+		t.expectPopup()
+	case "Page.downloadWillBegin":
+		t.expectDownload(event.SuggestedFilename)
+	case "Page.fileChooserOpened":
+		t.chooserOpened(t.cdp, event)
+	case "Fetch.requestPaused":
+		go t.screenNavigation(event)
+	default:
+		t.followNavigation(method, event)
+	}
+}
+
+func (t *Tab) followNavigation(method string, event pageEvent) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if method == "Page.domContentEventFired" {
+		t.nav.parsed = true
+	}
+	if event.FrameID != t.mainFrame && event.Frame.ID != t.mainFrame {
+		if method == "Page.frameRequestedNavigation" {
+			t.work.frameRequested = time.Now()
+		}
+		return
+	}
+	switch method {
+	case "Page.frameRequestedNavigation":
+		if event.Disposition == "currentTab" {
+			t.nav.requested = time.Now()
+		} else {
+			t.work.popupExpected = time.Now()
+		}
+	case "Page.frameStartedNavigating":
+		if !strings.Contains(strings.ToLower(event.NavigationType), "samedocument") {
+			t.nav.start(event.URL)
+		}
+	case "Page.frameNavigated":
+		t.nav.stop()
+		t.nav.documents++
+		t.nav.moves++
+		t.nav.parsed, t.nav.unreachable = event.Type == "BackForwardCacheRestore", event.Frame.UnreachableURL
+		t.url, t.title, t.frozen = event.Frame.URL+event.Frame.URLFragment, "", false
+		if t.nav.unreachable != "" {
+			t.url = t.nav.unreachable
+		}
+		t.docs.reset()
+		t.handles.expire()
+	case "Page.navigatedWithinDocument":
+		t.nav.requested = time.Time{}
+		t.nav.moves++
+		t.url = event.URL
+	case "Page.frameStoppedLoading":
+		t.nav.stop()
+		t.nav.parsed = true
+	}
+}
+
+// navigationEnded is for one that ends without a document: a download, a 204, a dismissed beforeunload.
+func (t *Tab) navigationEnded(address string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if target, _, _ := strings.Cut(t.nav.target, "#"); address == "" || target == address {
+		t.nav.stop()
+	}
+}
+
+// expectNavigation is for one that is about to start, of which the browser has said nothing yet.
+func (t *Tab) expectNavigation() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.nav.requested = time.Now()
+}

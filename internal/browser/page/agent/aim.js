@@ -1,0 +1,211 @@
+// Finds the point at which an element takes input, and makes sure that a press lands there.
+
+import { askTracker } from "./bridge.js";
+import { isControl, surfaceOf } from "./controls.js";
+import { describe, mention } from "./describe.js";
+import { boxOf, closest, descend, elementAt, holds, isFrame, parentOf, styleOf } from "./dom.js";
+import { forgetFacts } from "./memo.js";
+import { labelsOf } from "./names.js";
+import { elementFor } from "./refs.js";
+import { isDialog, isWidget } from "./roles.js";
+import { arm, nextFrame, runningAnimations } from "./settle.js";
+import { isDisabled, isReadOnly, isTextControl } from "./values.js";
+import { openModal, textOf } from "./visibility.js";
+
+/**
+ * @typedef {{x: number, y: number}} Point
+ * @typedef {{code: string, reason: string, details?: string[]}} Obstacle
+ */
+
+const SPOTS = [
+  [0.5, 0.5],
+  [0.25, 0.5],
+  [0.75, 0.5],
+  [0.5, 0.2],
+  [0.5, 0.8],
+  [0.04, 0.5],
+  [0.96, 0.5],
+  [0.1, 0.1],
+  [0.9, 0.1],
+  [0.1, 0.9],
+  [0.9, 0.9],
+];
+const PRESS_SEQUENCE = [
+  "pointerdown",
+  "mousedown",
+  "pointerup",
+  "mouseup",
+  "click",
+  "dblclick",
+  "contextmenu",
+  "auxclick",
+];
+const COVER_CONTROLS = 6;
+
+/** Whether input that hits `hit` goes to `element`. @param {Element} element @param {Element | null} hit */
+function reachesElement(element, hit) {
+  if (!hit) return false;
+  const surface = surfaceOf(element) ?? element;
+  const receiver = [surface, ...labelsOf(element)].find((candidate) => holds(candidate, hit));
+  if (receiver) {
+    // A button inside a card, or a link inside a label, would take the click for itself.
+    const taker = closest(hit, (inner) => inner === receiver || (isWidget(inner) && inner !== element));
+    return taker === receiver || (taker !== null && textOf(taker) !== "" && textOf(taker) === textOf(receiver));
+  }
+  // Slotted text is hit as its host, and an icon that ignores the pointer as its button.
+  const passesThrough = styleOf(surface).pointerEvents === "none" && !isWidget(surface);
+  if ((passesThrough || surface.querySelector("slot")) && holds(hit, surface) && hit !== document.body) return true;
+  return isPictureOver(element, hit);
+}
+
+/** A field's own placeholder, or a checkbox's drawn box, lying over the input.
+ * @param {Element} element @param {Element} hit */
+function isPictureOver(element, hit) {
+  if (!element.matches("input, textarea") || closest(hit, isWidget)) return false;
+  const box = parentOf(element);
+  if (!box || !holds(box, hit) || box.matches("body, form")) return false;
+  const [outer, inner] = [boxOf(box), boxOf(element)];
+  return outer.height <= inner.height + 32 && (isTextControl(element) || outer.width <= inner.width + 32);
+}
+
+/** @param {Element} surface @returns {Point[]} */
+function spotsOn(surface) {
+  const range = new Range();
+  range.selectNodeContents(surface);
+  const own = [...surface.getClientRects()].filter((box) => box.width > 0 && box.height > 0);
+  return (own.length ? own : [...range.getClientRects()]).slice(0, 4).flatMap((box) => {
+    const [left, top] = [Math.max(box.left, 0), Math.max(box.top, 0)];
+    const [width, height] = [Math.min(box.right, innerWidth) - left, Math.min(box.bottom, innerHeight) - top];
+    return width > 0 && height > 0 ? SPOTS.map(([u, v]) => ({ x: left + width * u, y: top + height * v })) : [];
+  });
+}
+
+/** @param {Element} hit @returns {Obstacle} */
+export function coveredBy(hit) {
+  const floats = (/** @type {Element} */ outer) => /fixed|sticky|absolute/.test(styleOf(outer).position);
+  const cover = closest(hit, isDialog) ?? openModal(document) ?? closest(hit, floats) ?? hit;
+  /** @type {string[]} */
+  const details = [];
+  descend(cover, (inner) => {
+    if (inner !== cover && isControl(inner) && surfaceOf(inner)) details.push(describe(inner).line);
+    return details.length < COVER_CONTROLS;
+  });
+  return {
+    code: "ELEMENT_NOT_READY",
+    reason: `is covered by ${mention(cover)}`,
+    details: details.slice(0, COVER_CONTROLS),
+  };
+}
+
+/** @param {Element} element @param {Element} surface @returns {Obstacle} */
+function whyUnreachable(element, surface) {
+  const [middle] = spotsOn(surface);
+  const hit = middle && elementAt(middle.x, middle.y);
+  if (!hit) return { code: "ELEMENT_NOT_READY", reason: "is outside the page and cannot be scrolled into view" };
+  if (styleOf(surface).pointerEvents === "none" && !openModal(document) && holds(hit, element)) {
+    return { code: "ELEMENT_DISABLED", reason: "ignores the pointer (pointer-events: none)" };
+  }
+  if (holds(surface, hit)) return { ...coveredBy(surface), reason: "is filled by other controls; act on one of them" };
+  if (holds(hit, surface) && !openModal(document)) return { code: "ELEMENT_NOT_READY", reason: "is inert or clipped" };
+  return coveredBy(hit);
+}
+
+/** @param {Element} element @param {string} need @returns {Obstacle | null} */
+function stateObstacle(element, need) {
+  if (!surfaceOf(element)) return { code: "ELEMENT_NOT_READY", reason: "is hidden" };
+  if (need !== "sight" && isDisabled(element)) return { code: "ELEMENT_DISABLED", reason: "is disabled" };
+  if (need === "edit" && isReadOnly(element)) return { code: "ELEMENT_DISABLED", reason: "is read-only" };
+  return null;
+}
+
+/** @param {Element} surface */
+function isAnimating(surface) {
+  return runningAnimations().some(({ effect }) => {
+    const { target, pseudoElement } = /** @type {KeyframeEffect} */ (effect);
+    return target !== null && !pseudoElement && holds(target, surface);
+  });
+}
+
+/** @param {Element} surface */
+function placeOf(surface) {
+  const { x, y, width, height } = boxOf(surface);
+  return [x, y, width, height].map((number) => number.toFixed(1)).join();
+}
+
+const MOVING = { code: "ELEMENT_NOT_READY", reason: "is still moving" };
+
+/**
+ * Scrolls only if it must, and tries the edges too: a sticky bar may lie over the middle.
+ * @param {{ref: number, need: "sight" | "press" | "edit", scroll: boolean}} request
+ */
+export async function aim({ ref, need, scroll }) {
+  const element = elementFor(ref);
+  const obstacle = stateObstacle(element, need);
+  if (obstacle) return { obstacle };
+  const surface = surfaceOf(element) ?? element;
+  const freeSpot = () => spotsOn(surface).find(({ x, y }) => reachesElement(element, elementAt(x, y)));
+  let point = scroll ? undefined : freeSpot();
+  const scrolled = !point;
+  for (const block of /** @type {const} */ (["center", "end", "start"])) {
+    if (point) break;
+    surface.scrollIntoView({ block, inline: "center", behavior: "instant" });
+    forgetFacts();
+    point = freeSpot();
+  }
+  if (!point) return { obstacle: whyUnreachable(element, surface) };
+  const place = placeOf(surface);
+  if (isAnimating(surface)) return { obstacle: MOVING };
+  // Scroll handlers run at the next frame, and may redraw what is here.
+  if (scrolled) await nextFrame();
+  return { point, place, scrolled, width: innerWidth, height: innerHeight };
+}
+
+/** @type {{element: Element, outcome: "" | "hit" | "missed"} | null} */
+let press = null;
+
+/** Lets a press through only if it begins on the element. @param {Event} event */
+function guardPress(event) {
+  if (!press || !event.isTrusted || !(event instanceof MouseEvent)) return;
+  if (!press.outcome) {
+    forgetFacts();
+    const hit = elementAt(event.clientX, event.clientY);
+    // Events carry whole pixels, so the page's own verdict counts as well.
+    press.outcome = reachesElement(press.element, hit) || event.composedPath()[0] === press.element ? "hit" : "missed";
+  }
+  if (press.outcome === "missed") {
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  }
+}
+
+/**
+ * The last look before input is sent: moving the pointer may have shifted the page.
+ * @param {{ref: number, point: Point, place: string, guard: boolean}} request @returns {Obstacle | null}
+ */
+export function confirmAim({ ref, point, place, guard }) {
+  const element = elementFor(ref);
+  const surface = surfaceOf(element);
+  if (!surface || placeOf(surface) !== place) return MOVING;
+  if (!reachesElement(element, elementAt(point.x, point.y))) return whyUnreachable(element, surface);
+  press = guard && !isFrame(element) ? { element, outcome: "" } : null;
+  for (const type of PRESS_SEQUENCE) addEventListener(type, guardPress, true);
+  arm();
+  return null;
+}
+
+/** What became of the press: "hit", "missed" (and kept from the page) or "lost". */
+export function endPress() {
+  const outcome = press ? press.outcome : "hit";
+  press = null;
+  for (const type of PRESS_SEQUENCE) removeEventListener(type, guardPress, true);
+  // The page may stop the event before the guard hears it; the tracker always does.
+  return outcome || (askTracker("report")?.inputs === 0 ? "lost" : "hit");
+}
+
+/** Whether a point of this document falls on one of its frames.
+ * @param {{ref: number, point: Point}} request @returns {Obstacle | null} */
+export function frameTakes({ ref, point }) {
+  const hit = elementAt(point.x, point.y);
+  if (hit === elementFor(ref)) return null;
+  return hit ? coveredBy(hit) : { code: "ELEMENT_NOT_READY", reason: "is in a frame that is out of view" };
+}

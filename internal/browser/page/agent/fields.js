@@ -1,0 +1,174 @@
+// Setting fields and reading them back.
+
+import { askTracker } from "./bridge.js";
+import { surfaceOf } from "./controls.js";
+import { describe } from "./describe.js";
+import { closest, descend, focusedElement, holds } from "./dom.js";
+import { keepsValue } from "./readback.js";
+import { elementFor } from "./refs.js";
+import { Refusal } from "./refusal.js";
+import { isField, roleOf } from "./roles.js";
+import { asSegmentsShow, segmentsOf } from "./segments.js";
+import { arm } from "./settle.js";
+import { comparable } from "./strings.js";
+import {
+  checkedState,
+  codeEditorOf,
+  isEditable,
+  isExpanded,
+  isPassword,
+  isReadOnly,
+  isTextControl,
+  rawValueOf,
+} from "./values.js";
+import { textOf } from "./visibility.js";
+
+/** Inputs that take no typed text, and the form of their values. */
+const SET_DIRECTLY = new Map([
+  ["date", "2026-03-09"],
+  ["time", "14:30"],
+  ["datetime-local", "2026-03-09T14:30"],
+  ["month", "2026-03"],
+  ["week", "2026-W11"],
+  ["color", "#1a2b3c"],
+  ["range", "7"],
+]);
+
+/** @param {Element} element */
+function kindOf(element) {
+  if (element instanceof HTMLSelectElement) return "select";
+  if (element instanceof HTMLOptionElement) return "option";
+  if (element instanceof HTMLInputElement && element.type === "file") return "file";
+  if (element instanceof HTMLInputElement && SET_DIRECTLY.has(element.type)) return "direct";
+  if (checkedState(element)) return element.matches("[type=radio], [role=radio]") ? "radio" : "toggle";
+  if (element.matches("[role=slider]")) return "slider";
+  if (/^(listbox|radiogroup|tablist)$/.test(roleOf(element))) return "list";
+  if (segmentsOf(element).length) return "segments";
+  return isEditable(element) ? "text" : "";
+}
+
+/**
+ * The field that an element stands for: itself, its label's control, the editor around it,
+ * or the only field in it.
+ * @param {{ref: number}} request
+ */
+export function fieldFor({ ref }) {
+  let element = elementFor(ref);
+  if (element instanceof HTMLLabelElement && element.control) element = element.control;
+  if (element instanceof HTMLElement && element.isContentEditable) element = closest(element, isField) ?? element;
+  if (!kindOf(element) && !isField(element)) {
+    /** @type {Element[]} */
+    const inner = [];
+    descend(element, (each) => {
+      const counts = kindOf(each) === "file" || ((kindOf(each) || isField(each)) && surfaceOf(each));
+      if (counts) inner.push(each);
+      return !counts && inner.length < 2;
+    });
+    if (inner.length === 1) [element] = inner;
+  }
+  return {
+    element: describe(element),
+    kind: kindOf(element),
+    checked: checkedState(element),
+    expanded: isExpanded(element),
+    searchable: isTextControl(element) && !isReadOnly(element),
+    rich: !isTextControl(element) || codeEditorOf(element) !== null,
+    suggests: element instanceof HTMLInputElement && element.list !== null,
+  };
+}
+
+/**
+ * Gives false if the page keeps the focus elsewhere, where typed text would go astray.
+ * @param {{ref: number, caret: "all" | "end" | "keep"}} request
+ */
+export function focus({ ref, caret }) {
+  const element = /** @type {HTMLElement} */ (elementFor(ref));
+  const hadFocus = holds(element, focusedElement());
+  askTracker("openCause");
+  if (!hadFocus) element.focus({ preventScroll: true });
+  if (!holds(element, focusedElement())) return false;
+  if (caret === "keep" || (caret === "end" && hadFocus)) return true;
+  if (isTextControl(element)) element.select();
+  else getSelection()?.selectAllChildren(element);
+  if (caret === "end") getSelection()?.modify("move", "forward", "documentboundary");
+  return true;
+}
+
+/** @param {Element} element */
+export function announceInput(element) {
+  arm();
+  askTracker("openCause");
+  element.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
+  element.dispatchEvent(new Event("change", { bubbles: true }));
+}
+
+/** Refuses a value that the field would drop, before the old one is lost.
+ * @param {{ref: number, value: string}} request */
+export function vetValue({ ref, value }) {
+  const input = elementFor(ref);
+  if (!(input instanceof HTMLInputElement) || value === "") return;
+  const example = input.type === "number" ? "12.5" : SET_DIRECTLY.get(input.type);
+  if (!example) return;
+  const probe = /** @type {HTMLInputElement} */ (input.cloneNode());
+  probe.value = value.trim();
+  if (input.type === "range" && Number(probe.value) !== Number(value)) {
+    const range = `${input.min || 0} to ${input.max || 100} in steps of ${input.step || 1}`;
+    throw new Refusal("INVALID_ARGUMENTS", `this slider takes ${range}, not ${JSON.stringify(value)}`);
+  }
+  if (probe.value === "" || (input.type === "color" && probe.value !== value.trim().toLowerCase())) {
+    throw new Refusal(
+      "INVALID_ARGUMENTS",
+      `a ${input.type} field takes a value like ${example}, not ${JSON.stringify(value)}`,
+    );
+  }
+}
+
+/** @param {{ref: number, value: string}} request */
+export function setDirectly({ ref, value }) {
+  const input = /** @type {HTMLInputElement} */ (elementFor(ref));
+  input.focus({ preventScroll: true });
+  input.value = value.trim();
+  announceInput(input);
+}
+
+/** @param {Element} element */
+function heldValue(element) {
+  if (kindOf(element) === "slider") return element.ariaValueNow ?? "";
+  return isTextControl(element) && !codeEditorOf(element) ? element.value : rawValueOf(element);
+}
+
+/** What to expect of a dropdown when it is looked at again. @param {{ref: number}} request */
+export function comparedValue({ ref }) {
+  const element = elementFor(ref);
+  return isPassword(element) ? null : heldValue(element);
+}
+
+/**
+ * The comparison is made here, so that a password never leaves the page.
+ * @param {{ref: number, value: string, checked?: string}} request
+ */
+export function readBack({ ref, value, checked }) {
+  const element = elementFor(ref);
+  const found = heldValue(element);
+  const wanted = kindOf(element) === "segments" ? asSegmentsShow(element, value) : value;
+  const verdict = checked ? (checkedState(element) === checked ? "same" : "differs") : keepsValue(wanted, found);
+  return { element: describe(element), verdict, length: [...found].length };
+}
+
+/** @param {{ref: number}} request */
+export function sliderPosition({ ref }) {
+  return Number(elementFor(ref).ariaValueNow ?? NaN);
+}
+
+export function describeFocus() {
+  const element = focusedElement();
+  return element && isEditable(element) && document.hasFocus() ? describe(element) : null;
+}
+
+/** For an element that is no field, its value is its text. @param {{ref: number, value: string}} request */
+export function hasValue({ ref, value }) {
+  const element = elementFor(ref);
+  const held = [isField(element) || kindOf(element) === "file" ? rawValueOf(element) : textOf(element)];
+  if (element instanceof HTMLSelectElement) held.push(element.value);
+  return held.some((each) => comparable(each) === comparable(value));
+}

@@ -1,0 +1,82 @@
+// Watches the DOM, to know which elements an action touched and which change by themselves.
+
+import { askTracker } from "./bridge.js";
+import { closest, parentOf } from "./dom.js";
+import { invalidateRoots, onEachRoot } from "./roots.js";
+import { markPassword } from "./values.js";
+
+const SLOWEST_CLOCK_MS = 61_000;
+const ONE_TICK_MS = 1500;
+
+/** @type {WeakMap<Element, {last: number, gap: number}>} Changes that came with no action under way. */
+const unprompted = new WeakMap();
+/** @type {{began: number, caused: WeakSet<Element>, touched: WeakSet<Element>} | null} */
+let watch = null;
+
+/** @param {Element} element @param {WeakSet<Element>} marks */
+function markWithAncestors(element, marks) {
+  closest(element, (outer) => marks.has(outer) || !marks.add(outer));
+}
+
+/** @param {MutationRecord[]} records */
+function onMutations(records) {
+  const time = performance.now();
+  const isCaused = watch !== null && askTracker("isCaused");
+  for (const record of records) {
+    const element = record.target instanceof Element ? record.target : parentOf(record.target);
+    const added = [...record.addedNodes].filter((node) => node instanceof Element);
+    if (added.length || record.removedNodes.length > record.addedNodes.length) invalidateRoots();
+    if (!element) continue;
+    if (record.attributeName === "type" && record.oldValue === "password") markPassword(element);
+    if (watch) {
+      for (const changed of [element, ...added]) markWithAncestors(changed, watch.touched);
+      if (isCaused) watch.caused.add(element);
+    } else if (record.type !== "attributes" || record.attributeName?.startsWith("aria-value")) {
+      const last = unprompted.get(element)?.last ?? -Infinity;
+      if (time - last > 5) unprompted.set(element, { last: time, gap: time - last });
+    }
+  }
+}
+
+/** A field's value changes without a mutation. @param {Event} event */
+function onFieldInput(event) {
+  const field = event.composedPath()[0];
+  if (watch && field instanceof Element) markWithAncestors(field, watch.touched);
+}
+
+export function observeMutations() {
+  const observer = new MutationObserver(onMutations);
+  onEachRoot((root) => {
+    observer.observe(root, { subtree: true, childList: true, characterData: true, attributeOldValue: true });
+    root.addEventListener("input", onFieldInput, true);
+  });
+}
+
+export function beginWatch() {
+  watch = { began: performance.now(), caused: new WeakSet(), touched: new WeakSet() };
+}
+
+export function endWatch() {
+  watch = null;
+}
+
+/** Whether the element, or anything in it, changed since the watch began. @param {Element} element */
+export function wasTouched(element) {
+  return watch?.touched.has(element) ?? false;
+}
+
+/**
+ * Whether the element was already changing before the action, which then left it alone.
+ * @param {Element} element @param {boolean} onlyDigits The change is in its digits, as a clock's is.
+ */
+export function changesByItself(element, onlyDigits) {
+  const seen = unprompted.get(element);
+  if (!seen || !watch || watch.caused.has(element)) return false;
+  const quiet = watch.began - seen.last;
+  return (seen.gap <= SLOWEST_CLOCK_MS && quiet <= 2 * seen.gap + 100) || (onlyDigits && quiet <= ONE_TICK_MS);
+}
+
+/** @param {Element} element */
+export function wasCaused(element) {
+  return watch?.caused.has(element) ?? false;
+}

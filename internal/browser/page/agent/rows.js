@@ -1,0 +1,151 @@
+// The table row, list item or card that holds an element.
+
+import { controlBehind, nameOf } from "./controls.js";
+import { childElementsOf, childrenOf, holds, isInline, parentOf } from "./dom.js";
+import { memoized } from "./memo.js";
+import { CELL_ROLES, isField, isWidget, roleOf } from "./roles.js";
+import { tidy } from "./strings.js";
+import { isPassword, valueOf } from "./values.js";
+import { hidesSubtree, showsOwnText, textOf } from "./visibility.js";
+
+const CARD_CHARS = 2000;
+const CARD_CLASS = /(^|[\s_-]|[a-z](?=[A-Z]))(card|item|row|tile|entry|result)(\s|$|-root)/i;
+const KEY_NEIGHBOURS = 8;
+
+/**
+ * @typedef {object} RowText
+ * @property {string} text
+ * @property {Element} holder
+ * @property {boolean} own False for a control's value or a button's label, which come and go.
+ */
+
+/** @param {Element} element */
+export function isTrueRow(element) {
+  return roleOf(element) === "row" || roleOf(element) === "listitem";
+}
+
+/** @param {Element} a @param {Element | null} b */
+function looksAlike(a, b) {
+  if (a.localName !== b?.localName) return false;
+  if (a.classList.length || b.classList.length) return a.classList[0] === b.classList[0];
+  return a.firstElementChild?.localName === b.firstElementChild?.localName;
+}
+
+/** @param {Element} element */
+export function isRepeated(element) {
+  return looksAlike(element, element.previousElementSibling) || looksAlike(element, element.nextElementSibling);
+}
+
+const isCard = memoized((/** @type {Element} */ element) => {
+  if (CELL_ROLES.has(roleOf(element)) || element.matches("html, body, label, tbody, ul, ol")) return false;
+  const named =
+    element.matches("article, fieldset, [role=article]") || CARD_CLASS.test(element.getAttribute("class") ?? "");
+  return (named || isRepeated(element)) && (element.textContent ?? "").length <= CARD_CHARS;
+});
+
+/** The runs of text in a row, without those of rows nested in it. */
+export const textsIn = memoized((/** @type {Element} */ row) => {
+  /** @type {RowText[]} */
+  const texts = [];
+  /** @param {string} text @param {Element} holder @param {boolean} own */
+  const add = (text, holder, own) => text && texts.push({ text, holder, own });
+  /** @param {Element} element @param {boolean} own */
+  const collect = (element, own) => {
+    const field = isField(element) ? element : controlBehind(element);
+    if (field && isField(field)) {
+      if (!isPassword(field)) add(tidy(valueOf(field)), element, false);
+      return;
+    }
+    own &&= !isWidget(element) || roleOf(element) === "link" || element === row;
+    let run = "";
+    for (const node of childrenOf(element)) {
+      if (node instanceof Text && showsOwnText(element)) run += node.data;
+      if (!(node instanceof Element) || hidesSubtree(node)) continue;
+      add(tidy(run), element, own);
+      run = "";
+      if (roleOf(node) !== roleOf(row) || !isTrueRow(node)) collect(node, own);
+    }
+    add(tidy(run), element, own);
+  };
+  collect(row, true);
+  return texts;
+});
+
+/** @type {(element: Element) => Element | null} */
+export const rowOf = memoized((element) => {
+  if (isTrueRow(element)) return element;
+  /** @type {Element | null} */
+  let bare = null;
+  for (let outer = parentOf(element); outer; outer = parentOf(outer)) {
+    if (isTrueRow(outer)) {
+      if (roleOf(outer) === "row" || textsIn(outer).some(({ holder }) => !holds(element, holder))) return outer;
+      bare ??= outer;
+    } else if (isCard(outer) && !isInTableCell(outer) && saysMoreThanName(outer, element)) {
+      return outer;
+    }
+  }
+  return bare;
+});
+
+/** In a table, the row is the record, whatever boxes its cells hold. @param {Element} element */
+function isInTableCell(element) {
+  const cell = element.closest("td, th, [role=cell], [role=gridcell]");
+  return cell !== null && (cell.textContent ?? "").length < CARD_CHARS / 10;
+}
+
+/** A box with only a field and its label is no card. @param {Element} box @param {Element} element */
+function saysMoreThanName(box, element) {
+  return textsIn(box).some(
+    ({ text, holder, own }) => own && !holds(element, holder) && !nameOf(element).includes(text.replace(/\s*:$/, "")),
+  );
+}
+
+/** The title of the card or list item around a row that is only a part of it. */
+const outerTitle = memoized((/** @type {Element} */ row) => {
+  if (roleOf(row) === "row") return "";
+  for (let outer = parentOf(row); outer; outer = parentOf(outer)) {
+    if (!isTrueRow(outer) && !isCard(outer)) continue;
+    const first = textsIn(outer).find(({ own }) => own);
+    if (!first || holds(row, first.holder)) continue;
+    // The first text of a list is its first item's, which says nothing about the others.
+    const siblings = childElementsOf(parentOf(row) ?? outer);
+    return siblings.some((other) => looksAlike(row, other) && holds(other, first.holder)) ? "" : first.text;
+  }
+  return "";
+});
+
+/** What a row is known by. */
+export const ownTexts = memoized((/** @type {Element} */ row) => {
+  const own = textsIn(row).filter((run) => run.own);
+  const texts = own.length ? own : textsIn(row).filter(({ holder }) => !isField(holder));
+  return [outerTitle(row), ...texts.map(({ text }) => text)].filter(Boolean);
+});
+
+/** Everything that a query's `row` may equal: each run, each cell or block, and the whole. */
+export const matchableTexts = memoized((/** @type {Element} */ row) => {
+  const runs = textsIn(row);
+  const blocks = runs.map(({ holder }) => {
+    let block = holder;
+    while (block !== row && isInline(block)) block = parentOf(block) ?? row;
+    return block;
+  });
+  const wholes = [...new Set([...blocks, ...runs.map(({ holder }) => holder)])].filter(
+    (block) => block !== row || !row.querySelector("li, tr"),
+  );
+  const cells = roleOf(row) === "row" ? childElementsOf(row) : [];
+  const own = ownTexts(row);
+  const texts = [...runs.map(({ text }) => text), ...[...wholes, ...cells].map(textOf), ...own];
+  return [...new Set([...texts, own.join(" "), own.join(" | ")])].filter(Boolean);
+});
+
+/** The first text that sets a row apart from its neighbours, or "" if none does. */
+export const keyText = memoized((/** @type {Element} */ row) => {
+  const elsewhere = new Set();
+  for (const side of /** @type {const} */ (["previousElementSibling", "nextElementSibling"])) {
+    let other = row[side];
+    for (let step = 0; other && step < KEY_NEIGHBOURS; step++, other = other[side]) {
+      if (other.localName === row.localName) for (const text of ownTexts(other)) elsewhere.add(text);
+    }
+  }
+  return ownTexts(row).find((text) => !elsewhere.has(text)) ?? "";
+});

@@ -1,0 +1,93 @@
+// Waits for the work that an action, or the loading of the page, caused.
+
+import { askTracker } from "./bridge.js";
+import { allRoots } from "./roots.js";
+
+const POLL_MS = 4;
+const FRAME_PATIENCE_MS = 100;
+const LONG_ANIMATION_MS = 1500;
+const LOAD_REQUEST_PATIENCE_MS = 1000;
+// A change of colour or shadow moves nothing and reveals nothing.
+const COSMETIC = /color|shadow|background|outline|fill|stroke|filter|^(offset|computedOffset|easing|composite)$/i;
+
+/** @type {WeakSet<Animation>} */
+let earlierAnimations = new WeakSet();
+
+export function nextTask() {
+  return new Promise((resolve) => {
+    const { port1, port2 } = new MessageChannel();
+    port1.onmessage = resolve;
+    port2.postMessage(0);
+  });
+}
+
+/** @param {number} ms */
+export function pause(ms) {
+  return new Promise((resolve) => setTimeout(resolve, ms));
+}
+
+/** A hidden frame never paints, hence the timer. */
+export function nextFrame() {
+  return Promise.race([new Promise(requestAnimationFrame), pause(FRAME_PATIENCE_MS)]);
+}
+
+/** Animations that are under way, will end soon, and move or reveal something. */
+export function runningAnimations() {
+  return allRoots()
+    .flatMap((root) => root.getAnimations())
+    .filter(({ effect, playState, timeline }) => {
+      if (playState !== "running" || timeline !== document.timeline || !(effect instanceof KeyframeEffect))
+        return false;
+      if (Number(effect.getComputedTiming().endTime) > LONG_ANIMATION_MS) return false;
+      return effect.getKeyframes().some((frame) => Object.keys(frame).some((key) => !COSMETIC.test(key)));
+    });
+}
+
+/** An empty box that takes no clicks, such as a ripple, is decoration. @param {Animation} animation */
+function isDecoration({ effect }) {
+  const { target, pseudoElement } = /** @type {KeyframeEffect} */ (effect);
+  if (!target || pseudoElement) return true;
+  return !target.textContent && getComputedStyle(target).pointerEvents === "none";
+}
+
+export function arm() {
+  earlierAnimations = new WeakSet(runningAnimations());
+  askTracker("arm");
+}
+
+function looksUnfinished() {
+  if (document.querySelector("[aria-busy=true], [role=progressbar]:not([aria-valuenow])")) return true;
+  const text = document.body?.childElementCount > 200 ? "enough" : (document.body?.innerText.trim() ?? "");
+  return text === "" || /\b(loading|please wait)\b/i.test(text.slice(0, 2000));
+}
+
+/** @param {boolean} loading */
+function pendingWork(loading) {
+  let jobs = askTracker("report")?.pending ?? [];
+  // A slow request on a page that already shows its content is most often a long poll.
+  const slow = loading && jobs.length > 0 && jobs.every(({ age }) => age > LOAD_REQUEST_PATIENCE_MS);
+  const labels = jobs.map(({ label }) => label);
+  if (loading && document.readyState === "loading") return { busy: true, labels: ["the document itself", ...labels] };
+  if (slow && !looksUnfinished()) jobs = [];
+  const animated = runningAnimations().some((each) => !earlierAnimations.has(each) && !isDecoration(each));
+  if (animated) labels.push("an animation");
+  return { busy: jobs.length > 0 || animated, labels: [...new Set(labels)] };
+}
+
+/**
+ * @param {{ms: number, loading?: boolean, paint?: boolean}} request With `paint`, a frame must pass
+ *   quietly too, for what observers and running render loops have yet to draw.
+ */
+export async function settle({ ms, loading = false, paint = false }) {
+  const deadline = performance.now() + ms;
+  let painted = !paint;
+  await nextTask();
+  let work = pendingWork(loading);
+  while ((work.busy || !painted) && performance.now() < deadline) {
+    if (work.busy) await pause(POLL_MS);
+    else await nextFrame().then(nextTask);
+    painted ||= !work.busy;
+    work = pendingWork(loading);
+  }
+  return { pending: work.labels, lateTimer: askTracker("report")?.lateTimer ?? 0 };
+}

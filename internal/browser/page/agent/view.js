@@ -1,0 +1,119 @@
+// The document as a whole: what it is, where it is scrolled, and what lies where.
+
+import { askTracker } from "./bridge.js";
+import { isControl, surfaceOf } from "./controls.js";
+import { describe } from "./describe.js";
+import { boxOf, closest, descend, elementAt, holds } from "./dom.js";
+import { forgetFacts } from "./memo.js";
+import { elementFor, tokenOf } from "./refs.js";
+import { arm, nextFrame, runningAnimations } from "./settle.js";
+import { tidy } from "./strings.js";
+import { hidesSubtree, meetsViewport, scrolls } from "./visibility.js";
+
+const MOST_LABELS = 400;
+
+export function pageFacts() {
+  const [navigation] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
+  return {
+    url: location.href,
+    title: tidy(document.title),
+    status: navigation?.responseStatus ?? 0,
+    contentType: document.contentType,
+  };
+}
+
+export function geometry() {
+  const page = document.scrollingElement ?? document.documentElement;
+  return {
+    width: innerWidth,
+    height: innerHeight,
+    scrollX,
+    scrollY,
+    pageWidth: Math.max(page.scrollWidth, innerWidth),
+    pageHeight: Math.max(page.scrollHeight, innerHeight),
+    pixelRatio: devicePixelRatio,
+  };
+}
+
+/** Waits until nothing is animating and what is in view has loaded. @param {{ms: number}} request */
+export async function awaitStill({ ms }) {
+  const isLoading = (/** @type {HTMLImageElement} */ image) =>
+    !image.complete && meetsViewport(image.getBoundingClientRect());
+  const isBusy = () =>
+    document.fonts.status === "loading" || runningAnimations().length > 0 || [...document.images].some(isLoading);
+  for (const deadline = performance.now() + ms; isBusy() && performance.now() < deadline;) await nextFrame();
+  return geometry();
+}
+
+/** What scrolls when no element is named: the page, or else the pane in the middle of it. */
+function mainScroller() {
+  const page = document.scrollingElement ?? document.documentElement;
+  if (page.scrollHeight > innerHeight + 1) return page;
+  return closest(elementAt(innerWidth / 2, innerHeight / 2), scrolls) ?? page;
+}
+
+/** @param {{ref?: number, way: string, pixels: number}} request */
+export function scrollBy({ ref, way, pixels }) {
+  const scroller = (ref === undefined ? null : closest(elementFor(ref), scrolls)) ?? mainScroller();
+  const isPage = scroller === document.scrollingElement;
+  const [width, height] = isPage ? [innerWidth, innerHeight] : [scroller.clientWidth, scroller.clientHeight];
+  /** @type {Record<string, [number, number]>} */
+  const ways = {
+    down: [0, pixels || height * 0.9],
+    up: [0, -height * 0.9],
+    right: [width * 0.9, 0],
+    left: [-width * 0.9, 0],
+    top: [0, -scroller.scrollHeight],
+    bottom: [0, scroller.scrollHeight],
+  };
+  const before = [scroller.scrollLeft, scroller.scrollTop].join();
+  arm();
+  askTracker("openCause");
+  scroller.scrollBy({ left: ways[way][0], top: ways[way][1], behavior: "instant" });
+  return {
+    moved: before !== [scroller.scrollLeft, scroller.scrollTop].join(),
+    top: Math.round(scroller.scrollTop),
+    end: Math.max(0, scroller.scrollHeight - height),
+  };
+}
+
+/** Brings an element into view and gives its box there. @param {{ref: number, block: ScrollLogicalPosition}} request */
+export function reveal({ ref, block }) {
+  const surface = surfaceOf(elementFor(ref));
+  if (!surface) return null;
+  surface.scrollIntoView({ block, inline: "nearest", behavior: "instant" });
+  forgetFacts();
+  const { x, y, width, height } = boxOf(surface);
+  return { x, y, width, height };
+}
+
+/**
+ * What is at a point of the page, which is first put back as it was in the screenshot.
+ * @param {{x: number, y: number, scrollX: number, scrollY: number}} request
+ */
+export function describeAt({ x, y, scrollX: left, scrollY: top }) {
+  if (x < left || x >= left + innerWidth) left = x - innerWidth / 2;
+  if (y < top || y >= top + innerHeight) top = y - innerHeight / 2;
+  scrollTo({ left, top, behavior: "instant" });
+  const point = { x: x - scrollX, y: y - scrollY };
+  const hit = elementAt(point.x, point.y);
+  return { point, element: hit && describe(closest(hit, isControl) ?? hit) };
+}
+
+/** Where the controls are, for a labelled screenshot. @param {{top: number, bottom: number}} band */
+export function controlBoxes(band) {
+  const { top, bottom } = self === parent ? band : { top: 0, bottom: innerHeight };
+  /** @type {{token: string, rect: {x: number, y: number, width: number, height: number}}[]} */
+  const boxes = [];
+  descend(document.documentElement, (element) => {
+    const surface = isControl(element) && surfaceOf(element);
+    if (surface && boxOf(surface).bottom > top && boxOf(surface).top < bottom) {
+      const { x, y, width, height } = boxOf(surface);
+      const hit = meetsViewport(boxOf(surface)) ? elementAt(x + width / 2, y + height / 2) : null;
+      if (!hit || holds(surface, hit) || holds(hit, surface))
+        boxes.push({ token: tokenOf(element), rect: { x, y, width, height } });
+    }
+    return boxes.length < MOST_LABELS && !hidesSubtree(element);
+  });
+  return boxes;
+}

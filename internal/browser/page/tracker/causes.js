@@ -1,0 +1,160 @@
+// Tells the work that an action caused from the work that the page was doing anyway.
+// A callback inherits the cause under which it was scheduled. One whose origin is unknown
+// counts as caused: waiting too long is a smaller fault than reporting too early.
+
+import { listen } from "./wrap.js";
+
+/**
+ * @typedef {object} Cause
+ * @property {number} round The action it descends from.
+ * @property {number} since When the input or the latest response of its chain came.
+ * @property {number} timers Timers in a row since then.
+ * @property {number} requests Requests in a row.
+ *
+ * @typedef {object} Job
+ * @property {Cause} cause What its callback runs under.
+ * @property {string} label
+ * @property {number} began
+ * @property {number} expires When to stop waiting for something that may never come.
+ */
+
+const INPUT_EVENTS = `pointerdown pointerup pointermove mousedown mouseup mouseover click dblclick
+  contextmenu keydown keyup beforeinput input change wheel dragstart drop`.split(/\s+/);
+const SHORT_TIMER_MS = 1000;
+const SHORT_LOAD_TIMER_MS = 300;
+const LATE_TIMER_MS = 30_000;
+const TIMERS_IN_A_ROW = 3;
+const REQUESTS_IN_A_ROW = 6;
+
+export const now = performance.now.bind(performance);
+
+/** @type {Set<Job>} */
+const jobs = new Set();
+/** @type {Set<() => void>} */
+export const inputWatchers = new Set();
+
+// Round 0 is the loading of the document.
+let round = 0;
+let armed = true;
+let inputs = 0;
+let lateTimerDue = 0;
+/** @type {Cause | null | undefined} The running task's: null is background, undefined is unknown. */
+let running;
+
+// A message is the first task after the running one and its microtasks.
+const taskEnd = new MessageChannel();
+const postTaskEnd = taskEnd.port2.postMessage.bind(taskEnd.port2, 0);
+taskEnd.port1.onmessage = () => {
+  running = undefined;
+};
+
+/** @param {Cause | null} cause */
+function enter(cause) {
+  if (!armed) return;
+  if (running === undefined) postTaskEnd();
+  running = cause;
+}
+
+/** @returns {Cause} */
+function freshCause() {
+  return { round, since: now(), timers: 0, requests: 0 };
+}
+
+function currentCause() {
+  if (!armed) return null;
+  if (running === undefined) return freshCause();
+  return running?.round === round ? running : null;
+}
+
+/** @param {Cause} cause @param {string} label @param {number} patience */
+function begin(cause, label, patience) {
+  const job = { cause, label, began: now(), expires: now() + patience };
+  jobs.add(job);
+  return job;
+}
+
+/** @param {number} delay @param {boolean} repeats @returns {Job | null} */
+export function beginTimer(delay, repeats) {
+  const cause = currentCause();
+  if (!cause || (round === 0 && repeats)) return null;
+  const short = round === 0 ? SHORT_LOAD_TIMER_MS : SHORT_TIMER_MS;
+  if (delay > short) {
+    if (delay <= LATE_TIMER_MS) lateTimerDue = now() + delay;
+    return null;
+  }
+  // A chain of timers is an animation or a poll; only its beginning is worth waiting for.
+  if (cause.timers >= TIMERS_IN_A_ROW && now() + delay - cause.since > short) return null;
+  return begin({ ...cause, timers: cause.timers + 1 }, "a timer", delay + 250);
+}
+
+/** @param {string} label @param {number} [patience] @returns {Job | null} */
+export function beginRequest(label, patience = Infinity) {
+  const cause = currentCause();
+  if (!cause || cause.requests >= REQUESTS_IN_A_ROW) return null;
+  return begin({ ...cause, timers: 0, requests: cause.requests + 1 }, label, patience);
+}
+
+/** Work that carries on its cause unchanged, such as reading a body. @param {string} label */
+export function beginSequel(label) {
+  const cause = currentCause();
+  return cause && begin(cause, label, Infinity);
+}
+
+/** Runs what follows under the job's cause, or as background. @param {Job | null | undefined} job */
+export function resume(job) {
+  if (job?.cause.timers === 0) job.cause.since = now();
+  enter(job?.cause ?? null);
+}
+
+/** @param {Job | null | undefined} job */
+export function drop(job) {
+  if (job) jobs.delete(job);
+}
+
+/** @param {Job | null | undefined} job */
+export function finish(job) {
+  drop(job);
+  resume(job);
+}
+
+export function openCause() {
+  enter(freshCause());
+  for (const watcher of inputWatchers) watcher();
+}
+
+/** @param {Event} event */
+function onInput(event) {
+  if (!armed || !event.isTrusted) return;
+  if (event.type !== "pointermove" && event.type !== "mouseover") inputs++;
+  openCause();
+}
+
+export function arm() {
+  round++;
+  armed = true;
+  inputs = lateTimerDue = 0;
+  jobs.clear();
+  listenForInput();
+}
+
+// document.open() removes the window's listeners, so every action adds them again.
+export function listenForInput() {
+  for (const type of INPUT_EVENTS) listen(window, type, onInput);
+}
+
+export function disarm() {
+  armed = false;
+  jobs.clear();
+}
+
+export function isCaused() {
+  return armed && round > 0 && running?.round === round;
+}
+
+export function report() {
+  const time = now();
+  const pending = [...jobs]
+    .filter((job) => job.expires > time)
+    .map((job) => ({ label: job.label, age: time - job.began }));
+  return { pending, inputs, lateTimer: Math.max(0, lateTimerDue - time) };
+}

@@ -1,0 +1,45 @@
+// The only script that runs in the page's own world. It defines no global: the agent
+// reaches it through events whose names the page does not know.
+
+import { arm, disarm, isCaused, listenForInput, openCause, report } from "./causes.js";
+import { announceListeners, noteListener, shadowCensus, trackMarks } from "./marks.js";
+import { trackRequests } from "./requests.js";
+import { trackSchedulers } from "./schedulers.js";
+import { emit, listen } from "./wrap.js";
+
+/**
+ * @param {string} channel
+ * @param {(target: EventTarget) => Record<string, unknown>} [listenersOf] DevTools' getEventListeners,
+ *   given when the document was loaded before qz came.
+ */
+export function main(channel, listenersOf) {
+  // Unlike the window, `performance` keeps its listeners through document.open().
+  const bus = performance;
+  if (!bus.dispatchEvent(new Event(`${channel}:claim`, { cancelable: true }))) return;
+  bus.addEventListener(`${channel}:claim`, (event) => event.preventDefault());
+
+  const { stringify } = JSON;
+  /** @type {Record<string, () => unknown>} */
+  const commands = {
+    arm,
+    disarm,
+    report,
+    isCaused,
+    openCause,
+    shadowCensus,
+    announceListeners: () => announceListeners(`${channel}:listener`),
+  };
+  listen(bus, channel, (/** @type {CustomEvent<string>} */ event) => {
+    emit(bus, `${channel}:reply`, stringify(commands[event.detail]() ?? null));
+  });
+  listenForInput();
+  trackSchedulers();
+  trackRequests();
+  trackMarks();
+  if (!listenersOf) return;
+  disarm();
+  for (const element of document.querySelectorAll("*")) {
+    const { click, mousedown, pointerdown } = listenersOf(element);
+    if (click || mousedown || pointerdown) noteListener(element);
+  }
+}

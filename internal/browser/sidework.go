@@ -1,0 +1,202 @@
+package browser
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/mxschmitt/playwright-go"
+
+	"qz/internal/words"
+)
+
+const (
+	// announcedPatience is how long a popup or download that the browser announced may take to appear.
+	announcedPatience = 3 * time.Second
+	connectTimeout    = 10 * time.Minute
+)
+
+// sideWork is what a page starts outside itself: popups, downloads and file choosers.
+type sideWork struct {
+	popupExpected, frameRequested time.Time
+	// popups have not been told of yet; popupCount counts all.
+	popups     []*Tab
+	popupCount int
+	adopting   int
+
+	downloadExpected time.Time
+	downloads        []string
+
+	chooser *fileChooser
+}
+
+type fileChooser struct {
+	cdp      *cdp
+	node     int
+	multiple bool
+}
+
+func (t *Tab) withWork(change func(*sideWork)) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	change(&t.work)
+}
+
+func (t *Tab) expectPopup() {
+	t.withWork(func(w *sideWork) { w.popupExpected = time.Now() })
+}
+
+func (t *Tab) popupOpened(page playwright.Page) {
+	t.withWork(func(w *sideWork) { w.adopting++ })
+	id, err := t.owner.NextTabID()
+	if err != nil {
+		t.withWork(func(w *sideWork) { w.adopting--; w.popupExpected = time.Time{} })
+		t.log.tell("", "a new tab was closed again: "+err.Error())
+		go page.Close()
+		return
+	}
+	popup := t.profile.register(page, id, t.owner, t)
+	t.owner.Adopt(popup)
+	t.withWork(func(w *sideWork) {
+		w.adopting--
+		w.popupExpected = time.Time{}
+		w.popups = append(w.popups, popup)
+		w.popupCount++
+	})
+	go func() {
+		// A dialog may stop the popup for as long as nobody answers it.
+		if err := briefly(context.Background(), connectTimeout, popup.connect); err != nil && !isClosed(popup.connected) {
+			popup.end("it closed as soon as it opened", false)
+		}
+	}()
+}
+
+func (t *Tab) expectDownload(name string) {
+	t.navigationEnded("")
+	if t.profile.attached != nil {
+		t.log.tell("", fmt.Sprintf("download: %s, into the browser's own download folder", words.Quote(name)))
+		return
+	}
+	t.withWork(func(w *sideWork) {
+		if !slices.Contains(w.downloads, name) {
+			w.downloadExpected = time.Now()
+		}
+	})
+}
+
+func (t *Tab) downloadBegan(download playwright.Download) {
+	if t.profile.attached != nil {
+		return
+	}
+	name := download.SuggestedFilename()
+	t.withWork(func(w *sideWork) {
+		// A link with target=_blank announces a popup, and then turns out to be a file.
+		w.downloadExpected, w.popupExpected = time.Time{}, time.Time{}
+		w.downloads = append(w.downloads, name)
+	})
+	go func() {
+		if path, err := t.keepDownload(download); err != nil {
+			t.log.tell("", fmt.Sprintf("download failed: %s (%s)", words.Quote(name), firstLine(err)))
+		} else {
+			t.log.tell("", "downloaded: "+path)
+		}
+		t.withWork(func(w *sideWork) {
+			at := slices.Index(w.downloads, name)
+			w.downloads, w.downloadExpected = slices.Delete(w.downloads, at, at+1), time.Time{}
+		})
+	}()
+}
+
+func (t *Tab) keepDownload(download playwright.Download) (string, error) {
+	temporary, err := download.Path()
+	if err != nil {
+		return "", err
+	}
+	defer os.Remove(temporary)
+	content, err := os.Open(temporary)
+	if err != nil {
+		return "", err
+	}
+	defer content.Close()
+	return t.owner.Save(download.SuggestedFilename(), content)
+}
+
+// awaitDownloads waits for a URL that turned out to be a file, until shortly before the deadline.
+func (t *Tab) awaitDownloads(ctx context.Context) []string {
+	until, begun := limitWithin(ctx, time.Hour), time.Now().Add(requestGrace)
+	for {
+		pending := t.pendingSideWork()
+		if (len(pending) == 0 && (t.log.hasNews() || time.Now().After(begun))) || time.Now().After(until) || sleep(ctx, pollInterval) != nil {
+			return pending
+		}
+	}
+}
+
+func (l *eventLog) hasNews() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return len(l.news) > 0
+}
+
+func (t *Tab) pendingSideWork() (labels []string) {
+	t.withWork(func(w *sideWork) {
+		if w.adopting > 0 || time.Since(w.popupExpected) < announcedPatience {
+			labels = append(labels, "a new tab")
+		}
+		if time.Since(w.downloadExpected) < announcedPatience {
+			labels = append(labels, "a download")
+		}
+		if time.Since(w.frameRequested) < requestGrace/4 {
+			labels = append(labels, "a frame")
+		}
+		for _, name := range w.downloads {
+			labels = append(labels, "the download of "+words.Quote(name))
+		}
+	})
+	return labels
+}
+
+func (t *Tab) chooserOpened(session *cdp, event pageEvent) {
+	t.withWork(func(w *sideWork) {
+		w.chooser = &fileChooser{cdp: session, node: event.BackendNodeID, multiple: event.Mode == "selectMultiple"}
+	})
+}
+
+func (t *Tab) takeChooser() (chooser *fileChooser) {
+	t.withWork(func(w *sideWork) { chooser, w.chooser = w.chooser, nil })
+	return chooser
+}
+
+func (t *Tab) takePopups() (popups []*Tab) {
+	t.withWork(func(w *sideWork) { popups, w.popups = w.popups, nil })
+	return popups
+}
+
+// News returns what has happened in the tab that no result has told of yet.
+func (t *Tab) News() []string {
+	var lines []string
+	for _, popup := range t.takePopups() {
+		lines = append(lines, popup.announcement(popup.blindView()))
+	}
+	return append(lines, t.log.takeNews()...)
+}
+
+// events is News, and the dialog that is open.
+func (t *Tab) events() []string {
+	if dialog := t.Dialog(); dialog != nil {
+		return append(t.News(), dialog.String())
+	}
+	return t.News()
+}
+
+func (t *Tab) announcement(view View) string {
+	state := ""
+	if t.Ending() != nil {
+		state = "(closed again)"
+	} else if dialog := t.Dialog(); dialog != nil {
+		state = "(" + dialog.String() + ")"
+	}
+	return words.Join("\n", words.Join(" ", "new tab:", view.Heading(), state), view.Tree)
+}

@@ -1,0 +1,43 @@
+// Package config finds qz's folder and reads a client's options from flags, variables and a file.
+package config
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+)
+
+// Home returns the folder that holds qz's state, and creates it.
+func Home() (string, error) {
+	home := os.Getenv("QZ_HOME")
+	if home == "" {
+		data, err := dataFolder()
+		if err != nil {
+			return "", fmt.Errorf("no folder for qz's state (%w); set QZ_HOME", err)
+		}
+		home = filepath.Join(data, "qz")
+	}
+	home, err := filepath.Abs(home)
+	if err == nil {
+		err = os.MkdirAll(home, 0o700)
+	}
+	if err != nil {
+		return "", fmt.Errorf("cannot use QZ_HOME: %w", err)
+	}
+	return filepath.EvalSymlinks(home)
+}
+
+func dataFolder() (string, error) {
+	switch runtime.GOOS {
+	case "darwin":
+		return os.UserConfigDir()
+	case "windows":
+		return os.UserCacheDir() // LocalAppData: a browser profile must not roam.
+	}
+	if data := os.Getenv("XDG_DATA_HOME"); filepath.IsAbs(data) {
+		return data, nil
+	}
+	home, err := os.UserHomeDir()
+	return filepath.Join(home, ".local", "share"), err
+}

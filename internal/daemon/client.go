@@ -1,0 +1,184 @@
+package daemon
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"sync"
+	"time"
+
+	"qz/catalog"
+	"qz/internal/fault"
+	"qz/internal/session"
+	"qz/internal/version"
+)
+
+const (
+	connectAttempts = 5
+	// cancelGrace is how long a cancelled call may take to say how far it got.
+	cancelGrace = 2 * time.Second
+	// A daemon that has stopped altogether is noticed by asking it for its status now and then.
+	pulseInterval = 15 * time.Second
+)
+
+// Client makes calls in the daemon, which it starts when there is none, at first or later.
+type Client struct {
+	Home string
+	// As is who the client is: its flags, folder and session.
+	As session.Client
+	// Port is where this process serves HTTP, if it does.
+	Port uint16
+	// Progress is told of set-up steps, and of a daemon of another build.
+	Progress func(string)
+
+	connecting sync.Mutex
+	current    *connection
+}
+
+// connection is a client's link to one run of the daemon.
+type connection struct {
+	*wire
+	ended chan struct{}
+
+	mu      sync.Mutex
+	last    int
+	waiting map[int]chan catalog.Result
+	tabs    []string
+}
+
+// Connect reaches the daemon now, so that the first call need not wait for the driver.
+func (c *Client) Connect(ctx context.Context) error {
+	_, err := c.connection(ctx)
+	return err
+}
+
+func (c *Client) connection(ctx context.Context) (*connection, error) {
+	c.connecting.Lock()
+	defer c.connecting.Unlock()
+	greeting := hello{Protocol: protocol, Build: version.Build(), Port: c.Port, Client: c.As}
+	if previous := c.current; previous != nil {
+		select {
+		case <-previous.ended:
+			greeting.Client.Lost = previous.tabs
+		default:
+			return previous, nil
+		}
+	}
+	w, err := c.greet(ctx, greeting)
+	if err != nil {
+		return nil, err
+	}
+	c.current = &connection{wire: w, ended: make(chan struct{}), waiting: map[int]chan catalog.Result{}, tabs: greeting.Client.Lost}
+	go c.current.receive(c.Progress)
+	return c.current, nil
+}
+
+// greet tries again when it meets a daemon on its way out.
+func (c *Client) greet(ctx context.Context, greeting hello) (*wire, error) {
+	failure := errors.New("it kept closing the connection")
+	for attempt := range connectAttempts {
+		time.Sleep(time.Duration(attempt) * 50 * time.Millisecond)
+		w, err := connectOrStart(ctx, c.Home)
+		if err != nil {
+			return nil, err
+		}
+		reply, err := exchange(ctx, w, message{Hello: &greeting})
+		if err == nil && reply.Status != nil {
+			if reply.Status.Build != greeting.Build {
+				c.Progress("Another build of qz is at work in this QZ_HOME and serves this client too; `qz stop` ends it")
+			}
+			return w, nil
+		}
+		w.conn.Close()
+		if reply.Error != "" {
+			return nil, errors.New(reply.Error)
+		}
+		if errors.Is(err, context.DeadlineExceeded) || ctx.Err() != nil {
+			return nil, err
+		}
+	}
+	return nil, failure
+}
+
+func (c *connection) receive(progress func(string)) {
+	defer close(c.ended)
+	defer c.conn.Close()
+	for {
+		reply, err := c.read()
+		if err != nil {
+			return
+		}
+		if reply.Progress != "" {
+			progress(reply.Progress)
+		}
+		c.mu.Lock()
+		if waiter := c.waiting[reply.ID]; waiter != nil && reply.Result != nil {
+			c.tabs = reply.Tabs
+			waiter <- *reply.Result
+		}
+		c.mu.Unlock()
+	}
+}
+
+// Call runs a tool. It always returns a result, and never sends a call twice.
+func (c *Client) Call(ctx context.Context, request catalog.Request) catalog.Result {
+	if len(request.Args) > 0 && !json.Valid(request.Args) {
+		return catalog.Failure(fault.New(fault.InvalidArguments, "the arguments are not JSON."))
+	}
+	link, err := c.connection(ctx)
+	if ctx.Err() != nil {
+		return catalog.Failure(ctx.Err())
+	} else if err != nil {
+		return catalog.Failure(fault.New(fault.BrowserUnavailable, "qz's daemon could not be reached: %v.", err))
+	}
+	id, reply := link.expect()
+	defer link.forget(id)
+	_ = link.write(message{ID: id, Call: &request}) // A failed write ends the connection, which is seen below.
+	pulse := time.NewTicker(pulseInterval)
+	defer pulse.Stop()
+	cancelled, givenUp := ctx.Done(), (<-chan time.Time)(nil)
+	for {
+		select {
+		case result := <-reply:
+			return result
+		case <-cancelled:
+			_ = link.write(message{ID: id, Cancel: true})
+			cancelled, givenUp = nil, time.After(cancelGrace)
+		case <-givenUp:
+			return catalog.Failure(fault.New(fault.Aborted, "the call was cancelled. An action may have taken effect."))
+		case <-pulse.C:
+			if _, err := StatusOf(ctx, c.Home); err != nil && ctx.Err() == nil {
+				return catalog.Failure(fault.New(fault.BrowserUnavailable, "%v. An action may have taken effect.", err))
+			}
+		case <-link.ended:
+			if len(reply) > 0 {
+				return <-reply
+			}
+			return catalog.Failure(fault.New(fault.BrowserUnavailable, "qz's daemon ended during the call, and its tabs with it. An action may have taken effect.").
+				Advise("The next call starts another; open the page again."))
+		}
+	}
+}
+
+func (c *connection) expect() (int, chan catalog.Result) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.last++
+	c.waiting[c.last] = make(chan catalog.Result, 1)
+	return c.last, c.waiting[c.last]
+}
+
+func (c *connection) forget(id int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.waiting, id)
+}
+
+// Close leaves the daemon, which then closes this client's own tabs.
+func (c *Client) Close() {
+	c.connecting.Lock()
+	defer c.connecting.Unlock()
+	if c.current != nil {
+		c.current.conn.Close()
+	}
+}

@@ -1,0 +1,76 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"qz/internal/session"
+)
+
+const commandTimeout = 20 * time.Second
+
+// command asks a running daemon, and starts none.
+func command(ctx context.Context, home, name string) (*Status, error) {
+	w, err := dial(ctx, home)
+	if err != nil {
+		return &Status{Home: home, Sessions: []session.Summary{}}, nil // No daemon is an answer.
+	}
+	defer w.conn.Close()
+	reply, err := exchange(ctx, w, message{Command: name})
+	if err != nil {
+		return nil, fmt.Errorf("the daemon does not answer: %w", err)
+	}
+	if reply.Error != "" {
+		return nil, errors.New(reply.Error)
+	}
+	return reply.Status, nil
+}
+
+// exchange is the first request and reply of a connection.
+func exchange(ctx context.Context, w *wire, request message) (message, error) {
+	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
+	defer cancel()
+	defer context.AfterFunc(ctx, func() { w.conn.Close() })()
+	if err := w.write(request); err != nil {
+		return message{}, err
+	}
+	for {
+		if reply, err := w.read(); err != nil || reply.Progress == "" {
+			return reply, errors.Join(err, ctx.Err())
+		}
+	}
+}
+
+// StatusOf describes the daemon of a QZ_HOME.
+func StatusOf(ctx context.Context, home string) (*Status, error) { return command(ctx, home, "status") }
+
+// ReleaseProfile has the daemon close the browser of the lasting profile, if no tab is open in it.
+func ReleaseProfile(ctx context.Context, home string) error {
+	_, err := command(ctx, home, "release")
+	return err
+}
+
+// Stop ends the daemon and its browsers, and returns once they are gone. It reports what was running.
+func Stop(ctx context.Context, home string) (*Status, error) {
+	status, err := command(ctx, home, "stop")
+	if err != nil {
+		return nil, err
+	}
+	lock := flock.New(runFile(home, "daemon.lock"))
+	defer lock.Close()
+	for deadline := time.Now().Add(handover); time.Now().Before(deadline) && ctx.Err() == nil; time.Sleep(10 * time.Millisecond) {
+		if free, err := lock.TryLock(); free || errors.Is(err, os.ErrNotExist) {
+			return status, nil
+		}
+		// A client may have started the next daemon already.
+		if next, err := StatusOf(ctx, home); err == nil && next.Running && next.PID != status.PID {
+			return status, nil
+		}
+	}
+	return nil, errors.Join(fmt.Errorf("the daemon (process %d) has not ended", status.PID), ctx.Err())
+}

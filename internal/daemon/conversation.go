@@ -1,0 +1,112 @@
+package daemon
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"qz/internal/session"
+	"qz/internal/version"
+)
+
+// converse serves one connection: a single command, or a hello and then calls.
+func (s *server) converse(daemon context.Context, w *wire) {
+	defer w.conn.Close()
+	ctx, leave := context.WithCancel(daemon)
+	defer leave()
+	// Ending the read, not the connection, lets calls that are cut short still say so.
+	defer context.AfterFunc(ctx, func() { _ = w.conn.SetReadDeadline(time.Now()) })()
+	first, err := w.read()
+	if err != nil {
+		return
+	}
+	if first.Hello == nil {
+		s.obey(ctx, w, first.Command)
+		return
+	}
+	refusal, admitted := s.admit(daemon, w, first.Hello)
+	if !admitted {
+		_ = w.write(refusal)
+		return
+	}
+	client := &first.Hello.Client
+	defer func() {
+		s.sessions.Leave(context.WithoutCancel(ctx), client)
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		delete(s.clients, w)
+		s.lastBusy = time.Now()
+	}()
+	if port := first.Hello.Port; port != 0 {
+		defer s.network.Reserve(port)()
+	}
+	if w.write(message{Status: s.status()}) == nil {
+		s.pool.Warm()
+		s.serveCalls(ctx, w, client)
+	}
+}
+
+func (s *server) obey(ctx context.Context, w *wire, command string) {
+	reply := message{Status: s.status()}
+	switch command {
+	case "status":
+	case "stop":
+		defer s.stop()
+	case "release":
+		if err := s.sessions.ReleaseLasting(ctx); err != nil {
+			reply.Error = err.Error()
+		}
+	default:
+		reply.Error = fmt.Sprintf("the running daemon does not know %q; run `qz stop`", command)
+	}
+	_ = w.write(reply)
+}
+
+// admit lets a client in. One of another build replaces the daemon, but only an idle one.
+func (s *server) admit(daemon context.Context, w *wire, greeting *hello) (refusal message, admitted bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if greeting.Build != version.Build() && len(s.clients) == 0 && !s.sessions.HasTabs() {
+		s.stop()
+	}
+	if daemon.Err() != nil {
+		return message{Retiring: true}, false
+	}
+	if greeting.Protocol != protocol {
+		return message{Error: "another version of qz is at work in this QZ_HOME; let it finish, or run `qz stop`"}, false
+	}
+	s.clients[w] = true
+	return message{}, true
+}
+
+func (s *server) serveCalls(ctx context.Context, w *wire, client *session.Client) {
+	ctx, cancelAll := context.WithCancel(ctx)
+	var calls sync.WaitGroup
+	defer calls.Wait()
+	defer cancelAll()
+	var running sync.Map
+	for {
+		request, err := w.read()
+		if err != nil {
+			return
+		}
+		if cancel, ok := running.Load(request.ID); ok && request.Cancel {
+			cancel.(context.CancelFunc)()
+		}
+		if request.Call == nil {
+			continue
+		}
+		ctx, cancel := context.WithCancel(ctx)
+		running.Store(request.ID, cancel)
+		calls.Go(func() {
+			defer running.Delete(request.ID)
+			defer cancel()
+			sessions := func(name string) (*session.Session, error) {
+				return s.sessions.Session(client, name, request.Call.Roots)
+			}
+			result := s.tools.Call(ctx, sessions, *request.Call)
+			_ = w.write(message{ID: request.ID, Result: &result, Tabs: s.sessions.TabsOf(client)})
+		})
+	}
+}

@@ -1,0 +1,150 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"qz/catalog"
+	"qz/internal/browser"
+	"qz/internal/session"
+	"qz/internal/store"
+	"qz/internal/version"
+	"qz/policy"
+)
+
+const (
+	usualIdle = time.Minute
+	// handover is how long a daemon that is closing its browsers may hold up the next.
+	handover = 30 * time.Second
+)
+
+type server struct {
+	home     string
+	tools    *catalog.Catalog
+	network  *policy.Network
+	pool     *browser.Pool
+	sessions *session.Manager
+	stop     context.CancelFunc
+
+	mu       sync.Mutex
+	clients  map[*wire]bool
+	lastBusy time.Time
+}
+
+// Serve runs the daemon until it is stopped or idle. It calls ready once clients can connect.
+func Serve(ctx context.Context, home string, tools *catalog.Catalog, ready func()) error {
+	idle, err := idleTime()
+	if err != nil {
+		return err
+	}
+	if err := makeRunFolder(home); err != nil {
+		return err
+	}
+	lock := flock.New(runFile(home, "daemon.lock"))
+	if err := lockWithin(ctx, lock, handover); err != nil {
+		return fmt.Errorf("another daemon holds %s and does not answer: %w", lock.Path(), err)
+	}
+	defer lock.Close()
+	records, err := store.Open(filepath.Join(home, "qz.db"))
+	if err != nil {
+		return err
+	}
+	listener, cleanUp, err := listen(ctx, home)
+	if err != nil {
+		return errors.Join(err, records.Close())
+	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	s := &server{home: home, tools: tools, network: new(policy.Network), stop: stop, clients: map[*wire]bool{}, lastBusy: time.Now()}
+	s.pool = browser.NewPool(home, s.network, s.announce)
+	s.sessions = session.NewManager(home, s.pool, records, s.network)
+	ready()
+
+	var serving sync.WaitGroup
+	serving.Go(func() { s.accept(ctx, listener, &serving) })
+	s.awaitIdle(ctx, idle)
+	cleanUp()
+	serving.Wait()
+	closing := context.WithoutCancel(ctx)
+	s.sessions.Close(closing)
+	s.pool.Close(closing)
+	return records.Close()
+}
+
+func lockWithin(ctx context.Context, lock *flock.Flock, limit time.Duration) error {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	_, err := lock.TryLockContext(ctx, 10*time.Millisecond)
+	return err
+}
+
+func idleTime() (time.Duration, error) {
+	given := os.Getenv("QZ_IDLE")
+	if given == "" {
+		return usualIdle, nil
+	}
+	idle, err := time.ParseDuration(given + "s")
+	if err != nil || idle <= 0 {
+		return 0, fmt.Errorf("QZ_IDLE is a number of seconds, not %q", given)
+	}
+	return idle, nil
+}
+
+func (s *server) accept(ctx context.Context, listener net.Listener, serving *sync.WaitGroup) {
+	for ctx.Err() == nil {
+		conn, err := listener.Accept()
+		if err != nil {
+			time.Sleep(10 * time.Millisecond) // Out of descriptors, or closing.
+			continue
+		}
+		serving.Go(func() { s.converse(ctx, newWire(conn)) })
+	}
+}
+
+// awaitIdle returns when the daemon is told to stop, or has had no client and no tab for `idle`.
+func (s *server) awaitIdle(ctx context.Context, idle time.Duration) {
+	ticks := time.NewTicker(min(idle/4, time.Second))
+	defer ticks.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticks.C:
+		}
+		s.sessions.Expire(context.WithoutCancel(ctx), idle)
+		s.mu.Lock()
+		if len(s.clients) > 0 || s.sessions.HasTabs() {
+			s.lastBusy = time.Now()
+		} else if time.Since(s.lastBusy) >= idle {
+			s.stop()
+		}
+		s.mu.Unlock()
+	}
+}
+
+// announce tells every client of a step in setting up, for its stderr.
+func (s *server) announce(news string) {
+	slog.Info(news)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for client := range s.clients {
+		go client.write(message{Progress: news}) //nolint:errcheck // A client that has left needs no news.
+	}
+}
+
+func (s *server) status() *Status {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return &Status{
+		Running: true, Home: s.home, PID: os.Getpid(), Build: version.Build(), Clients: len(s.clients), Sessions: s.sessions.Summaries(),
+	}
+}

@@ -1,0 +1,107 @@
+package daemon
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+// Ready is the line that the daemon's command prints once it is listening. Any other is its reason not to be.
+const Ready = "ready"
+
+const (
+	startTimeout = handover + 10*time.Second
+	largestLog   = 1 << 20
+)
+
+// passedOn picks the variables that the daemon, driver and browser need. An agent's environment
+// holds keys too, and those stay behind.
+var passedOn = regexp.MustCompile(`(?i)^(PATH|HOME|USER|LOGNAME|SHELL|LANG|LANGUAGE|LC_\w+|TZ|TMPDIR|TEMP|TMP|XDG_\w+|` +
+	`DBUS_SESSION_BUS_ADDRESS|FONTCONFIG_\w+|LD_LIBRARY_PATH|SSL_CERT_\w+|NODE_EXTRA_CA_CERTS|(HTTPS?|NO)_PROXY|` +
+	`PLAYWRIGHT_\w*(PATH|HOST|REGISTRY)|NODE_MIRROR|NPM_CONFIG_REGISTRY|(VOLTA_HOME|ASDF_\w*DIR|MISE_\w*DIR)|QZ_IDLE|GOCOVERDIR|` +
+	`SYSTEM(ROOT|DRIVE)|WINDIR|COMSPEC|PATHEXT|USER(PROFILE|NAME)|HOME(DRIVE|PATH)|(LOCAL)?APPDATA|PROGRAM(DATA|W6432|FILES.*))=`)
+
+// connectOrStart reaches the daemon. Of several clients that find none, one starts it and the rest wait.
+func connectOrStart(ctx context.Context, home string) (*wire, error) {
+	if w, err := dial(ctx, home); err == nil {
+		return w, nil
+	}
+	if err := makeRunFolder(home); err != nil {
+		return nil, err
+	}
+	lock := flock.New(runFile(home, "start.lock"))
+	if err := lockWithin(ctx, lock, startTimeout); err != nil {
+		return nil, fmt.Errorf("another client is still starting it: %w", err)
+	}
+	defer lock.Close()
+	if w, err := dial(ctx, home); err == nil {
+		return w, nil
+	}
+	if err := spawn(ctx, home); err != nil {
+		return nil, err
+	}
+	return dial(ctx, home)
+}
+
+func spawn(ctx context.Context, home string) error {
+	program, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	log, err := openLog(home)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	process := exec.CommandContext(context.WithoutCancel(ctx), program, "daemon")
+	process.Dir, process.Stderr, process.SysProcAttr = home, log, detached()
+	process.Env = []string{"QZ_HOME=" + home}
+	for _, variable := range os.Environ() {
+		if passedOn.MatchString(variable) {
+			process.Env = append(process.Env, variable)
+		}
+	}
+	output, err := process.StdoutPipe()
+	if err == nil {
+		err = process.Start()
+	}
+	if err != nil {
+		return err
+	}
+	said := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(output).ReadString('\n')
+		said <- strings.TrimSpace(line)
+		_ = process.Wait()
+	}()
+	select {
+	case line := <-said:
+		if line == "" {
+			return fmt.Errorf("it ended at once; see %s", log.Name())
+		} else if line != Ready {
+			return errors.New(line)
+		}
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(startTimeout):
+		return fmt.Errorf("it did not get ready; see %s", log.Name())
+	}
+}
+
+func openLog(home string) (*os.File, error) {
+	path := filepath.Join(home, "daemon.log")
+	if info, err := os.Stat(path); err == nil && info.Size() > largestLog {
+		_ = os.Rename(path, path+".old")
+	}
+	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+}

@@ -1,0 +1,146 @@
+// Package daemon is the one process for each QZ_HOME that owns the browsers, the store and the
+// sessions, and the client through which every command reaches it.
+package daemon
+
+import (
+	"context"
+	"encoding/json"
+	"net"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"qz/catalog"
+	"qz/internal/session"
+)
+
+// protocol changes when a client could no longer work with a daemon of another build.
+// `status` and `stop` must keep working across all of them.
+const protocol = 1
+
+const (
+	longestSocketPath = 100
+	writeTimeout      = 30 * time.Second
+)
+
+// message is one JSON line, in either direction. A reply carries its request's ID.
+type message struct {
+	ID int `json:"id,omitempty"`
+
+	Hello  *hello           `json:"hello,omitempty"`
+	Call   *catalog.Request `json:"call,omitempty"`
+	Cancel bool             `json:"cancel,omitempty"`
+	// Command is "status", "stop" or "release".
+	Command string `json:"command,omitempty"`
+
+	Result *catalog.Result `json:"result,omitempty"`
+	// Tabs are the client's open tabs, which it remembers in case the daemon dies.
+	Tabs   []string `json:"tabs,omitempty"`
+	Status *Status  `json:"status,omitempty"`
+	// Retiring tells a client of another build that this daemon is making way for it.
+	Retiring bool   `json:"retiring,omitempty"`
+	Error    string `json:"error,omitempty"`
+	Progress string `json:"progress,omitempty"`
+}
+
+type hello struct {
+	Protocol int    `json:"protocol"`
+	Build    string `json:"build"`
+	// Port is where the client serves HTTP, which no browser may then open.
+	Port   uint16         `json:"port,omitempty"`
+	Client session.Client `json:"client"`
+}
+
+// Status describes a daemon.
+type Status struct {
+	Running  bool              `json:"running"`
+	Home     string            `json:"home"`
+	PID      int               `json:"pid,omitempty"`
+	Build    string            `json:"build,omitempty"`
+	Clients  int               `json:"clients"`
+	Sessions []session.Summary `json:"sessions"`
+}
+
+// wire is a connection on which many goroutines may write, and one reads.
+type wire struct {
+	conn    net.Conn
+	decoder *json.Decoder
+	writing sync.Mutex
+}
+
+func newWire(conn net.Conn) *wire { return &wire{conn: conn, decoder: json.NewDecoder(conn)} }
+
+func (w *wire) write(m message) error {
+	w.writing.Lock()
+	defer w.writing.Unlock()
+	err := w.conn.SetWriteDeadline(time.Now().Add(writeTimeout))
+	if err == nil {
+		encoder := json.NewEncoder(w.conn)
+		encoder.SetEscapeHTML(false)
+		err = encoder.Encode(m)
+	}
+	if err != nil {
+		w.conn.Close()
+	}
+	return err
+}
+
+func (w *wire) read() (message, error) {
+	var m message
+	err := w.decoder.Decode(&m)
+	return m, err
+}
+
+// runFile is in a folder that only its user can enter.
+func runFile(home, name string) string { return filepath.Join(home, "run", name) }
+
+func makeRunFolder(home string) error {
+	if err := os.MkdirAll(runFile(home, ""), 0o700); err != nil {
+		return err
+	}
+	return os.Chmod(runFile(home, ""), 0o700)
+}
+
+// listen opens the socket and notes where it is: a long QZ_HOME does not fit into a socket's address.
+func listen(ctx context.Context, home string) (listener net.Listener, cleanUp func(), err error) {
+	path, temporary := runFile(home, "socket"), ""
+	if len(path) > longestSocketPath {
+		base := os.TempDir()
+		if len(base) > longestSocketPath/2 {
+			base = "/tmp"
+		}
+		if temporary, err = os.MkdirTemp(base, "qz"); err != nil {
+			return nil, nil, err
+		}
+		path = filepath.Join(temporary, "socket")
+	}
+	os.Remove(path)
+	if listener, err = new(net.ListenConfig).Listen(ctx, "unix", path); err != nil {
+		return nil, nil, err
+	}
+	cleanUp = func() {
+		os.Remove(runFile(home, "address"))
+		listener.Close()
+		if temporary != "" {
+			os.Remove(temporary)
+		}
+	}
+	if err := os.WriteFile(runFile(home, "address"), []byte(path), 0o600); err != nil {
+		cleanUp()
+		return nil, nil, err
+	}
+	return listener, cleanUp, nil
+}
+
+func dial(ctx context.Context, home string) (*wire, error) {
+	path, err := os.ReadFile(runFile(home, "address"))
+	if err != nil {
+		return nil, err
+	}
+	conn, err := new(net.Dialer).DialContext(ctx, "unix", string(path))
+	if err != nil {
+		return nil, err
+	}
+	return newWire(conn), nil
+}

@@ -1,0 +1,97 @@
+// Package fault holds the errors that agents see: a code, what happened, and what to do next.
+package fault
+
+import (
+	"context"
+	"errors"
+	"fmt"
+)
+
+// Code names a kind of failure. Programs depend on these strings.
+type Code string
+
+// The codes in use.
+const (
+	InvalidArguments   Code = "INVALID_ARGUMENTS"
+	TabRefRequired     Code = "TAB_REF_REQUIRED"
+	TabClosed          Code = "TAB_CLOSED"
+	NavigationFailed   Code = "NAVIGATION_FAILED"
+	ElementNotFound    Code = "ELEMENT_NOT_FOUND"
+	AmbiguousElement   Code = "AMBIGUOUS_ELEMENT"
+	StaleElement       Code = "STALE_ELEMENT_UID"
+	ElementNotReady    Code = "ELEMENT_NOT_READY"
+	ElementDisabled    Code = "ELEMENT_DISABLED"
+	ValueMismatch      Code = "ELEMENT_VALUE_MISMATCH"
+	DialogOpen         Code = "DIALOG_OPEN"
+	ExpectationFailed  Code = "EXPECTATION_FAILED"
+	ToolTimeout        Code = "TOOL_TIMEOUT"
+	Aborted            Code = "OPERATION_ABORTED"
+	ScriptSyntax       Code = "SCRIPT_SYNTAX_ERROR"
+	ScriptFailed       Code = "SCRIPT_EVALUATION_FAILED"
+	Blocked            Code = "SECURITY_GUARDRAIL_BLOCKED"
+	SessionNotFound    Code = "SESSION_NOT_FOUND"
+	LimitExceeded      Code = "LIMIT_EXCEEDED"
+	BrowserUnavailable Code = "BROWSER_UNAVAILABLE"
+	Internal           Code = "INTERNAL"
+)
+
+// Error is a failure written for a model that must choose its next call.
+type Error struct {
+	Code    Code   `json:"code"`
+	Message string `json:"message"`
+	Hint    string `json:"hint,omitempty"`
+	// Details are lines of page content, such as the candidates of an ambiguous query.
+	Details []string `json:"details,omitempty"`
+}
+
+// New returns an error whose message is a whole sentence.
+func New(code Code, format string, args ...any) *Error {
+	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+func (e *Error) Error() string {
+	if e.Hint == "" {
+		return fmt.Sprintf("%s: %s", e.Code, e.Message)
+	}
+	return fmt.Sprintf("%s: %s\n%s", e.Code, e.Message, e.Hint)
+}
+
+// Advise sets what to do next.
+func (e *Error) Advise(format string, args ...any) *Error {
+	e.Hint = fmt.Sprintf(format, args...)
+	return e
+}
+
+// Show adds lines of page content.
+func (e *Error) Show(lines ...string) *Error {
+	e.Details = append(e.Details, lines...)
+	return e
+}
+
+// From gives any error a code. The result is a copy that the caller may add to.
+func From(err error) *Error {
+	if known, ok := errors.AsType[*Error](err); ok {
+		copied := *known
+		copied.Details = append([]string(nil), known.Details...)
+		return &copied
+	}
+	switch {
+	case errors.Is(err, context.DeadlineExceeded):
+		return New(ToolTimeout, "the call did not finish in time.").Advise("Look at the page, then retry with a larger timeout.")
+	case errors.Is(err, context.Canceled):
+		return New(Aborted, "the call was cancelled.")
+	}
+	return New(Internal, "%v", err)
+}
+
+// Is reports whether err has one of the codes.
+func Is(err error, codes ...Code) bool {
+	if known, ok := errors.AsType[*Error](err); ok {
+		for _, code := range codes {
+			if known.Code == code {
+				return true
+			}
+		}
+	}
+	return false
+}

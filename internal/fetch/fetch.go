@@ -1,0 +1,68 @@
+// Package fetch reads a whole page through the tools, for `qz read`.
+package fetch
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"strings"
+
+	"qz/catalog"
+	"qz/internal/fault"
+)
+
+// Page is a page's text in one mode.
+type Page struct {
+	URL    string `json:"url"`
+	Title  string `json:"title"`
+	Status int    `json:"status"`
+	Mode   string `json:"mode"`
+	Text   string `json:"text"`
+}
+
+type caller func(context.Context, catalog.Request) catalog.Result
+
+func (call caller) tool(ctx context.Context, name string, args map[string]any, value any) error {
+	encoded, err := json.Marshal(args)
+	if err != nil {
+		return err
+	}
+	result := call(ctx, catalog.Request{Tool: name, Args: encoded})
+	if result.Failed {
+		failure := new(fault.Error)
+		return errors.Join(json.Unmarshal(result.Value, failure), failure)
+	}
+	return json.Unmarshal(result.Value, value)
+}
+
+// Read opens a URL in a tab of the caller's session and returns all of its text.
+func Read(ctx context.Context, call caller, address, mode string) (Page, error) {
+	var opened struct {
+		TabRef   string
+		Download bool
+		Events   []string
+	}
+	if err := call.tool(ctx, "tabs", map[string]any{"url": address}, &opened); err != nil {
+		return Page{}, err
+	}
+	if opened.Download {
+		return Page{}, fault.New(fault.NavigationFailed, "that URL is a file, not a page.").Advise("%s", strings.Join(opened.Events, "\n"))
+	}
+	var text strings.Builder
+	// A tree that is over its limit is folded, not cut, so the first part is too short to fold.
+	for offset, limit := 0, 500; ; limit = 48_000 {
+		var part struct {
+			Page
+			HasMore    bool
+			NextOffset int
+		}
+		if err := call.tool(ctx, "read", map[string]any{"tab": opened.TabRef, "mode": mode, "offset": offset, "limit": limit}, &part); err != nil {
+			return Page{}, err
+		}
+		text.WriteString(part.Text)
+		if offset = part.NextOffset; !part.HasMore {
+			part.Text = text.String()
+			return part.Page, nil
+		}
+	}
+}

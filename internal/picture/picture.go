@@ -1,0 +1,104 @@
+// Package picture draws labels on screenshots and keeps them within a size.
+package picture
+
+import (
+	"bytes"
+	"image"
+	"image/color"
+	"image/jpeg"
+	"image/png"
+
+	"golang.org/x/image/draw"
+	"golang.org/x/image/font"
+	"golang.org/x/image/font/basicfont"
+	"golang.org/x/image/math/fixed"
+)
+
+// Quality is that of a JPEG, at which small text is still sharp.
+const Quality = 80
+
+var ink = image.NewUniform(color.RGBA{R: 200, G: 0, B: 90, A: 255})
+
+// Label is a text for a box.
+type Label struct {
+	text string
+	box  image.Rectangle
+}
+
+// NewLabel takes the box in the picture's pixels.
+func NewLabel(text string, x, y, width, height float64) Label {
+	return Label{text, image.Rect(int(x), int(y), int(x+width+0.5), int(y+height+0.5))}
+}
+
+// Finish draws the labels on a PNG or JPEG and returns it in at most limit bytes. A picture that
+// is too large becomes a coarser JPEG, so that its pixels still mean the same places.
+func Finish(data []byte, labels []Label, limit int) (finished []byte, width, height int, err error) {
+	size, format, err := image.DecodeConfig(bytes.NewReader(data))
+	if err != nil || (len(labels) == 0 && len(data) <= limit) {
+		return data, size.Width, size.Height, err
+	}
+	decoded, _, err := image.Decode(bytes.NewReader(data))
+	if err != nil {
+		return nil, 0, 0, err
+	}
+	canvas := image.NewRGBA(decoded.Bounds())
+	draw.Draw(canvas, canvas.Bounds(), decoded, image.Point{}, draw.Src)
+	drawLabels(canvas, labels)
+	var encoded bytes.Buffer
+	if format == "png" {
+		err = png.Encode(&encoded, canvas)
+	}
+	for quality := Quality; err == nil && (encoded.Len() == 0 || encoded.Len() > limit) && quality > 0; quality /= 2 {
+		encoded.Reset()
+		err = jpeg.Encode(&encoded, canvas, &jpeg.Options{Quality: quality})
+	}
+	return encoded.Bytes(), size.Width, size.Height, err
+}
+
+func drawLabels(canvas *image.RGBA, labels []Label) {
+	for _, label := range labels {
+		box := label.box
+		for _, edge := range []image.Rectangle{
+			{box.Min, image.Pt(box.Max.X, box.Min.Y+1)}, {image.Pt(box.Min.X, box.Max.Y-1), box.Max},
+			{box.Min, image.Pt(box.Min.X+1, box.Max.Y)}, {image.Pt(box.Max.X-1, box.Min.Y), box.Max},
+		} {
+			draw.Draw(canvas, edge, ink, image.Point{}, draw.Src)
+		}
+	}
+	face := basicfont.Face7x13
+	var taken []image.Rectangle
+	for _, label := range labels {
+		tag := placeTag(label, image.Pt(len(label.text)*face.Advance+2, face.Height-1), canvas.Bounds(), labels, taken)
+		taken = append(taken, tag)
+		draw.Draw(canvas, tag, ink, image.Point{}, draw.Src)
+		pen := font.Drawer{Dst: canvas, Src: image.White, Face: face, Dot: fixed.P(tag.Min.X+1, tag.Max.Y-2)}
+		pen.DrawString(label.text)
+	}
+}
+
+// placeTag picks the side of a box on which its tag hides the least of other controls and tags.
+func placeTag(label Label, size image.Point, bounds image.Rectangle, labels []Label, taken []image.Rectangle) image.Rectangle {
+	box := label.box
+	var best image.Rectangle
+	least := -1
+	for _, corner := range []image.Point{
+		{box.Max.X, box.Min.Y}, {box.Min.X, box.Min.Y - size.Y}, {box.Min.X, box.Max.Y}, {box.Min.X - size.X, box.Min.Y}, box.Min,
+	} {
+		corner.X = max(0, min(corner.X, bounds.Max.X-size.X))
+		corner.Y = max(0, min(corner.Y, bounds.Max.Y-size.Y))
+		tag := image.Rectangle{corner, corner.Add(size)}
+		hidden := 0
+		for _, other := range labels {
+			hidden += area(tag.Intersect(other.box))
+		}
+		for _, other := range taken {
+			hidden += 4 * area(tag.Intersect(other))
+		}
+		if least < 0 || hidden < least {
+			best, least = tag, hidden
+		}
+	}
+	return best
+}
+
+func area(r image.Rectangle) int { return r.Dx() * r.Dy() }

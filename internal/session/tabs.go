@@ -1,0 +1,236 @@
+package session
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"qz/internal/browser"
+	"qz/internal/fault"
+	"qz/internal/words"
+)
+
+const (
+	mostTabs         = 100
+	rememberedClosed = 1000
+)
+
+var (
+	tabID       = regexp.MustCompile(`^t\d+$`)
+	aliasSyntax = regexp.MustCompile(`^[\pL\pN][\pL\pN _.-]{0,39}$`)
+)
+
+// NextTabID implements browser.Owner.
+func (s *Session) NextTabID() (string, error) {
+	if len(s.Tabs()) >= mostTabs {
+		return "", fault.New(fault.LimitExceeded, "this session has %d tabs open, which is the most it may.", mostTabs).
+			Advise("Close some with tabs action=close.")
+	}
+	number, err := s.manager.store.Next("tab")
+	return fmt.Sprintf("t%d", number), err
+}
+
+// Adopt implements browser.Owner.
+func (s *Session) Adopt(tab *browser.Tab) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.ended {
+		go tab.Leave(context.Background())
+		return
+	}
+	s.tabs = append(s.tabs, tab)
+}
+
+// sweep moves tabs that have closed out of the list. The caller holds the lock.
+func (s *Session) sweep() {
+	s.tabs = slices.DeleteFunc(s.tabs, func(tab *browser.Tab) bool {
+		ending := tab.Ending()
+		if ending != nil {
+			s.noteClosed(tab.ID, *ending)
+		}
+		return ending != nil
+	})
+}
+
+func (s *Session) noteClosed(id string, ending browser.Ending) {
+	if len(s.closed) >= rememberedClosed && len(s.untold) == 0 {
+		clear(s.closed)
+	}
+	if s.closed[id] = ending.Reason; ending.Unasked {
+		s.untold = append(s.untold, id)
+	}
+}
+
+// tellClosed names the untold tabs that closed for the first one's reason. The caller holds the lock.
+func (s *Session) tellClosed() string {
+	reason := s.closed[s.untold[0]]
+	var ids []string
+	s.untold = slices.DeleteFunc(s.untold, func(id string) bool {
+		if s.closed[id] == reason {
+			ids = append(ids, id)
+		}
+		return s.closed[id] == reason
+	})
+	return fmt.Sprintf("Lost %s: %s.", strings.Join(ids, ", "), reason)
+}
+
+// Tabs returns the open tabs, oldest first.
+func (s *Session) Tabs() []*browser.Tab {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.sweep()
+	return slices.Clone(s.tabs)
+}
+
+// Open opens a blank tab.
+func (s *Session) Open(ctx context.Context) (*browser.Tab, error) {
+	profile, err := s.currentProfile(ctx)
+	if err != nil {
+		return nil, err
+	}
+	tab, err := profile.NewTab(ctx, s)
+	// A browser that has only just died is found out by using it.
+	if fault.Is(err, fault.BrowserUnavailable) && profile.HasDied(ctx) {
+		if profile, err = s.currentProfile(ctx); err == nil {
+			return profile.NewTab(ctx, s)
+		}
+	}
+	return tab, err
+}
+
+// CheckAlias refuses a name that could not be told from a tab's id, or that another open tab has.
+func (s *Session) CheckAlias(alias string, tab *browser.Tab) error {
+	if tabID.MatchString(alias) || !aliasSyntax.MatchString(alias) {
+		return fault.New(fault.InvalidArguments, "alias %s must be up to 40 letters, digits, spaces and dashes, and not look like t3.", words.Quote(alias))
+	}
+	for _, other := range s.Tabs() {
+		if other != tab && s.AliasOf(other) == alias {
+			return fault.New(fault.InvalidArguments, "alias %s is already %s.", words.Quote(alias), other.ID).
+				Advise("Use action=goto with tab=%s, or another alias.", words.Quote(alias))
+		}
+	}
+	return nil
+}
+
+// SetAlias gives a tab its one alias.
+func (s *Session) SetAlias(alias string, tab *browser.Tab) {
+	previous := s.AliasOf(tab)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.aliases, previous)
+	s.aliases[alias] = tab.ID
+}
+
+// AliasOf returns "" for a tab that has none.
+func (s *Session) AliasOf(tab *browser.Tab) string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for alias, id := range s.aliases {
+		if id == tab.ID {
+			return alias
+		}
+	}
+	return ""
+}
+
+// Tab returns the tab with an id or alias or, without one, the only tab.
+func (s *Session) Tab(ctx context.Context, ref string) (*browser.Tab, error) {
+	s.mu.Lock()
+	s.sweep()
+	if id, isAlias := s.aliases[ref]; isAlias {
+		ref = id
+	}
+	// The tab that the agent means may be the one that has gone; its call must not land in another.
+	if ref == "" && len(s.untold) > 0 {
+		ref = s.untold[0]
+	}
+	reason, isClosed := s.closed[ref]
+	s.untold = slices.DeleteFunc(s.untold, func(id string) bool { return id == ref })
+	tabs := slices.Clone(s.tabs)
+	foreign, isForeign := s.foreign[ref]
+	delete(s.foreign, ref)
+	s.mu.Unlock()
+
+	if at := slices.IndexFunc(tabs, func(tab *browser.Tab) bool { return tab.ID == ref }); at >= 0 {
+		return tabs[at], nil
+	}
+	switch {
+	case isClosed:
+		return nil, s.withTabs(browser.ClosedError(ref, reason), tabs)
+	case isForeign:
+		return foreign.Borrow(ctx, ref, s)
+	case ref != "":
+		return nil, s.withTabs(fault.New(fault.TabClosed, "this session has no tab %s.", words.Quote(ref)), tabs)
+	case len(tabs) == 1:
+		return tabs[0], nil
+	}
+	return nil, s.withTabs(fault.New(fault.TabRefRequired, "this session has %s open.", words.Count(len(tabs), "tab")), tabs)
+}
+
+func (s *Session) withTabs(failure *fault.Error, tabs []*browser.Tab) error {
+	if len(tabs) == 0 {
+		return failure.Advise("Open a page with tabs action=open.")
+	}
+	for _, tab := range tabs[:min(len(tabs), 20)] {
+		failure.Show(Listed{Info: tab.Info(), Alias: s.AliasOf(tab)}.String())
+	}
+	return failure.Advise("Name one of these with tab.")
+}
+
+// Listed is a tab in a list of them.
+type Listed struct {
+	browser.Info
+	Alias string `json:"alias,omitempty"`
+}
+
+func (l Listed) String() string {
+	id := l.ID
+	if l.Alias != "" {
+		id += " (" + l.Alias + ")"
+	}
+	return id + " " + words.Join(" · ", words.Line(l.Title, 60), words.Clip(l.URL, 120), l.State)
+}
+
+// IsAttached reports whether the session works in the person's own browser.
+func (s *Session) IsAttached() bool { return s.options.Attach != "" }
+
+// Foreign lists the person's own tabs in an attached browser. Naming one's id in a call borrows it.
+func (s *Session) Foreign(ctx context.Context) ([]Listed, error) {
+	profile, err := s.currentProfile(ctx)
+	if err != nil {
+		return nil, err
+	}
+	tabs, err := profile.Foreign(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var listed []Listed
+	for _, tab := range tabs {
+		id, err := s.foreignID(tab)
+		if err != nil {
+			return nil, err
+		}
+		listed = append(listed, Listed{Info: browser.Info{ID: id, URL: tab.URL, Title: tab.Title, State: "the person's"}})
+	}
+	return listed, nil
+}
+
+func (s *Session) foreignID(tab browser.Foreign) (string, error) {
+	s.mu.Lock()
+	for id, known := range s.foreign {
+		if known.Same(tab) {
+			s.mu.Unlock()
+			return id, nil
+		}
+	}
+	s.mu.Unlock()
+	id, err := s.NextTabID()
+	if err == nil {
+		s.mu.Lock()
+		s.foreign[id] = tab
+		s.mu.Unlock()
+	}
+	return id, err
+}

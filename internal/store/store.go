@@ -1,0 +1,82 @@
+// Package store keeps what outlives the daemon, in one bbolt file.
+package store
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+	bolterrors "go.etcd.io/bbolt/errors"
+)
+
+// format is the version of the file's layout, described in docs/storage.md.
+const format = 1
+
+var (
+	metaBucket     = []byte("meta")
+	countersBucket = []byte("counters")
+	sessionsBucket = []byte("sessions")
+	journalBucket  = []byte("journal")
+	formatKey      = []byte("format")
+)
+
+// Store is the open file. Only one process may hold it.
+type Store struct {
+	db      *bolt.DB
+	journal journalWriter
+}
+
+// Open opens or creates the file, and refuses one from a newer qz without changing it.
+func Open(path string) (*Store, error) {
+	db, err := bolt.Open(path, 0o600, &bolt.Options{Timeout: 3 * time.Second})
+	if errors.Is(err, bolterrors.ErrTimeout) {
+		return nil, fmt.Errorf("%s is held by another process", path)
+	} else if err != nil {
+		return nil, fmt.Errorf("cannot open %s: %w", path, err)
+	}
+	if err := db.Update(prepare); err != nil {
+		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), db.Close())
+	}
+	return &Store{db: db}, nil
+}
+
+func prepare(tx *bolt.Tx) error {
+	meta, err := tx.CreateBucketIfNotExists(metaBucket)
+	if err != nil {
+		return err
+	}
+	if stored := meta.Get(formatKey); stored != nil {
+		if found, err := strconv.Atoi(string(stored)); err != nil || found > format {
+			return fmt.Errorf("it has format %s and this qz reads up to %d; upgrade qz", stored, format)
+		}
+		return nil
+	}
+	for _, name := range [][]byte{countersBucket, sessionsBucket, journalBucket} {
+		if _, err := tx.CreateBucket(name); err != nil {
+			return err
+		}
+	}
+	return meta.Put(formatKey, []byte(strconv.Itoa(format)))
+}
+
+// Next returns a number, from 1, that the named counter has never given, restarts included.
+func (s *Store) Next(counter string) (int, error) {
+	var next uint64
+	err := s.db.Update(func(tx *bolt.Tx) error {
+		counters := tx.Bucket(countersBucket)
+		if stored := counters.Get([]byte(counter)); len(stored) == 8 {
+			next = binary.BigEndian.Uint64(stored)
+		}
+		next++
+		return counters.Put([]byte(counter), binary.BigEndian.AppendUint64(nil, next))
+	})
+	return int(next), err
+}
+
+// Close writes what is still buffered and releases the file.
+func (s *Store) Close() error {
+	return errors.Join(s.flush(), s.db.Close())
+}

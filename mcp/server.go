@@ -1,0 +1,105 @@
+// Package mcp serves a catalog of tools over the Model Context Protocol, on stdio and Streamable HTTP.
+package mcp
+
+import (
+	"context"
+	_ "embed"
+	"slices"
+	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"qz/catalog"
+	"qz/internal/version"
+)
+
+// statelessProtocol is the first version with no handshake and no requests from the server.
+const statelessProtocol = "2026-07-28"
+
+// progressInterval is well under the minute after which clients often stop waiting.
+const progressInterval = 2 * time.Second
+
+//go:embed instructions.txt
+var instructions string
+
+// Caller runs one call through the catalog's pipeline.
+type Caller func(context.Context, catalog.Request) catalog.Result
+
+// Server is an MCP server.
+type Server struct {
+	sdk   *sdk.Server
+	call  Caller
+	roots rootsBook
+}
+
+// NewServer offers the tools, and has call run them.
+func NewServer(tools []catalog.Spec, call Caller) *Server {
+	s := &Server{call: call}
+	s.sdk = sdk.NewServer(&sdk.Implementation{Name: "qz", Version: version.Release}, &sdk.ServerOptions{
+		Instructions:            instructions,
+		Capabilities:            &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
+		RootsListChangedHandler: func(_ context.Context, r *sdk.RootsListChangedRequest) { s.roots.forget(r.Session) },
+	})
+	for _, tool := range tools {
+		// The typed AddTool would refuse "3" before the pipeline could mend it, and add structuredContent.
+		s.sdk.AddTool(&sdk.Tool{
+			Name: tool.Name, Description: tool.Doc, InputSchema: tool.Schema,
+			Annotations: &sdk.ToolAnnotations{Title: tool.Title, ReadOnlyHint: tool.ReadOnly},
+		}, s.handle)
+	}
+	s.sdk.AddReceivingMiddleware(inCatalogOrder(tools))
+	return s
+}
+
+// inCatalogOrder undoes the SDK's sorting by name: a model should meet `tabs` before `dialog`.
+func inCatalogOrder(tools []catalog.Spec) sdk.Middleware {
+	place := func(tool *sdk.Tool) int {
+		return slices.IndexFunc(tools, func(spec catalog.Spec) bool { return spec.Name == tool.Name })
+	}
+	return func(next sdk.MethodHandler) sdk.MethodHandler {
+		return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
+			result, err := next(ctx, method, request)
+			if list, ok := result.(*sdk.ListToolsResult); ok && list != nil {
+				slices.SortFunc(list.Tools, func(a, b *sdk.Tool) int { return place(a) - place(b) })
+			}
+			return result, err
+		}
+	}
+}
+
+func (s *Server) handle(ctx context.Context, request *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+	roots, question := s.roots.of(ctx, request)
+	if question != nil {
+		return question, nil
+	}
+	defer reportProgress(ctx, request)()
+	result := s.call(ctx, catalog.Request{Tool: request.Params.Name, Args: request.Params.Arguments, Roots: roots})
+	content := []sdk.Content{&sdk.TextContent{Text: result.Text}}
+	for _, image := range result.Images {
+		content = append(content, &sdk.ImageContent{Data: image.Data, MIMEType: image.MIME})
+	}
+	return &sdk.CallToolResult{Content: content, IsError: result.Failed}, nil
+}
+
+// reportProgress keeps a client that asked for progress from giving up on a long call.
+func reportProgress(ctx context.Context, request *sdk.CallToolRequest) (stop func()) {
+	token := request.Params.GetProgressToken()
+	if token == nil {
+		return func() {}
+	}
+	finished, stopped := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(stopped)
+		for began := time.Now(); ; {
+			select {
+			case <-finished:
+				return
+			case <-time.After(progressInterval):
+			}
+			_ = request.Session.NotifyProgress(ctx, &sdk.ProgressNotificationParams{
+				ProgressToken: token, Progress: time.Since(began).Round(time.Second).Seconds(), Message: request.Params.Name + " is waiting for the page",
+			})
+		}
+	}()
+	return func() { close(finished); <-stopped }
+}

@@ -1,0 +1,145 @@
+package policy
+
+import (
+	"bufio"
+	"context"
+	"crypto/tls"
+	"encoding/base64"
+	"fmt"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"time"
+
+	"golang.org/x/net/http/httpproxy"
+
+	"qz/internal/fault"
+)
+
+const (
+	dialTimeout = 20 * time.Second
+	// nextAddressDelay is how long an address that says nothing holds up the next one.
+	nextAddressDelay = 250 * time.Millisecond
+)
+
+// connect dials host:port at the addresses that the rules allow.
+func (n *Network) connect(ctx context.Context, place string) (net.Conn, error) {
+	host, port, err := destination("https://" + place)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
+	defer cancel()
+	addresses, err := n.addresses(ctx, host, port)
+	if err != nil {
+		return nil, err
+	}
+	return n.dialFirst(ctx, addresses)
+}
+
+func (n *Network) dialFirst(ctx context.Context, addresses []netip.AddrPort) (net.Conn, error) {
+	type attempt struct {
+		conn net.Conn
+		err  error
+	}
+	attempts := make(chan attempt)
+	firstErr := error(&net.DNSError{Err: "no address", IsNotFound: true})
+	for started, failed := 0, 0; failed < len(addresses); {
+		if started < len(addresses) {
+			go func(address netip.AddrPort) {
+				conn, err := n.dial(ctx, address)
+				select {
+				case attempts <- attempt{conn, err}:
+				case <-ctx.Done():
+					if err == nil {
+						conn.Close()
+					}
+				}
+			}(addresses[started])
+			started++
+		}
+		select {
+		case done := <-attempts:
+			if done.err == nil {
+				return done.conn, nil
+			}
+			if failed++; failed == 1 {
+				firstErr = done.err
+			}
+		case <-time.After(nextAddressDelay):
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+	return nil, firstErr
+}
+
+func (n *Network) dial(ctx context.Context, address netip.AddrPort) (net.Conn, error) {
+	if n.Dial != nil {
+		return n.Dial(ctx, address)
+	}
+	return new(net.Dialer).DialContext(ctx, "tcp", address.String())
+}
+
+// upstreamFor returns the person's own proxy for a URL, if the environment names one. That proxy
+// resolves names itself, so the rules can judge only what this computer's resolver says.
+func (n *Network) upstreamFor(ctx context.Context, target *url.URL) (*url.URL, error) {
+	upstream, err := httpproxy.FromEnvironment().ProxyFunc()(target)
+	if upstream == nil || err != nil {
+		return nil, err
+	}
+	if _, err := n.CheckURL(ctx, target.Scheme+"://"+target.Host); err != nil {
+		return nil, err
+	}
+	return upstream, nil
+}
+
+// open connects to host:port for a tunnel, through the person's own proxy where there is one.
+func (n *Network) open(ctx context.Context, place string) (net.Conn, error) {
+	upstream, err := n.upstreamFor(ctx, &url.URL{Scheme: "https", Host: place})
+	if err != nil {
+		return nil, err
+	}
+	if upstream == nil {
+		return n.connect(ctx, place)
+	}
+	if upstream.Scheme != "http" && upstream.Scheme != "https" {
+		return nil, fault.New(fault.NavigationFailed, "HTTPS_PROXY is a %s proxy; qz can use only http and https ones.", upstream.Scheme)
+	}
+	conn, err := n.connect(ctx, placeOf(upstream.Scheme+"://"+upstream.Host))
+	if err != nil {
+		return nil, fmt.Errorf("HTTPS_PROXY: %w", err)
+	}
+	if upstream.Scheme == "https" {
+		conn = tls.Client(conn, &tls.Config{ServerName: upstream.Hostname()})
+	}
+	if err := askForTunnel(conn, upstream, place); err != nil {
+		conn.Close()
+		return nil, fmt.Errorf("HTTPS_PROXY: %w", err)
+	}
+	return conn, nil
+}
+
+func askForTunnel(conn net.Conn, upstream *url.URL, place string) error {
+	request := &http.Request{Method: http.MethodConnect, URL: &url.URL{Opaque: place}, Host: place, Header: http.Header{}}
+	if user := upstream.User; user != nil {
+		password, _ := user.Password()
+		request.Header.Set("Proxy-Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password)))
+	}
+	if err := conn.SetDeadline(time.Now().Add(dialTimeout)); err != nil {
+		return err
+	}
+	if err := request.Write(conn); err != nil {
+		return err
+	}
+	// The browser speaks first in a tunnel, so the reader takes nothing but this answer.
+	response, err := http.ReadResponse(bufio.NewReader(conn), request) //nolint:bodyclose // Its body is the tunnel.
+	if err != nil {
+		return err
+	}
+	if response.StatusCode != http.StatusOK {
+		return fmt.Errorf("it answered %s", response.Status)
+	}
+	return conn.SetDeadline(time.Time{})
+}

@@ -1,0 +1,180 @@
+package policy
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"qz/internal/fault"
+	"qz/internal/words"
+)
+
+var (
+	unsafeInName = regexp.MustCompile(`[\pC/\\:*?"<>|]+`)
+	deviceName   = regexp.MustCompile(`(?i)^(con|prn|aux|nul|com\d|lpt\d)(\.|$)`)
+)
+
+// Folders says where a session may read and write files. All paths are absolute.
+type Folders struct {
+	// Home is QZ_HOME, which holds the person's logins and is never read for a page.
+	Home string
+	// Roots are the client's MCP roots, or its working directory.
+	Roots []string
+	// Out and Files are the flags of those names, or empty.
+	Out, Files string
+}
+
+// Workspace returns the roots that are narrow enough to be one.
+func (f Folders) Workspace() []string {
+	person, _ := os.UserHomeDir()
+	person = realPath(person)
+	var usable []string
+	for _, root := range f.Roots {
+		root = realPath(root)
+		isTop := filepath.Dir(root) == root
+		if filepath.IsAbs(root) && !isTop && !within(root, person) && !within(realPath(f.Home), root) {
+			usable = append(usable, root)
+		}
+	}
+	return usable
+}
+
+// Readable returns the real path of a file that may be given to a page.
+func (f Folders) Readable(path string) (string, error) {
+	allowed := f.Workspace()
+	if f.Files != "" {
+		allowed = []string{realPath(f.Files)}
+	}
+	if len(allowed) == 0 {
+		return "", fault.New(fault.Blocked, "this client has no workspace, so no file may be read.").
+			Advise("The person can start qz with --files FOLDER.")
+	}
+	found := realPath(anchored(allowed[0], path))
+	if !withinAny(allowed, found) || within(realPath(f.Home), found) {
+		return "", fault.New(fault.Blocked, "%s is outside the folders that files may come from: %s.", words.Quote(path), strings.Join(allowed, ", ")).
+			Advise("The person can start qz with --files FOLDER.")
+	}
+	if info, err := os.Stat(found); err != nil || !info.Mode().IsRegular() {
+		return "", fault.New(fault.InvalidArguments, "there is no file at %s.", words.Quote(found))
+	}
+	return found, nil
+}
+
+// Save writes content into the output folder, under a name that may come from a page.
+func (f Folders) Save(name string, content io.Reader) (string, error) {
+	folder := f.Out
+	if folder == "" {
+		folder = filepath.Join(f.Home, "out")
+		if workspace := f.Workspace(); len(workspace) > 0 {
+			// A workspace's .qz may be a link that leads out of it.
+			if own := filepath.Join(workspace[0], ".qz", "out"); realPath(own) == own && hideFromGit(own) == nil {
+				folder = own
+			}
+		}
+	}
+	return writeNew(filepath.Join(folder, safeName(name)), content)
+}
+
+// SaveAs writes content at a path that the agent chose, in the output folder or the workspace.
+func (f Folders) SaveAs(path string, content io.Reader) (string, error) {
+	allowed := f.Workspace()
+	if f.Out != "" {
+		allowed = slices.Insert(allowed, 0, realPath(f.Out))
+	}
+	if len(allowed) == 0 {
+		allowed = []string{realPath(filepath.Join(f.Home, "out"))}
+	}
+	wanted := realPath(anchored(allowed[0], path))
+	inState := within(realPath(f.Home), wanted) && !within(realPath(filepath.Join(f.Home, "out")), wanted)
+	if !withinAny(allowed, filepath.Dir(wanted)) || inState {
+		return "", fault.New(fault.Blocked, "%s is outside the folders that qz may write to: %s.", words.Quote(path), strings.Join(allowed, ", "))
+	}
+	return writeNew(wanted, content)
+}
+
+func hideFromGit(folder string) error {
+	if _, err := os.Stat(folder); err == nil {
+		return nil
+	}
+	if err := os.MkdirAll(folder, 0o755); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(folder, ".gitignore"), []byte("*\n"), 0o644)
+}
+
+func safeName(name string) string {
+	name = strings.Trim(unsafeInName.ReplaceAllString(name, "_"), ". ")
+	extension := filepath.Ext(name)
+	if len(extension) > 16 {
+		extension = ""
+	}
+	stem := strings.TrimSuffix(name, extension)
+	for len(stem) > 180 {
+		stem, _ = words.Split(stem, words.Len(stem)-1)
+	}
+	if stem == "" || deviceName.MatchString(name) {
+		stem = "file" + stem
+	}
+	return stem + extension
+}
+
+// writeNew never replaces a file: where report.csv exists, it writes report-2.csv.
+func writeNew(path string, content io.Reader) (string, error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return "", cannotWrite(err)
+	}
+	extension := filepath.Ext(path)
+	for number, free := 2, path; ; number++ {
+		file, err := os.OpenFile(free, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+		if errors.Is(err, fs.ErrExist) {
+			free = fmt.Sprintf("%s-%d%s", strings.TrimSuffix(path, extension), number, extension)
+			continue
+		} else if err != nil {
+			return "", cannotWrite(err)
+		}
+		_, err = io.Copy(file, content)
+		if err = errors.Join(err, file.Close()); err != nil {
+			return "", cannotWrite(errors.Join(err, os.Remove(free)))
+		}
+		return free, nil
+	}
+}
+
+func cannotWrite(err error) error {
+	return fault.New(fault.InvalidArguments, "the file could not be saved: %v.", err)
+}
+
+func anchored(folder, path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(folder, path)
+}
+
+// realPath follows the links in as much of a path as exists.
+func realPath(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	parent := filepath.Dir(path)
+	if parent == path {
+		return path
+	}
+	return filepath.Join(realPath(parent), filepath.Base(path))
+}
+
+// within reports whether path is folder or lies in it.
+func within(folder, path string) bool {
+	relative, err := filepath.Rel(folder, path)
+	return err == nil && filepath.IsLocal(relative)
+}
+
+func withinAny(folders []string, path string) bool {
+	return slices.ContainsFunc(folders, func(folder string) bool { return within(folder, path) })
+}

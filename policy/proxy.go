@@ -1,0 +1,158 @@
+package policy
+
+import (
+	"context"
+	"errors"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"net/http/httputil"
+	"net/url"
+	"sync"
+	"time"
+)
+
+const (
+	rememberedFailures = 256
+	idleConnection     = 90 * time.Second
+)
+
+// Proxy stands between a browser and the network. Unlike request interception, it also sees
+// redirects, WebSockets and workers.
+type Proxy struct {
+	network   *Network
+	server    *http.Server
+	transport *http.Transport
+	address   string
+	release   func()
+	stop      context.CancelFunc
+
+	mu       sync.Mutex
+	failures map[string]error
+}
+
+// StartProxy listens on a loopback port until the proxy is closed.
+func (n *Network) StartProxy() (*Proxy, error) {
+	ctx, stop := context.WithCancel(context.Background())
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
+	if err != nil {
+		stop()
+		return nil, err
+	}
+	address := listener.Addr().(*net.TCPAddr).AddrPort()
+	p := &Proxy{network: n, address: address.String(), release: n.Reserve(address.Port()), stop: stop}
+	p.transport = &http.Transport{
+		Proxy:               func(r *http.Request) (*url.URL, error) { return n.upstreamFor(r.Context(), r.URL) },
+		DialContext:         func(ctx context.Context, _, place string) (net.Conn, error) { return n.connect(ctx, place) },
+		DisableCompression:  true,
+		MaxIdleConnsPerHost: 8,
+		IdleConnTimeout:     idleConnection,
+	}
+	silent := log.New(io.Discard, "", 0)
+	forward := &httputil.ReverseProxy{
+		Rewrite:        keepAsSent,
+		Transport:      p.transport,
+		FlushInterval:  -1,
+		ErrorLog:       silent,
+		ModifyResponse: func(r *http.Response) error { p.remember(r.Request.URL.String(), nil); return nil },
+		ErrorHandler: func(_ http.ResponseWriter, r *http.Request, err error) {
+			p.remember(r.URL.String(), err)
+			// An error page would pass for the site's own answer; a dropped connection is a network error.
+			panic(http.ErrAbortHandler)
+		},
+	}
+	p.server = &http.Server{
+		Handler:           p.route(forward),
+		ReadHeaderTimeout: idleConnection,
+		ErrorLog:          silent,
+		BaseContext:       func(net.Listener) context.Context { return ctx },
+	}
+	go p.server.Serve(listener) //nolint:errcheck // It ends only when the proxy is closed.
+	return p, nil
+}
+
+// keepAsSent undoes what a reverse proxy strips from a request.
+func keepAsSent(r *httputil.ProxyRequest) {
+	r.Out.URL.RawQuery = r.In.URL.RawQuery
+	for _, name := range []string{"Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Proto"} {
+		if values, ok := r.In.Header[name]; ok {
+			r.Out.Header[name] = values
+		}
+	}
+}
+
+func (p *Proxy) route(forward http.Handler) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		switch {
+		case r.Method == http.MethodConnect:
+			p.tunnel(w, r)
+		case r.URL.Scheme == "http":
+			// A missing type is the browser's to guess, not net/http's.
+			w.Header()["Content-Type"] = nil
+			forward.ServeHTTP(w, r)
+		default:
+			http.Error(w, "This is a proxy.", http.StatusBadRequest)
+		}
+	}
+}
+
+func (p *Proxy) tunnel(w http.ResponseWriter, r *http.Request) {
+	far, err := p.network.open(r.Context(), r.Host)
+	p.remember("https://"+r.Host, err)
+	if err != nil {
+		w.WriteHeader(http.StatusBadGateway)
+		return
+	}
+	defer far.Close()
+	near, buffered, err := http.NewResponseController(w).Hijack()
+	if err != nil {
+		return
+	}
+	defer near.Close()
+	defer context.AfterFunc(r.Context(), func() { far.Close() })()
+	if _, err := io.WriteString(near, "HTTP/1.1 200 Connection established\r\n\r\n"); err != nil {
+		return
+	}
+	go func() {
+		_, _ = io.Copy(far, buffered)
+		far.Close()
+	}()
+	_, _ = io.Copy(near, far)
+}
+
+func (p *Proxy) remember(address string, failure error) {
+	if errors.Is(failure, context.Canceled) {
+		return
+	}
+	place := placeOf(address)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if failure == nil {
+		delete(p.failures, place)
+		return
+	}
+	if p.failures == nil || len(p.failures) >= rememberedFailures {
+		p.failures = map[string]error{}
+	}
+	p.failures[place] = failure
+}
+
+// URL is the address to give the browser.
+func (p *Proxy) URL() string { return "http://" + p.address }
+
+// Failure returns why the latest connection to a URL's host failed, or nil. The browser itself
+// learns only that its proxy let it down.
+func (p *Proxy) Failure(address string) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.failures[placeOf(address)]
+}
+
+// Close ends every connection.
+func (p *Proxy) Close() error {
+	p.stop()
+	p.release()
+	p.transport.CloseIdleConnections()
+	return p.server.Close()
+}

@@ -1,0 +1,32 @@
+package tools
+
+import (
+	"context"
+
+	"qz/catalog"
+	"qz/internal/browser"
+)
+
+type emulateArgs struct {
+	Device        string `json:"device,omitempty" doc:"mobile, desktop (resets the size), or a name like iPhone 15."`
+	Width         int    `json:"width,omitempty" min:"100" max:"8000"`
+	Height        int    `json:"height,omitempty" min:"100" max:"8000"`
+	ColorScheme   string `json:"colorScheme,omitempty" enum:"light,dark"`
+	Media         string `json:"media,omitempty" enum:"screen,print"`
+	ReducedMotion *bool  `json:"reducedMotion,omitempty"`
+	Offline       *bool  `json:"offline,omitempty"`
+	catalog.TabRef
+}
+
+var emulateTool = catalog.Tool[emulateArgs, receipt]{
+	Name:  "emulate",
+	Title: "Emulate a device",
+	Doc:   "Change one tab's size, device, colour scheme, media or network. What is left out stays as it is.",
+	Run: func(ctx context.Context, call *catalog.Call, args emulateArgs) (receipt, error) {
+		done, err := call.Tab.Emulate(ctx, browser.Emulation{
+			Device: args.Device, Width: args.Width, Height: args.Height, ColorScheme: args.ColorScheme,
+			Media: args.Media, ReducedMotion: args.ReducedMotion, Offline: args.Offline,
+		})
+		return receipt{Receipt: done}, err
+	},
+}

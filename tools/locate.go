@@ -1,0 +1,181 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"qz/catalog"
+	"qz/internal/browser"
+	"qz/internal/fault"
+	"qz/internal/words"
+)
+
+const (
+	mostSteps    = 500
+	longestTyped = 5000
+)
+
+type step struct {
+	query
+	Action  string   `json:"action,omitempty" enum:"inspect,click,doubleClick,rightClick,hover,fill,type,press,select,check,uncheck,scroll,drag,upload"`
+	Value   *string  `json:"value,omitempty" doc:"fill: replaces the text. type: key by key. press: Enter, Control+a. select: a label, or a JSON list of them. scroll: down, up, top, bottom or pixels."`
+	Submit  bool     `json:"submit,omitempty" doc:"Press Enter after fill or type."`
+	To      string   `json:"to,omitempty" doc:"drag: a target, or \"x,y\"."`
+	Files   []string `json:"files,omitempty" doc:"upload: paths in the workspace."`
+	X       float64  `json:"x,omitempty" doc:"With y, in place of a query: a pixel of the last screenshot."`
+	Y       float64  `json:"y,omitempty"`
+	WaitFor string   `json:"waitFor,omitempty" enum:"navigation,popup" doc:"For one that takes over 3 s."`
+}
+
+type locateArgs struct {
+	step
+	Steps []step `json:"steps,omitempty" doc:"Several actions in one call, in order; stops at the first failure."`
+	catalog.TabRef
+}
+
+var locateTool = catalog.Tool[locateArgs, receipt]{
+	Name:  "locate",
+	Title: "Act on an element",
+	Doc: "Act on the one element that matches all the given fields. It waits until the element is ready, sends real " +
+		"input once, waits for the work that caused, and says what changed (+ came, - went, ~ changed): no need to read " +
+		"the page again. fill, select and check read the value back; select works custom dropdowns too. " +
+		`Fill a whole form in one call: steps=[{"name":"Email","action":"fill","value":"a@b.co"},` +
+		`{"role":"combobox","row":"Ada","action":"select","value":"B"},{"name":"Save","action":"click"}].`,
+	Guard: guardLocate,
+	Run:   runLocate,
+}
+
+func (a locateArgs) steps() []step {
+	if len(a.Steps) == 0 {
+		return []step{a.step}
+	}
+	return a.Steps
+}
+
+func (a locateArgs) Targets() []string {
+	var targets []string
+	for _, each := range a.steps() {
+		targets = append(targets, each.Target, each.Within, each.To)
+	}
+	return targets
+}
+
+// Check looks at every step before the first is run, so that a slip in the last does not leave a form half done.
+func (a locateArgs) Check() error {
+	if len(a.Steps) == 0 {
+		return a.check()
+	}
+	if len(a.Steps) > mostSteps {
+		return fault.New(fault.LimitExceeded, "a call takes up to %d steps, not %d.", mostSteps, len(a.Steps))
+	}
+	if outer := a.forBrowser(); !reflect.DeepEqual(outer, browser.Step{Action: "inspect"}) {
+		return invalid("with steps, the query and action go inside each step, not beside the list.")
+	}
+	for at, each := range a.Steps {
+		if err := each.check(); err != nil {
+			failure := fault.From(err)
+			failure.Message = fmt.Sprintf("step %d: %s No step was run.", at+1, failure.Message)
+			return failure
+		}
+	}
+	return nil
+}
+
+func (s step) forBrowser() browser.Step {
+	converted := browser.Step{
+		Query: s.query.forBrowser(), Action: cmp.Or(s.Action, "inspect"), Submit: s.Submit, To: s.To, Files: s.Files, WaitFor: s.WaitFor,
+	}
+	if s.Value != nil {
+		converted.Value = *s.Value
+	}
+	if s.X != 0 || s.Y != 0 {
+		converted.At = &[2]float64{s.X, s.Y}
+	}
+	return converted
+}
+
+func isOneOf(action, actions string) bool { return slices.Contains(strings.Fields(actions), action) }
+
+func (s step) check() error {
+	given := s.forBrowser()
+	action, hasPixel := given.Action, given.At != nil
+	switch {
+	case given.Value != "" && s.Action == "":
+		return invalid("a value needs an action.").Advise("Add action=fill, or select, type or press.")
+	case given.Value != "" && !isOneOf(action, "fill type press select scroll") && (action != "check" || given.Value != "true"):
+		return invalid("%s takes no value.", action).Advise("Use fill, select, type or press for a value, and check or uncheck for a checkbox.")
+	case s.Value == nil && isOneOf(action, "fill select"), given.Value == "" && isOneOf(action, "type press"):
+		return invalid("%s needs a value.", action).Advise(`To clear a field, fill it with value="".`)
+	case hasPixel && !isOneOf(action, "inspect click doubleClick rightClick hover scroll drag"):
+		return invalid("%s needs a query, not x and y.", action).Advise("Click the pixel, then type with no query.")
+	case hasPixel && !s.isEmpty() && (action != "drag" || s.To != ""):
+		return invalid("give a query or x and y, not both.")
+	case s.isEmpty() && !hasPixel && !isOneOf(action, "type press scroll"):
+		return invalid("%s needs an element.", action).Advise("%s", queryHint)
+	case action == "drag" && s.To == "" && (!hasPixel || s.isEmpty()):
+		return invalid("drag needs to: a handle, css:SELECTOR or \"x,y\".")
+	case (action == "upload") != (len(s.Files) > 0):
+		return invalid("files and action=upload go together.")
+	case s.To != "" && action != "drag":
+		return invalid("to is for action=drag.")
+	case s.Submit && !isOneOf(action, "fill type"):
+		return invalid("submit is for fill and type.").Advise("Leave it out; to send a form otherwise, click its button.")
+	case s.WaitFor != "" && action == "inspect":
+		return invalid("waitFor needs an action.").Advise("To wait for a page, use expect with url.")
+	}
+	return checkValue(action, given.Value)
+}
+
+func checkValue(action, value string) error {
+	switch action {
+	case "press":
+		_, err := browser.ParseKeys(value)
+		return err
+	case "type":
+		if words.Len(value) > longestTyped {
+			return fault.New(fault.LimitExceeded, "type takes up to %d characters.", longestTyped).Advise("Use fill.")
+		}
+	case "scroll":
+		if _, err := strconv.Atoi(value); err != nil && value != "" && !isOneOf(strings.ToLower(value), "down up left right top bottom") {
+			return invalid("scroll's value is down, up, left, right, top, bottom or a number of pixels, not %s.", words.Quote(value))
+		}
+	}
+	return nil
+}
+
+func guardLocate(_ context.Context, call *catalog.Call, args *locateArgs) (err error) {
+	for _, each := range args.steps() {
+		// A value stays out of the journal until its field is known not to be a password's.
+		if isOneOf(each.Action, "fill type") {
+			call.Conceal(*each.Value)
+		}
+	}
+	for _, each := range args.steps() {
+		for at, path := range each.Files {
+			if each.Files[at], err = call.Session.Folders().Readable(path); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func runLocate(ctx context.Context, call *catalog.Call, args locateArgs) (receipt, error) {
+	var steps []browser.Step
+	for _, each := range args.steps() {
+		steps = append(steps, each.forBrowser())
+	}
+	done, err := call.Tab.Perform(ctx, steps)
+	for _, used := range done.Resolved {
+		call.Used(used)
+		if used.Use == "" && !used.Password && isOneOf(steps[used.Step-1].Action, "fill type") {
+			call.Reveal(steps[used.Step-1].Value)
+		}
+	}
+	return receipt{Receipt: done, Steps: len(args.Steps)}, err
+}

@@ -1,0 +1,31 @@
+package tools
+
+import "qz/internal/browser"
+
+// query is the same in every tool that takes one.
+type query struct {
+	Target   string `json:"target,omitempty" doc:"A handle (t1.5) or css:SELECTOR."`
+	Role     string `json:"role,omitempty"`
+	Name     string `json:"name,omitempty" doc:"Accessible name or label."`
+	Text     string `json:"text,omitempty" doc:"The smallest element showing it."`
+	Row      string `json:"row,omitempty" doc:"Text in its table row, list item or card."`
+	Within   string `json:"within,omitempty" doc:"A target to search in."`
+	Tag      string `json:"tag,omitempty"`
+	Type     string `json:"type,omitempty"`
+	Pattern  string `json:"pattern,omitempty" doc:"Regex over name, text and value."`
+	Position int    `json:"position,omitempty" doc:"Pick one match, from 1."`
+	Exact    bool   `json:"exact,omitempty"`
+}
+
+func (q query) Targets() []string { return []string{q.Target, q.Within} }
+
+func (q query) forBrowser() browser.Query {
+	return browser.Query{
+		Target: q.Target, Role: q.Role, Name: q.Name, Text: q.Text, Row: q.Row, Within: q.Within,
+		Tag: q.Tag, Type: q.Type, Pattern: q.Pattern, Position: q.Position, Exact: q.Exact,
+	}
+}
+
+func (q query) isEmpty() bool { return q.forBrowser().IsEmpty() }
+
+const queryHint = "Give target, or any of role, name, text, row, tag, type and pattern."

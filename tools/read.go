@@ -1,0 +1,95 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"qz/catalog"
+	"qz/internal/browser"
+	"qz/internal/outline"
+	"qz/internal/words"
+)
+
+const (
+	longestRead = 48_000
+	usualResult = 10_000
+	// foldableLimit is the least room in which choosing lines beats reading from the top.
+	foldableLimit = 1000
+)
+
+type readArgs struct {
+	Mode   string `json:"mode,omitempty" enum:"auto,article,text,tree,html"`
+	Target string `json:"target,omitempty" doc:"Only this element: a handle or css:SELECTOR."`
+	Offset int    `json:"offset,omitempty" doc:"Characters to skip."`
+	Limit  int    `json:"limit,omitempty" doc:"Characters, up to 48000."`
+	catalog.TabRef
+}
+
+func (a readArgs) Targets() []string { return []string{a.Target} }
+
+var readTool = catalog.Tool[readArgs, readResult]{
+	Name:  "read",
+	Title: "Read a page",
+	Doc: "Read the page. auto (default) gives its article, or else all visible text, as Markdown. " +
+		"tree gives controls with handles, values and states. html is for writing selectors.",
+	ReadOnly: true,
+	Run:      runRead,
+}
+
+type readResult struct {
+	browser.View
+	Mode       string `json:"mode"`
+	Content    string `json:"text"`
+	TotalChars int    `json:"totalChars"`
+	HasMore    bool   `json:"hasMore"`
+	NextOffset int    `json:"nextOffset,omitempty"`
+
+	left, limit int
+	picked      bool
+}
+
+func runRead(ctx context.Context, call *catalog.Call, args readArgs) (readResult, error) {
+	mode := cmp.Or(args.Mode, "auto")
+	reading, err := call.Tab.Read(ctx, mode, args.Target, args.Offset > 0)
+	if err != nil {
+		return readResult{}, err
+	}
+	result := readResult{View: reading.View, Mode: reading.Mode, TotalChars: words.Len(reading.Text), picked: mode != reading.Mode}
+	if args.Offset > result.TotalChars {
+		return result, invalid("offset is %d, but the %s has only %d characters.", args.Offset, reading.Mode, result.TotalChars)
+	}
+	around := usualResult - call.Room
+	room := min(cmp.Or(args.Limit, call.Room), longestRead-around)
+	result.limit = max(usualResult, room+around)
+	if reading.Lines != nil && args.Offset == 0 && result.TotalChars > room && room >= foldableLimit {
+		if result.Content, result.left, result.NextOffset = outline.Fold(reading.Lines, room); result.left < result.TotalChars-room/2 {
+			result.HasMore = result.left > 0
+			return result, nil
+		}
+	}
+	_, rest := words.Split(reading.Text, args.Offset)
+	result.Content, rest = words.SplitAtLine(rest, room)
+	result.left, result.HasMore, result.NextOffset = words.Len(rest), rest != "", 0
+	if result.HasMore {
+		result.NextOffset = result.TotalChars - result.left
+	}
+	return result, nil
+}
+
+func (r readResult) Text() catalog.Text {
+	text := catalog.Text{Limit: r.limit, Page: words.Join("\n", r.Heading(), strings.TrimSuffix(r.Content, "\n"))}
+	switch {
+	case r.TotalChars == 0:
+		text.Lead = "There is no visible text."
+	case r.picked && r.Mode == "article":
+		text.Lead = "Read as article; mode=text has all of the page."
+	case r.picked:
+		text.Lead = "Read as " + r.Mode + "."
+	}
+	if r.HasMore {
+		text.Tail = fmt.Sprintf("%d of %d characters are left; continue with offset=%d.", r.left, r.TotalChars, r.NextOffset)
+	}
+	return text
+}

@@ -1,0 +1,46 @@
+package tools
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"qz/catalog"
+	"qz/internal/browser"
+	"qz/internal/words"
+)
+
+const (
+	receiptLimit = 5000
+	listedNotes  = 6
+	foldedHint   = "Part of the page is left out: find or locate reach any element, and read mode=tree shows more."
+)
+
+// receipt is the value of every tool that acts on a page.
+type receipt struct {
+	*browser.Receipt
+	// Steps is set for a call that gave steps.
+	Steps int `json:"steps,omitempty"`
+}
+
+func (r receipt) Text() catalog.Text {
+	text := catalog.Text{Limit: receiptLimit, Lead: strings.Join(r.Done, " ")}
+	if r.Steps > 1 {
+		text.Lead = fmt.Sprintf("%d steps done.", r.Steps)
+		if r.Fields > 0 {
+			text.Lead = fmt.Sprintf("%d steps done, %s read back.", r.Steps, words.Count(r.Fields, "field"))
+		}
+	}
+	notes := r.Notes
+	if len(notes) > listedNotes {
+		notes = append(slices.Clone(notes[:listedNotes]), "… "+words.Count(len(notes)-listedNotes, "more note"))
+	}
+	text.Page = strings.Join(slices.Concat(notes, r.Inspected, r.Report()), "\n")
+	if r.NoChange {
+		text.Lead = strings.TrimSuffix(text.Lead, ".") + ": no change."
+	}
+	if r.Page != nil && r.Page.Folded {
+		text.Tail = foldedHint
+	}
+	return text
+}

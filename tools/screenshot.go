@@ -1,0 +1,128 @@
+package tools
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"path/filepath"
+	"strings"
+
+	"qz/catalog"
+	"qz/internal/browser"
+	"qz/internal/words"
+)
+
+type screenshotArgs struct {
+	Target   string `json:"target,omitempty" doc:"Only this element: a handle or css:SELECTOR."`
+	FullPage bool   `json:"fullPage,omitempty" doc:"In tiles, three a call."`
+	Labels   bool   `json:"labels,omitempty" doc:"Draw each control's handle."`
+	Format   string `json:"format,omitempty" enum:"jpeg,png,pdf,mhtml"`
+	Offset   int    `json:"offset,omitempty" doc:"Tiles to skip."`
+	File     string `json:"file,omitempty" doc:"Where to save it."`
+	catalog.TabRef
+}
+
+var formatOfExtension = map[string]string{".jpg": "jpeg", ".jpeg": "jpeg", ".png": "png", ".pdf": "pdf", ".mhtml": "mhtml"}
+
+func (a screenshotArgs) Targets() []string { return []string{a.Target} }
+
+func (a screenshotArgs) format() string {
+	return cmp.Or(a.Format, formatOfExtension[strings.ToLower(filepath.Ext(a.File))], "jpeg")
+}
+
+func (a screenshotArgs) isDocument() bool { return a.format() == "pdf" || a.format() == "mhtml" }
+
+func (a screenshotArgs) Check() error {
+	if a.isDocument() && (a.Target != "" || a.Labels || a.Offset > 0) {
+		return invalid("format %s saves the whole page, so it takes no target, labels or offset.", a.format())
+	}
+	if named, known := formatOfExtension[strings.ToLower(filepath.Ext(a.File))]; known && named != a.format() {
+		return invalid("file %s does not fit format %s.", words.Quote(a.File), a.format())
+	}
+	return nil
+}
+
+var screenshotTool = catalog.Tool[screenshotArgs, screenshotResult]{
+	Name:     "screenshot",
+	Title:    "Take a screenshot",
+	Doc:      "A picture of the viewport, an element or the whole page, also saved to a file. For layout and canvases; read is cheaper for text. pdf and mhtml only save.",
+	ReadOnly: true,
+	Run:      runScreenshot,
+}
+
+type savedFile struct {
+	Path   string `json:"path"`
+	Width  int    `json:"width,omitempty"`
+	Height int    `json:"height,omitempty"`
+}
+
+type screenshotResult struct {
+	Files []savedFile `json:"files"`
+	Tiles int         `json:"tiles,omitempty"`
+
+	offset int
+	images []catalog.Image
+}
+
+func runScreenshot(ctx context.Context, call *catalog.Call, args screenshotArgs) (screenshotResult, error) {
+	result := screenshotResult{offset: args.Offset}
+	if args.isDocument() {
+		content, err := call.Tab.Export(ctx, args.format())
+		if err != nil {
+			return result, err
+		}
+		path, err := saveShot(call, args.File, "", args.format(), content)
+		return screenshotResult{Files: []savedFile{{Path: path}}}, err
+	}
+	tiles, total, err := call.Tab.Screenshot(ctx, browser.Shot{
+		Target: args.Target, FullPage: args.FullPage, Labels: args.Labels, Format: args.format(), Offset: args.Offset,
+	})
+	if err != nil {
+		return result, err
+	}
+	result.Tiles = total
+	for at, tile := range tiles {
+		suffix := ""
+		if total > 1 {
+			suffix = fmt.Sprintf("-tile%d", args.Offset+at+1)
+		}
+		mime := http.DetectContentType(tile.Data)
+		path, err := saveShot(call, args.File, suffix, strings.TrimPrefix(mime, "image/"), tile.Data)
+		if err != nil {
+			return result, err
+		}
+		result.Files = append(result.Files, savedFile{path, tile.Width, tile.Height})
+		result.images = append(result.images, catalog.Image{Data: tile.Data, MIME: mime})
+	}
+	return result, nil
+}
+
+// saveShot gives the file the extension of what it holds: a PNG that was too large has become a JPEG.
+func saveShot(call *catalog.Call, file, suffix, format string, content []byte) (string, error) {
+	stem, extension := file, "."+strings.Replace(format, "jpeg", "jpg", 1)
+	if given := filepath.Ext(file); formatOfExtension[strings.ToLower(given)] != "" {
+		if stem = strings.TrimSuffix(file, given); formatOfExtension[strings.ToLower(given)] == format {
+			extension = given
+		}
+	}
+	if file == "" {
+		return call.Session.Save(call.Tab.ID+suffix+extension, bytes.NewReader(content))
+	}
+	return call.Session.Folders().SaveAs(stem+suffix+extension, bytes.NewReader(content))
+}
+
+func (r screenshotResult) Text() catalog.Text {
+	var lines []string
+	for at, file := range r.Files {
+		line := "Saved " + file.Path
+		if r.Tiles > 1 {
+			line += fmt.Sprintf(" (tile %d of %d, %d×%d)", r.offset+at+1, r.Tiles, file.Width, file.Height)
+		} else if file.Width > 0 {
+			line += fmt.Sprintf(" (%d×%d)", file.Width, file.Height)
+		}
+		lines = append(lines, line)
+	}
+	return catalog.Text{Lead: strings.Join(lines, "\n"), Tail: continuation(r.offset+len(r.Files), r.Tiles), Images: r.images}
+}

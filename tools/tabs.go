@@ -1,0 +1,180 @@
+package tools
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"strings"
+	"sync"
+
+	"qz/catalog"
+	"qz/internal/browser"
+	"qz/internal/session"
+	"qz/internal/words"
+)
+
+type tabsArgs struct {
+	Action string `json:"action,omitempty" enum:"open,goto,back,forward,reload,list,close"`
+	URL    string `json:"url,omitempty" doc:"For open and goto; localhost:3000 and example.com will do."`
+	Alias  string `json:"alias,omitempty" doc:"A name to give the tab."`
+	All    bool   `json:"all,omitempty" doc:"list: also the person's own tabs, in an attached browser."`
+	catalog.TabRef
+}
+
+var tabsTool = catalog.Tool[tabsArgs, tabsResult]{
+	Name:  "tabs",
+	Title: "Open and move between pages",
+	Doc: "Open a URL in a new tab, move a tab, or list or close tabs. Opening or moving returns a first view of " +
+		"the page, with a handle like [t1.5] on each control, so you can act at once.",
+	Queue: func(args tabsArgs) catalog.Queue {
+		return map[string]catalog.Queue{"open": catalog.NoTab, "list": catalog.NoTab, "close": catalog.Unqueued}[args.action()]
+	},
+	Guard: guardTabs,
+	Run:   runTabs,
+}
+
+// action is what was meant where none was given.
+func (a tabsArgs) action() string {
+	switch {
+	case a.Action != "":
+		return a.Action
+	case a.URL == "":
+		return "list"
+	case a.Tab == "":
+		return "open"
+	}
+	return "goto"
+}
+
+func (a tabsArgs) Check() error {
+	loads := a.action() == "open" || a.action() == "goto"
+	switch {
+	case loads && a.URL == "":
+		return invalid("%s needs url.", a.action())
+	case !loads && a.URL != "":
+		return invalid("%s takes no url.", a.action()).Advise("Use action=open for a new tab, or goto to move one.")
+	}
+	return nil
+}
+
+func guardTabs(ctx context.Context, call *catalog.Call, args *tabsArgs) (err error) {
+	if args.URL != "" {
+		args.URL, err = call.Session.Network().CheckURL(ctx, args.URL)
+	}
+	return err
+}
+
+type tabsResult struct {
+	*browser.Arrival
+	Tabs   []session.Listed `json:"tabs,omitzero"`
+	Closed string           `json:"closed,omitempty"`
+
+	attached bool
+}
+
+func runTabs(ctx context.Context, call *catalog.Call, args tabsArgs) (result tabsResult, err error) {
+	switch args.action() {
+	case "list":
+		return listTabs(ctx, call.Session, args.All)
+	case "close":
+		call.Tab.Close(ctx)
+		result, err = listTabs(ctx, call.Session, false)
+		result.Closed, result.attached = call.Tab.ID, false
+		return result, err
+	}
+	if args.Alias != "" {
+		if err := call.Session.CheckAlias(args.Alias, call.Tab); err != nil {
+			return result, err
+		}
+	}
+	switch args.action() {
+	case "open":
+		result.Arrival, err = openTab(ctx, call, args.URL)
+	case "goto":
+		result.Arrival, err = call.Tab.Goto(ctx, args.URL)
+	case "reload":
+		result.Arrival, err = call.Tab.Reload(ctx)
+	case "back":
+		result.Arrival, err = call.Tab.Travel(ctx, -1)
+	case "forward":
+		result.Arrival, err = call.Tab.Travel(ctx, 1)
+	}
+	if err == nil && args.Alias != "" {
+		call.Session.SetAlias(args.Alias, call.Tab)
+	}
+	return result, err
+}
+
+// openTab leaves no tab behind that shows no page: the next call would have to choose between them.
+func openTab(ctx context.Context, call *catalog.Call, address string) (*browser.Arrival, error) {
+	tab, err := call.Session.Open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	call.Tab = tab
+	leave, err := tab.Queue(ctx)
+	var arrival *browser.Arrival
+	if err == nil {
+		defer leave()
+		arrival, err = tab.Goto(ctx, address)
+	}
+	if err != nil || (arrival.Download && len(arrival.Pending) == 0) {
+		tab.Close(ctx)
+	}
+	return arrival, err
+}
+
+func listTabs(ctx context.Context, owner *session.Session, all bool) (tabsResult, error) {
+	tabs := owner.Tabs()
+	result := tabsResult{Tabs: make([]session.Listed, len(tabs)), attached: owner.IsAttached() && !all}
+	var asking sync.WaitGroup
+	for at, tab := range tabs {
+		asking.Go(func() { result.Tabs[at] = session.Listed{Info: tab.FreshInfo(ctx), Alias: owner.AliasOf(tab)} })
+	}
+	asking.Wait()
+	if !all || !owner.IsAttached() {
+		return result, nil
+	}
+	foreign, err := owner.Foreign(ctx)
+	result.Tabs = append(result.Tabs, foreign...)
+	return result, err
+}
+
+func (r tabsResult) Text() catalog.Text {
+	if r.Arrival != nil {
+		return r.arrivalText()
+	}
+	var text catalog.Text
+	lines := make([]string, len(r.Tabs))
+	for at, tab := range r.Tabs {
+		lines[at] = tab.String()
+	}
+	if text.Page = strings.Join(lines, "\n"); len(lines) == 0 {
+		text.Lead = "No tab is open."
+	}
+	if r.Closed != "" {
+		text.Lead = words.Join(" ", "Closed "+r.Closed+".", text.Lead)
+	}
+	if r.attached {
+		text.Tail = "If the person asks you to use a tab of theirs, all=true lists them."
+	}
+	return text
+}
+
+func (r tabsResult) arrivalText() catalog.Text {
+	lines := r.Events
+	if len(r.Pending) > 0 {
+		lines = append(lines, browser.PendingLine(r.Pending))
+	}
+	if r.Download {
+		return catalog.Text{Lead: "That URL is a file, not a page.", Page: strings.Join(lines, "\n")}
+	}
+	text := catalog.Text{Page: words.Join("\n", r.Heading(), strings.Join(lines, "\n"), r.Tree)}
+	if r.Status >= http.StatusBadRequest {
+		text.Lead = fmt.Sprintf("The server answered %s.", words.Join(" ", fmt.Sprint(r.Status), http.StatusText(r.Status)))
+	}
+	if r.Folded {
+		text.Tail = foldedHint
+	}
+	return text
+}

@@ -1,0 +1,29 @@
+// Package tools declares qz's tools: a file for each, with its arguments, handler and text.
+package tools
+
+import (
+	"qz/catalog"
+	"qz/internal/fault"
+)
+
+// Catalog returns every tool.
+func Catalog() *catalog.Catalog {
+	return catalog.New(
+		tabsTool,
+		readTool,
+		findTool,
+		locateTool,
+		expectTool,
+		screenshotTool,
+		dialogTool,
+		emulateTool,
+		logsTool,
+		evaluateTool,
+	)
+}
+
+func invalid(format string, args ...any) *fault.Error {
+	return fault.New(fault.InvalidArguments, format, args...)
+}
+
+func unqueued[A any](A) catalog.Queue { return catalog.Unqueued }
