@@ -108,3 +108,32 @@ func (t *Tab) Answer(call context.Context, accept bool, value *string) (*Receipt
 	defer done()
 	return r.conclude(ctx, r.settle(ctx, nil))
 }
+
+// watchNeighbours ends a wait that a dialog in another tab is causing: a popup and its opener
+// often share a process, and a dialog stops all of it.
+func (t *Tab) watchNeighbours(ctx context.Context, stop context.CancelCauseFunc) {
+	for ; ctx.Err() == nil; _ = sleep(ctx, neighbourDelay) {
+		neighbour := t.profile.tabWithDialog(t.owner)
+		if neighbour == nil || neighbour == t {
+			continue
+		}
+		probe := func(ctx context.Context) error {
+			return t.cdp.send(ctx, "Runtime.evaluate", params{"expression": "0"}, nil)
+		}
+		if isDeadline(briefly(ctx, neighbourDelay, probe)) {
+			stop(fault.New(fault.DialogOpen, "%s is stopped by an open dialog in %s.", t.ID, neighbour.ID).
+				Advise("Answer it with the dialog tool and tab=%s.", neighbour.ID))
+		}
+	}
+}
+
+func (p *Profile) tabWithDialog(owner Owner) *Tab {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for page := range p.dialogs.open {
+		if tab := p.tabs[page]; tab != nil && tab.owner == owner {
+			return tab
+		}
+	}
+	return nil
+}

@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"errors"
 	"fmt"
 	"net/url"
 	"slices"
@@ -49,7 +50,7 @@ func (r *requestRecord) failed() bool {
 
 func (r *requestRecord) outcome() string {
 	switch {
-	case r.status >= 400 || (r.status > 0 && r.failure == ""):
+	case r.status >= 400 || (r.status > 0 && !r.failed()):
 		return fmt.Sprint(r.status)
 	case r.failure != "":
 		return r.failure
@@ -181,6 +182,18 @@ func (l *eventLog) addConsole(level, text string) {
 	}
 }
 
+func (l *eventLog) addUncaught(err error) {
+	text := firstLine(err)
+	if thrown, ok := errors.AsType[*playwright.Error](err); ok {
+		text = words.Join(": ", thrown.Name, thrown.Message)
+		if _, frames, found := strings.Cut(thrown.Stack, "\n    at "); found {
+			place, _, _ := strings.Cut(frames, "\n")
+			text += " at " + place
+		}
+	}
+	l.addConsole("uncaught", text)
+}
+
 func (l *eventLog) addRequest(request playwright.Request) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -275,6 +288,21 @@ func (l *eventLog) loading(since time.Time, pageURL string) []string {
 		}
 	}
 	slices.Sort(labels)
+	return labels
+}
+
+// writes lists the requests since a moment that may have changed something on a server.
+func (l *eventLog) writes(since time.Time, pageURL string) []string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	var labels []string
+	for _, record := range l.requests[0] {
+		method := record.request.Method()
+		label := fmt.Sprintf("%s %s (%s)", method, shortURL(record.url, pageURL), record.outcome())
+		if record.began.After(since) && method != "GET" && record.request.ResourceType() != "ping" && !slices.Contains(labels, label) {
+			labels = append(labels, label)
+		}
+	}
 	return labels
 }
 

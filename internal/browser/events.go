@@ -19,6 +19,9 @@ type navigation struct {
 	// documents counts commits; moves counts history changes within a document as well.
 	documents, moves int
 	parsed           bool
+	committed        time.Time
+	// loaded is the latest document whose loading has been waited for.
+	loaded int
 	// unreachable is the URL whose failure the current document, the browser's error page, stands for.
 	unreachable string
 }
@@ -107,6 +110,7 @@ func (t *Tab) followNavigation(method string, event pageEvent) {
 		}
 	case "Page.frameNavigated":
 		t.nav.stop()
+		t.nav.committed = time.Now()
 		t.nav.documents++
 		t.nav.moves++
 		t.nav.parsed, t.nav.unreachable = event.Type == "BackForwardCacheRestore", event.Frame.UnreachableURL
@@ -140,4 +144,19 @@ func (t *Tab) expectNavigation() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.nav.requested = time.Now()
+}
+
+// place is a URL in one of a tab's documents.
+type place struct {
+	document int
+	url      string
+}
+
+// markPlaceTold reports whether the agent had yet to hear where the tab is now.
+func (t *Tab) markPlaceTold() (url string, isNews bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	now := place{t.nav.documents, t.url}
+	isNews, t.told = now != t.told && t.told != place{}, now
+	return now.url, isNews
 }

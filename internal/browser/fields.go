@@ -197,7 +197,7 @@ func (r *run) toggle(ctx context.Context, found field, on bool, find func() (*El
 
 type readBack struct {
 	Element described
-	// Verdict is "same", "reformatted" or "differs".
+	// Verdict is "same", "reformatted", "differs" or "unseen".
 	Verdict string
 	Length  int
 }
@@ -234,6 +234,11 @@ func (r *run) verify(ctx context.Context, verb string, set setField) error {
 		return mismatch(now, set, back.Length)
 	}
 	switch {
+	case back.Verdict == "unseen":
+		r.did("%s %s.", verb, now.mention)
+		r.note("%s draws only part of its text; that part is right.", now.mention)
+		r.receipt.Unverified = true
+		return nil
 	case set.checked != "" || now.Password || (back.Verdict == "same" && verb == "Filled"):
 		r.did("%s %s.", verb, now.mention)
 	case back.Verdict == "same":

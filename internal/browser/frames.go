@@ -212,3 +212,15 @@ func (d *document) lineage() []*document {
 	}
 	return slices.Clip(documents)
 }
+
+// wakeFrames loads the lazy frames, and reports whether there were any.
+func (t *Tab) wakeFrames(ctx context.Context) (bool, error) {
+	began := time.Now()
+	answer, err := surveyPage[int](ctx, t, "wakeFrames", nil)
+	if err != nil || !slices.ContainsFunc(answer.all(), func(each *surveyed[int]) bool { return each.value > 0 }) {
+		return false, err
+	}
+	t.withWork(func(w *sideWork) { w.frameRequested = time.Now() })
+	_, err = t.awaitQuiet(ctx, nil, settling{since: began, until: limitWithin(ctx, settleLimit), loading: true})
+	return true, err
+}

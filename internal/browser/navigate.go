@@ -111,6 +111,7 @@ func (t *Tab) navigate(call context.Context, address string, start func(context.
 	if fault.Is(err, fault.DialogOpen) {
 		arrival.View, err = t.blindView(), nil
 	}
+	t.markPlaceTold()
 	arrival.Events = t.events()
 	if err != nil {
 		return nil, err
@@ -145,8 +146,9 @@ func (t *Tab) awaitMove(ctx context.Context, before navigation) error {
 	}
 }
 
-// awaitCommit waits out a navigation that is under way, during which the page cannot be asked anything.
-func (t *Tab) awaitCommit(ctx context.Context) error {
+// awaitPage waits out a navigation that no call has waited for. Until it commits the page cannot
+// be asked anything, and just afterwards it would answer with half of itself.
+func (t *Tab) awaitPage(ctx context.Context) error {
 	for state := t.navState(); state.target != ""; state = t.navState() {
 		if err := sleep(ctx, pollInterval/2); isDeadline(err) {
 			return fault.New(fault.NavigationFailed, "%s is still waiting for %s.", t.ID, words.Clip(state.target, 200)).
@@ -154,6 +156,10 @@ func (t *Tab) awaitCommit(ctx context.Context) error {
 		} else if err != nil {
 			return err
 		}
+	}
+	if nav := t.navState(); nav.loaded != nav.documents && time.Since(nav.committed) < settleLimit && ctx.Err() == nil {
+		_, err := t.awaitLoad(ctx, nav.committed, settleLimit)
+		return err
 	}
 	return context.Cause(ctx)
 }
@@ -172,6 +178,9 @@ func (t *Tab) awaitLoad(ctx context.Context, began time.Time, parsing time.Durat
 		document := t.navState().documents
 		quiet, err := t.awaitQuiet(ctx, nil, settling{since: began, until: settledBy, loading: true})
 		if err != nil || document == t.navState().documents || time.Now().After(settledBy) {
+			t.mu.Lock()
+			t.nav.loaded = document
+			t.mu.Unlock()
 			return quiet.Pending, err
 		}
 	}

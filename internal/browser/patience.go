@@ -12,8 +12,9 @@ const (
 	elementPatience = 5 * time.Second
 	freezePatience  = 8 * time.Second
 	// probePatience is how long a page that was already frozen gets to show that it no longer is.
-	probePatience = 700 * time.Millisecond
-	slowestRetry  = 150 * time.Millisecond
+	probePatience  = 700 * time.Millisecond
+	neighbourDelay = 300 * time.Millisecond
+	slowestRetry   = 150 * time.Millisecond
 )
 
 type patienceKey struct{}
@@ -43,6 +44,9 @@ func (t *Tab) attend(ctx context.Context, expected time.Duration, work func(cont
 	began := time.Now()
 	limited, cancel := context.WithTimeout(ctx, expected+patience(ctx, usual))
 	defer cancel()
+	limited, stop := context.WithCancelCause(limited)
+	defer stop(nil)
+	defer time.AfterFunc(neighbourDelay, func() { t.watchNeighbours(limited, stop) }).Stop()
 	err := work(limited)
 	silent := isDeadline(err) && time.Since(began) >= expected+probePatience
 	if err == nil || silent {
@@ -77,7 +81,7 @@ func (t *Tab) thaw(ctx context.Context) {
 // steadily runs a read of the page again when a navigation takes the document from under it.
 func (t *Tab) steadily(ctx context.Context, read func() error) error {
 	for {
-		if err := t.awaitCommit(ctx); err != nil {
+		if err := t.awaitPage(ctx); err != nil {
 			return err
 		}
 		if err := read(); !errors.Is(err, errGone) {

@@ -44,6 +44,7 @@ type run struct {
 	// start is the tab before the call; page is the document that is watched now.
 	start    navigation
 	startURL string
+	opened   time.Time
 	page     int
 	// docs have a baseline to compare with. It is taken just before the first input.
 	docs []*document
@@ -63,7 +64,7 @@ type run struct {
 func (t *Tab) newRun() *run {
 	t.reading = nil
 	nav := t.navState()
-	return &run{tab: t, receipt: &Receipt{Tab: t.ID}, start: nav, startURL: t.Info().URL, page: nav.documents, began: time.Now()}
+	return &run{tab: t, receipt: &Receipt{Tab: t.ID}, start: nav, startURL: t.Info().URL, page: nav.documents, opened: time.Now(), began: time.Now()}
 }
 
 // resumeRun carries on the run that a dialog stopped, whose baseline is still in the page.

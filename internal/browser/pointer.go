@@ -330,7 +330,7 @@ func (r *run) scrollBy(ctx context.Context, doc *document, argument params) erro
 	if r.scrolled = reached.Moved; reached.Moved {
 		r.did("Scrolled to %d of %d px.", reached.Top, reached.End)
 	} else {
-		r.did("It scrolls no further that way: at %d of %d px.", reached.Top, reached.End)
+		r.did("It scrolls no further that way than %d of %d px.", reached.Top, reached.End)
 	}
 	return err
 }

@@ -173,7 +173,7 @@ func (p *Profile) register(page playwright.Page, id string, owner Owner, opener 
 	p.mu.Unlock()
 	page.OnClose(func(playwright.Page) { go tab.pageClosed() })
 	page.OnCrash(func(playwright.Page) { go tab.crash() })
-	page.OnPageError(func(err error) { tab.log.addConsole("uncaught", firstLine(err)) })
+	page.OnPageError(tab.log.addUncaught)
 	page.OnPopup(tab.popupOpened)
 	page.OnDownload(tab.downloadBegan)
 	return tab

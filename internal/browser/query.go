@@ -168,7 +168,13 @@ func (t *Tab) search(ctx context.Context, q Query, action string, offset, limit 
 			found.silentFrames += answer.unanswered()
 		}
 	}
-	found.merge(answers, offset, limit)
+	if found.merge(answers, offset, limit); found.Total == 0 {
+		if woke, err := t.wakeFrames(ctx); err != nil {
+			return nil, err
+		} else if woke {
+			return t.search(ctx, q, action, offset, limit)
+		}
+	}
 	return found, nil
 }
 

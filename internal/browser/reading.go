@@ -53,6 +53,9 @@ func (t *Tab) Read(ctx context.Context, mode, target string, again bool) (*Readi
 			reading.Mode, reading.Text = "plain", pdfNotice
 			return nil
 		}
+		if _, err := t.wakeFrames(ctx); err != nil {
+			return err
+		}
 		from, err := t.scopeOf(ctx, target)
 		if err != nil {
 			return err
@@ -108,7 +111,7 @@ func joinedMarkup(answer *surveyed[markupReply]) string {
 		} else if frame != nil {
 			return "<pre>" + html.EscapeString(frame.value.HTML) + "</pre>"
 		}
-		return "<p>(a frame that is not loaded, or not answering)</p>"
+		return "<p>(a frame that is not answering)</p>"
 	})
 }
 

@@ -84,6 +84,9 @@ func (r *run) conclude(ctx context.Context, failure error) (*Receipt, error) {
 		cutShort = failure == nil && r.wasCutShort(err)
 	}
 	r.receipt.Pending, r.receipt.Fields = r.state.Pending, len(r.fields)
+	if r.receipt.Page != nil || r.receipt.URL != "" {
+		t.markPlaceTold()
+	}
 	if acted {
 		r.receipt.Events = slices.Concat(r.announcePopups(ctx), t.events(), r.receipt.Events)
 	}
@@ -99,10 +102,23 @@ func (r *run) conclude(ctx context.Context, failure error) (*Receipt, error) {
 		return r.receipt, nil
 	}
 	r.receipt.NoChange = r.receipt.NoChange && len(r.receipt.Events) == 0 && r.receipt.URL == ""
+	if r.receipt.NoChange {
+		r.qualifyNoChange()
+	}
 	if failure == nil {
 		failure = err
 	}
 	return r.receipt, failure
+}
+
+// qualifyNoChange keeps an agent from repeating an action that worked out of sight.
+func (r *run) qualifyNoChange() {
+	if writes := r.tab.log.writes(r.opened, r.startURL); len(writes) > 0 {
+		r.note("The page did send %s.", strings.Join(writes[:min(len(writes), listedPending)], ", "))
+	}
+	if r.state.LateTimer > 0 {
+		r.note("The action set a timer that fires in %.0f s; expect waits for its result.", max(1, r.state.LateTimer/1000))
+	}
 }
 
 func (r *run) describeCut() {
@@ -213,9 +229,6 @@ func (r *run) compare(ctx context.Context) error {
 		r.receipt.Events = append(r.receipt.Events, "it asks for a file: use action=upload with files on the same element")
 	}
 	r.receipt.NoChange = len(r.receipt.Changes) == 0 && all.Echoed == 0 && len(r.fields) == 0
-	if r.receipt.NoChange && r.state.LateTimer > 0 {
-		r.note("The action set a timer that fires in %.0f s; expect waits for its result.", max(1, r.state.LateTimer/1000))
-	}
 	if (r.receipt.URL != "" && len(all.Lines) > newScreen) || (r.scrolled && r.receipt.NoChange) {
 		return r.showPage(ctx)
 	}

@@ -177,6 +177,9 @@ func (t *Tab) takePopups() (popups []*Tab) {
 // News returns what has happened in the tab that no result has told of yet.
 func (t *Tab) News() []string {
 	var lines []string
+	if url, isNews := t.markPlaceTold(); isNews {
+		lines = append(lines, "navigated to "+words.Clip(url, 300))
+	}
 	for _, popup := range t.takePopups() {
 		lines = append(lines, popup.announcement(popup.blindView()))
 	}

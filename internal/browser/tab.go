@@ -44,9 +44,11 @@ type Tab struct {
 	mainFrame  string
 	url, title string
 	nav        navigation
-	docs       documents
-	handles    handleBook
-	work       sideWork
+	// told is the page that the agent last heard of.
+	told    place
+	docs    documents
+	handles handleBook
+	work    sideWork
 	// stopped is the run that a dialog cut short.
 	stopped    *run
 	frozen     bool

@@ -106,7 +106,7 @@ func treeOf(answer *surveyed[[]treeLine]) []outline.Line {
 		inner := answer.frames[*line.Frame]
 		if inner == nil {
 			handle := fmt.Sprintf("\x01%d:%d\x02", answer.doc.number, *line.Frame)
-			line.Text = fmt.Sprintf("%s [%s] (not loaded, or not answering; scroll to it)", strings.TrimSuffix(line.Text, ":"), handle)
+			line.Text = fmt.Sprintf("%s [%s] (not answering)", strings.TrimSuffix(line.Text, ":"), handle)
 			lines = append(lines, line.Line)
 			continue
 		}

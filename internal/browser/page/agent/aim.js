@@ -2,15 +2,26 @@
 
 import { askTracker } from "./bridge.js";
 import { isControl, surfaceOf } from "./controls.js";
-import { describe, mention } from "./describe.js";
-import { boxOf, closest, descend, elementAt, holds, isFrame, parentOf, styleOf } from "./dom.js";
+import { mention, phraseFor } from "./describe.js";
+import {
+  boxOf,
+  closest,
+  descend,
+  elementAt,
+  floats,
+  focusedElement,
+  holds,
+  isFrame,
+  parentOf,
+  styleOf,
+} from "./dom.js";
 import { forgetFacts } from "./memo.js";
 import { labelsOf } from "./names.js";
-import { elementFor } from "./refs.js";
+import { elementFor, tokenOf } from "./refs.js";
 import { isDialog, isWidget } from "./roles.js";
 import { arm, nextFrame, runningAnimations } from "./settle.js";
 import { isDisabled, isReadOnly, isTextControl } from "./values.js";
-import { openModal, textOf } from "./visibility.js";
+import { openModal, scrolls, textOf } from "./visibility.js";
 
 /**
  * @typedef {{x: number, y: number}} Point
@@ -40,6 +51,9 @@ const PRESS_SEQUENCE = [
   "contextmenu",
   "auxclick",
 ];
+// The middle comes last as well, so that an element which stays covered is left in view.
+const RESTING_HEIGHTS = [0.5, 0.3, 0.7, 0.1, 0.9, 0.5];
+const POPUP_GAP = 32;
 const COVER_CONTROLS = 6;
 
 /** Whether input that hits `hit` goes to `element`. @param {Element} element @param {Element | null} hit */
@@ -82,12 +96,12 @@ function spotsOn(surface) {
 
 /** @param {Element} hit @returns {Obstacle} */
 export function coveredBy(hit) {
-  const floats = (/** @type {Element} */ outer) => /fixed|sticky|absolute/.test(styleOf(outer).position);
   const cover = closest(hit, isDialog) ?? openModal(document) ?? closest(hit, floats) ?? hit;
   /** @type {string[]} */
   const details = [];
   descend(cover, (inner) => {
-    if (inner !== cover && isControl(inner) && surfaceOf(inner)) details.push(describe(inner).line);
+    if (inner !== cover && isControl(inner) && surfaceOf(inner))
+      details.push(`${phraseFor(inner)} [${tokenOf(inner)}]`);
     return details.length < COVER_CONTROLS;
   });
   return {
@@ -132,10 +146,30 @@ function placeOf(surface) {
   return [x, y, width, height].map((number) => number.toFixed(1)).join();
 }
 
+/** @param {Element} surface @param {number} height From 0, the top of its pane, to 1. */
+function bringTo(surface, height) {
+  surface.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
+  const pane = closest(parentOf(surface), (outer) => outer !== document.body && scrolls(outer));
+  (pane ?? window).scrollBy({ top: (0.5 - height) * (pane?.clientHeight ?? innerHeight), behavior: "instant" });
+  forgetFacts();
+}
+
+/**
+ * A field's calendar or suggestions stay open until the focus leaves, as it is about to anyway.
+ * @param {Element} surface
+ */
+function leaveFieldWhosePopupCovers(surface) {
+  const [field, [middle]] = [focusedElement(), spotsOn(surface)];
+  const popup = middle && closest(elementAt(middle.x, middle.y), floats);
+  if (!(field instanceof HTMLInputElement) || !popup || holds(popup, field) || holds(surface, field)) return;
+  const [own, over] = [boxOf(field), boxOf(closest(popup, (outer) => floats(outer) && textOf(outer)) ?? popup)];
+  if (Math.min(Math.abs(over.top - own.bottom), Math.abs(own.top - over.bottom)) <= POPUP_GAP) field.blur();
+}
+
 const MOVING = { code: "ELEMENT_NOT_READY", reason: "is still moving" };
 
 /**
- * Scrolls only if it must, and tries the edges too: a sticky bar may lie over the middle.
+ * Scrolls only if it must, and tries several heights: a sticky bar may lie over the middle.
  * @param {{ref: number, need: "sight" | "press" | "edit", scroll: boolean}} request
  */
 export async function aim({ ref, need, scroll }) {
@@ -146,12 +180,12 @@ export async function aim({ ref, need, scroll }) {
   const freeSpot = () => spotsOn(surface).find(({ x, y }) => reachesElement(element, elementAt(x, y)));
   let point = scroll ? undefined : freeSpot();
   const scrolled = !point;
-  for (const block of /** @type {const} */ (["center", "end", "start"])) {
+  for (const height of RESTING_HEIGHTS) {
     if (point) break;
-    surface.scrollIntoView({ block, inline: "center", behavior: "instant" });
-    forgetFacts();
+    bringTo(surface, height);
     point = freeSpot();
   }
+  if (!point) leaveFieldWhosePopupCovers(surface);
   if (!point) return { obstacle: whyUnreachable(element, surface) };
   const place = placeOf(surface);
   if (isAnimating(surface)) return { obstacle: MOVING };

@@ -6,7 +6,7 @@
  * @property {null} disarm
  * @property {null} openCause
  * @property {null} announceListeners
- * @property {boolean} isCaused
+ * @property {"action" | "background" | "unknown"} taskOrigin
  * @property {{all: number, closed: string}} shadowCensus
  * @property {{pending: {label: string, age: number}[], inputs: number, lateTimer: number}} report
  */

@@ -1,6 +1,6 @@
 // What an action changed: the lines of the tree that came, went or differ.
 
-import { closest, holdsAny } from "./dom.js";
+import { holdsAny } from "./dom.js";
 import { beginWatch, changesByItself, wasCaused, wasTouched } from "./mutations.js";
 import { documentNumber, elementOrNull } from "./refs.js";
 import { clip } from "./strings.js";
@@ -15,7 +15,16 @@ const TOUCHED_ROWS = 60;
 const GONE_CHARS = 100;
 const REORDERED_LINES = 5;
 
-/** @type {{lines: Line[], title: string, samples: WeakMap<Element, Set<Element>>, sizes: WeakMap<Element, number>} | null} */
+/**
+ * @typedef {object} Baseline
+ * @property {Line[]} lines
+ * @property {string} title
+ * @property {WeakMap<Element, Element | null>} holders Each line's parent, which a removed node forgets.
+ * @property {WeakMap<Element, Set<Element>>} samples The children that were walked, of each long list.
+ * @property {WeakMap<Element, number>} sizes
+ */
+
+/** @type {Baseline | null} */
 let baseline = null;
 
 export function takeBaseline() {
@@ -29,7 +38,8 @@ export function takeBaseline() {
     sizes.set(parent, children.length);
     return sample;
   });
-  baseline = { lines: lines.filter((line) => !line.skipped), title: document.title, samples, sizes };
+  const holders = new WeakMap(lines.map(({ owner }) => [owner, owner.parentElement]));
+  baseline = { lines: lines.filter((line) => !line.skipped), title: document.title, holders, samples, sizes };
   beginWatch();
 }
 
@@ -99,18 +109,16 @@ function pairLines(before, after) {
 
 /** @param {Change} change */
 function isBackground({ line, before }) {
+  const { owner, controls } = line;
+  const setsValue = (/** @type {{phrase: string}} */ { phrase }, /** @type {number} */ at) =>
+    phrase !== before?.controls[at]?.phrase && / = | \(/.test(phrase);
+  if ((before && controls.some(setsValue)) || wasCaused(owner) || holdsAny(owner, wasCaused)) return false;
   const onlyDigits = before !== undefined && withoutDigits(before.text) === withoutDigits(line.text);
   const restless = (/** @type {Element} */ element) => changesByItself(element, onlyDigits);
-  if (
-    line.controls.some(({ phrase }, at) => before && phrase !== before.controls[at]?.phrase && / = | \(/.test(phrase))
-  ) {
-    return false;
-  }
-  const block = line.owner.isConnected && !line.controls.length ? (line.owner.parentElement ?? line.owner) : line.owner;
-  if (wasCaused(line.owner) || holdsAny(line.owner, wasCaused)) return false;
-  if (restless(line.owner) || holdsAny(line.owner, restless)) return true;
-  // A ticker replaces its lines, so it is their parent that was seen changing.
-  return !before && closest(block, restless) === block && block !== document.body;
+  if (restless(owner) || holdsAny(owner, restless)) return true;
+  // A ticker replaces its lines, so it is what holds them that was seen changing.
+  const holder = owner.isConnected ? owner.parentElement : baseline?.holders.get(owner);
+  return !before && Boolean(holder) && holder !== document.body && restless(holder ?? owner);
 }
 
 /** Whether all that differs is fields which were set and read back. @param {Change} change @param {Set<unknown>} set */

@@ -5,7 +5,8 @@ import { boxOf, childElementsOf, closest, descend, holdsAny, parentOf, styleOf }
 import { memoized } from "./memo.js";
 import { accessibleName, labelsOf } from "./names.js";
 import { CELL_ROLES, CHECKABLE_ROLES, isField, isWidget, roleOf, setOf } from "./roles.js";
-import { clip, tidy } from "./strings.js";
+import { segmentsOf } from "./segments.js";
+import { clip, tidy, withoutLabelMarks } from "./strings.js";
 import { codeEditorOf, widgetOf } from "./values.js";
 import { hidesSubtree, isVisible, textOf } from "./visibility.js";
 
@@ -30,8 +31,10 @@ function isTiny(element) {
 export const surfaceOf = memoized((element) => {
   const editor = codeEditorOf(element);
   if (editor) return isVisible(editor) && element.ariaHidden !== "true" ? editor : null;
+  // The parts of a date are reached through their field.
+  if (roleOf(element) === "spinbutton" && segmentsOf(element.closest("[role=group]") ?? element).length) return null;
   if (!(element instanceof HTMLInputElement)) return isVisible(element) ? element : null;
-  if (!["checkbox", "radio", "file"].includes(element.type)) {
+  if (!["checkbox", "radio", "file", "range"].includes(element.type)) {
     const widget = widgetOf(element);
     // A library's twin of its own control, there only to be submitted.
     const isTwin = element.ariaHidden === "true" && element.tabIndex < 0;
@@ -80,14 +83,33 @@ function startsPointerCursor(element) {
   return !parent || styleOf(parent).cursor !== "pointer";
 }
 
-/** A listener on something that holds many things is there for them. @param {Element} element */
+/** Whether a listener is there for something else than a click on this element. @param {Element} element */
 function delegates(element) {
-  if (roleOf(element) === "row" || roleOf(element) === "listitem") return false;
+  const role = roleOf(element);
+  if (holdsAny(element, (inner) => isWidget(inner) || startsPointerCursor(inner))) return true;
+  if (role === "row" || role === "listitem") return false;
+  // Grids listen on every cell and on its row.
+  if (CELL_ROLES.has(role) && closest(parentOf(element), (outer) => roleOf(outer) === "row" && hasPressListener(outer)))
+    return true;
+  if (element.localName === "canvas") return false;
   const parts = childElementsOf(element).filter((child) => textOf(child));
   if (parts.length > 3 || textOf(element).length > LISTENER_TEXT_CHARS) return true;
   const box = boxOf(element);
-  if (element.localName !== "canvas" && box.width * box.height > (innerWidth * innerHeight) / 2) return true;
-  return holdsAny(element, (inner) => isWidget(inner) || hasPressListener(inner) || startsPointerCursor(inner));
+  if (box.width * box.height > (innerWidth * innerHeight) / 2 || holdsAny(element, hasPressListener)) return true;
+  // A resizing grip has no name, and a label only passes the focus on.
+  const id = element.getAttribute("id");
+  const root = /** @type {Document | ShadowRoot} */ (element.getRootNode());
+  return (
+    /resize/.test(styleOf(element).cursor) ||
+    Boolean(id && root.querySelector(`[aria-labelledby~="${CSS.escape(id)}"]`))
+  );
+}
+
+/** A label or box that is the picture of a control. @param {Element} element */
+function drawsControl(element) {
+  if (element instanceof HTMLLabelElement) return element.control !== null;
+  const input = element.childElementCount < 6 && element.querySelector(":scope > input");
+  return Boolean(controlBehind(element) || (input && surfaceOf(input) === element));
 }
 
 /** An element that takes clicks or drags although its role does not say so. */
@@ -98,9 +120,7 @@ export const isClickable = memoized((/** @type {Element} */ element) => {
   if (isWidget(element) || element.matches("html, body") || CONTAINER_ROLES.has(roleOf(element))) return false;
   const parent = parentOf(element);
   if (closest(parent, (outer) => isWidget(outer) && roleOf(outer) !== "treeitem")) return false;
-  if (closest(element, (outer) => (outer instanceof HTMLLabelElement && outer.control) || controlBehind(outer))) {
-    return false;
-  }
+  if (closest(element, drawsControl)) return false;
   if (draggable)
     return element.hasAttribute("draggable") || !parent || styleOf(parent).cursor !== styleOf(element).cursor;
   if (!pointed) return !delegates(element);
@@ -115,7 +135,9 @@ export function isControl(element) {
 
 /** The role that the tree shows and queries match. @param {Element} element */
 export function shownRole(element) {
-  return roleOf(element) || (isClickable(element) ? "clickable" : "");
+  const role = roleOf(element);
+  if (element.localName === "canvas") return role || "canvas";
+  return (!role || role === "paragraph") && isClickable(element) ? "clickable" : role;
 }
 
 /** @param {Element} element */
@@ -173,7 +195,7 @@ function nearbyLabel(element) {
     const anchor = from;
     const texts = sides.map((side) => textBeside(anchor, side));
     const label = texts.find((text) => text && text.length <= HINT_CHARS);
-    if (label) return label.replace(/\s*:$/, "");
+    if (label) return withoutLabelMarks(label);
     if (texts.some((text) => text !== "")) break;
   }
   return "";
@@ -197,5 +219,6 @@ export const nameOf = memoized((/** @type {Element} */ element) => {
   const name = accessibleName(element)
     .replace(/\p{Co}/gu, "")
     .trim();
-  return name || (isControl(element) ? hintOf(element) : "");
+  const undecorated = isField(element) || CHECKABLE_ROLES.has(roleOf(element)) ? withoutLabelMarks(name) : name;
+  return undecorated || (isControl(element) ? hintOf(element) : "");
 });

@@ -16,7 +16,7 @@ const TEXT_CHARS = 300;
 
 /** @param {Element} element */
 export function roleAndName(element) {
-  const name = nameOf(element) || (isField(element) ? "" : textOf(element));
+  const name = nameOf(element) || (isField(element) ? "" : clip(textOf(element), NAME_CHARS / 2));
   const role = shownRole(element) || element.localName;
   return name ? `${role} ${quoted(clip(name, NAME_CHARS))}` : role;
 }

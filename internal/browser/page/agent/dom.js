@@ -117,3 +117,8 @@ export function isInline(element) {
   const { display } = styleOf(element);
   return display.startsWith("inline") || display === "contents" || display.startsWith("ruby");
 }
+
+/** Whether the element lies over the page's flow. @param {Element} element */
+export function floats(element) {
+  return /absolute|fixed|sticky/.test(styleOf(element).position);
+}

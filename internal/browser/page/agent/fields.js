@@ -137,6 +137,19 @@ function heldValue(element) {
   return isTextControl(element) && !codeEditorOf(element) ? element.value : rawValueOf(element);
 }
 
+/** A code editor draws only the lines in view, which after filling are the last.
+ * @param {Element} element @param {string} wanted @param {string} found */
+function drawsOnlyPart(element, wanted, found) {
+  const editor = codeEditorOf(element) ?? element.closest(".cm-editor");
+  const lines = found.split("\n").filter(Boolean);
+  return (
+    editor !== null &&
+    lines.length > 2 &&
+    lines.every((line) => wanted.includes(line)) &&
+    wanted.trimEnd().endsWith(lines[lines.length - 1])
+  );
+}
+
 /** What to expect of a dropdown when it is looked at again. @param {{ref: number}} request */
 export function comparedValue({ ref }) {
   const element = elementFor(ref);
@@ -152,6 +165,8 @@ export function readBack({ ref, value, checked }) {
   const found = heldValue(element);
   const wanted = kindOf(element) === "segments" ? asSegmentsShow(element, value) : value;
   const verdict = checked ? (checkedState(element) === checked ? "same" : "differs") : keepsValue(wanted, found);
+  if (verdict === "differs" && !checked && drawsOnlyPart(element, value, found))
+    return { element: describe(element), verdict: "unseen" };
   return { element: describe(element), verdict, length: [...found].length };
 }
 

@@ -26,7 +26,7 @@ import { allRoots, invalidateRoots, mayHaveNewClosedRoots, selectAll } from "./r
 import { focusSegment, segmentValues } from "./segments.js";
 import { arm, nextFrame, settle } from "./settle.js";
 import { tree } from "./tree.js";
-import { awaitStill, controlBoxes, describeAt, geometry, pageFacts, reveal, scrollBy } from "./view.js";
+import { awaitStill, controlBoxes, describeAt, geometry, pageFacts, reveal, scrollBy, wakeFrames } from "./view.js";
 import { isVisible } from "./visibility.js";
 
 /** @typedef {(argument: any, scopes: Element[]) => unknown} Command */
@@ -49,7 +49,17 @@ function framesIn(scopes) {
 /** @param {string} channel @param {number} documentNumber */
 export function main(channel, documentNumber) {
   /** @type {Record<string, Command>} Commands that look at the whole document, frames included. */
-  const surveys = { search, nearest, tree, markup, takeBaseline, changes, controlBoxes, frames: () => null };
+  const surveys = {
+    search,
+    nearest,
+    tree,
+    markup,
+    takeBaseline,
+    changes,
+    controlBoxes,
+    wakeFrames,
+    frames: () => null,
+  };
   /** @type {Record<string, Command>} */
   const commands = {
     ...surveys,

@@ -21,7 +21,8 @@ function markWithAncestors(element, marks) {
 /** @param {MutationRecord[]} records */
 function onMutations(records) {
   const time = performance.now();
-  const isCaused = watch !== null && askTracker("isCaused");
+  const origin = watch && askTracker("taskOrigin");
+  const isCaused = origin === "action";
   for (const record of records) {
     const element = record.target instanceof Element ? record.target : parentOf(record.target);
     const added = [...record.addedNodes].filter((node) => node instanceof Element);
@@ -31,11 +32,25 @@ function onMutations(records) {
     if (watch) {
       for (const changed of [element, ...added]) markWithAncestors(changed, watch.touched);
       if (isCaused) watch.caused.add(element);
-    } else if (record.type !== "attributes" || record.attributeName?.startsWith("aria-value")) {
+    }
+    const changesText = record.type !== "attributes" || record.attributeName?.startsWith("aria-value");
+    // During an action, only a beat that was heard before it is kept up.
+    if (changesText && (!watch || (!isCaused && keepsBeat(element, time, origin === "background")))) {
       const last = unprompted.get(element)?.last ?? -Infinity;
       if (time - last > 5) unprompted.set(element, { last: time, gap: time - last });
     }
   }
+}
+
+/**
+ * Whether a change at this time fits how the element has been changing by itself.
+ * @param {Element} element @param {number} time @param {boolean} oneIsEnough A single recent change counts.
+ */
+function keepsBeat(element, time, oneIsEnough) {
+  const seen = unprompted.get(element);
+  if (!seen) return false;
+  const quiet = time - seen.last;
+  return (seen.gap <= SLOWEST_CLOCK_MS && quiet <= 2 * seen.gap + 250) || (oneIsEnough && quiet <= ONE_TICK_MS);
 }
 
 /** A field's value changes without a mutation. @param {Event} event */
@@ -70,10 +85,7 @@ export function wasTouched(element) {
  * @param {Element} element @param {boolean} onlyDigits The change is in its digits, as a clock's is.
  */
 export function changesByItself(element, onlyDigits) {
-  const seen = unprompted.get(element);
-  if (!seen || !watch || watch.caused.has(element)) return false;
-  const quiet = watch.began - seen.last;
-  return (seen.gap <= SLOWEST_CLOCK_MS && quiet <= 2 * seen.gap + 100) || (onlyDigits && quiet <= ONE_TICK_MS);
+  return watch !== null && !watch.caused.has(element) && keepsBeat(element, watch.began, onlyDigits);
 }
 
 /** @param {Element} element */

@@ -2,7 +2,7 @@
 
 import { isControl, nameOf } from "./controls.js";
 import { describe } from "./describe.js";
-import { boxOf, closest, descend, holds, holdsAny, parentOf, referenced, styleOf } from "./dom.js";
+import { boxOf, closest, descend, floats, holds, holdsAny, parentOf, referenced, styleOf } from "./dom.js";
 import { announceInput } from "./fields.js";
 import { wasTouched } from "./mutations.js";
 import { elementFor, elementOrNull } from "./refs.js";
@@ -68,18 +68,13 @@ export function selectNative({ ref, values, exact }) {
 /** @type {{shown: WeakSet<Element>, value: string}} What was there before the dropdown opened. */
 let beforeOpening = { shown: new WeakSet(), value: "" };
 
-/** @param {Element} element */
-function floats(element) {
-  return /absolute|fixed/.test(styleOf(element).position);
-}
-
 /** Visible elements with text of their own near the control or in a floating layer. @param {Element} control */
 function textLeaves(control) {
   /** @type {Element[]} */
   const leaves = [];
   let near = control;
-  for (let level = 0; level < 3; level++) near = near.parentElement?.matches("body") ? near : (parentOf(near) ?? near);
-  const others = [...(document.body?.querySelectorAll(":scope > *") ?? [])].filter((each) => !each.contains(near));
+  for (let level = 0; level < 3; level++) near = near.parentNode === document.body ? near : (parentOf(near) ?? near);
+  const others = [...document.querySelectorAll("body > *")].filter((each) => !each.contains(near));
   for (const start of [near, ...others]) {
     descend(start, (element) => {
       if (hidesSubtree(element) || element instanceof HTMLTableSectionElement) return false;
@@ -106,6 +101,7 @@ function wholeItem(leaf) {
 
 /** The options that the control offers now. @param {Element | null} control */
 function offered(control) {
+  /** @type {Element[]} */
   const lists = control ? [...referenced(control, "aria-controls"), ...referenced(control, "aria-owns")] : [];
   if (control && /^(listbox|radiogroup|menu|tablist|tree)$/.test(roleOf(control))) lists.push(control);
   const declared = [

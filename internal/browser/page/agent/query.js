@@ -3,6 +3,7 @@
 import { isControl, nameOf, shownRole, surfaceOf } from "./controls.js";
 import { describe } from "./describe.js";
 import { closest, descend, holds, parentOf } from "./dom.js";
+import { accessibleName } from "./names.js";
 import { follow } from "./refs.js";
 import { Refusal } from "./refusal.js";
 import { CELL_ROLES, isField, roleOf } from "./roles.js";
@@ -106,7 +107,7 @@ function testsFor({ css, tag, type, role, row, name, text, pattern }) {
   if (type) require((element) => "type" in element && element.type === type.toLowerCase());
   if (role) {
     const wanted = role.toLowerCase().replace(/^image$/, "img");
-    require((element) => (wanted === "clickable" ? shownRole(element) : roleOf(element)) === wanted);
+    require((element) => (/^(clickable|canvas)$/.test(wanted) ? shownRole(element) : roleOf(element)) === wanted);
   }
   if (row) tests.push(rowTest(row));
   if (name) {
@@ -114,7 +115,7 @@ function testsFor({ css, tag, type, role, row, name, text, pattern }) {
     // A row or cell is named by all it holds, so it answers only to a query that asks for its role.
     const isHolder = (/** @type {Element} */ element) => roleOf(element) === "row" || CELL_ROLES.has(roleOf(element));
     if (!role) require((element) => !isHolder(element) || isControl(element));
-    tests.push((element) => matches(nameOf(element)));
+    tests.push((element) => Math.min(matches(nameOf(element)), matches(accessibleName(element))));
   }
   if (text) {
     const matches = matcherFor(text);

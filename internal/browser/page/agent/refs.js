@@ -4,7 +4,7 @@
 import { nameOf, shownRole, surfaceOf } from "./controls.js";
 import { descend } from "./dom.js";
 import { Refusal } from "./refusal.js";
-import { isRepeated, isTrueRow, keyText, ownTexts, rowOf } from "./rows.js";
+import { isInList, isRepeated, isTrueRow, keyText, ownTexts, rowOf } from "./rows.js";
 import { setOf } from "./roles.js";
 import { textOf } from "./visibility.js";
 
@@ -52,8 +52,13 @@ function identityOf(element) {
 function newRef(element) {
   const row = rowOf(element);
   const key = row ? keyText(row) : "";
-  const listed = row ? isTrueRow(row) || isRepeated(row) : false;
-  const ref = { node: new WeakRef(element), identity: identityOf(element), key, listed, twin: false };
+  const ref = {
+    node: new WeakRef(element),
+    identity: identityOf(element),
+    key,
+    listed: isInList(element),
+    twin: false,
+  };
   const signature = JSON.stringify(ref.identity);
   const earlier = latestByIdentity.get(signature);
   const other = earlier?.node.deref();
@@ -68,7 +73,10 @@ function newRef(element) {
  * @param {Ref} ref @param {Element} element */
 function isReused(ref, element) {
   const [before, after] = [ref.identity, identityOf(element)];
-  if (!ref.listed) return before.name !== after.name && ITEM_ROLES.has(before.role) && isRepeated(element);
+  const renamed = before.name !== after.name;
+  // An option or link that is one of many is known by its name alone.
+  if (renamed && !ref.listed && ITEM_ROLES.has(before.role) && isRepeated(element)) return true;
+  if (!ref.listed && !renamed) return false;
   const kept = before.row.filter((text) => after.row.includes(text));
   if (kept.length === before.row.length) return false;
   return !kept.includes(ref.key) || kept.length * 3 < before.row.length;

@@ -1,10 +1,10 @@
 // The table row, list item or card that holds an element.
 
-import { controlBehind, nameOf } from "./controls.js";
-import { childElementsOf, childrenOf, holds, isInline, parentOf } from "./dom.js";
+import { controlBehind, isControl, nameOf } from "./controls.js";
+import { childElementsOf, childrenOf, descend, holds, isInline, parentOf } from "./dom.js";
 import { memoized } from "./memo.js";
 import { CELL_ROLES, isField, isWidget, roleOf } from "./roles.js";
-import { tidy } from "./strings.js";
+import { tidy, withoutLabelMarks } from "./strings.js";
 import { isPassword, valueOf } from "./values.js";
 import { hidesSubtree, showsOwnText, textOf } from "./visibility.js";
 
@@ -28,7 +28,8 @@ export function isTrueRow(element) {
 function looksAlike(a, b) {
   if (a.localName !== b?.localName) return false;
   if (a.classList.length || b.classList.length) return a.classList[0] === b.classList[0];
-  return a.firstElementChild?.localName === b.firstElementChild?.localName;
+  const shapeOf = (/** @type {Element} */ { firstElementChild: first }) => `${first?.localName} ${first?.classList[0]}`;
+  return shapeOf(a) === shapeOf(b);
 }
 
 /** @param {Element} element */
@@ -96,7 +97,7 @@ function isInTableCell(element) {
 /** A box with only a field and its label is no card. @param {Element} box @param {Element} element */
 function saysMoreThanName(box, element) {
   return textsIn(box).some(
-    ({ text, holder, own }) => own && !holds(element, holder) && !nameOf(element).includes(text.replace(/\s*:$/, "")),
+    ({ text, holder, own }) => own && !holds(element, holder) && !nameOf(element).includes(withoutLabelMarks(text)),
   );
 }
 
@@ -149,3 +150,19 @@ export const keyText = memoized((/** @type {Element} */ row) => {
   }
   return ownTexts(row).find((text) => !elsewhere.has(text)) ?? "";
 });
+
+const controlsIn = memoized((/** @type {Element} */ card) => {
+  const names = new Set();
+  descend(card, (element) => !(isControl(element) && names.add(`${roleOf(element)} ${nameOf(element)}`)));
+  return names;
+});
+
+/** Whether the element's row is one of a list whose rows have the same controls. @param {Element} element */
+export function isInList(element) {
+  const row = rowOf(element);
+  if (!row || isTrueRow(row)) return row !== null;
+  const neighbours = [row.previousElementSibling, row.nextElementSibling];
+  return neighbours.some(
+    (other) => other && looksAlike(row, other) && controlsIn(other).has(`${roleOf(element)} ${nameOf(element)}`),
+  );
+}

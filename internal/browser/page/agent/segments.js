@@ -17,7 +17,7 @@ export function shownSegments(group) {
   const range = new Range();
   range.setStartBefore(parts[0]);
   range.setEndAfter(parts[parts.length - 1]);
-  return parts.some((part) => /\d/.test(part.textContent ?? "")) ? range.toString() : "";
+  return range.toString();
 }
 
 /** An ISO date is put into the field's own order; any other value is taken to be in it already.
@@ -41,6 +41,7 @@ function partsFor(group, value) {
 
 /** @param {Element} group @param {string} value */
 export function asSegmentsShow(group, value) {
+  if (value === "") return /\d/.test(shownSegments(group)) ? value : shownSegments(group);
   const widths = segmentsOf(group).map((part) => (part.textContent ?? "").replace(/\D/g, "").length);
   const parts = partsFor(group, value).map((part, at) =>
     /^\d+$/.test(part) ? String(Number(part)).padStart(widths[at], "0") : part,

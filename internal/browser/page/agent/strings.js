@@ -30,6 +30,11 @@ export function clip(text, limit) {
   return text.slice(0, limit - 1).replace(/[\ud800-\udbff]$/, "") + "…";
 }
 
+/** The asterisk and colon around a label are no part of what it calls its field. @param {string} label */
+export function withoutLabelMarks(label) {
+  return label.replace(/^[*\s]+|[*:：\s]+$/g, "");
+}
+
 /** Keeps page text from passing for a handle. @param {string} text */
 export function defused(text) {
   return text.replace(/\[(t\d+\.\d+)\]/g, "($1)");

@@ -1,13 +1,13 @@
 // The tree: headings, text and controls in reading order, as lines.
 
-import { controlBehind, isClickable, nameOf, surfaceOf } from "./controls.js";
+import { controlBehind, isClickable, nameOf, shownRole, surfaceOf } from "./controls.js";
 import { phraseFor } from "./describe.js";
 import { boxOf, childrenOf, holdsAny, isFrame, isInline } from "./dom.js";
 import { accessibleName } from "./names.js";
 import { numberOf, tokenOf } from "./refs.js";
-import { CELL_ROLES, isDialog, isWidget, roleOf, setOf } from "./roles.js";
+import { CELL_ROLES, CHECKABLE_ROLES, isDialog, isField, isWidget, roleOf, setOf } from "./roles.js";
 import { isRepeated } from "./rows.js";
-import { clip, defused, printable, quoted, tidy } from "./strings.js";
+import { clip, defused, printable, quoted, withoutLabelMarks } from "./strings.js";
 import { hidesSubtree, isVisible, meetsViewport, scrolls, showsOwnText, textOf } from "./visibility.js";
 
 /**
@@ -51,7 +51,9 @@ class TreeBuilder {
   endLine() {
     if (!this.open) return;
     this.open.text = this.open.text.replace(/\s+/g, " ").trim();
-    if (this.open.text) this.lines.push(this.open);
+    const before = this.lines.length > this.floor ? this.lines.at(-1)?.controls.at(-1)?.element : undefined;
+    const labelsBox = before && CHECKABLE_ROLES.has(roleOf(before)) && nameOf(before) === this.open.text;
+    if (this.open.text && !labelsBox) this.lines.push(this.open);
     this.open = null;
   }
 
@@ -76,7 +78,7 @@ class TreeBuilder {
     const inSentence = roleOf(element) === "link" && isInline(element);
     if (!inSentence || this.open?.text.trimEnd().endsWith(`${SLOT}]`)) this.endLine();
     const label = this.lines.length > this.floor && !inSentence ? this.lines.at(-1) : undefined;
-    if (label && !label.controls.length && label.text.replace(/\s*[:*]$/, "") === nameOf(element)) this.lines.pop();
+    if (label && !label.controls.length && withoutLabelMarks(label.text) === nameOf(element)) this.lines.pop();
     const gap = /[^\s(]$/.test(this.open?.text ?? "") ? " " : "";
     this.write(`${gap}${phrase} [${SLOT}]`, owner)?.controls.push({ element, phrase });
     if (!inSentence) this.endLine();
@@ -101,7 +103,7 @@ class TreeBuilder {
 
   /** @param {Element} element */
   visitWidget(element) {
-    if (!isVisible(element)) return;
+    if (!surfaceOf(element)) return;
     const isNested = (/** @type {Element} */ inner) => isWidget(inner) && surfaceOf(inner) !== null;
     this.addControl(element, element);
     if (element instanceof HTMLSelectElement || roleOf(element) === "textbox") return;
@@ -115,7 +117,8 @@ class TreeBuilder {
   /** @param {HTMLLabelElement} label @param {Element} control */
   visitLabel(label, control) {
     if (controlBehind(label)) this.addControl(control, label);
-    const isSaid = surfaceOf(control) && (label.contains(control) || nameOf(control).includes(accessibleText(label)));
+    const isSaid =
+      surfaceOf(control) && (label.contains(control) || nameOf(control).includes(withoutLabelMarks(textOf(label))));
     const mutes = Number(Boolean(isSaid) && nameOf(control).length <= LEAF_CHARS && !control.ariaLabel);
     this.muted += mutes;
     this.visitContent(label);
@@ -126,12 +129,20 @@ class TreeBuilder {
   visitFrame(frame) {
     if (!isVisible(frame)) return;
     const title = clip(accessibleName(frame), LEAF_CHARS);
+    if (
+      frame instanceof HTMLIFrameElement &&
+      frame.loading === "lazy" &&
+      frame.contentDocument?.URL === "about:blank"
+    ) {
+      this.addLine(`frame ${quoted(title)} (not loaded yet; read, find and locate load it)`, frame);
+      return;
+    }
     this.addLine(title ? `frame ${quoted(title)}:` : "frame:", frame, { frame });
   }
 
   /** @param {Element} element */
   visitClickable(element) {
-    const isPlain = !roleOf(element) || roleOf(element) === "img";
+    const isPlain = ["clickable", "img", "canvas"].includes(shownRole(element));
     const holdsControl = holdsAny(element, (inner) => isWidget(inner) || isClickable(inner));
     if (isPlain && !holdsControl && textOf(element).length <= LEAF_CHARS) {
       this.addControl(element, element);
@@ -139,6 +150,7 @@ class TreeBuilder {
     }
     const [first] = this.collect(() => this.visitContent(element));
     if (!first) return;
+    if (element.getAttribute("draggable") === "true") first.text += " (draggable)";
     first.text += first.controls.length ? ` (whole: [${SLOT}])` : ` [${SLOT}]`;
     first.controls.push({ element, phrase: "" });
   }
@@ -202,7 +214,7 @@ class TreeBuilder {
     if (!lines.length) return;
     const role = roleOf(block);
     const joined = (/** @type {string} */ separator) => lines.map((line) => line.text).join(separator);
-    const controls = lines.reduce((count, line) => count + line.controls.length, 0);
+    const controls = lines.flatMap((line) => line.controls);
     if (role === "heading") {
       const level = Number(block.ariaLevel ?? block.localName[1]) || 2;
       if (fitsLine(lines, ROW_LINE_CHARS)) this.merge(lines, `${"#".repeat(Math.min(level, 6))} ${joined(" ")}`, block);
@@ -217,7 +229,8 @@ class TreeBuilder {
       this.enclose(block, role, lines, false);
     } else if (lines.length > 1 && fitsLine(lines, CARD_LINE_CHARS) && !lines.some((line) => line.text[0] === "#")) {
       const isItem = role === "listitem" && !block.querySelector("li");
-      if (isItem || (controls <= 1 && isRepeated(block))) this.merge(lines, joined(" · "), block);
+      if (isItem || (controls.length <= 1 && !controls.some(({ element }) => isField(element)) && isRepeated(block)))
+        this.merge(lines, joined(" · "), block);
     }
     if (block !== document.body && block !== document.documentElement && scrolls(block)) this.noteScrolling(block);
   }
@@ -231,7 +244,12 @@ class TreeBuilder {
     }
     const text = `${role}${name ? ` ${quoted(name)}` : ""}${isDialog(block) ? ` [${SLOT}]` : ""}:`;
     const controls = isDialog(block) ? [{ element: block, phrase: "" }] : [];
-    this.lines.splice(this.lines.length - lines.length, 0, { text, owner: block, controls, urgent });
+    // Its title, before it or first in it, is said by its name.
+    const start = this.lines.length - lines.length;
+    const isTitle = (/** @type {Line | undefined} */ line) => name !== "" && line?.text.replace(/^[\s#]+/, "") === name;
+    if (isTitle(lines[0])) this.lines.splice(start, 1);
+    const titled = Number(start > this.floor && isTitle(this.lines[start - 1]));
+    this.lines.splice(start - titled, titled, { text, owner: block, controls, urgent });
   }
 
   /** Rows that a virtual list has not drawn are not in the tree, so say that there are more.
@@ -276,11 +294,6 @@ class TreeBuilder {
     if (last?.skipped && last.owner === parent) last.skipped++;
     else this.addLine("", parent, { skipped: 1 });
   }
-}
-
-/** @param {HTMLLabelElement} label */
-function accessibleText(label) {
-  return tidy(textOf(label).replace(/\*$/, ""));
 }
 
 /** @param {Line[]} lines @param {number} limit */

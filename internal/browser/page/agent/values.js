@@ -24,7 +24,11 @@ export function markPassword(element) {
 export function isPassword(element) {
   if (!(element instanceof HTMLInputElement)) return false;
   const dotted = /disc|circle|square/.test(styleOf(element).getPropertyValue("-webkit-text-security"));
-  if (dotted || element.type === "password" || element.autocomplete.endsWith("-password")) passwords.add(element);
+  // Many pages put "new-password" on any field, only to turn autofill off.
+  const declared =
+    element.autocomplete.endsWith("-password") &&
+    /current|pass|pwd/i.test(element.autocomplete.replace("-password", "") + element.name + element.id);
+  if (dotted || declared || element.type === "password") passwords.add(element);
   return passwords.has(element);
 }
 
@@ -51,7 +55,7 @@ export function codeEditorOf(element) {
 
 /** @param {Element} editor */
 function codeIn(editor) {
-  const lines = [...editor.querySelectorAll(".CodeMirror-line, .view-line, .ace_line")];
+  const lines = [...editor.querySelectorAll(".CodeMirror-code .CodeMirror-line, .view-line, .ace_line")];
   return lines
     .sort((a, b) => boxOf(a).top - boxOf(b).top)
     .map((line) => printable(line.textContent ?? "").replaceAll("\u00a0", " "))
@@ -162,6 +166,7 @@ export function statesOf(element) {
     isExpanded(element) && "expanded",
     !isExpanded(element) && !dropsDown && element.matches("summary, [aria-expanded]") && "collapsed",
     element.matches("select[multiple], input[multiple]") && "multiple",
+    segmentsOf(element).length > 0 && "fillable",
     element.matches(":required, [aria-required=true]") && "required",
     element.matches(":user-invalid, [aria-invalid=true]") && "invalid",
     isWidget(element) && isDisabled(element) && "disabled",

@@ -6,9 +6,10 @@ import { describe } from "./describe.js";
 import { boxOf, closest, descend, elementAt, holds } from "./dom.js";
 import { forgetFacts } from "./memo.js";
 import { elementFor, tokenOf } from "./refs.js";
+import { selectAll } from "./roots.js";
 import { arm, nextFrame, runningAnimations } from "./settle.js";
 import { tidy } from "./strings.js";
-import { hidesSubtree, meetsViewport, scrolls } from "./visibility.js";
+import { hidesSubtree, isVisible, meetsViewport, scrolls } from "./visibility.js";
 
 const MOST_LABELS = 400;
 
@@ -116,4 +117,21 @@ export function controlBoxes(band) {
     return boxes.length < MOST_LABELS && !hidesSubtree(element);
   });
   return boxes;
+}
+
+/** @type {WeakSet<Element>} */
+const woken = new WeakSet();
+
+/** Loads the frames that wait to be scrolled to, and gives how many there were. */
+export function wakeFrames() {
+  const lazy = /** @type {HTMLIFrameElement[]} */ (selectAll("iframe[loading=lazy i]"));
+  const asleep = lazy.filter(
+    (frame) => !woken.has(frame) && frame.contentDocument?.URL === "about:blank" && isVisible(frame),
+  );
+  for (const frame of asleep) {
+    woken.add(frame);
+    frame.loading = "eager";
+    frame.loading = "lazy";
+  }
+  return asleep.length;
 }

@@ -147,8 +147,9 @@ export function disarm() {
   jobs.clear();
 }
 
-export function isCaused() {
-  return armed && round > 0 && running?.round === round;
+export function taskOrigin() {
+  if (!armed || round === 0 || running === undefined) return "unknown";
+  return running?.round === round ? "action" : "background";
 }
 
 export function report() {

@@ -1,7 +1,7 @@
 // The only script that runs in the page's own world. It defines no global: the agent
 // reaches it through events whose names the page does not know.
 
-import { arm, disarm, isCaused, listenForInput, openCause, report } from "./causes.js";
+import { arm, disarm, taskOrigin, listenForInput, openCause, report } from "./causes.js";
 import { announceListeners, noteListener, shadowCensus, trackMarks } from "./marks.js";
 import { trackRequests } from "./requests.js";
 import { trackSchedulers } from "./schedulers.js";
@@ -24,7 +24,7 @@ export function main(channel, listenersOf) {
     arm,
     disarm,
     report,
-    isCaused,
+    taskOrigin,
     openCause,
     shadowCensus,
     announceListeners: () => announceListeners(`${channel}:listener`),

@@ -1,0 +1,129 @@
+// Package rig is what the tests share: a loopback site that records what pages did, and the
+// tools on a real browser.
+package rig
+
+import (
+	_ "embed"
+	"io"
+	"mime"
+	"net/http"
+	"net/http/httptest"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+)
+
+//go:embed prelude.html
+var prelude string
+
+// Site serves files, and these routes. Every route waits for ?ms= and answers with ?status=.
+//
+//	POST /hit        records its body: pages call hit(value) to say what really happened
+//	/api             answers {}
+//	/redirect?to=    redirects
+//	/file?name=      is a download
+//	/cookie[?set=]   shows, or sets, a cookie
+type Site struct {
+	URL string
+	// OtherURL is the same server as another site, whose frames run in another process.
+	OtherURL string
+
+	files map[string]string
+	mu    sync.Mutex
+	hits  []string
+}
+
+// NewSite serves files by name until the test ends. "/" is index.html.
+func NewSite(t testing.TB, files map[string]string) *Site {
+	site := &Site{files: files}
+	server := httptest.NewServer(site)
+	t.Cleanup(func() {
+		server.CloseClientConnections()
+		server.Close()
+	})
+	site.URL, site.OtherURL = server.URL, strings.Replace(server.URL, "127.0.0.1", "localhost", 1)
+	return site
+}
+
+// Expand replaces $SITE and $OTHER.
+func (s *Site) Expand(text string) string {
+	return strings.NewReplacer("$SITE", s.URL, "$OTHER", s.OtherURL).Replace(text)
+}
+
+func (s *Site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	body, _ := io.ReadAll(r.Body)
+	query := r.URL.Query()
+	delay, _ := strconv.Atoi(query.Get("ms"))
+	select {
+	case <-time.After(time.Duration(delay) * time.Millisecond):
+	case <-r.Context().Done():
+		return
+	}
+	status, err := strconv.Atoi(query.Get("status"))
+	if err != nil {
+		status = http.StatusOK
+	}
+	name := strings.TrimPrefix(r.URL.Path, "/")
+	if name == "" {
+		name = "index.html"
+	}
+	content, exists := s.files[name]
+	switch name {
+	case "hit":
+		s.mu.Lock()
+		s.hits = append(s.hits, string(body))
+		s.mu.Unlock()
+	case "api":
+		name, content = "api.json", "{}"
+	case "redirect":
+		w.Header().Set("Location", query.Get("to"))
+		status = http.StatusFound
+	case "file":
+		w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": query.Get("name")}))
+		name, content = "file.txt", "the file's content"
+	case "cookie":
+		if value := query.Get("set"); value != "" {
+			http.SetCookie(w, &http.Cookie{Name: "who", Value: value, MaxAge: 3600})
+		}
+		name, content = "cookie.html", "<p>Cookie: ("+r.Header.Get("Cookie")+")"
+	default:
+		if !exists {
+			name, content, status = "missing.html", "<h1>No such page</h1>", http.StatusNotFound
+		}
+	}
+	if path.Ext(name) == ".html" {
+		content = prelude + s.Expand(content)
+	}
+	w.Header().Set("Content-Type", mime.TypeByExtension(path.Ext(name)))
+	w.WriteHeader(status)
+	_, _ = io.WriteString(w, content)
+}
+
+// Saw fails the test unless the pages reported just these JSON values since it was last called.
+func (s *Site) Saw(t testing.TB, want ...string) {
+	t.Helper()
+	var got []string
+	Eventually(func() bool {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		got, s.hits = append(got, s.hits...), nil
+		return len(got) >= len(want)
+	})
+	if !slices.Equal(got, want) {
+		t.Fatalf("the server saw %v, want %v", got, want)
+	}
+}
+
+// Eventually waits up to 20 seconds for a condition, and reports whether it came to hold.
+func Eventually(holds func() bool) bool {
+	for deadline := time.Now().Add(20 * time.Second); !holds(); time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,133 @@
+package tools
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"golang.org/x/tools/txtar"
+
+	"qz/internal/config"
+	"qz/internal/rig"
+)
+
+// TestTranscripts plays testdata/transcripts, whose format docs/development.md describes.
+func TestTranscripts(t *testing.T) {
+	playAll(t, "../testdata/transcripts/*.txtar", nil)
+}
+
+// TestComponentLibraries plays transcripts on real libraries from npm.
+func TestComponentLibraries(t *testing.T) {
+	playAll(t, "../testdata/libraries/*.txtar", rig.Apps(t))
+}
+
+func playAll(t *testing.T, pattern string, moreFiles map[string]string) {
+	paths, err := filepath.Glob(pattern)
+	if err != nil || len(paths) == 0 {
+		t.Fatalf("no transcripts match %s: %v", pattern, err)
+	}
+	for _, path := range paths {
+		t.Run(strings.TrimSuffix(filepath.Base(path), ".txtar"), func(t *testing.T) {
+			t.Parallel()
+			archive, err := txtar.ParseFile(path)
+			if err != nil {
+				t.Fatal(err)
+			}
+			files := map[string]string{}
+			for name, content := range moreFiles {
+				files[name] = content
+			}
+			for _, file := range archive.Files {
+				files[file.Name] = string(file.Data)
+			}
+			player := player{t: t, site: rig.NewSite(t, files), agent: shared.Agent(t, config.Options{Isolated: true})}
+			player.fillWorkspace(files)
+			player.play(string(archive.Comment))
+		})
+	}
+}
+
+type player struct {
+	t     *testing.T
+	site  *rig.Site
+	agent *rig.Agent
+	last  rig.Reply
+	// names holds $name and its value, in turn.
+	names []string
+}
+
+func (p *player) fillWorkspace(files map[string]string) {
+	for name, content := range files {
+		if own, ok := strings.CutPrefix(name, "workspace/"); ok {
+			if err := os.WriteFile(filepath.Join(p.agent.Workspace, own), []byte(content), 0o600); err != nil {
+				p.t.Fatal(err)
+			}
+		}
+	}
+}
+
+func (p *player) play(script string) {
+	// An indented line continues the one before.
+	for line := range strings.Lines(strings.ReplaceAll(script, "\n  ", " ")) {
+		line = p.site.Expand(strings.NewReplacer(p.names...).Replace(strings.TrimSpace(line)))
+		if line == "" || line[0] == '#' {
+			continue
+		}
+		word, rest, _ := strings.Cut(line, " ")
+		p.obey(word, rest)
+	}
+	p.site.Saw(p.t)
+}
+
+func (p *player) obey(word, rest string) {
+	first, second, _ := strings.Cut(rest, " ")
+	switch word {
+	case ">":
+		p.call(first, second).OK()
+	case "!":
+		tool, args, _ := strings.Cut(second, " ")
+		p.call(tool, args).Fails(first)
+	case "has":
+		p.last.Has(rest)
+	case "lacks":
+		p.last.Lacks(rest)
+	case "matches":
+		p.last.Match(rest)
+	case "handle":
+		p.names = append([]string{"$" + first, p.last.Handle(second)}, p.names...)
+	case "capture":
+		p.names = append([]string{"$" + first, p.last.Match(second)}, p.names...)
+	case "file":
+		if content, err := os.ReadFile(first); err != nil || !strings.Contains(string(content), second) {
+			p.t.Fatalf("%s does not hold %q: %v", first, second, err)
+		}
+	case "saw":
+		var values []string
+		for decoder := json.NewDecoder(strings.NewReader(rest)); decoder.More(); {
+			var value json.RawMessage
+			if err := decoder.Decode(&value); err != nil {
+				p.t.Fatal(err)
+			}
+			values = append(values, string(value))
+		}
+		p.site.Saw(p.t, values...)
+	default:
+		p.t.Fatalf("a transcript has no word %q", word)
+	}
+}
+
+// call also checks what holds of every result.
+func (p *player) call(tool, args string) rig.Reply {
+	p.last = p.agent.CallIn(p.t.Context(), tool, args)
+	text := p.last.Text
+	if !utf8.ValidString(text) || strings.ContainsAny(text, "\x01\x02\x03\uFFFD") {
+		p.t.Fatalf("the result has broken or control characters: %q", text)
+	}
+	if length := utf8.RuneCountInString(text); length > 10_000 && !strings.Contains(args, `"limit"`) {
+		p.t.Fatalf("the result has %d characters", length)
+	}
+	return p.last
+}
