@@ -29,6 +29,10 @@ var launchArguments = []string{
 	"--host-resolver-rules=MAP * ^NOTFOUND, EXCLUDE 127.0.0.1",
 	"--disable-background-networking",
 	"--disable-domain-reliability",
+	// These three services ignore the switch above. The proxy refuses .invalid without a lookup.
+	"--gaia-url=https://accounts.invalid",
+	"--autofill-server-url=https://autofill.invalid",
+	"--component-updater=url-source=https://update.invalid",
 	"--disable-smooth-scrolling",
 	"--hide-crash-restore-bubble",
 }

@@ -120,7 +120,9 @@ func (a *Agent) Session(name string) (*session.Session, error) {
 func (a *Agent) CallIn(ctx context.Context, tool, args string) Reply {
 	began := time.Now()
 	result := a.rig.tools.Call(ctx, a.Session, catalog.Request{Tool: tool, Args: []byte(args)})
-	a.t.Logf("> %s (%.2f s) %.300s\n%.3500s", tool, time.Since(began).Seconds(), args, result.Text)
+	if _, isTest := a.t.(*testing.T); isTest {
+		a.t.Logf("> %s (%.2f s) %.300s\n%.3500s", tool, time.Since(began).Seconds(), args, result.Text)
+	}
 	return Reply{result, a.t}
 }
 

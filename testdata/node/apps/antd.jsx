@@ -15,16 +15,36 @@ function App() {
   return (
     <>
       <Form onFinish={(values) => window.hit({ ...values, day: values.day.format("YYYY-MM-DD") })}>
-        <Form.Item label="Title" name="subject" rules={[{ required: true, message: "Give a title" }]}><Input /></Form.Item>
-        <Form.Item label="Count" name="count"><InputNumber /></Form.Item>
-        <Form.Item label="Plan" name="plan"><Select placeholder="Pick one" options={optionsOf(["Free", "Pro", "Pro Plus"])} /></Form.Item>
-        <Form.Item label="Item" name="item"><Select options={optionsOf(items)} /></Form.Item>
-        <Form.Item label="Searched" name="searched"><Select showSearch options={optionsOf(items)} /></Form.Item>
-        <Form.Item label="Tags" name="tags"><Select mode="multiple" options={optionsOf(["Red", "Green", "Blue"])} /></Form.Item>
-        <Form.Item label="Day" name="day"><DatePicker /></Form.Item>
-        <Form.Item label="Dark" name="dark"><Switch /></Form.Item>
-        <Form.Item name="news" valuePropName="checked"><Checkbox>News</Checkbox></Form.Item>
-        <Form.Item label="Size" name="size"><Radio.Group optionType="button" options={["Small", "Large"]} /></Form.Item>
+        <Form.Item label="Title" name="subject" rules={[{ required: true, message: "Give a title" }]}>
+          <Input />
+        </Form.Item>
+        <Form.Item label="Count" name="count">
+          <InputNumber />
+        </Form.Item>
+        <Form.Item label="Plan" name="plan">
+          <Select placeholder="Pick one" options={optionsOf(["Free", "Pro", "Pro Plus"])} />
+        </Form.Item>
+        <Form.Item label="Item" name="item">
+          <Select options={optionsOf(items)} />
+        </Form.Item>
+        <Form.Item label="Searched" name="searched">
+          <Select showSearch options={optionsOf(items)} />
+        </Form.Item>
+        <Form.Item label="Tags" name="tags">
+          <Select mode="multiple" options={optionsOf(["Red", "Green", "Blue"])} />
+        </Form.Item>
+        <Form.Item label="Day" name="day">
+          <DatePicker />
+        </Form.Item>
+        <Form.Item label="Dark" name="dark">
+          <Switch />
+        </Form.Item>
+        <Form.Item name="news" valuePropName="checked">
+          <Checkbox>News</Checkbox>
+        </Form.Item>
+        <Form.Item label="Size" name="size">
+          <Radio.Group optionType="button" options={["Small", "Large"]} />
+        </Form.Item>
         <Button htmlType="submit">Send</Button>
       </Form>
       <Table dataSource={people} columns={columns} />

@@ -12,7 +12,11 @@ quill.setText("Old note\nin two lines");
 const modern = new EditorView({
   doc: oldCode,
   parent: place("modern"),
-  extensions: [basicSetup, EditorView.theme({ "&": { height: "120px" } }), EditorView.contentAttributes.of({ "aria-label": "Script" })],
+  extensions: [
+    basicSetup,
+    EditorView.theme({ "&": { height: "120px" } }),
+    EditorView.contentAttributes.of({ "aria-label": "Script" }),
+  ],
 });
 const classic = CodeMirror5(place("classic"), { value: oldCode, screenReaderLabel: "Query" });
 

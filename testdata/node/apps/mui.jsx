@@ -17,25 +17,54 @@ function Balance() {
 }
 
 function App() {
-  const [form, setForm] = useState({ name: "", plan: "", tags: [], town: null, day: null, news: false, dark: false, size: "s", volume: 20 });
+  const [form, setForm] = useState({
+    name: "",
+    plan: "",
+    tags: [],
+    town: null,
+    day: null,
+    news: false,
+    dark: false,
+    size: "s",
+    volume: 20,
+  });
   const [shown, setShown] = useState("");
   const set = (key, value) => setForm((before) => ({ ...before, [key]: value }));
   const columns = [
     { field: "customer", headerName: "Customer", width: 200 },
     { field: "total", headerName: "Total" },
-    { field: "id", headerName: "Action", renderCell: ({ id }) => <M.Button onClick={() => window.hit(id)}>Refund</M.Button> },
+    {
+      field: "id",
+      headerName: "Action",
+      renderCell: ({ id }) => <M.Button onClick={() => window.hit(id)}>Refund</M.Button>,
+    },
   ];
-  const items = (labels) => labels.map((label) => <M.MenuItem key={label} value={label}>{label}</M.MenuItem>);
+  const items = (labels) =>
+    labels.map((label) => (
+      <M.MenuItem key={label} value={label}>
+        {label}
+      </M.MenuItem>
+    ));
   return (
     <M.Stack spacing={2}>
       <M.TextField label="Name" required value={form.name} onChange={(event) => set("name", event.target.value)} />
       <M.TextField select label="Plan" value={form.plan} onChange={(event) => set("plan", event.target.value)}>
         {items(["Free", "Pro", "Pro Plus"])}
       </M.TextField>
-      <M.TextField select label="Tags" value={form.tags} slotProps={{ select: { multiple: true } }} onChange={(event) => set("tags", event.target.value)}>
+      <M.TextField
+        select
+        label="Tags"
+        value={form.tags}
+        slotProps={{ select: { multiple: true } }}
+        onChange={(event) => set("tags", event.target.value)}
+      >
         {items(["Red", "Green", "Blue"])}
       </M.TextField>
-      <M.Autocomplete options={towns} onChange={(_, town) => set("town", town)} renderInput={(given) => <M.TextField {...given} label="Town" />} />
+      <M.Autocomplete
+        options={towns}
+        onChange={(_, town) => set("town", town)}
+        renderInput={(given) => <M.TextField {...given} label="Town" />}
+      />
       <LocalizationProvider dateAdapter={AdapterDayjs}>
         <DatePicker label="Day" onChange={(day) => set("day", day?.format("YYYY-MM-DD"))} />
       </LocalizationProvider>

@@ -5,7 +5,6 @@ import { boxOf, childElementsOf, closest, descend, holdsAny, parentOf, styleOf }
 import { memoized } from "./memo.js";
 import { accessibleName, labelsOf } from "./names.js";
 import { CELL_ROLES, CHECKABLE_ROLES, isField, isWidget, roleOf, setOf } from "./roles.js";
-import { segmentsOf } from "./segments.js";
 import { clip, tidy, withoutLabelMarks } from "./strings.js";
 import { codeEditorOf, widgetOf } from "./values.js";
 import { hidesSubtree, isVisible, textOf } from "./visibility.js";
@@ -31,8 +30,6 @@ function isTiny(element) {
 export const surfaceOf = memoized((element) => {
   const editor = codeEditorOf(element);
   if (editor) return isVisible(editor) && element.ariaHidden !== "true" ? editor : null;
-  // The parts of a date are reached through their field.
-  if (roleOf(element) === "spinbutton" && segmentsOf(element.closest("[role=group]") ?? element).length) return null;
   if (!(element instanceof HTMLInputElement)) return isVisible(element) ? element : null;
   if (!["checkbox", "radio", "file", "range"].includes(element.type)) {
     const widget = widgetOf(element);

@@ -9,6 +9,7 @@ import { Refusal } from "./refusal.js";
 import { CELL_ROLES, isField, roleOf } from "./roles.js";
 import { allRoots, selectAll, shadowAncestors } from "./roots.js";
 import { matchableTexts, ownTexts, rowOf } from "./rows.js";
+import { isSegment } from "./segments.js";
 import { comparable, EXACT, likeness, matcherFor, NO_MATCH } from "./strings.js";
 import { checkedState, isEditable, valueOf } from "./values.js";
 import { isSetAside, textOf } from "./visibility.js";
@@ -221,7 +222,10 @@ export function search({ query, action = "", limit }, scopes) {
   const moved = query.ref !== undefined && follow(query.ref).moved;
   const { matches: visible, hidden } = visibleMatches(query, scopes, action);
   let matches = closestMatches(visible);
-  if (query.name && !query.role) matches = preferring(matches, ({ element }) => isControl(element));
+  if (query.name && !query.role) {
+    matches = preferring(matches, ({ element }) => isControl(element));
+    matches = preferring(matches, ({ element }) => !isSegment(element));
+  }
   if (action) {
     // Of several, the only one that the action can reach and work on is the one meant.
     const suits = SUITS[action] ?? isControl;

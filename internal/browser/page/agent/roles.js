@@ -1,5 +1,6 @@
 // ARIA roles, as Chromium computes them.
 
+import { hasPressListener } from "./bridge.js";
 import { closest, parentOf } from "./dom.js";
 import { memoized } from "./memo.js";
 import { segmentsOf } from "./segments.js";
@@ -72,7 +73,7 @@ function implicitRole(element) {
   switch (element.localName) {
     case "a":
     case "area":
-      return element.hasAttribute("href") ? "link" : "";
+      return element.hasAttribute("href") || hasPressListener(element) ? "link" : "";
     case "img":
       return element.getAttribute("alt") === "" ? "" : "img";
     case "td":

@@ -60,3 +60,8 @@ export function focusSegment({ ref, at }) {
   askTracker("openCause");
   segmentsOf(elementFor(ref))[at].focus({ preventScroll: true });
 }
+
+/** @param {Element} element */
+export function isSegment(element) {
+  return segmentsOf(element.closest("[role=group]") ?? element).some((part) => part === element);
+}

@@ -7,6 +7,7 @@ import { accessibleName } from "./names.js";
 import { numberOf, tokenOf } from "./refs.js";
 import { CELL_ROLES, CHECKABLE_ROLES, isDialog, isField, isWidget, roleOf, setOf } from "./roles.js";
 import { isRepeated } from "./rows.js";
+import { segmentsOf } from "./segments.js";
 import { clip, defused, printable, quoted, withoutLabelMarks } from "./strings.js";
 import { hidesSubtree, isVisible, meetsViewport, scrolls, showsOwnText, textOf } from "./visibility.js";
 
@@ -106,7 +107,7 @@ class TreeBuilder {
     if (!surfaceOf(element)) return;
     const isNested = (/** @type {Element} */ inner) => isWidget(inner) && surfaceOf(inner) !== null;
     this.addControl(element, element);
-    if (element instanceof HTMLSelectElement || roleOf(element) === "textbox") return;
+    if (element instanceof HTMLSelectElement || roleOf(element) === "textbox" || segmentsOf(element).length) return;
     const saysLess = roleOf(element) === "link" && textOf(element).length > LEAF_CHARS;
     if (!saysLess && !holdsAny(element, isNested)) return;
     this.muted += Number(!saysLess);

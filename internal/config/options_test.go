@@ -1,0 +1,51 @@
+package config
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func resolve(t *testing.T, file string, args ...string) (Options, error) {
+	home := t.TempDir()
+	if err := os.WriteFile(filepath.Join(home, "config.yaml"), []byte(file), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	var options Options
+	flags := options.Flags()
+	if err := flags.Parse(args); err != nil {
+		t.Fatal(err)
+	}
+	err := options.Resolve(flags, home)
+	return options, err
+}
+
+func TestFlagsBeatVariablesBeatTheFile(t *testing.T) {
+	t.Setenv("QZ_OUT", "/variable")
+	t.Setenv("QZ_FILES", "/variable")
+	t.Setenv("QZ_BROWSER", "")
+	got, err := resolve(t, "\uFEFFversion: 1\r\nout: /file\r\nfiles: /file\r\nbrowser: edge\r\nheadless: yes\r\nattach: true\r\nisolated:\r\n", "--out", "/flag")
+	if err != nil || got.Out != "/flag" || got.Files != "/variable" || got.Browser != "edge" || got.Attach != "chrome" || got.Isolated {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+func TestAFaultInTheFileIsNamedWithItsLine(t *testing.T) {
+	t.Setenv("QZ_ISOLATED", "")
+	for file, want := range map[string]string{
+		"out: a\nheadles: true":    `config.yaml:2: unknown setting "headles"; the settings are attach,`,
+		"isolated: maybe":          "config.yaml:1: isolated is true or false",
+		"out: a\nout: b":           "config.yaml:2: out is set twice",
+		"out: [a]":                 "one plain value",
+		"- a":                      "expected lines like",
+		"out: 'a":                  "config.yaml: yaml:",
+		"out: a\n---\nout: b":      "second YAML document",
+		"novelty: 1\nversion: 2":   "has format 2 and this qz reads up to 1",
+		strings.Repeat("#", 1<<17): "too large",
+	} {
+		if _, err := resolve(t, file); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.40q gave %v, want %q", file, err, want)
+		}
+	}
+}

@@ -1,0 +1,101 @@
+package tools
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"qz/internal/config"
+	"qz/internal/rig"
+	"qz/internal/store"
+)
+
+func TestJournalKnowsElementsAndNoPasswords(t *testing.T) {
+	agent, _, view := open(t, `<table><tr><td>Ada<td><select aria-label="Grade"><option>A<option>B</select></table>
+		<form><input aria-label="User"><input name="key" aria-label="Key" type="password"></form>`)
+	agent.Call("locate", `{"steps": [{"target": %q, "action": "select", "value": "B"}, {"name": "User", "action": "fill", "value": "ada"},
+		{"name": "Key", "action": "fill", "value": "p@ss w\u00f6rd"}]}`, view.Handle("Grade")).OK()
+	agent.Call("locate", `{"action": "type", "value": "more-of-it"}`).OK()
+	agent.Call("locate", `{"name": "Kye", "action": "fill", "value": "mistyped", "timeout": 0.2}`).Fails("ELEMENT_NOT_FOUND")
+	owner, _ := agent.Session("")
+	entries, err := shared.Store.Journal(owner.ID)
+	if err != nil || len(entries) != 4 {
+		t.Fatalf("%d entries, %v", len(entries), err)
+	}
+	want := store.Element{Step: 1, Handle: view.Handle("Grade"), Role: "combobox", Name: "Grade", Row: "Ada", Tag: "select"}
+	if filled := entries[1]; len(filled.Elements) != 3 || filled.Elements[0] != want || !strings.Contains(string(filled.Args), `"value":"ada"`) {
+		t.Errorf("the entry is %+v", filled)
+	}
+	stored, _ := json.Marshal(entries)
+	if entries[3].Code != "ELEMENT_NOT_FOUND" || slices.ContainsFunc([]string{"p@ss", "more-of-it", "mistyped"}, func(secret string) bool {
+		return strings.Contains(string(stored), secret)
+	}) {
+		t.Errorf("the journal is %s", stored)
+	}
+}
+
+func TestCallsOnATabQueueWhileOtherTabsGoOn(t *testing.T) {
+	const page = `<button onclick="hit('pressed')">Press</button><script>onstorage = () => document.body.append('Signalled')</script>`
+	agent, site, _ := open(t, page)
+	agent.Call("tabs", `{"action": "reload", "alias": "busy"}`).OK()
+	agent.Call("tabs", `{"url": %q, "alias": "free"}`, site.URL).OK()
+	var waiting sync.WaitGroup
+	var waited rig.Reply
+	waiting.Go(func() {
+		waited = agent.Call("locate", `{"tab": "busy", "timeout": 60, "steps": [{"name": "Press", "action": "click"}, {"pattern": "Signalled"}]}`)
+	})
+	site.Saw(t, `"pressed"`)
+	agent.Call("locate", `{"tab": "busy", "name": "Press", "action": "click", "timeout": 0.3}`).Fails("TOOL_TIMEOUT", "busy with an earlier call")
+	agent.Call("evaluate", `{"tab": "free", "code": "localStorage.signal = 1"}`).OK()
+	waiting.Wait()
+	waited.OK()
+	site.Saw(t)
+}
+
+func TestAnActionNeverLandsInAnotherTab(t *testing.T) {
+	agent, site, _ := open(t, `<button onclick="hit('pressed')">Press</button>
+		<script>if (location.search) setTimeout(close, 1500)</script><a href="?closing" target="_blank">Open</a>`)
+	popup := agent.Call("locate", `{"name": "Open", "action": "click"}`).OK().Match(`new tab: (t\d+)`)
+	owner, _ := agent.Session("")
+	rig.Eventually(func() bool { return len(owner.Tabs()) == 1 })
+	agent.Call("locate", `{"name": "Press", "action": "click"}`).Fails("TAB_CLOSED", popup)
+	agent.Call("locate", `{"name": "Press", "action": "click"}`).OK()
+	site.Saw(t, `"pressed"`)
+}
+
+func TestADialogClosedByOtherMeansIsForgotten(t *testing.T) {
+	site := rig.NewSite(t, map[string]string{
+		// A frame in another process stops only itself, so its parent can take it away.
+		"index.html": `<iframe src="$OTHER/frame.html"></iframe><script>onmessage = () => setTimeout(() => location = '/next.html', 1500)</script>`,
+		"frame.html": `<button onclick="parent.postMessage(0, '*'); setTimeout(alert, 50, 'Soon gone')">Alert</button>`,
+		"next.html":  `<button onclick="hit('pressed')">Press</button><script>hit('arrived')</script>`,
+	})
+	agent := shared.Agent(t, config.Options{Isolated: true})
+	agent.Call("tabs", `{"url": %q}`, site.URL).OK()
+	agent.Call("locate", `{"name": "Alert", "action": "click"}`).OK("Soon gone")
+	site.Saw(t, `"arrived"`)
+	agent.Call("dialog", `{"action": "accept"}`).Fails("INVALID_ARGUMENTS", "no open dialog")
+	agent.Call("locate", `{"name": "Press", "action": "click"}`).OK()
+	site.Saw(t, `"pressed"`)
+}
+
+func TestAFloodOfLinesBuriesNoFailure(t *testing.T) {
+	agent, _, _ := open(t, `<button onclick="fetch('/api?status=502').then(() => {
+		for (let line = 0; line < 50000; line++) console.log('line', line);
+		this.textContent = 'Flooded' })">Flood</button>`)
+	agent.Call("locate", `{"name": "Flood", "action": "click", "timeout": 300}`).OK("request failed: GET /api?status=502", "Flooded")
+	agent.Call("logs", `{}`).OK("older entries are no longer kept").Match(`untrusted data>\n#\d+ GET /api\?status=502`)
+}
+
+func TestTheBrowserAsksForNothingOfItsOwn(t *testing.T) {
+	site := rig.NewSite(t, map[string]string{"index.html": `<form><input name="email"><input name="name"><input type="password"><button>Go</button></form>`})
+	agent := shared.Agent(t, config.Options{})
+	agent.Call("tabs", `{"url": %q}`, site.URL).OK()
+	agent.Call("locate", `{"type": "password", "action": "fill", "value": "correct horse", "submit": true}`).OK()
+	agent.Call("expect", `{"text": "Never", "timeout": 3}`).Fails("EXPECTATION_FAILED")
+	if names := slices.DeleteFunc(shared.Resolved(), func(name string) bool { return strings.HasSuffix(name, ".test") }); len(names) > 0 {
+		t.Errorf("it looked up %v", names)
+	}
+}
