@@ -57,7 +57,7 @@ func TestCheckURL(t *testing.T) {
 	defer network.Reserve(7001)()
 	for given, want := range map[string]string{
 		"site.test":                   "https://site.test",
-		" site.test/a b?c=%zz ":       "https://site.test/a b?c=%zz",
+		"site.test/a b?c=%zz\n":       "https://site.test/a b?c=%zz",
 		"localhost:3000/x":            "http://localhost:3000/x",
 		"localhost":                   "http://localhost",
 		"app.localhost":               "http://app.localhost",

@@ -63,7 +63,7 @@ func TestLoginsLastAndIsolatedKeepsNothing(t *testing.T) {
 
 func TestRecoversFromAKilledProcess(t *testing.T) {
 	for _, flag := range []string{"--isolated=false", "--isolated"} {
-		for victim, reason := range map[string]string{"remote-debugging-pipe": "browser", "run-driver": "driver", " daemon": "daemon"} {
+		for victim, reason := range map[string]string{"remote-debugging-pipe": "browser", "run-driver": "driver", "qz daemon": "daemon"} {
 			t.Run(reason+flag, func(t *testing.T) {
 				c := newComputer(t)
 				agent := c.connect(flag)

@@ -158,7 +158,7 @@ func TestAttachWorksBesideThePerson(t *testing.T) {
 	agent.call("tabs", `{"action": "goto", "url": "%s/redirect?to=%s"}`, site.URL, c.serveHTTP()).Fails("SECURITY_GUARDRAIL_BLOCKED", "own ports")
 	agent.call("tabs", `{"action": "goto", "url": %q}`, site.URL).OK()
 
-	agent.call("locate", `{"name": "Save", "action": "click"}`).OK("agent.txt")
+	agent.call("locate", `{"name": "Save", "action": "click"}`).OK(`downloaded: "agent.txt"`)
 	agent.call("evaluate", `{"code": "localStorage.ask = 'download'"}`).OK().Lacks("own.txt")
 	if !rig.Eventually(func() bool { _, err := os.Stat(filepath.Join(p.downloads, "own.txt")); return err == nil }) {
 		t.Fatal("the person's download did not reach their folder")
@@ -166,7 +166,7 @@ func TestAttachWorksBesideThePerson(t *testing.T) {
 
 	// A tab of the person's is used only when it is named, and stays open afterwards.
 	borrower := c.connect("--attach=" + p.endpoint)
-	own := borrower.call("tabs", `{"all": true}`).OK().Match(`(t\d+) The person's`)
+	own := borrower.call("tabs", `{"all": true}`).OK().Lacks("The agent's").Match(`(t\d+) The person's`)
 	borrower.call("read", `{"tab": %q, "mode": "tree"}`, own).OK(`clickable "Plain"`)
 	borrower.call("locate", `{"name": "Own button", "action": "click"}`).OK()
 	site.Saw(t, `"own button"`)
@@ -177,6 +177,12 @@ func TestAttachWorksBesideThePerson(t *testing.T) {
 	site.Saw(t, `"asking"`)
 	agent.call("tabs", `{"url": %q}`, site.OtherURL).OK("Draw")
 	agent.Close()
+	c.want(0, []string{"stop"})
+	// A tab that a dialog has stopped holds up neither connecting nor the caller who names it.
+	late := c.connect("--attach")
+	own = late.call("tabs", `{"all": true}`).OK().Match(`(t\d+) The person's`)
+	late.call("read", `{"tab": %q, "timeout": 2}`, own).Fails("TOOL_TIMEOUT", "has a dialog open")
+	late.call("tabs", `{"url": %q}`, site.OtherURL).OK("Draw")
 	c.want(0, []string{"stop"})
 	if titles := p.titles(); !slices.Equal(titles, []string{"The person's"}) {
 		t.Errorf("these tabs are left: %q", titles)

@@ -7,17 +7,20 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/mxschmitt/playwright-go"
 
 	"qz/internal/config"
 	"qz/internal/fault"
+	"qz/internal/relay"
 )
 
-// consentTimeoutMs leaves the person time to press Allow in their browser.
-const consentTimeoutMs = 120_000
+// consentTimeout leaves the person time to press Allow in their browser.
+const consentTimeout = 2 * time.Minute
 
 // profileFolders says where each browser keeps its data, below the platform's folder for that.
 var profileFolders = map[string]map[string][]string{
@@ -36,26 +39,30 @@ func (p *Pool) attach(ctx context.Context, options config.Options) (*Profile, er
 	if err != nil {
 		return nil, err
 	}
-	isLocal := endpoint.Hostname() == "127.0.0.1" || endpoint.Hostname() == "localhost" || endpoint.Hostname() == "::1"
 	p.progress("Connecting to the running browser; if it asks, press Allow")
-	attached, err := await(ctx, func() (playwright.Browser, error) {
-		return api.Chromium.ConnectOverCDP(endpoint.String(), playwright.BrowserTypeConnectOverCDPOptions{
-			NoDefaults: new(true), IsLocal: &isLocal, Timeout: new(float64(consentTimeoutMs)),
-		})
-	})
+	consent, cancel := context.WithTimeout(ctx, consentTimeout)
+	defer cancel()
+	line, err := relay.Dial(consent, endpoint)
 	if err != nil {
-		// An endpoint's path or query may hold a key.
-		reason := strings.ReplaceAll(firstLine(err), endpoint.String(), endpoint.Host)
-		return nil, notAttachable(options.Attach, fmt.Sprintf("the browser at %s did not let qz in: %s.", endpoint.Host, reason))
+		return nil, notAttachable(options.Attach, fmt.Sprintf("the browser at %s did not let qz in: %s.", endpoint.Host, firstLine(err)))
 	}
-	session, err := await(ctx, attached.NewBrowserCDPSession)
+	attached, err := await(ctx, func() (playwright.Browser, error) {
+		return api.Chromium.ConnectOverCDP(line.URL, playwright.BrowserTypeConnectOverCDPOptions{NoDefaults: new(true)})
+	})
 	if err != nil || len(attached.Contexts()) == 0 {
-		_ = do(ctx, func() error { return attached.Close() })
-		return nil, notAttachable(options.Attach, fmt.Sprintf("the browser at %s offers no profile to work in.", endpoint.Host))
+		line.Close()
+		return nil, notAttachable(options.Attach, fmt.Sprintf("what answers at %s is no browser that qz can work in.", endpoint.Host))
 	}
-	profile := &Profile{context: attached.Contexts()[0], driver: current, network: p.network, attached: attached, browserCDP: newCDP(session)}
-	attached.OnDisconnected(func(playwright.Browser) { go profile.lose("the attached browser was closed or disconnected") })
+	profile := &Profile{context: attached.Contexts()[0], driver: current, attached: &attachment{Relay: line, pool: p, turn: make(chan struct{}, 1)}}
 	return profile.start(ctx)
+}
+
+// attachment is the way into a browser that qz did not start, and that is behind no proxy.
+type attachment struct {
+	*relay.Relay
+	pool *Pool
+	// turn lets one tab at a time be shown to the driver, which does not say which page is which.
+	turn chan struct{}
 }
 
 func endpointOf(attach string) (*url.URL, error) {
@@ -94,71 +101,92 @@ func notAttachable(attach, message string) error {
 	return failure.Advise("Check that the browser is running with remote debugging at that address.")
 }
 
-// newBackgroundPage opens a tab without taking the person's focus. The address is only there
-// to tell it from tabs that the person opens at the same moment.
-func (p *Profile) newBackgroundPage(ctx context.Context, mark string) (playwright.Page, error) {
-	address := "about:blank#" + mark
-	var created struct{ TargetID string }
-	if err := p.browserCDP.send(ctx, "Target.createTarget", params{"url": address, "background": true}, &created); err != nil {
-		return nil, err
+// show gives the driver one of an attached browser's tabs, and returns its page.
+func (p *Profile) show(ctx context.Context, target string) (playwright.Page, error) {
+	select {
+	case p.attached.turn <- struct{}{}:
+		defer func() { <-p.attached.turn }()
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
 	}
-	for {
+	before := slices.Clone(p.context.Pages())
+	err := p.attached.Show(ctx, target)
+	for ; err == nil; err = sleep(ctx, pollInterval) {
 		for _, page := range p.context.Pages() {
-			if page.URL() == address {
+			if opener, _ := page.Opener(); opener == nil && !slices.Contains(before, page) {
 				return page, nil
 			}
 		}
-		if err := sleep(ctx, pollInterval); err != nil {
-			_ = briefly(ctx, closeTimeout, func(ctx context.Context) error {
-				return p.browserCDP.send(ctx, "Target.closeTarget", params{"targetId": created.TargetID}, nil)
-			})
-			return nil, err
+	}
+	_ = briefly(ctx, time.Second, func(ctx context.Context) error { return p.attached.Hide(ctx, target) })
+	return nil, err
+}
+
+func (p *Profile) newBackgroundPage(ctx context.Context) (playwright.Page, error) {
+	target, err := p.attached.NewTab(ctx)
+	if err != nil {
+		return nil, err
+	}
+	page, err := p.show(ctx, target)
+	if err != nil {
+		_ = briefly(ctx, time.Second, func(ctx context.Context) error { return p.attached.CloseTab(ctx, target) })
+	}
+	return page, err
+}
+
+// holdsTarget reports whether a tab is some session's, through any connection to its browser.
+func (p *Pool) holdsTarget(target string) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, entry := range p.profiles {
+		if isClosed(entry.done) && entry.err == nil && entry.value.attached != nil && entry.value.attached.IsShown(target) {
+			return true
 		}
 	}
+	return false
 }
 
 // Foreign is a tab of an attached browser that belongs to no session.
 type Foreign struct {
-	URL, Title string
+	relay.Target
 
 	profile *Profile
-	page    playwright.Page
 }
-
-// Same reports whether two listings are of one tab.
-func (f Foreign) Same(other Foreign) bool { return f.page == other.page }
 
 // Foreign lists the person's own tabs without touching them.
 func (p *Profile) Foreign(ctx context.Context) ([]Foreign, error) {
-	var listed struct{ TargetInfos []struct{ URL, Title string } }
-	if err := p.browserCDP.send(ctx, "Target.getTargets", nil, &listed); err != nil {
-		return nil, err
-	}
-	titles := map[string]string{}
-	for _, target := range listed.TargetInfos {
-		titles[target.URL] = target.Title
-	}
+	targets, err := p.attached.Tabs(ctx)
 	var foreign []Foreign
-	for _, page := range p.context.Pages() {
-		if address := page.URL(); p.tabOf(page) == nil && strings.HasPrefix(address, "http") {
-			foreign = append(foreign, Foreign{URL: address, Title: titles[address], profile: p, page: page})
+	for _, target := range targets {
+		if strings.HasPrefix(target.URL, "http") && !p.attached.pool.holdsTarget(target.TargetID) {
+			foreign = append(foreign, Foreign{target, p})
 		}
 	}
-	return foreign, nil
+	return foreign, err
 }
 
 // Borrow makes the person's tab one of a session's, under the id with which it was listed.
-func (f Foreign) Borrow(ctx context.Context, id string, owner Owner) (*Tab, error) {
-	if f.page.IsClosed() || f.profile.tabOf(f.page) != nil {
-		return nil, ClosedError(id, "the person closed it, or another session has it")
+func (f Foreign) Borrow(call context.Context, id string, owner Owner) (*Tab, error) {
+	pool := f.profile.attached.pool
+	if pool.holdsTarget(f.TargetID) {
+		return nil, ClosedError(id, "another session has it")
 	}
-	if _, err := f.profile.network.CheckURL(ctx, f.page.URL()); err != nil {
-		return nil, err
+	ctx, cancel := context.WithTimeout(call, patience(call, elementPatience))
+	defer cancel()
+	page, err := f.profile.show(ctx, f.TargetID)
+	if isDeadline(err) {
+		return nil, fault.New(fault.ToolTimeout, "the person's tab %s does not answer: it is asleep, frozen or has a dialog open.", id).
+			Advise("Ask the person to look at it, then list the tabs again; or open its URL in a tab of your own.")
+	} else if err != nil {
+		return nil, ClosedError(id, "the person closed it")
 	}
-	tab := f.profile.register(f.page, id, owner, nil)
-	tab.borrowed = true
-	if err := tab.attend(ctx, 0, tab.connect); err != nil {
-		tab.end("it could not be reached", false)
+	tab := f.profile.register(page, id, owner, nil)
+	tab.borrowed = f.TargetID
+	if _, err = pool.network.CheckURL(ctx, page.URL()); err == nil {
+		err = tab.attend(ctx, 0, tab.connect)
+	}
+	if err != nil {
+		tab.Leave(ctx)
 		return nil, err
 	}
 	owner.Adopt(tab)

@@ -79,8 +79,9 @@ type eventLog struct {
 	unlisted map[string]int
 }
 
-// listen routes the events of a profile, or of one page, to the logs of their tabs.
-func (p *Profile) listen(source playwright.EventEmitter) {
+// listen routes the profile's events to the logs of their tabs.
+func (p *Profile) listen() {
+	source := p.context
 	source.On("console", func(message playwright.ConsoleMessage) {
 		// The network log tells of these better.
 		if tab := p.tabOf(message.Page()); tab != nil && !strings.HasPrefix(message.Text(), "Failed to load resource") {

@@ -56,6 +56,7 @@ type pageEvent struct {
 	Disposition       string
 	NavigationType    string
 	SuggestedFilename string
+	GUID, State       string
 	Mode              string
 	BackendNodeID     int
 	RequestID         string
@@ -75,7 +76,9 @@ func (t *Tab) onEvent(message map[string]any) {
 	case "Page.windowOpen":
 		t.expectPopup()
 	case "Page.downloadWillBegin":
-		t.expectDownload(event.SuggestedFilename)
+		t.expectDownload(download{event.GUID, event.SuggestedFilename})
+	case "Page.downloadProgress":
+		t.downloadProgressed(event.GUID, event.State)
 	case "Page.fileChooserOpened":
 		t.chooserOpened(t.cdp, event)
 	case "Fetch.requestPaused":

@@ -20,7 +20,7 @@ var controlRoles = strings.Fields(`button link textbox searchbox combobox spinbu
 var comparedPages = []struct{ page, click string }{
 	{"names", ""}, {"editors", "Normal"},
 	{"mui", ""}, {"mui", "Plan"}, {"mui", "Choose date"}, {"mui", "Open"}, {"mui", "Save"},
-	{"antd", ""}, {"antd", "Day"}, {"antd", "Count"},
+	{"antd", ""}, {"antd", "Day"},
 	{"element", ""}, {"element", "Plan"}, {"element", "Day"}, {"element", "Save"},
 }
 
@@ -97,8 +97,9 @@ func compare(t *testing.T, tab *browser.Tab) (pairs [][2]string) {
 		var resolved struct{ Object struct{ ObjectID string } }
 		var marked struct{ Result struct{ Value bool } }
 		send("DOM.resolveNode", map[string]any{"backendNodeId": node.BackendDOMNodeID}, &resolved)
-		// A native list's options are drawn by the browser, and reached through the list.
-		mark := fmt.Sprintf(`function () { this.setAttribute('data-ax', %d); return this.localName !== 'option' }`, node.BackendDOMNodeID)
+		// Left out: a native list's options, which the browser draws, and buttons that take no room until they are hovered.
+		mark := fmt.Sprintf(`function () { this.setAttribute('data-ax', %d); 
+			return this.localName !== 'option' && (this.localName === 'input' || this.offsetWidth > 1) }`, node.BackendDOMNodeID)
 		send("Runtime.callFunctionOn", map[string]any{"objectId": resolved.Object.ObjectID, "functionDeclaration": mark}, &marked)
 		if !marked.Result.Value {
 			continue

@@ -227,7 +227,7 @@ func (t *Tab) screenNavigations(ctx context.Context) error {
 
 func (t *Tab) screenNavigation(event pageEvent) {
 	_ = briefly(context.Background(), parsePatience, func(ctx context.Context) error {
-		_, err := t.profile.network.CheckURL(ctx, event.Request.URL)
+		_, err := t.profile.attached.pool.network.CheckURL(ctx, event.Request.URL)
 		if !fault.Is(err, fault.Blocked) || !strings.HasPrefix(event.Request.URL, "http") {
 			return t.cdp.send(context.WithoutCancel(ctx), "Fetch.continueRequest", params{"requestId": event.RequestID}, nil)
 		}

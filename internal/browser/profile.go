@@ -32,10 +32,8 @@ type Profile struct {
 	launch  launch
 	proxy   *policy.Proxy
 
-	// These are set for a browser that qz did not start, which has no proxy.
-	attached   playwright.Browser
-	browserCDP *cdp
-	network    *policy.Network
+	// attached is nil for a browser that qz started.
+	attached *attachment
 
 	ended chan struct{}
 
@@ -51,14 +49,11 @@ func (p *Profile) start(ctx context.Context) (*Profile, error) {
 	p.tabs = map[playwright.Page]*Tab{}
 	err := do(ctx, func() error {
 		p.context.OnClose(func(playwright.BrowserContext) { go p.lose("the browser was closed or crashed") })
-		// With no listener, Playwright would dismiss every dialog, the person's own too.
+		// With no listener, Playwright would dismiss every dialog.
 		p.context.OnDialog(p.dialogOpened)
 		p.context.On("dialogclosed", p.dialogClosed)
-		if p.attached != nil {
-			return nil
-		}
 		// These start with a popup's first byte, before qz has heard of it.
-		p.listen(p.context)
+		p.listen()
 		return p.context.AddInitScript(playwright.Script{Content: new(trackerScript("undefined"))})
 	})
 	if err != nil {
@@ -91,18 +86,19 @@ func (p *Profile) lose(reason string) {
 	for _, tab := range tabs {
 		tab.end(reason, true)
 	}
-	if p.proxy != nil {
+	if p.attached != nil {
+		p.attached.Close()
+	} else {
 		p.proxy.Close()
 	}
 }
 
 func (p *Profile) close(ctx context.Context) {
-	_ = briefly(ctx, closeTimeout, func(ctx context.Context) error {
-		if p.attached != nil {
-			return do(ctx, func() error { return p.attached.Close() }) // This only disconnects.
-		}
-		return do(ctx, func() error { return p.context.Close() })
-	})
+	if p.attached == nil {
+		_ = briefly(ctx, closeTimeout, func(ctx context.Context) error {
+			return do(ctx, func() error { return p.context.Close() })
+		})
+	}
 	p.lose("qz closed the browser")
 }
 
@@ -130,7 +126,7 @@ func (p *Profile) NewTab(ctx context.Context, owner Owner) (*Tab, error) {
 	if err != nil {
 		return nil, err
 	}
-	page, err := p.newPage(ctx, id)
+	page, err := p.newPage(ctx)
 	if err == nil {
 		tab := p.register(page, id, owner, nil)
 		if err = tab.connect(ctx); err == nil {
@@ -145,9 +141,9 @@ func (p *Profile) NewTab(ctx context.Context, owner Owner) (*Tab, error) {
 	return nil, fault.New(fault.BrowserUnavailable, "the browser could not open a tab: %s.", firstLine(err)).Advise("Call again.")
 }
 
-func (p *Profile) newPage(ctx context.Context, id string) (playwright.Page, error) {
+func (p *Profile) newPage(ctx context.Context) (playwright.Page, error) {
 	if p.attached != nil {
-		return p.newBackgroundPage(ctx, "qz-"+id+"-"+channel[:6])
+		return p.newBackgroundPage(ctx)
 	}
 	p.mu.Lock()
 	spare := p.spare

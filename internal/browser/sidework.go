@@ -2,9 +2,6 @@ package browser
 
 import (
 	"context"
-	"fmt"
-	"os"
-	"slices"
 	"time"
 
 	"github.com/mxschmitt/playwright-go"
@@ -27,7 +24,7 @@ type sideWork struct {
 	adopting   int
 
 	downloadExpected time.Time
-	downloads        []string
+	downloads        []download
 
 	chooser *fileChooser
 }
@@ -73,67 +70,6 @@ func (t *Tab) popupOpened(page playwright.Page) {
 	}()
 }
 
-func (t *Tab) expectDownload(name string) {
-	t.navigationEnded("")
-	if t.profile.attached != nil {
-		t.log.tell("", fmt.Sprintf("download: %s, into the browser's own download folder", words.Quote(name)))
-		return
-	}
-	t.withWork(func(w *sideWork) {
-		if !slices.Contains(w.downloads, name) {
-			w.downloadExpected = time.Now()
-		}
-	})
-}
-
-func (t *Tab) downloadBegan(download playwright.Download) {
-	if t.profile.attached != nil {
-		return
-	}
-	name := download.SuggestedFilename()
-	t.withWork(func(w *sideWork) {
-		// A link with target=_blank announces a popup, and then turns out to be a file.
-		w.downloadExpected, w.popupExpected = time.Time{}, time.Time{}
-		w.downloads = append(w.downloads, name)
-	})
-	go func() {
-		if path, err := t.keepDownload(download); err != nil {
-			t.log.tell("", fmt.Sprintf("download failed: %s (%s)", words.Quote(name), firstLine(err)))
-		} else {
-			t.log.tell("", "downloaded: "+path)
-		}
-		t.withWork(func(w *sideWork) {
-			at := slices.Index(w.downloads, name)
-			w.downloads, w.downloadExpected = slices.Delete(w.downloads, at, at+1), time.Time{}
-		})
-	}()
-}
-
-func (t *Tab) keepDownload(download playwright.Download) (string, error) {
-	temporary, err := download.Path()
-	if err != nil {
-		return "", err
-	}
-	defer os.Remove(temporary)
-	content, err := os.Open(temporary)
-	if err != nil {
-		return "", err
-	}
-	defer content.Close()
-	return t.owner.Save(download.SuggestedFilename(), content)
-}
-
-// awaitDownloads waits for a URL that turned out to be a file, until shortly before the deadline.
-func (t *Tab) awaitDownloads(ctx context.Context) []string {
-	until, begun := limitWithin(ctx, time.Hour), time.Now().Add(requestGrace)
-	for {
-		pending := t.pendingSideWork()
-		if (len(pending) == 0 && (t.log.hasNews() || time.Now().After(begun))) || time.Now().After(until) || sleep(ctx, pollInterval) != nil {
-			return pending
-		}
-	}
-}
-
 func (l *eventLog) hasNews() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -151,8 +87,8 @@ func (t *Tab) pendingSideWork() (labels []string) {
 		if time.Since(w.frameRequested) < requestGrace/4 {
 			labels = append(labels, "a frame")
 		}
-		for _, name := range w.downloads {
-			labels = append(labels, "the download of "+words.Quote(name))
+		for _, file := range w.downloads {
+			labels = append(labels, "the download of "+words.Quote(file.name))
 		}
 	})
 	return labels

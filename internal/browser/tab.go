@@ -25,8 +25,8 @@ type Tab struct {
 	page    playwright.Page
 	owner   Owner
 	opener  *Tab
-	// borrowed marks one of the person's own tabs in an attached browser.
-	borrowed bool
+	// borrowed is the target id of one of the person's own tabs in an attached browser.
+	borrowed string
 	queue    chan struct{}
 	// connected is closed once cdp may be used.
 	connected chan struct{}
@@ -127,14 +127,10 @@ func (t *Tab) prepare(ctx context.Context) error {
 	return t.cdp.send(ctx, "Page.startScreencast", params{"maxWidth": 16, "maxHeight": 16, "everyNthFrame": 1000}, nil)
 }
 
-// joinAttached does for one tab what a launched profile does for all: the person's other tabs get none of it.
+// joinAttached catches up with a document that may have loaded before qz came.
 func (t *Tab) joinAttached(ctx context.Context) error {
-	err := do(ctx, func() error {
-		t.profile.listen(t.page)
-		return t.page.AddInitScript(playwright.Script{Content: new(trackerScript("undefined"))})
-	})
 	late := params{"expression": trackerScript("getEventListeners"), "includeCommandLineAPI": true}
-	return errors.Join(err,
+	return errors.Join(
 		t.cdp.send(ctx, "Runtime.evaluate", late, nil),
 		t.cdp.send(ctx, "Emulation.setFocusEmulationEnabled", params{"enabled": true}, nil),
 		t.screenNavigations(ctx),
@@ -265,12 +261,18 @@ func (t *Tab) Close(ctx context.Context) {
 
 // Leave is for a session that ends: it closes qz's own tab, and lets go of one of the person's.
 func (t *Tab) Leave(ctx context.Context) {
-	if !t.borrowed {
+	if t.borrowed == "" {
 		t.Close(ctx)
 		return
 	}
 	t.end("its session ended", false)
-	_ = briefly(ctx, closeTimeout, func(ctx context.Context) error { return do(ctx, t.cdp.session.Detach) })
+	_ = briefly(ctx, closeTimeout, func(ctx context.Context) error {
+		defer t.profile.attached.Hide(ctx, t.borrowed) //nolint:errcheck // The person may have closed it.
+		if t.cdp == nil {
+			return nil
+		}
+		return do(ctx, t.cdp.session.Detach)
+	})
 }
 
 // Info never waits for the page.

@@ -220,7 +220,7 @@ func (s *Session) Foreign(ctx context.Context) ([]Listed, error) {
 func (s *Session) foreignID(tab browser.Foreign) (string, error) {
 	s.mu.Lock()
 	for id, known := range s.foreign {
-		if known.Same(tab) {
+		if known.TargetID == tab.TargetID {
 			s.mu.Unlock()
 			return id, nil
 		}

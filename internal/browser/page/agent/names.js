@@ -47,11 +47,17 @@ function isHiddenFromNames(element) {
 function generatedText(element, pseudo) {
   const { content } = getComputedStyle(element, pseudo);
   if (!content.includes('"') || content.startsWith("url(")) return "";
-  const spoken = content.split(/ \/ (?=")/).at(-1) ?? "";
-  return [...spoken.matchAll(/"((?:[^"\\]|\\.)*)"/g)]
-    .map(([, text]) => text.replace(/\\([\da-f]{1,6}) ?/g, (_, hex) => String.fromCodePoint(parseInt(hex, 16))))
-    .join("")
-    .replace(/\\(.)/g, "$1");
+  const [drawn, alternative] = content.split(/ \/ (?=")/);
+  const spoken = alternative ?? drawn;
+  const gap = alternative ? " " : "";
+  return (
+    gap +
+    [...spoken.matchAll(/"((?:[^"\\]|\\.)*)"/g)]
+      .map(([, text]) => text.replace(/\\([\da-f]{1,6}) ?/g, (_, hex) => String.fromCodePoint(parseInt(hex, 16))))
+      .join("")
+      .replace(/\\(.)/g, "$1") +
+    gap
+  );
 }
 
 /** @param {Element} element @param {Naming} naming */

@@ -2,17 +2,13 @@
 // reaches it through events whose names the page does not know.
 
 import { arm, disarm, taskOrigin, listenForInput, openCause, report } from "./causes.js";
-import { announceListeners, noteListener, shadowCensus, trackMarks } from "./marks.js";
+import { announceListeners, shadowCensus, trackMarks } from "./marks.js";
 import { trackRequests } from "./requests.js";
 import { trackSchedulers } from "./schedulers.js";
 import { emit, listen } from "./wrap.js";
 
-/**
- * @param {string} channel
- * @param {(target: EventTarget) => Record<string, unknown>} [listenersOf] DevTools' getEventListeners,
- *   given when the document was loaded before qz came.
- */
-export function main(channel, listenersOf) {
+/** @param {string} channel */
+function install(channel) {
   // Unlike the window, `performance` keeps its listeners through document.open().
   const bus = performance;
   if (!bus.dispatchEvent(new Event(`${channel}:claim`, { cancelable: true }))) return;
@@ -36,10 +32,18 @@ export function main(channel, listenersOf) {
   trackSchedulers();
   trackRequests();
   trackMarks();
-  if (!listenersOf) return;
-  disarm();
-  for (const element of document.querySelectorAll("*")) {
-    const { click, mousedown, pointerdown } = listenersOf(element);
-    if (click || mousedown || pointerdown) noteListener(element);
+}
+
+/**
+ * @param {string} channel
+ * @param {(target: EventTarget) => Record<string, unknown>} [listenersOf] DevTools' getEventListeners,
+ *   given when the document was loaded before qz came.
+ */
+export function main(channel, listenersOf) {
+  install(channel);
+  for (const element of listenersOf ? document.querySelectorAll("*") : []) {
+    const { click, mousedown, pointerdown } = listenersOf?.(element) ?? {};
+    // Adding no listener does nothing, but whichever tracker came first takes note of it.
+    if (click || mousedown || pointerdown) element.addEventListener("click", /** @type {any} */ (null));
   }
 }

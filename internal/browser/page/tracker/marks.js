@@ -14,7 +14,7 @@ let shadowRoots = 0;
 let closedRoots = 0;
 
 /** @param {unknown} target */
-export function noteListener(target) {
+function noteListener(target) {
   if (!(target instanceof Element) || noted.has(target)) return;
   noted.add(target);
   unannounced.push(new WeakRef(target));
