@@ -58,6 +58,9 @@ func parseFile(path string) (*yaml.Node, error) {
 	if err != nil {
 		return nil, err
 	}
+	if before, _, found := bytes.Cut(data, []byte(":\u00a0")); found {
+		return nil, fmt.Errorf("%s:%d: a no-break space follows the colon; use a plain one", path, 1+bytes.Count(before, []byte("\n")))
+	}
 	decoder := yaml.NewDecoder(bytes.NewReader(data))
 	var document, another yaml.Node
 	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {

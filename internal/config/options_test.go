@@ -37,6 +37,7 @@ func TestAFaultInTheFileIsNamedWithItsLine(t *testing.T) {
 		"out: a\nheadles: true":    `config.yaml:2: unknown setting "headles"; the settings are attach,`,
 		"isolated: maybe":          "config.yaml:1: isolated is true or false",
 		"out: a\nout: b":           "config.yaml:2: out is set twice",
+		"out: a\nfiles:\u00a0b":    "config.yaml:2: a no-break space",
 		"out: [a]":                 "one plain value",
 		"- a":                      "expected lines like",
 		"out: 'a":                  "config.yaml: yaml:",

@@ -24,6 +24,8 @@ type Line struct {
 	InView bool
 	// Urgent lines are in a dialog, an alert or an open menu.
 	Urgent bool
+	// Prose is a paragraph, for which there is `read`; the controls after it matter more.
+	Prose bool
 	// Navigation and Repeat are the line's place, from 1, in a navigation area and among rows of a kind.
 	Navigation, Repeat int
 	// Skipped is set on a line that stands for so many rows which were not looked at.
@@ -41,7 +43,7 @@ func (l Line) rank() int {
 		return 1
 	case l.InView:
 		return 2
-	case l.Repeat <= repeatsKept:
+	case l.Repeat <= repeatsKept && !l.Prose:
 		return 3
 	}
 	return 4

@@ -7,6 +7,7 @@ import (
 	"image/color"
 	"image/jpeg"
 	"image/png"
+	"slices"
 
 	"golang.org/x/image/draw"
 	"golang.org/x/image/font"
@@ -79,6 +80,13 @@ func drawLabels(canvas *image.RGBA, labels []Label) {
 // placeTag picks the side of a box on which its tag hides the least of other controls and tags.
 func placeTag(label Label, size image.Point, bounds image.Rectangle, labels []Label, taken []image.Rectangle) image.Rectangle {
 	box := label.box
+	// Beside a wide field, a tag would lie as near to the next one.
+	if box.Dx() > 6*size.X && box.Dy() >= size.Y {
+		corner := image.Pt(box.Min.X+box.Dx()*3/4, max(box.Min.Y, 0))
+		if tag := (image.Rectangle{corner, corner.Add(size)}); tag.In(bounds) && !slices.ContainsFunc(taken, tag.Overlaps) {
+			return tag
+		}
+	}
 	var best image.Rectangle
 	least := -1
 	for _, corner := range []image.Point{

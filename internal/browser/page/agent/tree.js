@@ -7,7 +7,7 @@ import { accessibleName } from "./names.js";
 import { numberOf, tokenOf } from "./refs.js";
 import { CELL_ROLES, CHECKABLE_ROLES, isDialog, isField, isWidget, roleOf, setOf } from "./roles.js";
 import { isRepeated } from "./rows.js";
-import { segmentsOf } from "./segments.js";
+import { isSegment } from "./segments.js";
 import { clip, defused, printable, quoted, withoutLabelMarks } from "./strings.js";
 import { hidesSubtree, isVisible, meetsViewport, scrolls, showsOwnText, textOf } from "./visibility.js";
 
@@ -104,10 +104,10 @@ class TreeBuilder {
 
   /** @param {Element} element */
   visitWidget(element) {
-    if (!surfaceOf(element)) return;
+    if (!surfaceOf(element) || isSegment(element)) return;
     const isNested = (/** @type {Element} */ inner) => isWidget(inner) && surfaceOf(inner) !== null;
     this.addControl(element, element);
-    if (element instanceof HTMLSelectElement || roleOf(element) === "textbox" || segmentsOf(element).length) return;
+    if (element instanceof HTMLSelectElement || roleOf(element) === "textbox") return;
     const saysLess = roleOf(element) === "link" && textOf(element).length > LEAF_CHARS;
     if (!saysLess && !holdsAny(element, isNested)) return;
     this.muted += Number(!saysLess);
@@ -344,6 +344,7 @@ export function tree({ whole }, scopes) {
     text: withHandles(line),
     inView: meetsViewport(boxOf(line.owner)),
     urgent: line.urgent,
+    prose: line.text.length > CARD_LINE_CHARS && line.controls.every(({ element }) => roleOf(element) === "link"),
     navigation: line.navigation,
     repeat: line.repeat,
     skipped: line.skipped,

@@ -7,6 +7,7 @@ import { boxOf, closest, descend, elementAt, holds } from "./dom.js";
 import { forgetFacts } from "./memo.js";
 import { elementFor, tokenOf } from "./refs.js";
 import { selectAll } from "./roots.js";
+import { isSegment } from "./segments.js";
 import { arm, nextFrame, runningAnimations } from "./settle.js";
 import { tidy } from "./strings.js";
 import { hidesSubtree, isVisible, meetsViewport, scrolls } from "./visibility.js";
@@ -107,7 +108,7 @@ export function controlBoxes(band) {
   /** @type {{token: string, rect: {x: number, y: number, width: number, height: number}}[]} */
   const boxes = [];
   descend(document.documentElement, (element) => {
-    const surface = isControl(element) && surfaceOf(element);
+    const surface = isControl(element) && !isSegment(element) && surfaceOf(element);
     if (surface && boxOf(surface).bottom > top && boxOf(surface).top < bottom) {
       const { x, y, width, height } = boxOf(surface);
       const hit = meetsViewport(boxOf(surface)) ? elementAt(x + width / 2, y + height / 2) : null;
