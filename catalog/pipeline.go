@@ -68,21 +68,32 @@ func Failure(err error) Result {
 // Call takes a request through the pipeline: mend, validate, guard, queue, run, mask, cut, record.
 // It always returns, and no failure of a tool outlives its call. `sessions` gives the session
 // with a name, or the caller's own for "".
-func (c *Catalog) Call(ctx context.Context, sessions func(name string) (*session.Session, error), request Request) Result {
+func (c *Catalog) Call(ctx context.Context, sessions func(name string) (*session.Session, error), request Request) (result Result) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			result = Failure(bug(cause))
+		}
+	}()
 	began := time.Now()
 	args, tool, err := c.admit(request)
 	owner, sessionErr := sessions(tool.Session)
 	if sessionErr != nil {
 		return Failure(sessionErr)
 	}
-	call := &Call{Session: owner}
+	call := &Call{Session: owner, Folders: owner.Folders()}
 	var outcome Outcome
 	if err == nil {
 		outcome, err = call.execute(ctx, tool)
 	}
-	result := call.present(request.Tool, outcome, err)
+	result = call.present(request.Tool, outcome, err)
 	call.record(request.Tool, args, began, result, err)
 	return result
+}
+
+func bug(cause any) error {
+	slog.Error("a call panicked", "cause", cause, "stack", string(debug.Stack()))
+	return fault.New(fault.Internal, "qz has a bug here (%v). An action may have taken effect.", cause).
+		Advise("Look at the page before you go on; other calls still work.")
 }
 
 // admit mends and validates.
@@ -130,9 +141,7 @@ func (c *Call) execute(ctx context.Context, tool bound) (Outcome, error) {
 		var result finished
 		defer func() {
 			if cause := recover(); cause != nil {
-				slog.Error("a tool panicked", "cause", cause, "stack", string(debug.Stack()))
-				result.err = fault.New(fault.Internal, "qz has a bug here (%v). An action may have taken effect.", cause).
-					Advise("Look at the page before you go on; other calls still work.")
+				result.err = bug(cause)
 			}
 			done <- result
 		}()
@@ -143,6 +152,7 @@ func (c *Call) execute(ctx context.Context, tool bound) (Outcome, error) {
 		*c = working
 		return result.outcome, result.err
 	case <-time.After(timeout + overrun):
+		c.abandoned = true
 		return nil, fault.New(fault.ToolTimeout, "the call did not end at its deadline. An action may have taken effect.")
 	}
 }
@@ -212,10 +222,11 @@ func (c *Call) present(tool string, outcome Outcome, err error) Result {
 		text.Lead = words.Join("\n", append(c.Session.Notices(), text.Lead)...)
 	}
 	text.Page = words.Join("\n", c.earlierText(), text.Page)
-	text = text.cut(func(whole string) (string, error) { return c.Session.Save(tool+".txt", strings.NewReader(whole)) })
+	text.Lead, text.Page = c.maskQueries(text.Lead), c.maskQueries(text.Page)
+	text = text.cut(func(whole string) (string, error) { return c.Folders.Save(tool+".txt", strings.NewReader(whole)) })
 	encoded, encodingErr := json.Marshal(value)
 	if encodingErr != nil {
 		return Failure(fmt.Errorf("the value of %s is not JSON: %w", tool, encodingErr))
 	}
-	return Result{Text: text.String(), Images: text.Images, Value: encoded, Failed: err != nil}
+	return Result{Text: text.String(), Images: text.Images, Value: json.RawMessage(c.maskQueries(string(encoded))), Failed: err != nil}
 }

@@ -1,11 +1,7 @@
 package catalog
 
 import (
-	"bytes"
 	"encoding/json"
-	"net/url"
-	"slices"
-	"strings"
 	"time"
 
 	"qz/internal/fault"
@@ -13,15 +9,10 @@ import (
 	"qz/internal/words"
 )
 
-const (
-	journalChars = 4000
-	concealedAs  = "(hidden)"
-	// A shorter value would be found in much that is not a password.
-	shortestMasked = 4
-)
+const journalChars = 4000
 
-// record writes the call to the journal. Arguments that failed validation are not kept: there is
-// no telling which of them was a password.
+// record writes the call to the journal. Arguments that failed validation are not kept, nor
+// the error that quotes them: there is no telling which of them was a password.
 func (c *Call) record(tool string, args json.RawMessage, began time.Time, result Result, err error) {
 	entry := store.Entry{
 		Time: began, Seconds: time.Since(began).Seconds(), Tool: words.Clip(tool, 64),
@@ -33,35 +24,8 @@ func (c *Call) record(tool string, args json.RawMessage, began time.Time, result
 	if err != nil {
 		entry.Code = string(fault.From(err).Code)
 	}
+	if args == nil || c.abandoned {
+		entry.Args, entry.Text = nil, ""
+	}
 	c.Session.Record(entry)
-}
-
-func (c *Call) mask(text string) string {
-	for _, value := range c.concealed {
-		if words.Len(value) >= shortestMasked {
-			text = strings.NewReplacer(value, concealedAs, url.QueryEscape(value), concealedAs).Replace(text)
-		}
-	}
-	return text
-}
-
-// maskArguments replaces each `value` that is concealed, however its client escaped it.
-func (c *Call) maskArguments(args json.RawMessage) json.RawMessage {
-	if len(c.concealed) == 0 {
-		return args
-	}
-	const key = `"value":`
-	var masked []byte
-	for {
-		before, after, found := bytes.Cut(args, []byte(key))
-		if masked = append(masked, before...); !found {
-			return masked
-		}
-		masked, args = append(masked, key...), after
-		var value string
-		decoder := json.NewDecoder(bytes.NewReader(after))
-		if decoder.Decode(&value) == nil && slices.Contains(c.concealed, value) {
-			masked, args = append(masked, quote(concealedAs)...), after[decoder.InputOffset():]
-		}
-	}
 }

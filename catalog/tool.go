@@ -13,6 +13,7 @@ import (
 	"qz/internal/browser"
 	"qz/internal/session"
 	"qz/internal/store"
+	"qz/policy"
 )
 
 // Tool declares a tool whose arguments are the struct A and whose value is an R.
@@ -60,6 +61,8 @@ type arguments interface{ tabRef() TabRef }
 // Call is what the pipeline hands a tool.
 type Call struct {
 	Session *session.Session
+	// Folders are the caller's own, which may differ from those of others in its session.
+	Folders policy.Folders
 	// Tab is nil in a Guard and for NoTab. A tool that opens one sets it.
 	Tab *browser.Tab
 	// Room is how many characters of page content fit into the result.
@@ -68,6 +71,8 @@ type Call struct {
 	earlier   []string
 	elements  []store.Element
 	concealed []string
+	// abandoned is set where the tool never returned, and so never said what to conceal.
+	abandoned bool
 }
 
 // Used records an element that the call resolved, for the journal.

@@ -56,10 +56,9 @@ func (n *Network) StartProxy() (*Proxy, error) {
 		FlushInterval:  -1,
 		ErrorLog:       silent,
 		ModifyResponse: func(r *http.Response) error { p.remember(r.Request.URL.String(), nil); return nil },
-		ErrorHandler: func(_ http.ResponseWriter, r *http.Request, err error) {
+		ErrorHandler: func(w http.ResponseWriter, r *http.Request, err error) {
 			p.remember(r.URL.String(), err)
-			// An error page would pass for the site's own answer; a dropped connection is a network error.
-			panic(http.ErrAbortHandler)
+			failRequest(w)
 		},
 	}
 	p.server = &http.Server{
@@ -70,6 +69,15 @@ func (n *Network) StartProxy() (*Proxy, error) {
 	}
 	go p.server.Serve(listener) //nolint:errcheck // It ends only when the proxy is closed.
 	return p, nil
+}
+
+// failRequest gives the browser a network error. An error page would pass for the site's own
+// answer, and on a connection that is merely dropped the browser sends the request again.
+func failRequest(w http.ResponseWriter) {
+	if conn, _, err := http.NewResponseController(w).Hijack(); err == nil {
+		_, _ = io.WriteString(conn, "HTTP/1.1 502 Bad Gateway\r\nContent-Length: 1\r\nContent-Length: 2\r\n\r\n")
+		conn.Close()
+	}
 }
 
 // keepAsSent undoes what a reverse proxy strips from a request.

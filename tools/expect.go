@@ -52,9 +52,9 @@ func runExpect(ctx context.Context, call *catalog.Call, args expectArgs) (expect
 	})
 	if element != nil {
 		call.Used(browser.Resolved{Element: element})
-		if element.Password && args.Value != nil {
-			call.Conceal(*args.Value)
-		}
+	}
+	if args.Value != nil && (element == nil || element.Password) {
+		call.Conceal(*args.Value)
 	}
 	return expectResult{Seen: seen}, err
 }

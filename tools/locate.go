@@ -157,7 +157,7 @@ func guardLocate(_ context.Context, call *catalog.Call, args *locateArgs) (err e
 	}
 	for _, each := range args.steps() {
 		for at, path := range each.Files {
-			if each.Files[at], err = call.Session.Folders().Readable(path); err != nil {
+			if each.Files[at], err = call.Folders.Readable(path); err != nil {
 				return err
 			}
 		}
@@ -173,8 +173,11 @@ func runLocate(ctx context.Context, call *catalog.Call, args locateArgs) (receip
 	done, err := call.Tab.Perform(ctx, steps)
 	for _, used := range done.Resolved {
 		call.Used(used)
-		if used.Use == "" && !used.Password && isOneOf(steps[used.Step-1].Action, "fill type") {
-			call.Reveal(steps[used.Step-1].Value)
+		step := steps[used.Step-1]
+		if typed := used.Use == "" && isOneOf(step.Action, "fill type"); typed && used.Password {
+			call.Session.RememberPassword(step.Value)
+		} else if typed {
+			call.Reveal(step.Value)
 		}
 	}
 	return receipt{Receipt: done, Steps: len(args.Steps)}, err

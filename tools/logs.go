@@ -61,7 +61,11 @@ type logsResult struct {
 func runLogs(ctx context.Context, call *catalog.Call, args logsArgs) (result logsResult, err error) {
 	result = logsResult{offset: args.Offset, room: call.Room}
 	if args.Request > 0 {
-		result.Exchange, err = call.Tab.Exchange(ctx, args.Request)
+		if result.Exchange, err = call.Tab.Exchange(ctx, args.Request); err == nil {
+			for _, password := range call.Session.Passwords() {
+				result.Exchange.Hide(password)
+			}
+		}
 		return result, err
 	}
 	var entries []browser.LogEntry

@@ -108,9 +108,9 @@ func saveShot(call *catalog.Call, file, suffix, format string, content []byte) (
 		}
 	}
 	if file == "" {
-		return call.Session.Save(call.Tab.ID+suffix+extension, bytes.NewReader(content))
+		return call.Folders.Save(call.Tab.ID+suffix+extension, bytes.NewReader(content))
 	}
-	return call.Session.Folders().SaveAs(stem+suffix+extension, bytes.NewReader(content))
+	return call.Folders.SaveAs(stem+suffix+extension, bytes.NewReader(content))
 }
 
 func (r screenshotResult) Text() catalog.Text {

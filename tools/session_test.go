@@ -14,14 +14,20 @@ import (
 
 func TestJournalKnowsElementsAndNoPasswords(t *testing.T) {
 	agent, _, view := open(t, `<table><tr><td>Ada<td><select aria-label="Grade"><option>A<option>B</select></table>
-		<form><input aria-label="User"><input name="key" aria-label="Key" type="password"></form>`)
+		<form><input aria-label="User"><input name="key" aria-label="Key" type="password"><button>Go</button></form>`)
 	agent.Call("locate", `{"steps": [{"target": %q, "action": "select", "value": "B"}, {"name": "User", "action": "fill", "value": "ada"},
 		{"name": "Key", "action": "fill", "value": "p@ss w\u00f6rd"}]}`, view.Handle("Grade")).OK()
 	agent.Call("locate", `{"action": "type", "value": "more-of-it"}`).OK()
 	agent.Call("locate", `{"name": "Kye", "action": "fill", "value": "mistyped", "timeout": 0.2}`).Fails("ELEMENT_NOT_FOUND")
+	agent.Call("expect", `{"name": "Key", "value": "guessed", "timeout": 0.2}`).Fails("EXPECTATION_FAILED")
+	agent.Call("locate", `{"action": "press", "value": "pressed-by-mistake"}`).Fails("INVALID_ARGUMENTS")
+	agent.Call("locate", `{"name": "Key", "action": "fill", "value": "p@ss w\u00f6rd"}`).OK()
+	agent.Call("evaluate", `{"code": "fetch('/api', {method: 'POST', body: new FormData(document.forms[0])}).then(() => 1)"}`).OK()
+	agent.Call("logs", `{"request": 2}`).OK(`name="key"`).Lacks("p@ss")
+	agent.Call("locate", `{"name": "Go", "action": "click"}`).OK("?key=(hidden)")
 	owner, _ := agent.Session("")
 	entries, err := shared.Store.Journal(owner.ID)
-	if err != nil || len(entries) != 4 {
+	if err != nil || len(entries) != 10 {
 		t.Fatalf("%d entries, %v", len(entries), err)
 	}
 	want := store.Element{Step: 1, Handle: view.Handle("Grade"), Role: "combobox", Name: "Grade", Row: "Ada", Tag: "select"}
@@ -29,7 +35,7 @@ func TestJournalKnowsElementsAndNoPasswords(t *testing.T) {
 		t.Errorf("the entry is %+v", filled)
 	}
 	stored, _ := json.Marshal(entries)
-	if entries[3].Code != "ELEMENT_NOT_FOUND" || slices.ContainsFunc([]string{"p@ss", "more-of-it", "mistyped"}, func(secret string) bool {
+	if entries[3].Code != "ELEMENT_NOT_FOUND" || slices.ContainsFunc([]string{"p@ss", "p%40ss", "more-of-it", "mistyped", "guessed", "by-mistake"}, func(secret string) bool {
 		return strings.Contains(string(stored), secret)
 	}) {
 		t.Errorf("the journal is %s", stored)

@@ -77,7 +77,9 @@ func runTabs(ctx context.Context, call *catalog.Call, args tabsArgs) (result tab
 	case "list":
 		return listTabs(ctx, call.Session, args.All)
 	case "close":
-		call.Tab.Close(ctx)
+		if err := call.Tab.Close(ctx); err != nil {
+			return result, err
+		}
 		result, err = listTabs(ctx, call.Session, false)
 		result.Closed, result.attached = call.Tab.ID, false
 		return result, err

@@ -3,7 +3,10 @@ package browser
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
+	"time"
 
 	"github.com/mxschmitt/playwright-go"
 
@@ -37,27 +40,49 @@ type dialogBook struct {
 }
 
 func (p *Profile) dialogOpened(dialog playwright.Dialog) {
+	page := dialog.Page()
+	if page == nil {
+		page = p.latestOpener()
+	}
 	p.mu.Lock()
 	if p.dialogs.open == nil {
 		p.dialogs.open = map[playwright.Page]playwright.Dialog{}
 	}
 	if !p.dialogs.closedEarly[dialog] {
-		p.dialogs.open[dialog.Page()] = dialog
+		p.dialogs.open[page] = dialog
 	}
 	delete(p.dialogs.closedEarly, dialog)
-	tab := p.tabs[dialog.Page()]
+	tab := p.tabs[page]
 	p.mu.Unlock()
 	if tab != nil {
 		tab.interrupt()
 	}
 }
 
+// latestOpener answers for a popup whose dialog comes before the driver has made it a page.
+func (p *Profile) latestOpener() (page playwright.Page) {
+	p.mu.Lock()
+	tabs := slices.Collect(maps.Values(p.tabs))
+	p.mu.Unlock()
+	var latest time.Time
+	for _, tab := range tabs {
+		tab.withWork(func(w *sideWork) {
+			if w.popupExpected.After(latest) {
+				page, latest = tab.page, w.popupExpected
+			}
+		})
+	}
+	return page
+}
+
 func (p *Profile) dialogClosed(dialog playwright.Dialog) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.dialogs.open[dialog.Page()] == dialog {
-		delete(p.dialogs.open, dialog.Page())
-		return
+	for page, open := range p.dialogs.open {
+		if open == dialog {
+			delete(p.dialogs.open, page)
+			return
+		}
 	}
 	if p.dialogs.closedEarly == nil || len(p.dialogs.closedEarly) > keptOfAKind {
 		p.dialogs.closedEarly = map[playwright.Dialog]bool{}

@@ -3,6 +3,7 @@ package browser
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"time"
 
@@ -38,13 +39,16 @@ func (r *run) selectNative(ctx context.Context, step Step, find func() (*Element
 		chosen.Missing, r.sent = nil, true
 		argument := params{"ref": element.ref, "values": valuesOf(step.Value), "exact": step.Exact}
 		_, err = element.doc.run(ctx, command{Name: "selectNative", Argument: argument}, &chosen)
-		if fault.Is(err, fault.InvalidArguments, fault.ElementDisabled) || chosen.Missing != nil || chosen.Ambiguous != nil {
+		if fault.Is(err, fault.InvalidArguments, fault.ElementDisabled, fault.StaleElement) || chosen.Missing != nil || chosen.Ambiguous != nil {
 			r.sent = false
 		}
 		if chosen.Missing != nil {
 			return notYet{noOption(element, *chosen.Missing, chosen.Options)}
 		}
-		if isOutOfReach(err) {
+		if fault.Is(err, fault.StaleElement) {
+			return notYet{fault.New(fault.ElementNotReady, "%s keeps being redrawn.", element.mention)}
+		}
+		if errors.Is(err, errGone) {
 			return nil // Choosing took the page elsewhere.
 		}
 		return err
@@ -97,20 +101,14 @@ func (r *run) selectCustom(ctx context.Context, step Step, found field, find fun
 	control, open := found.element, found.Expanded || found.Kind == "list"
 	var check choiceCheck
 	var labels []string
-	for _, value := range values {
-		if err := tell(ctx, control.doc, "beforeOpen", params{"ref": control.ref}); err != nil {
-			return err
-		}
-		var err error
-		if !open {
-			if control, err = r.press(ctx, "click", find, func(*Element) {}); err == nil {
-				err = r.settle(ctx, control.doc)
-			}
-		}
+	for at, value := range values {
 		var label string
-		if err == nil {
-			label, check, err = r.pick(ctx, control, found.Searchable, value, step.Exact)
-		}
+		err := r.leadingUp(at < len(values)-1, func() (err error) {
+			if control, err = r.openList(ctx, control, open, find); err == nil {
+				label, check, err = r.pick(ctx, control, found.Searchable, value, step.Exact)
+			}
+			return err
+		})
 		if err != nil {
 			return err
 		}
@@ -125,6 +123,19 @@ func (r *run) selectCustom(ctx context.Context, step Step, found field, find fun
 		}
 	}
 	return r.concludeChoice(ctx, control, words.Join(", ", labels...), check)
+}
+
+func (r *run) openList(ctx context.Context, control *Element, isOpen bool, find func() (*Element, error)) (*Element, error) {
+	if err := tell(ctx, control.doc, "beforeOpen", params{"ref": control.ref}); err != nil || isOpen {
+		return control, err
+	}
+	err := r.leadingUp(true, func() (err error) {
+		if control, err = r.press(ctx, "click", find, func(*Element) {}); err != nil {
+			return err
+		}
+		return r.settle(ctx, control.doc)
+	})
+	return control, err
 }
 
 func (r *run) concludeChoice(ctx context.Context, control *Element, labels string, check choiceCheck) error {
@@ -149,7 +160,12 @@ func (r *run) concludeChoice(ctx context.Context, control *Element, labels strin
 }
 
 func (r *run) pick(ctx context.Context, control *Element, searchable bool, value string, exact bool) (string, choiceCheck, error) {
-	search, offered, err := r.seekOption(ctx, control, searchable, value)
+	var search optionSearch
+	var offered string
+	err := r.leadingUp(true, func() (err error) {
+		search, offered, err = r.seekOption(ctx, control, searchable, value)
+		return err
+	})
 	if err != nil {
 		return "", choiceCheck{}, err
 	}

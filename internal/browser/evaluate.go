@@ -37,6 +37,10 @@ func (t *Tab) Evaluate(call context.Context, code string, args json.RawMessage, 
 		return nil, fault.New(fault.ToolTimeout, "the code did not finish in time. What it did until then stands.")
 	case errors.Is(err, errGone):
 		return nil, fault.New(fault.ScriptFailed, "the page navigated while the code ran, so its value is lost. What it did stands.")
+	case err != nil && ctx.Err() != nil:
+		failure := fault.From(err)
+		failure.Message += " The code had started, and its value is lost; do not run it again unseen."
+		return nil, failure
 	}
 	return result, err
 }

@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"cmp"
 	"strings"
 	"time"
 )
@@ -34,7 +35,7 @@ func (n *navigation) start(target string) {
 	if n.target == "" {
 		close(n.began)
 	}
-	n.target = target
+	n.target = cmp.Or(target, "about:blank")
 }
 
 func (n *navigation) stop() {

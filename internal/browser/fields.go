@@ -108,13 +108,16 @@ func (r *run) fill(ctx context.Context, value string, found field, find func() (
 		r.sent = true
 		err = tell(ctx, element.doc, "setDirectly", params{"ref": element.ref, "value": value})
 	case "slider":
-		err = r.slide(ctx, element, value)
+		err = r.leadingUp(true, func() error { return r.slide(ctx, element, value) })
 	case "segments":
-		err = r.typeSegments(ctx, element, value)
+		err = r.leadingUp(true, func() error { return r.typeSegments(ctx, element, value) })
 	default:
 		err = r.replaceText(ctx, element, found.Rich, value)
 	}
-	if err != nil && !errors.Is(err, errGone) {
+	if isOutOfReach(err) && (!r.sent || r.toCome > 0 || !errors.Is(err, errGone)) {
+		r.sent = r.sent && found.Kind != "direct"
+		return fault.New(fault.ElementNotReady, "%s went away just as it was being filled.", element.mention)
+	} else if err != nil && !errors.Is(err, errGone) {
 		return err
 	}
 	return r.verify(ctx, "Filled", setField{Element: element, value: value})
@@ -124,16 +127,16 @@ func (r *run) replaceText(ctx context.Context, element *Element, rich bool, valu
 	if err := focus(ctx, element, "all"); err != nil {
 		return err
 	}
+	var clearing []string
 	// An editor keeps a selection of its own, and may hold more text than it has drawn.
 	if rich {
-		if err := r.pressKeys(ctx, "ControlOrMeta+a"); err != nil {
-			return err
-		}
+		clearing = append(clearing, "ControlOrMeta+a")
 	}
 	if value == "" || (rich && element.Value != "") {
-		if err := r.pressKeys(ctx, "Backspace"); err != nil || value == "" {
-			return err
-		}
+		clearing = append(clearing, "Backspace")
+	}
+	if err := r.leadingUp(value != "", func() error { return r.pressKeys(ctx, clearing...) }); err != nil || value == "" {
+		return err
 	}
 	return r.send(ctx, func() error { return r.tab.page.Keyboard().InsertText(value) })
 }

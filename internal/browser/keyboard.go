@@ -11,9 +11,6 @@ import (
 	"qz/internal/words"
 )
 
-// typedAtOnce keeps a long text cancellable: the driver cannot be stopped within one call.
-const typedAtOnce = 20
-
 var (
 	modifierKeys = []string{"Control", "Shift", "Alt", "Meta", "ControlOrMeta"}
 	namedKeys    = slices.Concat(modifierKeys, strings.Fields(`Enter Tab Escape Backspace Delete Space Insert Home End PageUp
@@ -142,20 +139,19 @@ func focus(ctx context.Context, element *Element, caret string) error {
 	return err
 }
 
+// typeText sends one character at a time: the driver cannot be stopped within a call.
 func (r *run) typeText(ctx context.Context, text string) error {
-	for text != "" {
-		var part string
-		part, text = words.Split(text, typedAtOnce)
-		if err := r.send(ctx, func() error { return r.tab.page.Keyboard().Type(part) }); err != nil {
-			return err
-		}
-	}
-	return nil
+	return r.sendEach(ctx, strings.Split(text, ""), func(character string) error { return r.tab.page.Keyboard().Type(character) })
 }
 
 func (r *run) pressKeys(ctx context.Context, chords ...string) error {
-	for _, chord := range chords {
-		if err := r.send(ctx, func() error { return r.tab.page.Keyboard().Press(chord) }); err != nil {
+	return r.sendEach(ctx, chords, func(chord string) error { return r.tab.page.Keyboard().Press(chord) })
+}
+
+func (r *run) sendEach(ctx context.Context, keys []string, send func(string) error) error {
+	for at, key := range keys {
+		err := r.leadingUp(at < len(keys)-1, func() error { return r.send(ctx, func() error { return send(key) }) })
+		if err != nil {
 			return err
 		}
 	}

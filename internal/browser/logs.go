@@ -7,6 +7,8 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -20,8 +22,9 @@ const bodyPatience = 3 * time.Second
 
 var (
 	credentialHeader = regexp.MustCompile(`(?i)cookie|authorization|api-?key|token|secret`)
-	// passwordField finds a password in a form's body or in JSON.
-	passwordField = regexp.MustCompile(`(?i)((?:^|&)[^=&\s]*(?:pass|pwd)[^=&\s]*=)[^&]*|("[^"]*(?:pass|pwd)[^"]*"\s*:\s*)"(?:[^"\\]|\\.)*"`)
+	// passwordField finds a password in a form's body, plain or multipart, or in JSON.
+	passwordField = regexp.MustCompile(`(?i)((?:^|&)[^=&\s]*(?:pass|pwd)[^=&\s]*=)[^&]*|("[^"]*(?:pass|pwd)[^"]*"\s*:\s*)"(?:[^"\\]|\\.)*"|` +
+		`(name="[^"]*(?:pass|pwd)[^"]*"\r\n\r\n)[^\r]*`)
 )
 
 // Console returns the tab's console messages, oldest first, and how many older ones are no longer kept.
@@ -94,7 +97,7 @@ func (t *Tab) Exchange(ctx context.Context, number int) (*Exchange, error) {
 	request := record.request
 	exchange := &Exchange{Method: request.Method(), URL: record.url, Outcome: record.outcome(), RequestHeaders: withoutCredentials(request.Headers())}
 	if sent, err := request.PostDataBuffer(); err == nil {
-		exchange.RequestBody = passwordField.ReplaceAllString(bodyText(sent), "$1$2(hidden)")
+		exchange.RequestBody = passwordField.ReplaceAllString(bodyText(sent), "$1$2$3(hidden)")
 	}
 	if record.status == 0 {
 		return exchange, nil
@@ -106,6 +109,11 @@ func (t *Tab) Exchange(ctx context.Context, number int) (*Exchange, error) {
 	}
 	exchange.complete(ctx, request, response, record.done)
 	return exchange, nil
+}
+
+// Hide takes a value out of the request's body, where it is a JSON string or a part of its own.
+func (e *Exchange) Hide(value string) {
+	e.RequestBody = strings.NewReplacer(strconv.Quote(value), `"(hidden)"`, "\r\n"+value+"\r\n", "\r\n(hidden)\r\n").Replace(e.RequestBody)
 }
 
 func (e *Exchange) complete(ctx context.Context, request playwright.Request, response playwright.Response, ended bool) {

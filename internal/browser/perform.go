@@ -53,8 +53,10 @@ type run struct {
 	began time.Time
 	// sent is true once the present step has sent anything.
 	sent, anySent bool
-	scrolled      bool
-	state         quiet
+	// toCome is above zero while the present step has more input to send.
+	toCome   int
+	scrolled bool
+	state    quiet
 	// fields were set and read back; those from `checked` on have not been looked at again.
 	fields   []setField
 	checked  int
@@ -89,7 +91,7 @@ func (t *Tab) Perform(call context.Context, steps []Step) (*Receipt, error) {
 	}
 	var err error
 	for at, step := range steps {
-		r.step, r.anySent, r.sent = at+1, r.anySent || r.sent, false
+		r.step, r.anySent, r.sent, r.toCome = at+1, r.anySent || r.sent, false, 0
 		if err = r.perform(ctx, step); err != nil {
 			break
 		}
@@ -97,12 +99,10 @@ func (t *Tab) Perform(call context.Context, steps []Step) (*Receipt, error) {
 	if err == nil && len(steps) > 1 {
 		err = r.recheckFields(ctx)
 	}
-	// A dialog, or a page that closes itself, is what the action did: no failure of it.
-	if r.sent && r.wasCutShort(err) && r.step < len(steps) {
+	// A dialog, or a page that closes itself, is no failure of the action that caused it; but it stops what was to follow.
+	if r.sent && r.wasCutShort(err) && (r.toCome > 0 || r.step < len(steps)) {
 		_, _ = r.conclude(ctx, err)
-		failure := fault.From(err)
-		failure.Message = fmt.Sprintf("after step %d of %d, %s The later steps were not run.", r.step, len(steps), failure.Message)
-		return r.receipt, failure.Show(r.receipt.Report()...)
+		return r.receipt, r.explainCut(err, len(steps))
 	}
 	receipt, err := r.conclude(ctx, t.withNearest(ctx, err))
 	if err != nil {
@@ -111,35 +111,17 @@ func (t *Tab) Perform(call context.Context, steps []Step) (*Receipt, error) {
 	return receipt, nil
 }
 
-func (r *run) wasCutShort(err error) bool {
-	ending := r.tab.Ending()
-	return fault.Is(err, fault.DialogOpen) || (fault.Is(err, fault.TabClosed) && ending != nil && ending.Unasked && r.tab.profile.alive())
-}
-
-// explain adds to a failure whether anything was done, and where to go on.
-func (r *run) explain(err error, steps int) error {
-	failure := fault.From(err)
-	effect := "Nothing was sent."
-	if r.sent {
-		effect = "Input was sent and may have taken effect."
+// leadingUp runs input after which, if `more`, the step has more to send.
+func (r *run) leadingUp(more bool, input func() error) error {
+	if !more {
+		return input()
 	}
-	if _, changedLater := errors.AsType[errUndone](err); changedLater {
-		effect = ""
-	} else if steps > 1 {
-		failure.Message = fmt.Sprintf("step %d of %d: %s", r.step, steps, failure.Message)
-		if r.step > 1 {
-			effect = map[bool]string{false: "This step sent nothing.", true: "This step's input was sent."}[r.sent]
-			effect += fmt.Sprintf(" %s done; go on from step %d.", map[bool]string{true: "Step 1 was", false: fmt.Sprintf("Steps 1 to %d were", r.step-1)}[r.step == 2], r.step)
-		}
+	r.toCome++
+	err := input()
+	if err == nil {
+		r.toCome--
 	}
-	failure.Message = words.Join(" ", failure.Message, effect)
-	if report := r.receipt.Report(); len(report) > 0 && !fault.Is(err, fault.DialogOpen) {
-		if len(failure.Details) > 0 {
-			failure.Show("Changes so far:")
-		}
-		failure.Show(report...)
-	}
-	return failure
+	return err
 }
 
 func (r *run) perform(ctx context.Context, step Step) error {
@@ -149,23 +131,7 @@ func (r *run) perform(ctx context.Context, step Step) error {
 		}
 	}
 	moves, popups := r.tab.navState().moves, r.tab.popupCount()
-	var err error
-	switch step.Action {
-	case "inspect":
-		err = r.inspect(ctx, step)
-	case "click", "doubleClick", "rightClick", "hover":
-		err = r.point(ctx, step)
-	case "drag":
-		err = r.drag(ctx, step)
-	case "scroll":
-		err = r.scroll(ctx, step)
-	case "type", "press":
-		err = r.keys(ctx, step)
-	case "upload":
-		err = r.upload(ctx, step)
-	default:
-		err = r.set(ctx, step)
-	}
+	err := r.leadingUp(step.Submit, func() error { return r.act(ctx, step) })
 	if err == nil && step.Submit {
 		err = r.submit(ctx)
 	}
@@ -176,6 +142,24 @@ func (r *run) perform(ctx context.Context, step Step) error {
 		err = r.tab.loadFailure()
 	}
 	return err
+}
+
+func (r *run) act(ctx context.Context, step Step) error {
+	switch step.Action {
+	case "inspect":
+		return r.inspect(ctx, step)
+	case "click", "doubleClick", "rightClick", "hover":
+		return r.point(ctx, step)
+	case "drag":
+		return r.drag(ctx, step)
+	case "scroll":
+		return r.scroll(ctx, step)
+	case "type", "press":
+		return r.keys(ctx, step)
+	case "upload":
+		return r.upload(ctx, step)
+	}
+	return r.set(ctx, step)
 }
 
 func (t *Tab) popupCount() (count int) {

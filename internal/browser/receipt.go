@@ -123,7 +123,8 @@ func (r *run) qualifyNoChange() {
 
 func (r *run) describeCut() {
 	if len(r.receipt.Done) < r.step {
-		r.did("The input was sent.")
+		r.did("The input was sent; its effect could not be read back.")
+		r.receipt.Unverified = true
 	}
 	if r.tab.Ending() != nil {
 		r.receipt.Events = append(r.receipt.Events, r.tab.ID+" then closed itself")

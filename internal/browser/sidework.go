@@ -66,6 +66,7 @@ func (t *Tab) popupOpened(page playwright.Page) {
 		// A dialog may stop the popup for as long as nobody answers it.
 		if err := briefly(context.Background(), connectTimeout, popup.connect); err != nil && !isClosed(popup.connected) {
 			popup.end("it closed as soon as it opened", false)
+			page.Close()
 		}
 	}()
 }

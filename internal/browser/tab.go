@@ -248,15 +248,19 @@ func (t *Tab) Ending() *Ending {
 }
 
 // Close closes the tab whatever state it is in, without asking its page.
-func (t *Tab) Close(ctx context.Context) {
+func (t *Tab) Close(ctx context.Context) error {
 	t.mu.Lock()
 	t.closing = true
 	t.mu.Unlock()
-	_ = briefly(ctx, closeTimeout, func(ctx context.Context) error {
+	err := briefly(ctx, closeTimeout, func(ctx context.Context) error {
 		t.thaw(ctx)
 		return do(ctx, func() error { return t.page.Close() })
 	})
+	if isDeadline(err) && t.Ending() == nil {
+		return fault.New(fault.ToolTimeout, "%s was told to close and has not yet.", t.ID)
+	}
 	t.pageClosed()
+	return nil
 }
 
 // Leave is for a session that ends: it closes qz's own tab, and lets go of one of the person's.

@@ -62,10 +62,13 @@ func (r *run) uploadToField(ctx context.Context, element *Element, files []strin
 
 func (r *run) uploadByChooser(ctx context.Context, element *Element, files []string) error {
 	r.tab.takeChooser()
-	if _, err := r.press(ctx, "click", func() (*Element, error) { return element, nil }, func(*Element) {}); err != nil {
-		return err
-	}
-	if err := r.settleAs(ctx, element.doc, true); err != nil {
+	err := r.leadingUp(true, func() error {
+		if _, err := r.press(ctx, "click", func() (*Element, error) { return element, nil }, func(*Element) {}); err != nil {
+			return err
+		}
+		return r.settleAs(ctx, element.doc, true)
+	})
+	if err != nil {
 		return err
 	}
 	chooser := r.tab.takeChooser()

@@ -23,6 +23,7 @@ var prelude string
 // Site serves files, and these routes. Every route waits for ?ms= and answers with ?status=.
 //
 //	POST /hit        records its body: pages call hit(value) to say what really happened
+//	/drop            records "dropped", and closes the connection without an answer
 //	/api             answers {}
 //	/redirect?to=    redirects
 //	/file?name=      is a download
@@ -77,6 +78,11 @@ func (s *Site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		s.mu.Lock()
 		s.hits = append(s.hits, string(body))
 		s.mu.Unlock()
+	case "drop":
+		s.mu.Lock()
+		s.hits = append(s.hits, `"dropped"`)
+		s.mu.Unlock()
+		panic(http.ErrAbortHandler)
 	case "api":
 		name, content = "api.json", "{}"
 	case "redirect":

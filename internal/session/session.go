@@ -34,15 +34,16 @@ type Session struct {
 	tabs    []*browser.Tab
 	aliases map[string]string
 	// closed holds why each closed tab is, and untold the ids of those that the agent still believes open.
-	closed   map[string]string
-	untold   []string
-	foreign  map[string]browser.Foreign
-	notices  []string
-	profile  *browser.Profile
-	steps    int
-	calls    int
-	lastUsed time.Time
-	ended    bool
+	closed    map[string]string
+	untold    []string
+	foreign   map[string]browser.Foreign
+	notices   []string
+	passwords []string
+	profile   *browser.Profile
+	steps     int
+	calls     int
+	lastUsed  time.Time
+	ended     bool
 }
 
 // Network returns the rules for where the session's browser may go.
@@ -89,6 +90,22 @@ func (s *Session) Record(entry store.Entry) {
 	entry.Step = s.steps
 	s.mu.Unlock()
 	s.manager.store.Record(s.about, entry)
+}
+
+// RememberPassword notes what was typed into a password field, so that it can be masked from now on.
+func (s *Session) RememberPassword(value string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if value != "" && !slices.Contains(s.passwords, value) {
+		s.passwords = append(s.passwords, value)
+	}
+}
+
+// Passwords returns what RememberPassword was given.
+func (s *Session) Passwords() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.passwords)
 }
 
 // Notices returns what the agent should hear once, whatever it calls next.

@@ -150,7 +150,6 @@ func (s *Session) Tab(ctx context.Context, ref string) (*browser.Tab, error) {
 	s.untold = slices.DeleteFunc(s.untold, func(id string) bool { return id == ref })
 	tabs := slices.Clone(s.tabs)
 	foreign, isForeign := s.foreign[ref]
-	delete(s.foreign, ref)
 	s.mu.Unlock()
 
 	if at := slices.IndexFunc(tabs, func(tab *browser.Tab) bool { return tab.ID == ref }); at >= 0 {

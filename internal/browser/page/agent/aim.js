@@ -197,15 +197,17 @@ export async function aim({ ref, need, scroll }) {
 /** @type {{element: Element, outcome: "" | "hit" | "missed"} | null} */
 let press = null;
 
-/** Lets a press through only if it begins on the element. @param {Event} event */
+/** Judges a press by where it begins. @param {number} x @param {number} y */
+export function judgePress(x, y) {
+  if (!press || press.outcome) return;
+  forgetFacts();
+  press.outcome = reachesElement(press.element, elementAt(x, y)) ? "hit" : "missed";
+}
+
+/** Keeps a press that missed from the page. @param {Event} event */
 function guardPress(event) {
   if (!press || !event.isTrusted || !(event instanceof MouseEvent)) return;
-  if (!press.outcome) {
-    forgetFacts();
-    const hit = elementAt(event.clientX, event.clientY);
-    // Events carry whole pixels, so the page's own verdict counts as well.
-    press.outcome = reachesElement(press.element, hit) || event.composedPath()[0] === press.element ? "hit" : "missed";
-  }
+  judgePress(event.clientX, event.clientY);
   if (press.outcome === "missed") {
     event.preventDefault();
     event.stopImmediatePropagation();

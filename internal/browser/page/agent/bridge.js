@@ -34,6 +34,14 @@ export function askTracker(command) {
   return JSON.parse(lastReply ?? "null");
 }
 
+/** @param {(x: number, y: number) => void} listener Hears of a press before the page does. */
+export function onPress(listener) {
+  performance.addEventListener(`${channelName}:press`, (event) => {
+    const [x, y] = /** @type {CustomEvent<string>} */ (event).detail.split(" ").map(Number);
+    listener(x, y);
+  });
+}
+
 /** @type {WeakSet<EventTarget>} */
 const listened = new WeakSet();
 

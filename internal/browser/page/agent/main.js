@@ -1,7 +1,7 @@
 // The agent: qz's eyes in one document, in an isolated world that the page cannot touch.
 
-import { aim, confirmAim, endPress, frameTakes } from "./aim.js";
-import { askTracker, connectTracker, learnListeners } from "./bridge.js";
+import { aim, confirmAim, endPress, frameTakes, judgePress } from "./aim.js";
+import { askTracker, connectTracker, learnListeners, onPress } from "./bridge.js";
 import { changes, dropBaseline, takeBaseline } from "./changes.js";
 import { adoptClosedRoot, holds } from "./dom.js";
 import {
@@ -72,6 +72,7 @@ export function main(channel, documentNumber) {
   };
   setDocumentNumber(documentNumber);
   connectTracker(channel);
+  onPress(judgePress);
   observeMutations();
 
   /** @param {{command: string, argument: unknown, scope?: number[]}} request */

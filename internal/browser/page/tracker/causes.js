@@ -32,6 +32,8 @@ export const now = performance.now.bind(performance);
 const jobs = new Set();
 /** @type {Set<() => void>} */
 export const inputWatchers = new Set();
+/** @type {Set<(press: MouseEvent) => void>} */
+export const pressWatchers = new Set();
 
 // Round 0 is the loading of the document.
 let round = 0;
@@ -126,6 +128,7 @@ export function openCause() {
 function onInput(event) {
   if (!armed || !event.isTrusted) return;
   if (event.type !== "pointermove" && event.type !== "mouseover") inputs++;
+  if (event.type === "pointerdown") for (const watcher of pressWatchers) watcher(/** @type {MouseEvent} */ (event));
   openCause();
 }
 

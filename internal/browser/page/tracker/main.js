@@ -1,7 +1,7 @@
 // The only script that runs in the page's own world. It defines no global: the agent
 // reaches it through events whose names the page does not know.
 
-import { arm, disarm, taskOrigin, listenForInput, openCause, report } from "./causes.js";
+import { arm, disarm, taskOrigin, listenForInput, openCause, pressWatchers, report } from "./causes.js";
 import { announceListeners, shadowCensus, trackMarks } from "./marks.js";
 import { trackRequests } from "./requests.js";
 import { trackSchedulers } from "./schedulers.js";
@@ -29,6 +29,10 @@ function install(channel) {
     emit(bus, `${channel}:reply`, stringify(commands[event.detail]() ?? null));
   });
   listenForInput();
+  // The tracker's listener runs before any of the page's, which might move things.
+  pressWatchers.add((/** @type {MouseEvent} */ { clientX, clientY }) =>
+    emit(bus, `${channel}:press`, `${clientX} ${clientY}`),
+  );
   trackSchedulers();
   trackRequests();
   trackMarks();

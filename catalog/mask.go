@@ -1,0 +1,66 @@
+package catalog
+
+import (
+	"bytes"
+	"encoding/json"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"qz/internal/words"
+)
+
+const (
+	concealedAs = "(hidden)"
+	// A shorter value would be found in much that is not a password.
+	shortestMasked = 4
+)
+
+var queryValue = regexp.MustCompile(`=[\w.~%+*-]+`)
+
+// maskQueries hides a typed password where a form has put it into a URL or a request's body.
+// Elsewhere a result is left alone: a password such as "admin" would garble the page.
+func (c *Call) maskQueries(text string) string {
+	passwords := c.Session.Passwords()
+	if len(passwords) == 0 {
+		return text
+	}
+	return queryValue.ReplaceAllStringFunc(text, func(pair string) string {
+		if value, _ := url.QueryUnescape(pair[1:]); slices.Contains(passwords, value) {
+			return "=" + concealedAs
+		}
+		return pair
+	})
+}
+
+// mask is for the journal, where it hides every typed password wherever it stands.
+func (c *Call) mask(text string) string {
+	for _, value := range slices.Concat(c.concealed, c.Session.Passwords()) {
+		if words.Len(value) >= shortestMasked {
+			text = strings.ReplaceAll(text, value, concealedAs)
+		}
+	}
+	return c.maskQueries(text)
+}
+
+// maskArguments replaces each `value` that is concealed, however its client escaped it.
+func (c *Call) maskArguments(args json.RawMessage) json.RawMessage {
+	if len(c.concealed) == 0 {
+		return args
+	}
+	const key = `"value":`
+	var masked []byte
+	for {
+		before, after, found := bytes.Cut(args, []byte(key))
+		if masked = append(masked, before...); !found {
+			return masked
+		}
+		masked, args = append(masked, key...), after
+		var value string
+		decoder := json.NewDecoder(bytes.NewReader(after))
+		if decoder.Decode(&value) == nil && slices.Contains(c.concealed, value) {
+			masked, args = append(masked, quote(concealedAs)...), after[decoder.InputOffset():]
+		}
+	}
+}
