@@ -7,6 +7,7 @@ import (
 	"math"
 	"regexp"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -91,7 +92,7 @@ func (r *run) dragDestination(ctx context.Context, step Step) (find func() (poin
 		y, _ := strconv.ParseFloat(parts[2], 64)
 		pixel = &[2]float64{x, y}
 	} else if step.To != "" {
-		element, err := r.tab.only(ctx, step.To)
+		element, err := r.destinationElement(ctx, step.To)
 		if err != nil {
 			return nil, "", err
 		}
@@ -109,4 +110,16 @@ func (r *run) dragDestination(ctx context.Context, step Step) (find func() (poin
 	}
 	_, err = find()
 	return find, fmt.Sprintf("%.0f,%.0f", pixel[0], pixel[1]), err
+}
+
+// destinationElement takes words that select nothing, such as a column's title, for a text.
+func (r *run) destinationElement(ctx context.Context, to string) (*Element, error) {
+	if TabOfHandle(to) == "" && !strings.HasPrefix(to, "css:") {
+		if selected, err := r.tab.search(ctx, Query{Target: to}, "", 0, 1); err != nil || selected.Total == 0 {
+			if titled, _, err := r.tab.one(ctx, Query{Text: to}, ""); err == nil {
+				return titled, nil
+			}
+		}
+	}
+	return r.tab.only(ctx, to)
 }

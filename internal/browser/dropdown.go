@@ -1,11 +1,14 @@
 package browser
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"time"
+	"slices"
+	"strings"
+	"unicode"
 
 	"qz/internal/fault"
 	"qz/internal/words"
@@ -98,35 +101,67 @@ type choiceCheck struct {
 func (r *run) selectCustom(ctx context.Context, step Step, found field, find func() (*Element, error)) error {
 	r.use(found.element, "")
 	values := valuesOf(step.Value)
+	if len(values) == 0 {
+		return fault.New(fault.InvalidArguments, "%s is a drawn list, and select needs at least one option for it.", found.element.mention).
+			Advise("To empty it, use its own clear or remove buttons.")
+	}
 	control, open := found.element, found.Expanded || found.Kind == "list"
 	var check choiceCheck
 	var labels []string
+	several := len(values) != 1 || values[0] != step.Value
 	for at, value := range values {
 		var label string
 		err := r.leadingUp(at < len(values)-1, func() (err error) {
-			if control, err = r.openList(ctx, control, open, find); err == nil {
-				label, check, err = r.pick(ctx, control, found.Searchable, value, step.Exact)
+			if control, err = r.openList(ctx, control, open, at > 0, find); err == nil {
+				label, check, err = r.pick(ctx, control, wish{value, found.Searchable, step.Exact, several})
 			}
 			return err
 		})
 		if err != nil {
 			return err
 		}
-		labels = append(labels, words.Quote(label))
+		labels = append(labels, label)
 		open = check.Open || found.Kind == "list"
 		// The control's name may now hold its value, so the query is not run again.
 		find = func() (*Element, error) { return control, nil }
+	}
+	if several && open {
+		if err := r.dropOthers(ctx, control, labels); err != nil {
+			return err
+		}
 	}
 	if check.Open {
 		if err := r.closeList(ctx, control); err != nil {
 			return err
 		}
 	}
+	for at, label := range labels {
+		labels[at] = words.Quote(label)
+	}
 	return r.concludeChoice(ctx, control, words.Join(", ", labels...), check)
 }
 
-func (r *run) openList(ctx context.Context, control *Element, isOpen bool, find func() (*Element, error)) (*Element, error) {
-	if err := tell(ctx, control.doc, "beforeOpen", params{"ref": control.ref}); err != nil || isOpen {
+// dropOthers makes a list of values the whole choice, as it is in a native list.
+func (r *run) dropOthers(ctx context.Context, control *Element, labels []string) error {
+	for {
+		other, err := ask[*described](ctx, control.doc, "otherChosen", params{"ref": control.ref, "labels": labels})
+		if other == nil || err != nil {
+			return err
+		}
+		option := control.doc.element(*other)
+		if _, err := r.press(ctx, "click", func() (*Element, error) { return option, nil }, func(*Element) {}); err != nil {
+			return err
+		}
+		// An option that stays chosen is not clicked again; the receipt shows what the control holds.
+		labels = append(slices.Clip(labels), cmp.Or(option.Text, option.Name))
+		if err := r.settle(ctx, control.doc); err != nil {
+			return err
+		}
+	}
+}
+
+func (r *run) openList(ctx context.Context, control *Element, isOpen, again bool, find func() (*Element, error)) (*Element, error) {
+	if err := tell(ctx, control.doc, "beforeOpen", params{"ref": control.ref, "again": isOpen && again}); err != nil || isOpen {
 		return control, err
 	}
 	err := r.leadingUp(true, func() (err error) {
@@ -152,6 +187,9 @@ func (r *run) concludeChoice(ctx context.Context, control *Element, labels strin
 	shown, err := ask[*string](ctx, control.doc, "comparedValue", params{"ref": control.ref})
 	if shown != nil {
 		r.remember(setField{Element: control, value: *shown})
+		if lettersOf(*shown) != lettersOf(labels) && *shown != "" {
+			r.note("%s now shows %s.", control.mention, words.Quote(*shown))
+		}
 	}
 	if isOutOfReach(err) {
 		return nil
@@ -159,17 +197,32 @@ func (r *run) concludeChoice(ctx context.Context, control *Element, labels strin
 	return err
 }
 
-func (r *run) pick(ctx context.Context, control *Element, searchable bool, value string, exact bool) (string, choiceCheck, error) {
+func lettersOf(text string) string {
+	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), "")
+}
+
+// wish is one option to pick, and what is known of its list.
+type wish struct {
+	value                      string
+	searchable, exact, several bool
+}
+
+func (w wish) in(ctx context.Context, control *Element) (optionSearch, error) {
+	return ask[optionSearch](ctx, control.doc, "findOption", params{"ref": control.ref, "value": w.value, "several": w.several})
+}
+
+func (r *run) pick(ctx context.Context, control *Element, wanted wish) (string, choiceCheck, error) {
+	value := wanted.value
 	var search optionSearch
 	var offered string
 	err := r.leadingUp(true, func() (err error) {
-		search, offered, err = r.seekOption(ctx, control, searchable, value)
+		search, offered, err = r.seekOption(ctx, control, wanted)
 		return err
 	})
 	if err != nil {
 		return "", choiceCheck{}, err
 	}
-	if len(search.Matches) != 1 || (exact && search.Loose) {
+	if len(search.Matches) != 1 || (wanted.exact && search.Loose) {
 		return "", choiceCheck{}, r.noSingleOption(ctx, control, value, search, offered)
 	}
 	if search.Loose {
@@ -219,84 +272,6 @@ func (r *run) noSingleOption(ctx context.Context, control *Element, value string
 		}
 	}
 	return noOption(control, value, offered)
-}
-
-// seekOption looks at what is offered, then types into the list's search, then scrolls through it.
-// It also returns the options to name if there is no match.
-func (r *run) seekOption(ctx context.Context, control *Element, searchable bool, value string) (search optionSearch, offered string, err error) {
-	look := func() error {
-		search, err = ask[optionSearch](ctx, control.doc, "findOption", params{"ref": control.ref, "value": value})
-		if offered == "" {
-			offered = search.Options
-		}
-		return err
-	}
-	if look() != nil || search.found() {
-		return search, offered, err
-	}
-	if box := search.SearchBox; searchable || box != nil {
-		input := control
-		if box != nil {
-			input = control.doc.element(*box)
-		}
-		if err = r.typeSearch(ctx, input, value); err != nil || look() != nil {
-			return search, offered, err
-		}
-	}
-	// Options that come over a channel which nothing tracks are simply waited for.
-	for until := limitWithin(ctx, settleLimit); search.Offered == 0 && time.Now().Before(until); {
-		if err := sleep(ctx, 5*pollInterval); err != nil {
-			return search, offered, err
-		}
-		if look() != nil {
-			return search, offered, err
-		}
-	}
-	if !search.found() && search.Scrolls {
-		search, err = r.scrollToOption(ctx, control, value, search)
-	}
-	return search, offered, err
-}
-
-func (r *run) typeSearch(ctx context.Context, input *Element, value string) error {
-	if err := r.watch(ctx, nil); err != nil {
-		return err
-	}
-	// The last character is typed as a key, for lists that filter on key events.
-	head, last := words.Split(value, words.Len(value)-1)
-	if err := r.replaceText(ctx, input, false, head); err != nil {
-		return err
-	}
-	if err := r.typeText(ctx, last); err != nil {
-		return err
-	}
-	return r.settleAs(ctx, input.doc, true)
-}
-
-// scrollToOption goes through a list that draws only the options in view.
-func (r *run) scrollToOption(ctx context.Context, control *Element, value string, first optionSearch) (optionSearch, error) {
-	redraws := false
-	for fromTop := true; ; fromTop = false {
-		moved, err := ask[bool](ctx, control.doc, "scrollOptions", params{"ref": control.ref, "fromTop": fromTop})
-		if err == nil && moved {
-			err = r.settleAs(ctx, control.doc, true)
-		}
-		if err != nil {
-			return first, err
-		}
-		search, err := ask[optionSearch](ctx, control.doc, "findOption", params{"ref": control.ref, "value": value})
-		redraws = redraws || search.Options != first.Options || search.Offered != first.Offered
-		if err != nil || search.found() {
-			return search, err
-		}
-		if !moved {
-			// Among options that were never all drawn, a partial match is not known to be the only one.
-			if redraws {
-				search.Matches = nil
-			}
-			return search, nil
-		}
-	}
 }
 
 func (r *run) closeList(ctx context.Context, control *Element) error {

@@ -205,8 +205,12 @@ type readBack struct {
 	Length  int
 }
 
+func (f setField) expected() params {
+	return params{"ref": f.ref, "value": f.value, "checked": f.checked}
+}
+
 func (f setField) readBack(ctx context.Context) (readBack, error) {
-	return ask[readBack](ctx, f.doc, "readBack", params{"ref": f.ref, "value": f.value, "checked": f.checked})
+	return ask[readBack](ctx, f.doc, "readBack", f.expected())
 }
 
 func isOutOfReach(err error) bool {
@@ -269,7 +273,10 @@ func mismatch(now *Element, set setField, length int) error {
 	}
 	failure := fault.New(fault.ValueMismatch, "%s holds %s, not %s.", now.mention, words.Quote(now.Value), words.Quote(set.value))
 	if length > 0 && length < words.Len(set.value) && strings.HasPrefix(set.value, now.Value) {
-		return failure.Advise("It took only %s.", words.Count(length, "character"))
+		return failure.Advise("It took only %s. If it is the first of several boxes, clear it and use action=type.", words.Count(length, "character"))
+	}
+	if now.Tag == "select" {
+		return failure.Advise("The page changed it back. If this list runs an action, that has happened.")
 	}
 	return failure.Advise("Give the value in the form that the field shows; if it reacts only to keys, clear it and use action=type.")
 }
@@ -288,9 +295,12 @@ func (r *run) remember(set setField) {
 // recheckFields looks again at a run of fields before anything else is done, such as submitting
 // them: a later field may have reset an earlier one.
 func (r *run) recheckFields(ctx context.Context) error {
-	unchecked := r.fields[r.checked:]
-	r.checked = len(r.fields)
-	for _, set := range unchecked[:max(len(unchecked)-1, 0)] {
+	r.unsent, r.checked = slices.Clone(r.fields[r.checked:]), len(r.fields)
+	return r.recheck(ctx, r.unsent[:max(len(r.unsent)-1, 0)])
+}
+
+func (r *run) recheck(ctx context.Context, fields []setField) error {
+	for _, set := range fields {
 		back, err := set.readBack(ctx)
 		if err != nil && !isOutOfReach(err) {
 			return err
@@ -298,12 +308,10 @@ func (r *run) recheckFields(ctx context.Context) error {
 		if back.Verdict != "differs" {
 			continue
 		}
-		last := unchecked[len(unchecked)-1].step
-		r.fields = slices.DeleteFunc(r.fields, func(each setField) bool { return each.elementRef == set.elementRef })
-		r.checked = len(r.fields)
-		message := fmt.Sprintf("step %d set %s, but by step %d the page had changed it. No step after %d was run.", set.step, set.mention, last, last)
+		last := r.unsent[len(r.unsent)-1].step
+		message := fmt.Sprintf("step %d set %s, but the page has changed it since. No step after %d was run.", set.step, set.mention, last)
 		return errUndone{fault.New(fault.ValueMismatch, "%s", message).Show(set.doc.element(back.Element).Line).
-			Advise("Set it again, after the fields that it depends on.")}
+			Advise("Set it again, after the fields that it depends on; or go on from step %d if this value will do.", last+1)}
 	}
 	return nil
 }

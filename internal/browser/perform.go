@@ -57,9 +57,13 @@ type run struct {
 	toCome   int
 	scrolled bool
 	state    quiet
+	// exactMayCome is when a timer of an earlier step will have fired; until then a loose match is not taken.
+	exactMayCome time.Time
 	// fields were set and read back; those from `checked` on have not been looked at again.
-	fields   []setField
-	checked  int
+	fields  []setField
+	checked int
+	// unsent are the fields of the steps just before this one, which it may be about to submit.
+	unsent   []setField
 	choosers []*cdp
 }
 
@@ -129,6 +133,8 @@ func (r *run) perform(ctx context.Context, step Step) error {
 		if err := r.recheckFields(ctx); err != nil {
 			return err
 		}
+	} else {
+		r.unsent = nil
 	}
 	moves, popups := r.tab.navState().moves, r.tab.popupCount()
 	err := r.leadingUp(step.Submit, func() error { return r.act(ctx, step) })
@@ -200,7 +206,13 @@ func (r *run) resolve(ctx context.Context, step Step) (*Element, error) {
 	}
 	element, found, err := r.tab.one(ctx, step.Query, step.Action)
 	if err != nil {
+		if found != nil && found.revealer != nil && step.Action != "inspect" {
+			r.hoverOver(ctx, found.revealer)
+		}
 		return nil, err
+	}
+	if found.Loose && time.Now().Before(r.exactMayCome) {
+		return nil, notYet{fault.New(fault.ElementNotFound, "nothing matches %s exactly yet.", step.Query).Show(element.Line)}
 	}
 	if found.Loose {
 		r.note("Nothing matched %s exactly; used %s.", step.Query, element.Line)
@@ -209,6 +221,13 @@ func (r *run) resolve(ctx context.Context, step Step) (*Element, error) {
 		r.note("%s was redrawn; its handle moved to the new element.", element.Handle())
 	}
 	return element, nil
+}
+
+// hoverOver does what a person would for a row's button that shows only under the pointer.
+func (r *run) hoverOver(ctx context.Context, row *Element) {
+	if found, err := aim(ctx, row, needSight); err == nil {
+		_ = r.moveTo(ctx, found.inTab, 1) // The next search finds out if the page is in trouble.
+	}
 }
 
 func (r *run) note(format string, args ...any) {
@@ -278,15 +297,18 @@ func (r *run) settle(ctx context.Context, doc *document) (err error) {
 func (r *run) settleAs(ctx context.Context, doc *document, paint bool) (err error) {
 	t := r.tab
 	if t.navState().documents == r.page {
-		how := settling{since: r.began, until: limitWithin(ctx, settleLimit), paint: paint}
+		how := settling{since: r.began, until: limitWithin(ctx, settleLimit), paint: paint, glimpses: r.toCome == 0}
 		if r.state, err = t.awaitQuiet(ctx, r.followed(doc), how); err != nil {
 			return err
+		}
+		if late := time.Duration(r.state.LateTimer) * time.Millisecond; late > 0 && late < settleLimit {
+			r.exactMayCome = time.Now().Add(late + slowestRetry)
 		}
 	}
 	if t.navState().documents != r.page {
 		r.state = quiet{}
 		r.state.Pending, err = t.awaitLoad(ctx, r.began, settleLimit)
-		r.page, r.docs, r.fields, r.checked = t.navState().documents, nil, nil, 0
+		r.page, r.docs, r.fields, r.checked, r.unsent = t.navState().documents, nil, nil, 0, nil
 	}
 	return err
 }

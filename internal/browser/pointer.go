@@ -59,7 +59,7 @@ func (r *run) press(ctx context.Context, action string, find func() (*Element, e
 			return nil, err
 		}
 		sentBefore := r.sent
-		outcome, err := r.pressHere(ctx, element.doc, action)
+		outcome, err := r.pressHere(ctx, element, action)
 		if outcome != "missed" && outcome != "lost" {
 			aimed(element)
 			return element, err
@@ -74,16 +74,40 @@ func (r *run) press(ctx context.Context, action string, find func() (*Element, e
 	}
 }
 
-func (r *run) pressHere(ctx context.Context, doc *document, action string) (outcome string, err error) {
-	if err := r.click(ctx, action); err != nil {
+func (r *run) pressHere(ctx context.Context, element *Element, action string) (outcome string, err error) {
+	if len(r.unsent) > 0 && action == "click" && element.Role == "button" {
+		err = r.clickAfterFields(ctx, element)
+	} else {
+		err = r.click(ctx, action)
+	}
+	if err != nil {
 		return "", err
 	}
-	outcome, err = ask[string](ctx, doc, "endPress", nil)
+	outcome, err = ask[string](ctx, element.doc, "endPress", nil)
 	// A click that took its document away has arrived.
 	if errors.Is(err, errGone) {
 		return "hit", nil
 	}
 	return outcome, err
+}
+
+// clickAfterFields looks at the fields between down and up. Only the press takes the focus from the
+// last of them, and pages correct values then; the click is kept from the page if one has changed.
+func (r *run) clickAfterFields(ctx context.Context, button *Element) error {
+	mouse := r.tab.page.Mouse()
+	err := r.leadingUp(true, func() error {
+		if err := r.send(ctx, func() error { return mouse.Down() }); err != nil {
+			return err
+		}
+		return r.recheck(ctx, r.unsent)
+	})
+	if err == nil {
+		return r.send(ctx, func() error { return mouse.Up() })
+	}
+	_ = briefly(ctx, probePatience, func(ctx context.Context) error {
+		return errors.Join(tell(ctx, button.doc, "cancelPress", nil), do(ctx, func() error { return mouse.Up() }))
+	})
+	return err
 }
 
 func (r *run) click(ctx context.Context, action string) error {

@@ -71,7 +71,7 @@ type Element struct {
 	Line             string `json:"-"`
 	Password         bool   `json:"-"`
 	mention, checked string
-	hidden           bool
+	hidden, scrolls  bool
 	elementRef
 }
 
@@ -82,14 +82,14 @@ func (e *Element) Handle() string { return strings.TrimPrefix(e.Target, "uid:") 
 type described struct {
 	Element
 	Token, Mention, Line, Checked string
-	Password, Hidden              bool
+	Password, Hidden, Scrolls     bool
 }
 
 func (d *document) element(from described) *Element {
 	element := from.Element
 	_, ref := parseToken(from.Token)
 	element.elementRef, element.Password = elementRef{d, ref}, from.Password
-	element.checked, element.hidden = from.Checked, from.Hidden
+	element.checked, element.hidden, element.scrolls = from.Checked, from.Hidden, from.Scrolls
 	element.Target, element.Line, element.mention = "uid:"+d.tab.mint(from.Token), d.tab.mint(from.Line), d.tab.mint(from.Mention)
 	return &element
 }
@@ -106,12 +106,15 @@ type Matches struct {
 	Nearest []string `json:"nearest,omitempty"`
 
 	hidden, silentFrames int
+	// revealer is the row that holds the only hidden match.
+	revealer *Element
 }
 
 type searchReply struct {
 	Rank, Total, Hidden int
 	Loose, Moved        bool
 	Matches             []described
+	Revealer            *described
 }
 
 // scope is where a search starts: a document, or some elements of one.
@@ -197,7 +200,9 @@ func (t *Tab) searchHandle(ctx context.Context, q Query, argument params) (*surv
 func (m *Matches) merge(answers []*surveyed[searchReply], offset, limit int) {
 	best := -1
 	for _, answer := range answers {
-		m.hidden += answer.value.Hidden
+		if m.hidden += answer.value.Hidden; answer.value.Revealer != nil {
+			m.revealer = answer.doc.element(*answer.value.Revealer)
+		}
 		if answer.value.Total > 0 && (best < 0 || answer.value.Rank < best) {
 			best = answer.value.Rank
 		}
@@ -261,7 +266,7 @@ func (t *Tab) one(ctx context.Context, q Query, action string) (*Element, *Match
 		return nil, nil, notYet{fault.New(fault.ElementNotFound, "position is %d, but %s has only %s.", q.Position, q, words.Count(found.Total, "match"))}
 	case found.Total == 0:
 		failure := fault.New(fault.ElementNotFound, "%s", words.Join(" ", fmt.Sprintf("nothing visible matches %s.", q), found.Absence()))
-		return nil, nil, notYet{errNoMatch{failure, q}}
+		return nil, found, notYet{errNoMatch{failure, q}}
 	case found.Total > 1 && q.Position == 0:
 		return nil, nil, ambiguity(fmt.Sprintf("%d elements match %s.", found.Total, q), found.Elements, found.Total).
 			Advise("Use one of these handles as target, or add row, within or position.")
@@ -293,6 +298,9 @@ func (t *Tab) withNearest(ctx context.Context, err error) error {
 		}
 		return nil
 	})
+	if missing.query.Row != "" {
+		return failure.Advise("Use a nearest one if it is what you mean. A long list may draw the row only once it is scrolled to.")
+	}
 	return failure.Advise("Use a nearest one if it is what you mean; read mode=tree shows the page.")
 }
 

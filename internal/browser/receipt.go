@@ -197,17 +197,17 @@ type changedLine struct {
 }
 
 type changesReply struct {
-	Lines     []changedLine
-	Reordered []string
-	Echoed    int
-	Title     string
+	Lines                    []changedLine
+	Reordered, Passed, Looks []string
+	Echoed                   int
+	Title                    string
 }
 
 func (r *run) compare(ctx context.Context) error {
 	t := r.tab
-	echoes := map[int][]int{}
+	echoes := map[int][]params{}
 	for _, field := range r.fields {
-		echoes[field.doc.number] = append(echoes[field.doc.number], field.ref)
+		echoes[field.doc.number] = append(echoes[field.doc.number], field.expected())
 	}
 	answer, err := surveyPage[changesReply](ctx, t, "changes", params{"echoes": echoes})
 	if err != nil {
@@ -217,7 +217,11 @@ func (r *run) compare(ctx context.Context) error {
 	for _, each := range answer.all() {
 		all.Lines = append(all.Lines, each.value.Lines...)
 		all.Reordered = append(all.Reordered, each.value.Reordered...)
+		all.Passed, all.Looks = append(all.Passed, each.value.Passed...), append(all.Looks, each.value.Looks...)
 		all.Echoed += each.value.Echoed
+	}
+	if all.Echoed > 0 || len(r.fields) > 0 || r.scrolled {
+		all.Looks = nil
 	}
 	r.receipt.Changes = t.mintAll(all.render())
 	if title := answer.value.Title; title != "" {
@@ -254,9 +258,15 @@ func (c changesReply) render() []string {
 		gone = append(gone[:listedGone], fmt.Sprintf("- … %d more lines", len(gone)-listedGone))
 	}
 	if len(c.Reordered) > 0 {
-		rest = append(append(rest, "~ the order changed; from here it is now:"), c.Reordered...)
+		rest = append(append(rest, "~ the order changed; it is now:"), c.Reordered...)
 	}
-	return slices.Concat(urgent, gone, rest)
+	for _, message := range c.Passed {
+		urgent = append(urgent, "shown for a moment: "+message)
+	}
+	if lines := slices.Concat(urgent, gone, rest); len(lines) > 0 || len(c.Looks) == 0 {
+		return lines
+	}
+	return []string{"~ only looks changed: " + strings.Join(c.Looks, "; ")}
 }
 
 // announcePopups gives the latest new tab a short first view, which most often saves a call.

@@ -50,7 +50,7 @@ func (r *run) scroll(ctx context.Context, step Step) error {
 		argument["ref"] = element.ref
 	}
 	r.sent, r.scrolled = true, true
-	if element != nil && step.Value == "" {
+	if element != nil && step.Value == "" && !element.scrolls {
 		_, err = element.reveal(ctx, "center")
 		r.did("Scrolled to %s.", element.mention)
 	} else {

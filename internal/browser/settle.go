@@ -31,8 +31,8 @@ func limitWithin(ctx context.Context, limit time.Duration) time.Time {
 }
 
 type settling struct {
-	since, until   time.Time
-	loading, paint bool
+	since, until             time.Time
+	loading, paint, glimpses bool
 }
 
 type quiet struct {
@@ -92,7 +92,7 @@ func (t *Tab) settleDocuments(ctx context.Context, docs []*document, how settlin
 			wait = min(wait, slowResource/2)
 		}
 		var state quiet
-		argument := params{"ms": wait.Milliseconds(), "loading": how.loading, "paint": how.paint && at == 0}
+		argument := params{"ms": wait.Milliseconds(), "loading": how.loading, "paint": how.paint && at == 0, "glimpses": how.glimpses}
 		_, err := doc.run(ctx, command{Name: "settle", Argument: argument, waits: wait}, &state)
 		frameLeft := doc.parent != nil && (errors.Is(err, errGone) || fault.Is(err, fault.ElementNotReady))
 		if err != nil && !frameLeft {

@@ -90,7 +90,7 @@ func placeTag(label Label, size image.Point, bounds image.Rectangle, labels []La
 	var best image.Rectangle
 	least := -1
 	for _, corner := range []image.Point{
-		{box.Max.X, box.Min.Y}, {box.Min.X, box.Min.Y - size.Y}, {box.Min.X, box.Max.Y}, {box.Min.X - size.X, box.Min.Y}, box.Min,
+		{box.Min.X, box.Min.Y - size.Y}, {box.Max.X, box.Min.Y}, {box.Min.X, box.Max.Y}, {box.Min.X - size.X, box.Min.Y}, box.Min,
 	} {
 		corner.X = max(0, min(corner.X, bounds.Max.X-size.X))
 		corner.Y = max(0, min(corner.Y, bounds.Max.Y-size.Y))

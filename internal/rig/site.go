@@ -25,6 +25,7 @@ var prelude string
 //	POST /hit        records its body: pages call hit(value) to say what really happened
 //	/drop            records "dropped", and closes the connection without an answer
 //	/api             answers {}
+//	/events          is a stream of one event
 //	/redirect?to=    redirects
 //	/file?name=      is a download
 //	/cookie[?set=]   shows, or sets, a cookie
@@ -85,6 +86,10 @@ func (s *Site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		panic(http.ErrAbortHandler)
 	case "api":
 		name, content = "api.json", "{}"
+	case "events":
+		w.Header().Set("Content-Type", "text/event-stream")
+		_, _ = io.WriteString(w, "data: streamed\n\n")
+		return
 	case "redirect":
 		w.Header().Set("Location", query.Get("to"))
 		status = http.StatusFound

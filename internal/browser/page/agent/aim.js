@@ -87,6 +87,11 @@ function spotsOn(surface) {
   const range = new Range();
   range.selectNodeContents(surface);
   const own = [...surface.getClientRects()].filter((box) => box.width > 0 && box.height > 0);
+  // A straight line's box has no area.
+  if (!own.length && surface instanceof SVGGeometryElement) {
+    const { x, y, width, height } = boxOf(surface);
+    own.push(new DOMRect(x - 0.5, y - 0.5, width + 1, height + 1));
+  }
   return (own.length ? own : [...range.getClientRects()]).slice(0, 4).flatMap((box) => {
     const [left, top] = [Math.max(box.left, 0), Math.max(box.top, 0)];
     const [width, height] = [Math.min(box.right, innerWidth) - left, Math.min(box.bottom, innerHeight) - top];
@@ -227,6 +232,10 @@ export function confirmAim({ ref, point, place, guard }) {
   for (const type of PRESS_SEQUENCE) addEventListener(type, guardPress, true);
   arm();
   return null;
+}
+
+export function cancelPress() {
+  if (press) press.outcome = "missed";
 }
 
 /** What became of the press: "hit", "missed" (and kept from the page) or "lost". */

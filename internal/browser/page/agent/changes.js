@@ -1,9 +1,11 @@
 // What an action changed: the lines of the tree that came, went or differ.
 
 import { holdsAny } from "./dom.js";
+import { readBack } from "./fields.js";
 import { beginWatch, changesByItself, wasCaused, wasTouched } from "./mutations.js";
 import { documentNumber, elementOrNull } from "./refs.js";
 import { clip } from "./strings.js";
+import { changedLooks, passedMessages } from "./traces.js";
 import { buildTree, sampleInView, SLOT, withHandles } from "./tree.js";
 
 /**
@@ -13,7 +15,7 @@ import { buildTree, sampleInView, SLOT, withHandles } from "./tree.js";
 
 const TOUCHED_ROWS = 60;
 const GONE_CHARS = 100;
-const REORDERED_LINES = 5;
+const REORDERED_LINES = 8;
 
 /**
  * @typedef {object} Baseline
@@ -137,16 +139,19 @@ function reordered(before, after, pairs) {
   const later = after.filter((line) => pairs.has(line));
   const isMoved = (/** @type {Line} */ line, /** @type {number} */ at) => pairs.get(line)?.text !== earlier[at].text;
   const first = later.findIndex(isMoved);
-  return first < 0 ? [] : later.slice(first, later.findLastIndex(isMoved) + 1);
+  return first < 0 ? [] : later.slice(Math.max(first - 1, 0), later.findLastIndex(isMoved) + 1);
 }
 
-/** @param {{echoes: Record<number, number[]>}} request By document: fields whose new values the caller knows. */
+/** @param {{echoes: Record<number, import("./fields.js").Expected[]>}} request By document: fields whose new values the caller knows. */
 export function changes({ echoes }) {
   const before = baseline?.lines ?? [];
   const after = currentLines();
   const pairs = pairLines(before, after);
   const kept = new Set(pairs.values());
-  const set = new Set((echoes[documentNumber] ?? []).map(elementOrNull));
+  const asSet = (echoes[documentNumber] ?? []).filter(
+    (field) => elementOrNull(field.ref) && readBack(field).verdict !== "differs",
+  );
+  const set = new Set(asSet.map(({ ref }) => elementOrNull(ref)));
   /** @type {Change[]} */
   const found = [];
   for (const line of after) {
@@ -162,6 +167,8 @@ export function changes({ echoes }) {
       baseline && baseline.title !== document.title && wasCaused(document.querySelector("title") ?? document.head)
         ? document.title
         : "",
+    passed: passedMessages([...before, ...after].map((line) => line.text).join(" ")),
+    looks: real.length ? [] : changedLooks(),
     echoed: real.length - told.length,
     lines: told.map(({ sign, line }) => ({
       sign,
@@ -171,6 +178,6 @@ export function changes({ echoes }) {
           : withHandles(line),
       urgent: line.urgent || line.text.startsWith("status: "),
     })),
-    reordered: moved.slice(0, REORDERED_LINES).map(withHandles),
+    reordered: [...moved.slice(0, REORDERED_LINES).map(withHandles), ...(moved.length > REORDERED_LINES ? ["…"] : [])],
   };
 }

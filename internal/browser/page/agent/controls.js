@@ -5,7 +5,7 @@ import { boxOf, childElementsOf, closest, descend, holdsAny, parentOf, styleOf }
 import { memoized } from "./memo.js";
 import { accessibleName, labelsOf } from "./names.js";
 import { CELL_ROLES, CHECKABLE_ROLES, isField, isWidget, roleOf, setOf } from "./roles.js";
-import { clip, tidy, withoutLabelMarks } from "./strings.js";
+import { clip, defused, tidy, withoutLabelMarks } from "./strings.js";
 import { codeEditorOf, widgetOf } from "./values.js";
 import { hidesSubtree, isVisible, textOf } from "./visibility.js";
 
@@ -154,10 +154,17 @@ function iconOf(element) {
 function iconHint(element) {
   let hint = "";
   descend(element, (inner) => {
+    if (inner !== element && hidesSubtree(inner) && !hidesSubtree(element)) return false;
     hint ||= (inner !== element && accessibleName(inner)) || iconOf(inner);
     return !hint;
   });
   return hint.replace(/[-_]+/g, " ");
+}
+
+/** What a cell shows that has a picture and no words. @param {Element} cell */
+export function iconText(cell) {
+  const hint = textOf(cell) || !cell.firstElementChild || holdsAny(cell, isWidget) ? "" : iconHint(cell);
+  return hint && `(${defused(clip(hint, HINT_CHARS))})`;
 }
 
 /** The nearest text on one side, short of another control.
@@ -205,7 +212,9 @@ function hintOf(element) {
     ? nearbyLabel(element)
     : textOf(element)
         .replace(/\p{Co}/gu, "")
-        .trim() || iconHint(element);
+        .trim() ||
+      iconHint(element) ||
+      (isWidget(element) ? "" : nearbyLabel(element));
   const attributes = ["data-placeholder", "data-tooltip", "name", "id", "data-testid", "href"];
   return seen || clip(tidy(attributes.map((name) => element.getAttribute(name)).find(Boolean)), HINT_CHARS);
 }

@@ -7,7 +7,7 @@ import { isField } from "./roles.js";
 import { ownTexts, rowOf } from "./rows.js";
 import { clip, defused, quoted } from "./strings.js";
 import { checkedState, isPassword, statesOf, valueOf } from "./values.js";
-import { textOf } from "./visibility.js";
+import { scrolls, textOf } from "./visibility.js";
 
 const NAME_CHARS = 100;
 const VALUE_CHARS = 120;
@@ -66,6 +66,7 @@ export function describe(element) {
     password: isPassword(element),
     checked: checkedState(element),
     hidden: !surfaceOf(element),
+    scrolls: scrolls(element),
     mention: `${roleAndName(element)} [${token}]`,
     line: `${phraseFor(element)}${surfaceOf(element) ? "" : " (hidden)"} [${token}]${saysMore ? ` in row: ${defused(clip(shownRow, ROW_CHARS))}` : ""}`,
   };

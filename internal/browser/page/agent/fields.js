@@ -23,6 +23,8 @@ import {
 } from "./values.js";
 import { textOf } from "./visibility.js";
 
+/** @typedef {{ref: number, value: string, checked?: string}} Expected */
+
 /** Inputs that take no typed text, and the form of their values. */
 const SET_DIRECTLY = new Map([
   ["date", "2026-03-09"],
@@ -102,6 +104,11 @@ export function announceInput(element) {
   element.dispatchEvent(new Event("change", { bubbles: true }));
 }
 
+/** @param {HTMLInputElement} input @param {string} value */
+function asInputHolds(input, value) {
+  return Object.assign(/** @type {HTMLInputElement} */ (input.cloneNode()), { value: value.trim() }).value;
+}
+
 /** Refuses a value that the field would drop, before the old one is lost.
  * @param {{ref: number, value: string}} request */
 export function vetValue({ ref, value }) {
@@ -109,13 +116,12 @@ export function vetValue({ ref, value }) {
   if (!(input instanceof HTMLInputElement) || value === "") return;
   const example = input.type === "number" ? "12.5" : SET_DIRECTLY.get(input.type);
   if (!example) return;
-  const probe = /** @type {HTMLInputElement} */ (input.cloneNode());
-  probe.value = value.trim();
-  if (input.type === "range" && Number(probe.value) !== Number(value)) {
+  const held = asInputHolds(input, value);
+  if (input.type === "range" && Number(held) !== Number(value)) {
     const range = `${input.min || 0} to ${input.max || 100} in steps of ${input.step || 1}`;
     throw new Refusal("INVALID_ARGUMENTS", `this slider takes ${range}, not ${JSON.stringify(value)}`);
   }
-  if (probe.value === "" || (input.type === "color" && probe.value !== value.trim().toLowerCase())) {
+  if (held === "" || (input.type === "color" && held !== value.trim().toLowerCase())) {
     throw new Refusal(
       "INVALID_ARGUMENTS",
       `a ${input.type} field takes a value like ${example}, not ${JSON.stringify(value)}`,
@@ -158,12 +164,13 @@ export function comparedValue({ ref }) {
 
 /**
  * The comparison is made here, so that a password never leaves the page.
- * @param {{ref: number, value: string, checked?: string}} request
+ * @param {Expected} request
  */
 export function readBack({ ref, value, checked }) {
   const element = elementFor(ref);
   const found = heldValue(element);
-  const wanted = kindOf(element) === "segments" ? asSegmentsShow(element, value) : value;
+  let wanted = kindOf(element) === "segments" ? asSegmentsShow(element, value) : value;
+  if (element instanceof HTMLInputElement && kindOf(element) === "direct") wanted = asInputHolds(element, value);
   const verdict = checked ? (checkedState(element) === checked ? "same" : "differs") : keepsValue(wanted, found);
   if (verdict === "differs" && !checked && drawsOnlyPart(element, value, found))
     return { element: describe(element), verdict: "unseen" };

@@ -1,6 +1,6 @@
 // The agent: qz's eyes in one document, in an isolated world that the page cannot touch.
 
-import { aim, confirmAim, endPress, frameTakes, judgePress } from "./aim.js";
+import { aim, cancelPress, confirmAim, endPress, frameTakes, judgePress } from "./aim.js";
 import { askTracker, connectTracker, learnListeners, onPress } from "./bridge.js";
 import { changes, dropBaseline, takeBaseline } from "./changes.js";
 import { adoptClosedRoot, holds } from "./dom.js";
@@ -18,7 +18,7 @@ import {
 import { markup } from "./markup.js";
 import { forgetFacts } from "./memo.js";
 import { endWatch, observeMutations } from "./mutations.js";
-import { beforeOpen, checkChoice, findOption, scrollOptions, selectNative } from "./options.js";
+import { beforeOpen, checkChoice, findOption, otherChosen, scrollOptions, selectNative } from "./options.js";
 import { nearest, search } from "./query.js";
 import { elementFor, elementOrNull, numberOf, setDocumentNumber } from "./refs.js";
 import { Refusal } from "./refusal.js";
@@ -63,10 +63,10 @@ export function main(channel, documentNumber) {
   /** @type {Record<string, Command>} */
   const commands = {
     ...surveys,
-    ...{ aim, confirmAim, frameTakes, endPress, arm, settle, release },
+    ...{ aim, confirmAim, frameTakes, cancelPress, endPress, arm, settle, release },
     ...{ fieldFor, focus, describeFocus, vetValue, setDirectly, readBack, sliderPosition },
     ...{ comparedValue, hasValue, segmentValues, focusSegment },
-    ...{ selectNative, beforeOpen, findOption, scrollOptions, checkChoice },
+    ...{ selectNative, beforeOpen, findOption, otherChosen, scrollOptions, checkChoice },
     ...{ pageFacts, geometry, awaitStill, scrollBy, reveal, describeAt },
     paint: () => nextFrame().then(nextFrame),
   };

@@ -1,12 +1,14 @@
 // The page as HTML for the reader: one flat document, through shadow roots and slots.
 
-import { isControl, nameOf, surfaceOf } from "./controls.js";
+import { iconText, isControl, nameOf, surfaceOf } from "./controls.js";
 import { childrenOf, isFrame, isInline, styleOf } from "./dom.js";
+import { formulaOf, marksAround } from "./notation.js";
 import { numberOf } from "./refs.js";
 import { CELL_ROLES, isField, roleOf, setOf } from "./roles.js";
+import { segmentsOf } from "./segments.js";
 import { printable } from "./strings.js";
 import { checkedState, isPassword, isTextControl, valueOf } from "./values.js";
-import { hidesSubtree, isVisible, showsOwnText } from "./visibility.js";
+import { hidesSubtree, isVisible, showsOwnText, textOf } from "./visibility.js";
 
 const VOID_TAGS = setOf("area base br col embed hr img input link meta source track wbr");
 const READER_ATTRIBUTES = setOf("class id role alt title colspan rowspan start lang");
@@ -39,8 +41,7 @@ function readerTag(element) {
     if (role === "row") return "tr";
     if (CELL_ROLES.has(role)) return role === "columnheader" ? "th" : "td";
   }
-  const isGeneric =
-    /^(div|span|form|label|button|slot|html|body|fieldset|legend|summary|details|dialog|output)$|-/.test(tag);
+  const isGeneric = /^(div|span|form|label|slot|html|body|fieldset|legend|summary|details|dialog|output)$|-/.test(tag);
   if (isGeneric || (tag === "a" && !element.hasAttribute("href"))) return isInline(element) ? "span" : "div";
   return tag;
 }
@@ -54,15 +55,30 @@ function fieldText(field) {
   return shown ? ` ${escaped(shown)} ` : "";
 }
 
+/** Highlighters wrap each line and token; only the text and its language matter. @param {HTMLPreElement} block */
+function codeBlock(block) {
+  const code = block.querySelector("code") ?? block;
+  const language = /\blang(?:uage)?-([\w+#-]+)/.exec(`${code.className} ${block.className}`)?.[1];
+  const text = block.querySelectorAll("code").length > 1 ? block.innerText : code.innerText;
+  return showsOwnText(block)
+    ? `<pre>${wrapped("code", language ? [["class", `language-${language}`]] : [], escaped(text))}</pre>`
+    : "";
+}
+
 /** What can be seen, and nothing else: Readability would keep text that CSS hides.
  * @param {Element} element @param {boolean} inTable @returns {string} */
 function visibleMarkup(element, inTable) {
   if (element.matches("input, select, textarea")) return fieldText(element);
+  if (segmentsOf(element).length) return `<div>${fieldText(element)}</div>`;
   if (hidesSubtree(element) || UNREADABLE.has(element.localName)) return "";
   if (isFrame(element)) return frameMark(element);
+  if (element.localName === "math") return escaped(formulaOf(element));
+  if (element instanceof HTMLPreElement) return codeBlock(element);
+  if (element.matches("a[href*='#']") && /^[¶#§🔗]?$/u.test(textOf(element)) && !element.querySelector("img"))
+    return "";
   const tag = readerTag(element);
   const isTablePart = tag === "table" || tag === "tr" || (inTable && tag !== "td" && tag !== "th");
-  const keepsBreaks = styleOf(element).whiteSpaceCollapse !== "collapse" && !element.closest("pre");
+  const keepsBreaks = styleOf(element).whiteSpaceCollapse !== "collapse";
   let content = "";
   for (const node of childrenOf(element)) {
     if (node instanceof Element) content += visibleMarkup(node, isTablePart);
@@ -72,7 +88,11 @@ function visibleMarkup(element, inTable) {
   }
   // An HTML parser throws a wrapper out of a table, so those of an ARIA grid are left out.
   if (inTable && (tag === "div" || tag === "span")) return content;
-  const attributes = attributesOf(element).filter(([name]) => READER_ATTRIBUTES.has(name));
+  if (tag === "td") content = escaped(iconText(element)) || content;
+  if (/^su[bp]$/.test(tag) && !element.querySelector("a")) return (marksAround(element)?.[0] ?? "") + content;
+  // Readability drops a heading or note for a word in its class, such as "header" or "related".
+  const isContent = /^h\d$/.test(tag) || (element.matches("aside, header") && element.closest("article") !== null);
+  const attributes = isContent ? [] : attributesOf(element).filter(([name]) => READER_ATTRIBUTES.has(name));
   if (element instanceof HTMLAnchorElement && /^(https?|mailto|tel):/.test(element.href))
     attributes.push(["href", element.href]);
   if (element instanceof HTMLImageElement) {
@@ -80,8 +100,8 @@ function visibleMarkup(element, inTable) {
     if (!element.src.startsWith("http")) return escaped(element.alt);
     attributes.push(["src", element.src]);
   }
-  const gap = styleOf(element).display.startsWith("inline-") && isControl(element) ? " " : "";
-  return gap + wrapped(tag, attributes, content) + gap;
+  const gap = tag === "button" || (styleOf(element).display.startsWith("inline-") && isControl(element)) ? " " : "";
+  return gap + wrapped(isContent && tag === "aside" ? "blockquote" : tag, attributes, content) + gap;
 }
 
 /** @param {Element} element @returns {[string, string][]} */

@@ -3,6 +3,7 @@
 import { askTracker } from "./bridge.js";
 import { closest, parentOf } from "./dom.js";
 import { invalidateRoots, onEachRoot } from "./roots.js";
+import { clearTraces, trace } from "./traces.js";
 import { markPassword } from "./values.js";
 
 const SLOWEST_CLOCK_MS = 61_000;
@@ -32,6 +33,7 @@ function onMutations(records) {
     if (watch) {
       for (const changed of [element, ...added]) markWithAncestors(changed, watch.touched);
       if (isCaused) watch.caused.add(element);
+      if (isCaused) trace(record, element);
     }
     const changesText = record.type !== "attributes" || record.attributeName?.startsWith("aria-value");
     // During an action, only a beat that was heard before it is kept up.
@@ -68,6 +70,7 @@ export function observeMutations() {
 }
 
 export function beginWatch() {
+  clearTraces();
   watch = { began: performance.now(), caused: new WeakSet(), touched: new WeakSet() };
 }
 

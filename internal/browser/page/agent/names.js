@@ -14,7 +14,6 @@ const CAPTION_OF_TAG = new Map([
   ["fieldset", "legend"],
   ["table", "caption"],
   ["figure", "figcaption"],
-  ["svg", "title"],
 ]);
 
 /**
@@ -89,7 +88,7 @@ function nativeName(element, naming) {
   }
   if (element.matches("img, area")) return element.getAttribute("alt") ?? "";
   if (element.matches("option, optgroup")) return element.getAttribute("label") ?? "";
-  const captionTag = CAPTION_OF_TAG.get(element.localName);
+  const captionTag = element instanceof SVGElement ? "title" : CAPTION_OF_TAG.get(element.localName);
   const caption = captionTag && element.querySelector(`:scope > ${captionTag}`);
   return caption ? contentName(caption, naming) : "";
 }

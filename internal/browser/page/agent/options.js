@@ -9,7 +9,18 @@ import { elementFor, elementOrNull } from "./refs.js";
 import { Refusal } from "./refusal.js";
 import { isField, OPTION_ROLES, roleOf } from "./roles.js";
 import { selectAll } from "./roots.js";
-import { clip, comparable, EXACT, hasWholeWords, matcherFor, NO_MATCH, PARTIAL, quoted, tidy } from "./strings.js";
+import {
+  CASE_BLIND,
+  clip,
+  comparable,
+  hasWholeWords,
+  matcherFor,
+  NO_MATCH,
+  PARTIAL,
+  quoted,
+  SECONDARY,
+  tidy,
+} from "./strings.js";
 import { checkedState, isEditable, isExpanded, isTextControl, rawValueOf, widgetOf } from "./values.js";
 import { hidesSubtree, isVisible, textOf } from "./visibility.js";
 
@@ -43,9 +54,9 @@ export function selectNative({ ref, values, exact }) {
     const matches = matcherFor(value);
     // A label beats another option's value attribute, which the person never sees.
     const gradeOf = (/** @type {HTMLOptionElement} */ option) =>
-      Math.min(matches(option.label), option.value === value ? EXACT + 0.5 : NO_MATCH);
+      Math.min(matches(option.label), option.value === value ? SECONDARY : NO_MATCH);
     const { grade, best } = bestOf(options, gradeOf);
-    if (!best.length || (exact && grade >= 1))
+    if (!best.length || (exact && grade >= CASE_BLIND))
       return { missing: value, options: listed(options.map((o) => tidy(o.label))) };
     if (new Set(best.map((option) => option.value)).size > 1) {
       return {
@@ -56,7 +67,7 @@ export function selectNative({ ref, values, exact }) {
     if (best[0].matches(":disabled"))
       throw new Refusal("ELEMENT_DISABLED", `option ${quoted(best[0].label)} is disabled`);
     chosen.push(best[0]);
-    loose ||= grade >= 1;
+    loose ||= grade >= CASE_BLIND;
   }
   select.focus({ preventScroll: true });
   for (const option of select.options) option.selected = chosen.includes(option);
@@ -66,7 +77,7 @@ export function selectNative({ ref, values, exact }) {
 }
 
 /** @type {{shown: WeakSet<Element>, value: string}} What was there before the dropdown opened. */
-let beforeOpening = { shown: new WeakSet(), value: "" };
+const beforeOpening = { shown: new WeakSet(), value: "" };
 
 /** Visible elements with text of their own near the control or in a floating layer. @param {Element} control */
 function textLeaves(control) {
@@ -86,12 +97,15 @@ function textLeaves(control) {
   return leaves;
 }
 
-/** @param {{ref: number}} request */
-export function beforeOpen({ ref }) {
+/** With `again`, the list is still open from an earlier choice. @param {{ref: number, again: boolean}} request */
+export function beforeOpen({ ref, again }) {
   const control = elementFor(ref);
+  beforeOpening.value = shownChoice(control);
+  if (again) return;
   const declared = control.matches("[role=combobox], [aria-haspopup]") && isExpanded(control);
-  const shown = declared ? [] : [...selectAll(OPTION_SELECTOR).filter(isVisible), ...textLeaves(control)];
-  beforeOpening = { shown: new WeakSet(shown), value: shownChoice(control) };
+  beforeOpening.shown = new WeakSet(
+    declared ? [] : [...selectAll(OPTION_SELECTOR).filter(isVisible), ...textLeaves(control)],
+  );
 }
 
 /** A search highlights part of an option's text, which splits it over several elements. @param {Element} leaf */
@@ -130,7 +144,10 @@ function labelOfOption(option) {
 
 /** @param {Element} option */
 function isChosen(option) {
-  return option.ariaSelected === "true" || checkedState(option) === "checked";
+  if (option.ariaSelected !== null || checkedState(option))
+    return option.ariaSelected === "true" || checkedState(option) === "checked";
+  // Without a role, the text is often a box within the option.
+  return [option, option.parentElement].some((box) => /(^|[\s-])selected(\s|$)/.test(box?.getAttribute("class") ?? ""));
 }
 
 /** @param {Element[]} options */
@@ -148,8 +165,16 @@ function searchBoxFor(control) {
   return selectAll("input").find((input) => isNew(input) && input.matches(":focus")) ?? null;
 }
 
-/** @param {{ref: number, value: string}} request */
-export function findOption({ ref, value }) {
+/** A chosen option that is none of these. @param {{ref: number, labels: string[]}} request */
+export function otherChosen({ ref, labels }) {
+  const other = offered(elementOrNull(ref)).find(
+    (option) => isChosen(option) && !labels.includes(labelOfOption(option)),
+  );
+  return other ? describe(other) : null;
+}
+
+/** @param {{ref: number, value: string, several: boolean}} request */
+export function findOption({ ref, value, several }) {
   const control = elementOrNull(ref);
   const options = offered(control);
   const matches = matcherFor(value);
@@ -157,7 +182,7 @@ export function findOption({ ref, value }) {
     Math.min(
       matches(textOf(option)),
       matches(nameOf(option)),
-      option.getAttribute("data-value") === value ? 0.5 : NO_MATCH,
+      option.getAttribute("data-value") === value ? SECONDARY : NO_MATCH,
     );
   const { grade, best } = bestOf(options, gradeOf);
   const searchBox = searchBoxFor(control);
@@ -165,8 +190,8 @@ export function findOption({ ref, value }) {
   return {
     matches: best.slice(0, 10).map(describe),
     label: best[0] ? labelOfOption(best[0]) : "",
-    chosen: best.length === 1 && isChosen(best[0]) && list?.ariaMultiSelectable === "true",
-    loose: grade >= 1,
+    chosen: best.length === 1 && isChosen(best[0]) && (list?.ariaMultiSelectable === "true" || several),
+    loose: grade >= CASE_BLIND,
     partial: grade >= PARTIAL,
     offered: options.length,
     options: listed(options.map(labelOfOption)),

@@ -3,6 +3,7 @@
 import { isControl, nameOf, shownRole, surfaceOf } from "./controls.js";
 import { describe } from "./describe.js";
 import { closest, descend, holds, parentOf } from "./dom.js";
+import { memoized } from "./memo.js";
 import { accessibleName } from "./names.js";
 import { follow } from "./refs.js";
 import { Refusal } from "./refusal.js";
@@ -10,7 +11,7 @@ import { CELL_ROLES, isField, roleOf } from "./roles.js";
 import { allRoots, selectAll, shadowAncestors } from "./roots.js";
 import { matchableTexts, ownTexts, rowOf } from "./rows.js";
 import { isSegment } from "./segments.js";
-import { comparable, EXACT, likeness, matcherFor, NO_MATCH } from "./strings.js";
+import { CASE_BLIND, comparable, EXACT, likeness, loosened, matcherFor, NO_MATCH, SECONDARY } from "./strings.js";
 import { checkedState, isEditable, valueOf } from "./values.js";
 import { isSetAside, textOf } from "./visibility.js";
 
@@ -31,6 +32,7 @@ import { isSetAside, textOf } from "./visibility.js";
  * @typedef {(element: Element) => number} Test
  */
 
+const LOOSE = 10;
 const NEAREST = 5;
 const NEAREST_POOL = 1500;
 
@@ -65,11 +67,11 @@ function selectOrRefuse(css) {
 
 /** A cheap test that rules out subtrees which cannot show a text. @param {string} text */
 function mayShow(text) {
-  const words = comparable(text).toLowerCase().split(/[ '"]/);
+  const words = loosened(comparable(text)).split(/[ '"]/);
   const opaque = shadowAncestors(allRoots());
   return (/** @type {Element} */ element) => {
     if (opaque.has(element)) return true;
-    const content = comparable(element.textContent ?? "").toLowerCase();
+    const content = loosened(comparable(element.textContent ?? ""));
     return words.every((word) => content.includes(word)) || element.matches("input, :has(input[value])");
   };
 }
@@ -78,13 +80,38 @@ function mayShow(text) {
 function rowTest(wanted) {
   const matches = matcherFor(wanted);
   const mayHold = mayShow(wanted);
+  const gradeOf = memoized((/** @type {Element} */ row) => {
+    const { wholes, parts } = matchableTexts(row);
+    return Math.min(NO_MATCH, ...wholes.map(matches), ...parts.map((text) => matches(text) || SECONDARY));
+  });
   return (element) => {
     // Most table rows are ruled out without asking for a style.
     const tableRow = element.closest("tr");
     if (tableRow && !mayHold(tableRow) && !tableRow.querySelector("input, textarea")) return NO_MATCH;
     const row = rowOf(element);
-    return row ? Math.min(NO_MATCH, ...matchableTexts(row).map(matches)) : NO_MATCH;
+    return row ? gradeOf(row) : NO_MATCH;
   };
+}
+
+/**
+ * A row that matches better than the one found rules that one out, even if it lacks the control:
+ * "Order 7" has been refunded, so "Order 7 copy" must not be.
+ * @param {string} wanted @param {Match[]} matches @param {Element[]} scopes
+ */
+function inBestRows(wanted, matches, scopes) {
+  const test = rowTest(wanted);
+  const tierOf = (/** @type {Element} */ element) => Math.floor(test(element));
+  if (matches.every(({ element }) => tierOf(element) === EXACT)) return matches;
+  const mayHold = mayShow(wanted);
+  let best = NO_MATCH;
+  for (const scope of scopes) {
+    descend(scope, (element) => {
+      if (best === EXACT || !mayHold(element)) return false;
+      if (surfaceOf(element)) best = Math.min(best, tierOf(element));
+      return true;
+    });
+  }
+  return matches.filter(({ element }) => tierOf(element) <= best);
 }
 
 /** @param {Element} element */
@@ -153,9 +180,9 @@ function everyMatch(query, scopes) {
     let looseness = EXACT;
     for (const test of tests) {
       const grade = test(element);
-      if (grade === NO_MATCH || (query.exact && grade !== EXACT)) return;
+      if (grade === NO_MATCH || (query.exact && grade >= CASE_BLIND)) return;
       // The loosest field counts most, but an exact name still beats a loose one under a loose row.
-      looseness += grade && 10 ** grade;
+      looseness += grade < CASE_BLIND ? Math.ceil(grade) : LOOSE ** grade;
     }
     matches.set(element, { element, looseness });
   };
@@ -200,6 +227,7 @@ function visibleMatches(query, scopes, action) {
   const isUpload = (/** @type {Element} */ element) => action === "upload" && SUITS.upload(element);
   const seen = all.filter(({ element }) => byHandle || surfaceOf(element));
   let matches = seen.length ? seen : all.filter(({ element }) => isUpload(element));
+  if (query.row && !byHandle) matches = inBestRows(query.row, matches, scopes);
   const structural = query.role || query.tag || query.type || query.css || byHandle;
   if (query.text || (query.pattern && !structural)) matches = innermost(matches);
   if (query.text && !structural) {
@@ -211,7 +239,13 @@ function visibleMatches(query, scopes, action) {
     matches = matches.filter(({ element }) => isControl(element) || element === rowOf(element));
     matches = preferring(closestMatches(matches), ({ element }) => isControl(element));
   }
-  return { matches, hidden: all.length - seen.length };
+  return { matches, hidden: all.filter(({ element }) => !byHandle && !surfaceOf(element)) };
+}
+
+/** The row under whose pointer the only hidden match may appear. @param {Match[]} hidden */
+function revealerOf(hidden) {
+  const row = hidden.length === 1 && isControl(hidden[0].element) ? rowOf(hidden[0].element) : null;
+  return row && surfaceOf(row) ? describe(row) : null;
 }
 
 /**
@@ -241,10 +275,11 @@ export function search({ query, action = "", limit }, scopes) {
   const yields = Boolean(query.name || action) && !matches.some(({ element }) => isControl(element));
   return {
     rank: 2 * looseness + Number(yields),
-    loose: looseness > EXACT,
+    loose: looseness >= LOOSE,
     total: matches.length,
     matches: matches.slice(0, limit).map(({ element }) => describe(element)),
-    hidden,
+    hidden: hidden.length,
+    revealer: action && !matches.length ? revealerOf(closestMatches(hidden)) : null,
     moved,
   };
 }

@@ -7,7 +7,11 @@ const NUMBER = /^[-+]?\d+(\.\d+)?$/;
 /** The numbers that a formatted text may mean, in English and in continental notation. @param {string} text */
 function readings(text) {
   const bare = text.replace("−", "-").replace(/[\s'’%\p{Sc}]|[A-Z]{3}/gu, "");
-  return [bare.replaceAll(",", ""), bare.replaceAll(".", "").replace(",", ".")].filter((each) => NUMBER.test(each));
+  const english = /^[-+]?(\d+|\d{1,3}(,\d{2,3})*,\d{3})(\.\d+)?$/.test(bare) ? [bare.replaceAll(",", "")] : [];
+  const continental = /^[-+]?(\d+|\d{1,3}(\.\d{3})+)(,\d+)?$/.test(bare)
+    ? [bare.replaceAll(".", "").replace(",", ".")]
+    : [];
+  return [...english, ...continental];
 }
 
 /** Compares as text, since a long number does not fit a double. @param {string} number */
@@ -41,7 +45,7 @@ export function keepsValue(wanted, found) {
     const sameAmount = readings(found).some((each) => canonicalNumber(each) === canonicalNumber(amount));
     if (sameAmount && !losesZero) return "reformatted";
     // "12.50" for 1250, "5" for -5 and "15" for 1.5 have the same digits and another meaning.
-    if (/[-.]/.test(amount) || /^\D*[\d,]+\.\d{1,2}\D*$/.test(found)) return "differs";
+    if (/[-.]/.test(amount) || /^\D*[\d,.]+[.,]\d{1,2}\D*$/.test(found)) return "differs";
   }
   const sought = withoutSeparators(wanted);
   const kept = withoutSeparators(found);

@@ -1,7 +1,8 @@
 // The table row, list item or card that holds an element.
 
 import { controlBehind, isControl, nameOf } from "./controls.js";
-import { childElementsOf, childrenOf, descend, holds, isInline, parentOf } from "./dom.js";
+import { childElementsOf, childrenOf, closest, descend, holds, isInline, parentOf } from "./dom.js";
+import { gridRowOf } from "./grids.js";
 import { memoized } from "./memo.js";
 import { CELL_ROLES, isField, isWidget, roleOf } from "./roles.js";
 import { tidy, withoutLabelMarks } from "./strings.js";
@@ -68,7 +69,7 @@ export const textsIn = memoized((/** @type {Element} */ row) => {
     }
     add(tidy(run), element, own);
   };
-  collect(row, true);
+  for (const part of gridRowOf(row) ?? [row]) collect(part, true);
   return texts;
 });
 
@@ -77,11 +78,14 @@ export const rowOf = memoized((element) => {
   if (isTrueRow(element)) return element;
   /** @type {Element | null} */
   let bare = null;
-  for (let outer = parentOf(element); outer; outer = parentOf(outer)) {
+  for (let inner = element, outer = parentOf(element); outer; inner = outer, outer = parentOf(outer)) {
+    // The first cell stands for a row that has no element.
+    const [lead] = gridRowOf(inner) ?? [];
+    if (lead && (lead === element || saysMoreThanName(lead, element))) return lead;
     if (isTrueRow(outer)) {
       if (roleOf(outer) === "row" || textsIn(outer).some(({ holder }) => !holds(element, holder))) return outer;
       bare ??= outer;
-    } else if (isCard(outer) && !isInTableCell(outer) && saysMoreThanName(outer, element)) {
+    } else if (!gridRowOf(outer) && isCard(outer) && !isInTableCell(outer) && saysMoreThanName(outer, element)) {
       return outer;
     }
   }
@@ -103,7 +107,7 @@ function saysMoreThanName(box, element) {
 
 /** The title of the card or list item around a row that is only a part of it. */
 const outerTitle = memoized((/** @type {Element} */ row) => {
-  if (roleOf(row) === "row") return "";
+  if (roleOf(row) === "row" || gridRowOf(row)) return "";
   for (let outer = parentOf(row); outer; outer = parentOf(outer)) {
     if (!isTrueRow(outer) && !isCard(outer)) continue;
     const first = textsIn(outer).find(({ own }) => own);
@@ -122,25 +126,25 @@ export const ownTexts = memoized((/** @type {Element} */ row) => {
   return [outerTitle(row), ...texts.map(({ text }) => text)].filter(Boolean);
 });
 
-/** Everything that a query's `row` may equal: each run, each cell or block, and the whole. */
+/** What a query's `row` may equal: `wholes` are cells, blocks and the row; `parts` lie within a sentence or around the row. */
 export const matchableTexts = memoized((/** @type {Element} */ row) => {
   const runs = textsIn(row);
-  const blocks = runs.map(({ holder }) => {
-    let block = holder;
-    while (block !== row && isInline(block)) block = parentOf(block) ?? row;
-    return block;
-  });
-  const wholes = [...new Set([...blocks, ...runs.map(({ holder }) => holder)])].filter(
-    (block) => block !== row || !row.querySelector("li, tr"),
-  );
-  const cells = roleOf(row) === "row" ? childElementsOf(row) : [];
-  const own = ownTexts(row);
-  const texts = [...runs.map(({ text }) => text), ...[...wholes, ...cells].map(textOf), ...own];
-  return [...new Set([...texts, own.join(" "), own.join(" | ")])].filter(Boolean);
+  const blocks = runs.map(({ holder }) => closest(holder, (outer) => outer === row || !isInline(outer)) ?? row);
+  const cells = gridRowOf(row) ?? (roleOf(row) === "row" ? childElementsOf(row) : []);
+  const boxes = [...new Set([...blocks, ...cells])].filter((block) => block !== row || !row.querySelector("li, tr"));
+  const own = runs.filter((run) => run.own).map(({ text }) => text);
+  const wholes = [...boxes.map(textOf), own[0], own.join(" "), own.join(" | ")];
+  // A list item is a record of its own; a line of a card belongs to the card's.
+  const parts = [
+    ...runs.flatMap(({ text, holder }) => [text, holder === row ? "" : textOf(holder)]),
+    isTrueRow(row) ? "" : outerTitle(row),
+  ];
+  return { wholes: wholes.filter(Boolean), parts: parts.filter(Boolean) };
 });
 
 /** The first text that sets a row apart from its neighbours, or "" if none does. */
 export const keyText = memoized((/** @type {Element} */ row) => {
+  if (gridRowOf(row)) return ownTexts(row)[0] ?? "";
   const elsewhere = new Set();
   for (const side of /** @type {const} */ (["previousElementSibling", "nextElementSibling"])) {
     let other = row[side];
@@ -160,7 +164,7 @@ const controlsIn = memoized((/** @type {Element} */ card) => {
 /** Whether the element's row is one of a list whose rows have the same controls. @param {Element} element */
 export function isInList(element) {
   const row = rowOf(element);
-  if (!row || isTrueRow(row)) return row !== null;
+  if (!row || isTrueRow(row) || gridRowOf(row)) return row !== null;
   const neighbours = [row.previousElementSibling, row.nextElementSibling];
   return neighbours.some(
     (other) => other && looksAlike(row, other) && controlsIn(other).has(`${roleOf(element)} ${nameOf(element)}`),

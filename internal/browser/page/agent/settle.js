@@ -2,8 +2,10 @@
 
 import { askTracker } from "./bridge.js";
 import { allRoots } from "./roots.js";
+import { glimpse, msSinceLastWrite } from "./traces.js";
 
 const POLL_MS = 4;
+const TURNS_TO_A_GLIMPSE = 20;
 const FRAME_PATIENCE_MS = 100;
 const LONG_ANIMATION_MS = 1500;
 const LOAD_REQUEST_PATIENCE_MS = 1000;
@@ -75,19 +77,24 @@ function pendingWork(loading) {
 }
 
 /**
- * @param {{ms: number, loading?: boolean, paint?: boolean}} request With `paint`, a frame must pass
- *   quietly too, for what observers and running render loops have yet to draw.
+ * With `paint`, a frame must pass quietly too, for what observers and running render loops have yet
+ * to draw. With `glimpses`, messages that come and go meanwhile are noted.
+ * @param {{ms: number, loading: boolean, paint: boolean, glimpses: boolean}} request
  */
-export async function settle({ ms, loading = false, paint = false }) {
+export async function settle({ ms, loading, paint, glimpses }) {
   const deadline = performance.now() + ms;
   let painted = !paint;
   await nextTask();
   let work = pendingWork(loading);
-  while ((work.busy || !painted) && performance.now() < deadline) {
+  for (let turn = 1; (work.busy || !painted) && performance.now() < deadline; turn++) {
+    if (glimpses && turn % TURNS_TO_A_GLIMPSE === 0) glimpse(false);
     if (work.busy) await pause(POLL_MS);
     else await nextFrame().then(nextTask);
     painted ||= !work.busy;
     work = pendingWork(loading);
   }
-  return { pending: work.labels, lateTimer: askTracker("report")?.lateTimer ?? 0 };
+  glimpse(true);
+  const { lateTimer = 0, chainGoesOn = false } = askTracker("report") ?? {};
+  if (chainGoesOn && msSinceLastWrite() < FRAME_PATIENCE_MS) work.labels.push("a timer that keeps changing the page");
+  return { pending: work.labels, lateTimer };
 }

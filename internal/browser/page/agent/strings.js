@@ -1,6 +1,8 @@
 // How text is tidied for showing, and compared for matching.
 
 export const EXACT = 0;
+/** Exact, but of something that an exact match elsewhere beats. */
+export const SECONDARY = 0.5;
 export const CASE_BLIND = 1;
 export const PARTIAL = 2;
 export const NO_MATCH = 3;
@@ -8,6 +10,13 @@ export const NO_MATCH = 3;
 // Control characters go because they mark handles; direction overrides, because they disguise text.
 const INVISIBLE = /(?![\t\n\r\f])\p{Cc}|[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]/gu;
 const UNSPACED_SCRIPT = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}]/u;
+
+// "Order 7" is no whole word of "Order 7-B" or "Order 7,000", nor "5" of "-5", nor "a.com" of "a.com.au".
+const JOINS_AFTER = /^(.[-._@][\p{L}\p{N}]|\d,\d)$/u;
+const JOINS_BEFORE = /([\p{L}\p{N}][._@].|\p{L}-\p{L}|(^|\P{L})[-−]\d|\d,\d)$/u;
+const NEGATION = /(\bnot|n't|\bnever) $/;
+// What a person would not type: vowel points, and the space that some libraries put between two characters.
+const OPTIONAL_MARKS = /[\u064b-\u065f\u05b0-\u05c7]|(?<=\p{sc=Han}) (?=\p{sc=Han})/gu;
 
 /** @param {string} text */
 export function printable(text) {
@@ -22,6 +31,11 @@ export function tidy(text) {
 /** @param {string} text */
 export function comparable(text) {
   return tidy(text.normalize("NFKC")).replace(/[‘’]/g, "'").replace(/[“”]/g, '"');
+}
+
+/** @param {string} text A comparable text. */
+export function loosened(text) {
+  return text.toLowerCase().replace(OPTIONAL_MARKS, "");
 }
 
 /** @param {string} text @param {number} limit */
@@ -54,12 +68,12 @@ function continuesWord(character) {
 export function hasWholeWords(text, words) {
   for (let at = text.indexOf(words); at >= 0 && words; at = text.indexOf(words, at + 1)) {
     const end = at + words.length;
-    const joinedBefore = continuesWord(words[0]) && continuesWord(text[at - 1]);
-    const joinedAfter = continuesWord(words.at(-1)) && continuesWord(text[end]);
-    // "Order 1" is not in "Order 1,000" or "Order 1.5".
-    const cutsNumber =
-      /^\d[.,]\d$/.test(text.slice(end - 1, end + 2)) || /^\d[.,]\d$/.test(text.slice(Math.max(0, at - 2), at + 1));
-    if (!joinedBefore && !joinedAfter && !cutsNumber) return true;
+    const [before, after] = [text.slice(Math.max(0, at - 8), at), text.slice(end, end + 2)];
+    const joinedBefore =
+      continuesWord(words[0]) && (continuesWord(before.at(-1)) || JOINS_BEFORE.test(before + words[0]));
+    const joinedAfter =
+      continuesWord(words.at(-1)) && (continuesWord(after[0]) || JOINS_AFTER.test(words.at(-1) + after));
+    if (!joinedBefore && !joinedAfter && !NEGATION.test(before)) return true;
   }
   return false;
 }
@@ -67,11 +81,11 @@ export function hasWholeWords(text, words) {
 /** @param {string} wanted @returns {(text: string) => number} How closely a text matches: EXACT to NO_MATCH. */
 export function matcherFor(wanted) {
   const exact = comparable(wanted);
-  const lower = exact.toLowerCase();
+  const lower = loosened(exact);
   return (text) => {
     const found = comparable(text);
     if (found === exact) return EXACT;
-    const foundLower = found.toLowerCase();
+    const foundLower = loosened(found);
     if (foundLower === lower) return CASE_BLIND;
     return hasWholeWords(foundLower, lower) ? PARTIAL : NO_MATCH;
   };

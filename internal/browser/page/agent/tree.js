@@ -1,9 +1,11 @@
 // The tree: headings, text and controls in reading order, as lines.
 
-import { controlBehind, isClickable, nameOf, shownRole, surfaceOf } from "./controls.js";
+import { controlBehind, iconText, isClickable, nameOf, shownRole, surfaceOf } from "./controls.js";
 import { phraseFor } from "./describe.js";
-import { boxOf, childrenOf, holdsAny, isFrame, isInline } from "./dom.js";
+import { boxOf, childrenOf, holdsAny, isFrame, isInline, parentOf, styleOf } from "./dom.js";
+import { gridRowsOf } from "./grids.js";
 import { accessibleName } from "./names.js";
+import { formulaOf, marksAround } from "./notation.js";
 import { numberOf, tokenOf } from "./refs.js";
 import { CELL_ROLES, CHECKABLE_ROLES, isDialog, isField, isWidget, roleOf, setOf } from "./roles.js";
 import { isRepeated } from "./rows.js";
@@ -108,7 +110,10 @@ class TreeBuilder {
     const isNested = (/** @type {Element} */ inner) => isWidget(inner) && surfaceOf(inner) !== null;
     this.addControl(element, element);
     if (element instanceof HTMLSelectElement || roleOf(element) === "textbox") return;
-    const saysLess = roleOf(element) === "link" && textOf(element).length > LEAF_CHARS;
+    const text = isField(element) ? "" : textOf(element);
+    const saysLess = element.ariaLabel
+      ? / \S+ /.test(text) && !nameOf(element).includes(text)
+      : roleOf(element) === "link" && text.length > LEAF_CHARS;
     if (!saysLess && !holdsAny(element, isNested)) return;
     this.muted += Number(!saysLess);
     this.visitChildren(element);
@@ -171,13 +176,37 @@ class TreeBuilder {
     if (element.localName === "br") this.endLine();
     else if (role === "img" || element.localName === "canvas") this.visitPicture(element);
     else if (role === "progressbar" || role === "meter") this.addLine(phraseFor(element), element);
-    else if (role === "row") this.visitRow(element);
+    else if (role === "row") this.visitRow(element, cellsOf(element));
+    else if (gridRowsOf(element).size)
+      for (const cells of new Set(gridRowsOf(element).values())) this.visitRow(cells[0], cells);
+    else if (!element.firstChild && element.hasAttribute("title")) this.visitPicture(element);
+    else if (element.localName === "math") this.write(defused(formulaOf(element)), element);
+    else if (isInline(element) && marksAround(element)) this.visitMarked(element, marksAround(element) ?? ["", ""]);
     else if (isInline(element) && !LIVE_ROLES.has(role) && !isDialog(element)) this.visitChildren(element);
     else
       this.shape(
         element,
         this.collect(() => this.visitChildren(element)),
       );
+  }
+
+  /** @param {Element} element @param {[string, string]} marks */
+  visitMarked(element, [opening, closing]) {
+    const marked = !this.muted && textOf(element) !== "" && !holdsAny(element, isWidget);
+    if (marked) this.write(opening, parentOf(element) ?? element);
+    this.visitChildren(element);
+    if (marked) this.write(closing, element);
+  }
+
+  /** @param {Text} node @param {Element} parent */
+  visitText(node, parent) {
+    const text = defused(printable(node.data));
+    const [first, ...rest] = styleOf(parent).whiteSpaceCollapse === "collapse" ? [text] : text.split("\n");
+    this.write(first, parent);
+    for (const line of rest) {
+      this.endLine();
+      this.write(line, parent);
+    }
   }
 
   /** @param {Element} element */
@@ -188,16 +217,19 @@ class TreeBuilder {
     else if (name) this.write(` img ${quoted(name)} `, element);
   }
 
-  /** @param {Element} row */
-  visitRow(row) {
+  /** @param {Element} row @param {Element[]} parts */
+  visitRow(row, parts) {
     /** @type {Line[][]} */
     const cells = [];
+    const { floor } = this;
     const lines = this.collect(() => {
-      for (const cell of cellsOf(row)) {
+      for (const cell of parts) {
         this.floor = this.lines.length;
-        cells.push(this.collect(() => this.visit(cell)));
+        const shown = this.collect(() => this.visit(cell));
+        cells.push(shown.length ? shown : this.collect(() => this.write(iconText(cell), cell)));
       }
     });
+    this.floor = floor;
     // A row that holds a whole page is layout, not a record.
     if (!lines.length || cells.some((cell) => cell.length > 1 && !fitsLine(cell, ROW_LINE_CHARS))) return;
     const text = cells.map((cell) => cell.map((line) => line.text).join(" ")).join(" | ");
@@ -271,7 +303,7 @@ class TreeBuilder {
     let place = 0;
     for (const node of nodes) {
       if (node instanceof Text) {
-        if (!this.muted && showsOwnText(parent)) this.write(defused(printable(node.data)), parent);
+        if (!this.muted && showsOwnText(parent)) this.visitText(node, parent);
       } else if (node instanceof Element) {
         const repeated = elements.length > 8 && isRepeated(node) && node.localName !== "p";
         if (sample && !sample.has(node) && isRepeated(node)) {

@@ -151,6 +151,11 @@ export function isExpanded(element) {
   return element.ariaExpanded === "true";
 }
 
+/** Where a page gives a control no state but a class, that is the state. @param {Element} element */
+function stateByClass(element) {
+  return /(?:^|\s|is-|--)(active|selected|checked|on)(?:\s|$)/.exec(element.getAttribute("class") ?? "")?.[1];
+}
+
 /** @param {Element} element */
 export function statesOf(element) {
   const checked = checkedState(element);
@@ -162,6 +167,10 @@ export function statesOf(element) {
     isToggleButton ? checked === "checked" && "pressed" : checked,
     element.ariaSelected === "true" && "selected",
     element.ariaCurrent && element.ariaCurrent !== "false" && "current",
+    !checked &&
+      !element.matches("[aria-selected], [aria-current], [aria-expanded]") &&
+      !isField(element) &&
+      stateByClass(element),
     element.matches("[aria-sort$=cending]") && element.ariaSort,
     isExpanded(element) && "expanded",
     !isExpanded(element) && !dropsDown && element.matches("summary, [aria-expanded]") && "collapsed",

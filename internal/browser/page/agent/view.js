@@ -112,7 +112,7 @@ export function controlBoxes(band) {
     if (surface && boxOf(surface).bottom > top && boxOf(surface).top < bottom) {
       const { x, y, width, height } = boxOf(surface);
       const hit = meetsViewport(boxOf(surface)) ? elementAt(x + width / 2, y + height / 2) : null;
-      if (!hit || holds(surface, hit) || holds(hit, surface))
+      if (!hit || holds(surface, hit) || holds(surface.parentElement ?? surface, hit))
         boxes.push({ token: tokenOf(element), rect: { x, y, width, height } });
     }
     return boxes.length < MOST_LABELS && !hidesSubtree(element);

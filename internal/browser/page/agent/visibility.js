@@ -1,6 +1,6 @@
 // What a person looking at the page, and free to scroll it, can see.
 
-import { boxOf, childElementsOf, childrenOf, closest, isInline, parentOf, styleOf } from "./dom.js";
+import { boxOf, childElementsOf, childrenOf, closest, elementAt, holds, isInline, parentOf, styleOf } from "./dom.js";
 import { memoized } from "./memo.js";
 import { tidy } from "./strings.js";
 
@@ -33,6 +33,21 @@ function isCollapsed(element, style) {
   return clipped && !childElementsOf(element).some((child) => styleOf(child).position === "fixed");
 }
 
+/** The box that cuts off this element's children, or its track's, with no way to scroll sideways. */
+const slideWindowOf = memoized((/** @type {Element} */ track) => {
+  const cutsOff = (/** @type {Element | null} */ box) =>
+    box && !box.matches("html, body") && /hidden|clip/.test(styleOf(box).overflowX);
+  return track.childElementCount > 1 ? ([track, track.parentElement].find(cutsOff) ?? null) : null;
+});
+
+/** A slide of a wizard or carousel that is not the one shown. @param {Element} element */
+function isSlideAway(element) {
+  const frame = element.parentElement && slideWindowOf(element.parentElement);
+  if (!frame) return false;
+  const [own, outer] = [boxOf(element), boxOf(frame)];
+  return own.width >= outer.width * 0.6 && (own.left >= outer.right - 1 || own.right <= outer.left + 1);
+}
+
 /** Whether the element, whatever its ancestors do, hides itself and all it holds. */
 export const hidesSubtree = memoized((/** @type {Element} */ element) => {
   if (NEVER_SHOWN.has(element.localName)) return true;
@@ -41,7 +56,7 @@ export const hidesSubtree = memoized((/** @type {Element} */ element) => {
   if (display === "contents") return false;
   if (display === "none" || !element.checkVisibility()) return true;
   if (style.opacity === "0" && style.pointerEvents === "none") return true;
-  return isMovedOutOfSight(element, style) || isCollapsed(element, style);
+  return isMovedOutOfSight(element, style) || isCollapsed(element, style) || isSlideAway(element);
 });
 
 /** @type {(element: Element) => boolean} */
@@ -77,7 +92,7 @@ export const showsOwnText = memoized((/** @type {Element} */ element) => {
 /** @param {Element} element @returns {boolean} */
 function takesSpace(element) {
   const { width, height } = boxOf(element);
-  if (width > 0 && height > 0) return true;
+  if ((width > 0 && height > 0) || (element instanceof SVGGeometryElement && width + height > 0)) return true;
   if (styleOf(element).display === "contents" && textOf(element)) return true;
   return childElementsOf(element).some((child) => !hidesSubtree(child) && takesSpace(child));
 }
@@ -120,7 +135,18 @@ export function scrolls(element) {
 export function isSetAside(element) {
   if (closest(element, (outer) => outer.hasAttribute("inert") || outer.ariaHidden === "true")) return true;
   const modal = openModal(document);
-  return modal !== null && !closest(element, (outer) => outer === modal);
+  if (modal) return !holds(modal, element);
+  const veil = closest(elementAt(1, innerHeight / 2), fillsViewport);
+  if (!veil || holds(veil, element)) return false;
+  // A hand-made dialog may lie on its veil without being in it.
+  const { x, y, width, height } = boxOf(element);
+  return !holds(element, elementAt(x + width / 2, y + height / 2));
+}
+
+/** @param {Element} element */
+function fillsViewport(element) {
+  const { width, height } = boxOf(element);
+  return styleOf(element).position === "fixed" && width * height >= innerWidth * innerHeight * 0.9;
 }
 
 export const openModal = memoized(

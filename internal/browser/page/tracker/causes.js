@@ -40,6 +40,7 @@ let round = 0;
 let armed = true;
 let inputs = 0;
 let lateTimerDue = 0;
+let chainGoesOn = false;
 /** @type {Cause | null | undefined} The running task's: null is background, undefined is unknown. */
 let running;
 
@@ -85,7 +86,10 @@ export function beginTimer(delay, repeats) {
     return null;
   }
   // A chain of timers is an animation or a poll; only its beginning is worth waiting for.
-  if (cause.timers >= TIMERS_IN_A_ROW && now() + delay - cause.since > short) return null;
+  if (cause.timers >= TIMERS_IN_A_ROW && now() + delay - cause.since > short) {
+    chainGoesOn = true;
+    return null;
+  }
   return begin({ ...cause, timers: cause.timers + 1 }, "a timer", delay + 250);
 }
 
@@ -97,9 +101,9 @@ export function beginRequest(label, patience = Infinity) {
 }
 
 /** Work that carries on its cause unchanged, such as reading a body. @param {string} label */
-export function beginSequel(label) {
+export function beginSequel(label, patience = Infinity) {
   const cause = currentCause();
-  return cause && begin(cause, label, Infinity);
+  return cause && begin(cause, label, patience);
 }
 
 /** Runs what follows under the job's cause, or as background. @param {Job | null | undefined} job */
@@ -136,6 +140,7 @@ export function arm() {
   round++;
   armed = true;
   inputs = lateTimerDue = 0;
+  chainGoesOn = false;
   jobs.clear();
   listenForInput();
 }
@@ -160,5 +165,5 @@ export function report() {
   const pending = [...jobs]
     .filter((job) => job.expires > time)
     .map((job) => ({ label: job.label, age: time - job.began }));
-  return { pending, inputs, lateTimer: Math.max(0, lateTimerDue - time) };
+  return { pending, inputs, chainGoesOn, lateTimer: Math.max(0, lateTimerDue - time) };
 }

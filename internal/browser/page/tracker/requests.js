@@ -96,6 +96,18 @@ function trackReplies(className, sender, patience) {
   });
 }
 
+/** A stream that an action opened is followed for as long as it keeps coming. */
+function trackEventSources() {
+  wrapClass("EventSource", (source) => {
+    let job = beginRequest("an event stream", WORKER_REPLY_MS);
+    listen(source, "message", () => {
+      finish(job);
+      job = source.readyState === source.CLOSED ? null : beginSequel("an event stream", WORKER_REPLY_MS);
+    });
+    listen(source, "error", () => finish(job));
+  });
+}
+
 function trackStorage() {
   wrapMethod(IDBDatabase.prototype, "transaction", (native, self, args) => {
     const transaction = apply(native, self, args);
@@ -110,6 +122,6 @@ export function trackRequests() {
   trackXHR();
   trackReplies("WebSocket", "send", SOCKET_REPLY_MS);
   trackReplies("Worker", "postMessage", WORKER_REPLY_MS);
-  wrapClass("EventSource", (source) => listen(source, "message", () => resume(null)));
+  trackEventSources();
   trackStorage();
 }

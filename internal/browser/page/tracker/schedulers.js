@@ -21,6 +21,7 @@ function wrapScheduler(scheduled, name, delayOf, repeats) {
       const job = scheduled.get(id);
       scheduled.delete(id);
       finish(job);
+      // Before the callback, which may cancel it.
       if (repeats && job) scheduled.set(id, beginTimer(delay, true));
       return apply(callback, this, given);
     }
