@@ -8,3 +8,9 @@ var guide string
 
 // Guide returns SKILL.md.
 func Guide() string { return guide }
+
+//go:embed qz.d.ts
+var types string
+
+// Types returns qz.d.ts, which describes what scripts can use.
+func Types() string { return types }

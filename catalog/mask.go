@@ -17,7 +17,10 @@ const (
 	shortestMasked = 4
 )
 
-var queryValue = regexp.MustCompile(`=[\w.~%+*-]+`)
+var (
+	queryValue = regexp.MustCompile(`=[\w.~%+*-]+`)
+	jsonString = regexp.MustCompile(`("value":)?"(\\.|[^"\\])*"`)
+)
 
 // maskQueries hides a typed password where a form has put it into a URL or a request's body.
 // Elsewhere a result is left alone: a password such as "admin" would garble the page.
@@ -44,23 +47,28 @@ func (c *Call) mask(text string) string {
 	return c.maskQueries(text)
 }
 
-// maskArguments replaces each `value` that is concealed, however its client escaped it.
+// maskArguments hides each `value` that is concealed, however its client escaped it, and the
+// passwords that a script's code or arguments spell out.
 func (c *Call) maskArguments(args json.RawMessage) json.RawMessage {
-	if len(c.concealed) == 0 {
+	if len(c.concealed) == 0 && len(c.Session.Passwords()) == 0 {
 		return args
 	}
-	const key = `"value":`
-	var masked []byte
-	for {
-		before, after, found := bytes.Cut(args, []byte(key))
-		if masked = append(masked, before...); !found {
-			return masked
+	isCode := bytes.Contains(args, []byte(`"code":`))
+	return jsonString.ReplaceAllFunc(args, func(found []byte) []byte {
+		literal, isValue := bytes.CutPrefix(found, []byte(`"value":`))
+		var text string
+		if json.Unmarshal(literal, &text) != nil {
+			return found
 		}
-		masked, args = append(masked, key...), after
-		var value string
-		decoder := json.NewDecoder(bytes.NewReader(after))
-		if decoder.Decode(&value) == nil && slices.Contains(c.concealed, value) {
-			masked, args = append(masked, quote(concealedAs)...), after[decoder.InputOffset():]
+		masked := text
+		if isValue && slices.Contains(c.concealed, text) {
+			masked = concealedAs
+		} else if isCode {
+			masked = c.mask(text)
 		}
-	}
+		if masked == text {
+			return found
+		}
+		return slices.Concat(found[:len(found)-len(literal)], quote(masked))
+	})
 }

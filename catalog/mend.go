@@ -119,7 +119,8 @@ func (f field) mend(raw json.RawMessage, path string) (json.RawMessage, error) {
 		return nil, nil
 	}
 	value, err := mendValue(raw, f.Type, path)
-	if err != nil || string(value) == "[]" {
+	// A list that may be empty on purpose is a pointer too.
+	if err != nil || (string(value) == "[]" && f.Type.Kind() != reflect.Pointer) {
 		return nil, err
 	}
 	if choices := f.choices(); len(choices) > 0 {

@@ -1,10 +1,9 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"log/slog"
 	"runtime/debug"
 	"slices"
@@ -22,8 +21,7 @@ const (
 	longestTimeout = 600
 	largestRequest = 4 << 20
 	// overrun is how long past its deadline a tool may take to name the cause, before it is given up on.
-	overrun      = 7 * time.Second
-	earlierChars = 1500
+	overrun = 7 * time.Second
 )
 
 // Catalog is a list of tools.
@@ -47,6 +45,11 @@ type Request struct {
 	Args json.RawMessage `json:"args,omitempty"`
 	// Roots are the folders of the client's MCP roots.
 	Roots []string `json:"roots,omitempty"`
+	// Progress, if set, is told how far a long call has come. It must not block.
+	Progress func(news string) `json:"-"`
+
+	parent *Call
+	stage  string
 }
 
 // Result is the answer to a call.
@@ -58,6 +61,15 @@ type Result struct {
 	Failed bool            `json:"failed,omitempty"`
 }
 
+// Decode reads the tool's value into `value` or, if the call failed, returns why.
+func (r Result) Decode(value any) error {
+	if !r.Failed {
+		return json.Unmarshal(r.Value, value)
+	}
+	failure := new(fault.Error)
+	return cmp.Or(json.Unmarshal(r.Value, failure), error(failure))
+}
+
 // Failure is the result for a call that failed before it reached the pipeline.
 func Failure(err error) Result {
 	failure := fault.From(err)
@@ -66,9 +78,8 @@ func Failure(err error) Result {
 }
 
 // Call takes a request through the pipeline: mend, validate, guard, queue, run, mask, cut, record.
-// It always returns, and no failure of a tool outlives its call. `sessions` gives the session
-// with a name, or the caller's own for "".
-func (c *Catalog) Call(ctx context.Context, sessions func(name string) (*session.Session, error), request Request) (result Result) {
+// It always returns, and no failure of a tool outlives its call.
+func (c *Catalog) Call(ctx context.Context, caller session.Caller, request Request) (result Result) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			result = Failure(bug(cause))
@@ -76,17 +87,17 @@ func (c *Catalog) Call(ctx context.Context, sessions func(name string) (*session
 	}()
 	began := time.Now()
 	args, tool, err := c.admit(request)
-	owner, sessionErr := sessions(tool.Session)
+	owner, sessionErr := caller.Session(tool.Session)
 	if sessionErr != nil {
 		return Failure(sessionErr)
 	}
-	call := &Call{Session: owner, Folders: owner.Folders()}
+	call := &Call{Caller: caller, Session: owner, Folders: caller.Folders(owner), catalog: c, request: request, step: owner.NextStep()}
 	var outcome Outcome
 	if err == nil {
 		outcome, err = call.execute(ctx, tool)
 	}
-	result = call.present(request.Tool, outcome, err)
-	call.record(request.Tool, args, began, result, err)
+	result = call.present(outcome, err)
+	call.record(args, began, result, err)
 	return result
 }
 
@@ -125,10 +136,11 @@ func (c *Catalog) admit(request Request) (json.RawMessage, bound, error) {
 
 // execute runs the tool apart from its caller, who then gets an answer even if the tool panics or hangs.
 func (c *Call) execute(ctx context.Context, tool bound) (Outcome, error) {
-	timeout := usualTimeout
+	timeout := tool.usual
 	if tool.Timeout > 0 {
-		ctx, timeout = browser.Patient(ctx), time.Duration(tool.Timeout*float64(time.Second))
+		timeout = time.Duration(tool.Timeout * float64(time.Second))
 	}
+	ctx = browser.Patient(ctx, tool.Timeout > 0)
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	type finished struct {
@@ -161,14 +173,16 @@ func (c *Call) guardQueueAndRun(ctx context.Context, tool bound) (Outcome, error
 	if err := tool.guard(ctx, c); err != nil {
 		return nil, err
 	}
-	if tool.queue != Unqueued {
+	if tool.queue == Apart {
+		defer c.Session.Occupy()()
+	} else if tool.queue != Unqueued {
 		end, err := c.Session.Begin(ctx)
 		if err != nil {
 			return nil, err
 		}
 		defer end()
 	}
-	if tool.queue != NoTab {
+	if tool.queue == Queued || tool.queue == Unqueued {
 		tab, err := c.Session.Tab(ctx, tool.tabName())
 		if err != nil {
 			return nil, err
@@ -197,36 +211,4 @@ func (b bound) tabName() string {
 		}
 	}
 	return ""
-}
-
-func (c *Call) earlierText() string {
-	if len(c.earlier) == 0 {
-		return ""
-	}
-	return words.Clip("before this call: "+strings.Join(c.earlier, "\nbefore this call: "), earlierChars)
-}
-
-// present renders the outcome, with the news that came between calls, and cuts it to size.
-func (c *Call) present(tool string, outcome Outcome, err error) Result {
-	var text Text
-	var value any = outcome
-	if err != nil {
-		if errors.Is(err, context.Canceled) {
-			err = context.Canceled
-		}
-		failure := fault.From(err)
-		text, value = failureText(failure), failure
-		text.Tail = words.Join("\n", append(c.Session.Notices(), text.Tail)...)
-	} else {
-		text = outcome.Text()
-		text.Lead = words.Join("\n", append(c.Session.Notices(), text.Lead)...)
-	}
-	text.Page = words.Join("\n", c.earlierText(), text.Page)
-	text.Lead, text.Page = c.maskQueries(text.Lead), c.maskQueries(text.Page)
-	text = text.cut(func(whole string) (string, error) { return c.Folders.Save(tool+".txt", strings.NewReader(whole)) })
-	encoded, encodingErr := json.Marshal(value)
-	if encodingErr != nil {
-		return Failure(fmt.Errorf("the value of %s is not JSON: %w", tool, encodingErr))
-	}
-	return Result{Text: text.String(), Images: text.Images, Value: json.RawMessage(c.maskQueries(string(encoded))), Failed: err != nil}
 }

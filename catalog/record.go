@@ -9,14 +9,24 @@ import (
 	"qz/internal/words"
 )
 
-const journalChars = 4000
+const (
+	journalChars = 4000
+	// Larger arguments are rows on their way into a table, which keeps them already.
+	journalArgumentBytes = 128 << 10
+)
 
 // record writes the call to the journal. Arguments that failed validation are not kept, nor
 // the error that quotes them: there is no telling which of them was a password.
-func (c *Call) record(tool string, args json.RawMessage, began time.Time, result Result, err error) {
+func (c *Call) record(args json.RawMessage, began time.Time, result Result, err error) {
 	entry := store.Entry{
-		Time: began, Seconds: time.Since(began).Seconds(), Tool: words.Clip(tool, 64),
-		Args: c.maskArguments(args), Elements: c.elements, Text: words.Clip(c.mask(result.Text), journalChars),
+		Step: c.step, Time: began, Seconds: time.Since(began).Seconds(), Tool: words.Clip(c.request.Tool, 64),
+		Elements: c.elements, Text: words.Clip(c.mask(result.Text), journalChars),
+	}
+	if len(args) <= journalArgumentBytes {
+		entry.Args = c.maskArguments(args)
+	}
+	if parent := c.request.parent; parent != nil && parent.Session == c.Session {
+		entry.Parent, entry.Stage = parent.step, words.Line(c.request.stage, 100)
 	}
 	if c.Tab != nil {
 		entry.Tab, entry.URL = c.Tab.ID, c.mask(c.Tab.Info().URL)

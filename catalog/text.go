@@ -56,7 +56,7 @@ func (t Text) cut(save func(whole string) (path string, err error)) Text {
 	if words.Len(whole) <= limit {
 		return t
 	}
-	where := "It could not be saved."
+	where := "The whole was not saved."
 	if path, err := save(whole); err == nil {
 		where = "The whole is in " + path
 	}

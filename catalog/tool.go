@@ -3,28 +3,26 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"reflect"
-	"slices"
+	"time"
 
 	"github.com/google/jsonschema-go/jsonschema"
-
-	"qz/internal/browser"
-	"qz/internal/session"
-	"qz/internal/store"
-	"qz/policy"
 )
 
 // Tool declares a tool whose arguments are the struct A and whose value is an R.
 //
-// A's fields give the schema, through the tags json, doc, enum, min and max. A embeds TabRef.
+// A's fields give the schema, through the tags json, doc, enum, min and max. A embeds TabRef or SessionRef.
 // If it has a method `Check() error`, that validates what the schema cannot; if it has
 // `Targets() []string`, a handle among them names the tab.
 type Tool[A arguments, R Outcome] struct {
 	Name, Title, Doc string
 	// ReadOnly tools change no page.
 	ReadOnly bool
+	// Timeout replaces the usual 30 s.
+	Timeout time.Duration
 	// Queue says how a call takes its tab. Without it, every call is Queued.
 	Queue func(A) Queue
 	// Guard applies policy before the call waits for anything, and may put arguments in their checked form.
@@ -42,9 +40,12 @@ const (
 	Unqueued
 	// NoTab calls need none.
 	NoTab
+	// Apart calls need no tab, and take none of the session's ten places: they make calls, or end them.
+	Apart
 )
 
 // Outcome is a tool's value. Programs get it as JSON, and models as its Text.
+// An error that is an Outcome too gives the value and text of its failure.
 type Outcome interface{ Text() Text }
 
 // TabRef holds the arguments that the pipeline itself acts on.
@@ -56,49 +57,15 @@ type TabRef struct {
 
 func (r TabRef) tabRef() TabRef { return r }
 
+// SessionRef is TabRef for a tool that works on no tab.
+type SessionRef struct {
+	Timeout float64 `json:"timeout,omitempty"`
+	Session string  `json:"session,omitempty"`
+}
+
+func (r SessionRef) tabRef() TabRef { return TabRef{Timeout: r.Timeout, Session: r.Session} }
+
 type arguments interface{ tabRef() TabRef }
-
-// Call is what the pipeline hands a tool.
-type Call struct {
-	Session *session.Session
-	// Folders are the caller's own, which may differ from those of others in its session.
-	Folders policy.Folders
-	// Tab is nil in a Guard and for NoTab. A tool that opens one sets it.
-	Tab *browser.Tab
-	// Room is how many characters of page content fit into the result.
-	Room int
-
-	earlier   []string
-	elements  []store.Element
-	concealed []string
-	// abandoned is set where the tool never returned, and so never said what to conceal.
-	abandoned bool
-}
-
-// Used records an element that the call resolved, for the journal.
-func (c *Call) Used(used browser.Resolved) {
-	element := store.Element{
-		Step: used.Step, Use: used.Use, Handle: used.Handle(), Role: used.Role, Name: used.Name, Row: used.Row, Tag: used.Tag,
-	}
-	if element.Name == "" {
-		element.Text = used.Text
-	}
-	c.elements = append(c.elements, element)
-}
-
-// Conceal keeps a value, such as a typed password, out of the journal.
-func (c *Call) Conceal(value string) {
-	if value != "" {
-		c.concealed = append(c.concealed, value)
-	}
-}
-
-// Reveal undoes one Conceal of a value.
-func (c *Call) Reveal(value string) {
-	if at := slices.Index(c.concealed, value); at >= 0 {
-		c.concealed = slices.Delete(c.concealed, at, at+1)
-	}
-}
 
 // Spec is a tool as clients see it.
 type Spec struct {
@@ -120,6 +87,7 @@ type bound struct {
 	TabRef
 	targets []string
 	queue   Queue
+	usual   time.Duration
 	guard   func(context.Context, *Call) error
 	run     func(context.Context, *Call) (Outcome, error)
 }
@@ -139,6 +107,7 @@ func (t Tool[A, R]) bind(mended json.RawMessage) (bound, error) {
 	}
 	call := bound{
 		TabRef: args.tabRef(),
+		usual:  cmp.Or(t.Timeout, usualTimeout),
 		guard: func(ctx context.Context, call *Call) error {
 			if t.Guard == nil {
 				return nil

@@ -5,6 +5,7 @@ import (
 	"context"
 	_ "embed"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -17,7 +18,7 @@ import (
 const statelessProtocol = "2026-07-28"
 
 // progressInterval is well under the minute after which clients often stop waiting.
-const progressInterval = 2 * time.Second
+const progressInterval = time.Second
 
 //go:embed instructions.txt
 var instructions string
@@ -72,8 +73,12 @@ func (s *Server) handle(ctx context.Context, request *sdk.CallToolRequest) (*sdk
 	if question != nil {
 		return question, nil
 	}
-	defer reportProgress(ctx, request)()
-	result := s.call(ctx, catalog.Request{Tool: request.Params.Name, Args: request.Params.Arguments, Roots: roots})
+	var news atomic.Value
+	news.Store(request.Params.Name + " is still at work")
+	defer reportProgress(ctx, request, &news)()
+	result := s.call(ctx, catalog.Request{
+		Tool: request.Params.Name, Args: request.Params.Arguments, Roots: roots, Progress: func(latest string) { news.Store(latest) },
+	})
 	content := []sdk.Content{&sdk.TextContent{Text: result.Text}}
 	for _, image := range result.Images {
 		content = append(content, &sdk.ImageContent{Data: image.Data, MIMEType: image.MIME})
@@ -82,7 +87,7 @@ func (s *Server) handle(ctx context.Context, request *sdk.CallToolRequest) (*sdk
 }
 
 // reportProgress keeps a client that asked for progress from giving up on a long call.
-func reportProgress(ctx context.Context, request *sdk.CallToolRequest) (stop func()) {
+func reportProgress(ctx context.Context, request *sdk.CallToolRequest, news *atomic.Value) (stop func()) {
 	token := request.Params.GetProgressToken()
 	if token == nil {
 		return func() {}
@@ -97,7 +102,7 @@ func reportProgress(ctx context.Context, request *sdk.CallToolRequest) (stop fun
 			case <-time.After(progressInterval):
 			}
 			_ = request.Session.NotifyProgress(ctx, &sdk.ProgressNotificationParams{
-				ProgressToken: token, Progress: time.Since(began).Round(time.Second).Seconds(), Message: request.Params.Name + " is waiting for the page",
+				ProgressToken: token, Progress: time.Since(began).Round(time.Second).Seconds(), Message: news.Load().(string),
 			})
 		}
 	}()

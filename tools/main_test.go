@@ -7,11 +7,13 @@ import (
 
 	"qz/internal/config"
 	"qz/internal/rig"
+	"qz/internal/script"
 )
 
 var shared *rig.Rig
 
 func TestMain(m *testing.M) {
+	script.ServeIfChild()
 	var err error
 	if shared, err = rig.New(Catalog()); err != nil {
 		fmt.Fprintln(os.Stderr, err)

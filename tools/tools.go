@@ -19,11 +19,17 @@ func Catalog() *catalog.Catalog {
 		emulateTool,
 		logsTool,
 		evaluateTool,
+		scriptTool,
+		extractTool,
+		dataTool,
+		sessionTool,
 	)
 }
 
 func invalid(format string, args ...any) *fault.Error {
 	return fault.New(fault.InvalidArguments, format, args...)
 }
+
+func apart[A any](A) catalog.Queue { return catalog.Apart }
 
 func unqueued[A any](A) catalog.Queue { return catalog.Unqueued }

@@ -1,10 +1,13 @@
 package main
 
 import (
+	"encoding/json"
+	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
 
+	"qz/catalog"
 	"qz/internal/config"
 	"qz/internal/daemon"
 	"qz/internal/session"
@@ -24,7 +27,7 @@ func withClient(command *cobra.Command, run func(*cobra.Command, []string, *daem
 			return usageError{err}
 		}
 		directory, _ := os.Getwd() // Without one, the client has no workspace.
-		client := &daemon.Client{Home: home, As: session.Client{Options: options, Directory: directory}, Progress: progress}
+		client := &daemon.Client{Home: home, As: session.Client{Options: options, Directory: directory, Shell: true}, Progress: progress}
 		defer client.Close()
 		return run(command, args, client)
 	}
@@ -42,4 +45,25 @@ func withHome(command *cobra.Command, run func(*cobra.Command, string) error) *c
 		return run(command, home)
 	}
 	return command
+}
+
+// arguments are a tool's. The pipeline drops those that are empty.
+type arguments map[string]any
+
+func callTool(command *cobra.Command, client *daemon.Client, tool string, args arguments) catalog.Result {
+	encoded, err := json.Marshal(args)
+	if err != nil {
+		return catalog.Failure(err)
+	}
+	return client.Call(command.Context(), catalog.Request{Tool: tool, Args: encoded, Progress: progress})
+}
+
+// group holds commands. Alone, or with an unknown one, it is a mistake in usage.
+func group(name, about string, commands ...*cobra.Command) *cobra.Command {
+	parent := &cobra.Command{Use: name, Short: about, Args: cobra.NoArgs}
+	parent.AddCommand(commands...)
+	parent.RunE = func(*cobra.Command, []string) error {
+		return usageError{fmt.Errorf("%s needs a command; see `qz %s --help`", name, name)}
+	}
+	return parent
 }

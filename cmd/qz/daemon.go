@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"qz/internal/daemon"
-	"qz/internal/session"
 	"qz/internal/words"
 	"qz/tools"
 )
@@ -39,10 +38,7 @@ func statusCommand(out *output) *cobra.Command {
 			lines[0] = fmt.Sprintf("The daemon is running as process %d, with %s.", status.PID, words.Count(status.Clients, "client"))
 		}
 		for _, each := range status.Sessions {
-			lines = append(lines, fmt.Sprintf("Session %s: %s profile, %s", each.ID, each.Profile, words.Count(len(each.Tabs), "tab")))
-			for _, tab := range each.Tabs {
-				lines = append(lines, "  "+session.Listed{Info: tab}.String())
-			}
+			lines = append(lines, each.String())
 		}
 		return out.print(strings.Join(lines, "\n"), status)
 	})

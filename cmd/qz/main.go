@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"qz"
+	"qz/internal/script"
 	"qz/internal/version"
 )
 
@@ -27,7 +28,10 @@ var errReported = errors.New("reported")
 // usageError is a mistake in the command line or the configuration.
 type usageError struct{ error }
 
-func main() { os.Exit(run()) }
+func main() {
+	script.ServeIfChild()
+	os.Exit(run())
+}
 
 func run() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -43,6 +47,7 @@ func run() int {
 	root.PersistentFlags().BoolVar(&out.json, "json", false, "print {ok, result} as JSON")
 	root.AddCommand(
 		mcpCommand(), callCommand(out), readCommand(out), demoCommand(), loginCommand(),
+		scriptCommand(out), sessionCommand(out), dataCommand(out),
 		statusCommand(out), stopCommand(out), daemonCommand(),
 		textCommand(out, "guide", "Print SKILL.md, the guide for agents", qz.Guide()),
 		textCommand(out, "version", "Print the version", version.Release),
@@ -54,6 +59,8 @@ func run() int {
 		return 0
 	case ctx.Err() != nil:
 		return exitInterrupted
+	case errors.Is(err, errReported) && isUsage:
+		return exitUsage
 	case errors.Is(err, errReported):
 		return exitFailure
 	}

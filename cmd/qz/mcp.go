@@ -21,6 +21,7 @@ func mcpCommand() *cobra.Command {
 	command := &cobra.Command{Use: "mcp", Short: "Serve the tools over MCP, on stdio or HTTP", Args: cobra.NoArgs}
 	command.Flags().StringVar(&address, "http", "", "serve Streamable HTTP at this `address`; a bare port is on loopback")
 	return withClient(command, func(command *cobra.Command, _ []string, client *daemon.Client) error {
+		client.As.Shell = false
 		server := mcp.NewServer(tools.Catalog().Specs(), client.Call)
 		if address != "" {
 			return serveHTTP(command.Context(), server, client, address)

@@ -18,12 +18,16 @@ func (o *output) write(ok bool, text string, value any) error {
 		_, err := fmt.Println(strings.TrimSuffix(text, "\n"))
 		return err
 	}
-	encoder := json.NewEncoder(os.Stdout)
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(struct {
+	return printJSON(struct {
 		OK     bool `json:"ok"`
 		Result any  `json:"result"`
 	}{ok, value})
+}
+
+func printJSON(value any) error {
+	encoder := json.NewEncoder(os.Stdout)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
 }
 
 func (o *output) print(text string, value any) error { return o.write(true, text, value) }

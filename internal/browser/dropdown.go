@@ -123,7 +123,7 @@ func (r *run) selectCustom(ctx context.Context, step Step, found field, find fun
 		labels = append(labels, label)
 		open = check.Open || found.Kind == "list"
 		// The control's name may now hold its value, so the query is not run again.
-		find = func() (*Element, error) { return control, nil }
+		find = control.itself
 	}
 	if several && open {
 		if err := r.dropOthers(ctx, control, labels); err != nil {

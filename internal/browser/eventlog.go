@@ -307,6 +307,18 @@ func (l *eventLog) writes(since time.Time, pageURL string) []string {
 	return labels
 }
 
+// failedFetch names the latest request for data that has failed since a moment, or nothing.
+func (l *eventLog) failedFetch(since time.Time, pageURL string) string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, record := range slices.Backward(l.requests[1]) {
+		if kind := record.request.ResourceType(); record.began.After(since) && !record.refused && (kind == "fetch" || kind == "xhr") {
+			return fmt.Sprintf("%s %s · %s", record.request.Method(), shortURL(record.url, pageURL), record.outcome())
+		}
+	}
+	return ""
+}
+
 func (l *eventLog) tell(kind, text string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()

@@ -19,13 +19,13 @@ const (
 
 type patienceKey struct{}
 
-// Patient marks a call whose caller gave a timeout. It waits for elements and busy pages until then.
-func Patient(ctx context.Context) context.Context {
-	return context.WithValue(ctx, patienceKey{}, true)
+// Patient says whether a call's caller gave a timeout. If so, it waits for elements and busy pages until then.
+func Patient(ctx context.Context, patient bool) context.Context {
+	return context.WithValue(ctx, patienceKey{}, patient)
 }
 
 func patience(ctx context.Context, usual time.Duration) time.Duration {
-	if deadline, ok := ctx.Deadline(); ok && ctx.Value(patienceKey{}) != nil {
+	if deadline, ok := ctx.Deadline(); ok && ctx.Value(patienceKey{}) == true {
 		return time.Until(deadline)
 	}
 	return usual

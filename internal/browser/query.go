@@ -78,6 +78,8 @@ type Element struct {
 // Handle is the element's handle, as text shows it.
 func (e *Element) Handle() string { return strings.TrimPrefix(e.Target, "uid:") }
 
+func (e *Element) itself() (*Element, error) { return e, nil }
+
 // described is an element as page/agent/describe.js sends it.
 type described struct {
 	Element

@@ -42,8 +42,14 @@ type connection struct {
 
 	mu      sync.Mutex
 	last    int
-	waiting map[int]chan catalog.Result
+	waiting map[int]waiter
 	tabs    []string
+}
+
+// waiter is a call that has yet to be answered.
+type waiter struct {
+	result   chan catalog.Result
+	progress func(string)
 }
 
 // Connect reaches the daemon now, so that the first call need not wait for the driver.
@@ -68,7 +74,7 @@ func (c *Client) connection(ctx context.Context) (*connection, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.current = &connection{wire: w, ended: make(chan struct{}), waiting: map[int]chan catalog.Result{}, tabs: greeting.Client.Lost}
+	c.current = &connection{wire: w, ended: make(chan struct{}), waiting: map[int]waiter{}, tabs: greeting.Client.Lost}
 	go c.current.receive(c.Progress)
 	return c.current, nil
 }
@@ -108,15 +114,18 @@ func (c *connection) receive(progress func(string)) {
 		if err != nil {
 			return
 		}
-		if reply.Progress != "" {
-			progress(reply.Progress)
-		}
 		c.mu.Lock()
-		if waiter := c.waiting[reply.ID]; waiter != nil && reply.Result != nil {
+		call, awaited := c.waiting[reply.ID]
+		if awaited && reply.Result != nil {
 			c.tabs = reply.Tabs
-			waiter <- *reply.Result
+			call.result <- *reply.Result
 		}
 		c.mu.Unlock()
+		if reply.Progress != "" && reply.ID == 0 {
+			progress(reply.Progress)
+		} else if reply.Progress != "" && call.progress != nil {
+			call.progress(reply.Progress)
+		}
 	}
 }
 
@@ -131,7 +140,7 @@ func (c *Client) Call(ctx context.Context, request catalog.Request) catalog.Resu
 	} else if err != nil {
 		return catalog.Failure(fault.New(fault.BrowserUnavailable, "qz's daemon could not be reached: %v.", err))
 	}
-	id, reply := link.expect()
+	id, reply := link.expect(request.Progress)
 	defer link.forget(id)
 	_ = link.write(message{ID: id, Call: &request}) // A failed write ends the connection, which is seen below.
 	pulse := time.NewTicker(pulseInterval)
@@ -160,12 +169,12 @@ func (c *Client) Call(ctx context.Context, request catalog.Request) catalog.Resu
 	}
 }
 
-func (c *connection) expect() (int, chan catalog.Result) {
+func (c *connection) expect(progress func(string)) (int, chan catalog.Result) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.last++
-	c.waiting[c.last] = make(chan catalog.Result, 1)
-	return c.last, c.waiting[c.last]
+	c.waiting[c.last] = waiter{make(chan catalog.Result, 1), progress}
+	return c.last, c.waiting[c.last].result
 }
 
 func (c *connection) forget(id int) {

@@ -10,6 +10,8 @@ import (
 	"qz/internal/version"
 )
 
+const progressInterval = 500 * time.Millisecond
+
 // converse serves one connection: a single command, or a hello and then calls.
 func (s *server) converse(daemon context.Context, w *wire) {
 	defer w.conn.Close()
@@ -42,7 +44,9 @@ func (s *server) converse(daemon context.Context, w *wire) {
 		defer s.network.Reserve(port)()
 	}
 	if w.write(message{Status: s.status()}) == nil {
-		s.pool.Warm()
+		if !client.Shell {
+			s.pool.Warm()
+		}
 		s.serveCalls(ctx, w, client)
 	}
 }
@@ -67,7 +71,7 @@ func (s *server) obey(ctx context.Context, w *wire, command string) {
 func (s *server) admit(daemon context.Context, w *wire, greeting *hello) (refusal message, admitted bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if greeting.Build != version.Build() && len(s.clients) == 0 && !s.sessions.HasTabs() {
+	if greeting.Build != version.Build() && len(s.clients) == 0 && !s.sessions.InUse() {
 		s.stop()
 	}
 	if daemon.Err() != nil {
@@ -102,11 +106,23 @@ func (s *server) serveCalls(ctx context.Context, w *wire, client *session.Client
 		calls.Go(func() {
 			defer running.Delete(request.ID)
 			defer cancel()
-			sessions := func(name string) (*session.Session, error) {
-				return s.sessions.Session(client, name, request.Call.Roots)
-			}
-			result := s.tools.Call(ctx, sessions, *request.Call)
+			request.Call.Progress = w.progressOf(request.ID)
+			result := s.tools.Call(ctx, s.sessions.Caller(client, request.Call.Roots), *request.Call)
 			_ = w.write(message{ID: request.ID, Result: &result, Tabs: s.sessions.TabsOf(client)})
 		})
+	}
+}
+
+// progressOf passes on a call's progress, at most twice a second and not for a call that is over by then.
+func (w *wire) progressOf(id int) func(string) {
+	var mu sync.Mutex
+	last := time.Now()
+	return func(news string) {
+		mu.Lock()
+		defer mu.Unlock()
+		if time.Since(last) >= progressInterval {
+			last = time.Now()
+			go w.write(message{ID: id, Progress: news}) //nolint:errcheck // A client that has left needs no news.
+		}
 	}
 }

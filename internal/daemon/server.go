@@ -110,7 +110,7 @@ func (s *server) accept(ctx context.Context, listener net.Listener, serving *syn
 	}
 }
 
-// awaitIdle returns when the daemon is told to stop, or has had no client and no tab for `idle`.
+// awaitIdle returns when the daemon is told to stop, or has had no client, tab or named session for `idle`.
 func (s *server) awaitIdle(ctx context.Context, idle time.Duration) {
 	ticks := time.NewTicker(min(idle/4, time.Second))
 	defer ticks.Stop()
@@ -122,7 +122,7 @@ func (s *server) awaitIdle(ctx context.Context, idle time.Duration) {
 		}
 		s.sessions.Expire(context.WithoutCancel(ctx), idle)
 		s.mu.Lock()
-		if len(s.clients) > 0 || s.sessions.HasTabs() {
+		if len(s.clients) > 0 || s.sessions.InUse() {
 			s.lastBusy = time.Now()
 		} else if time.Since(s.lastBusy) >= idle {
 			s.stop()

@@ -29,6 +29,7 @@ const (
 	ScriptSyntax       Code = "SCRIPT_SYNTAX_ERROR"
 	ScriptFailed       Code = "SCRIPT_EVALUATION_FAILED"
 	Blocked            Code = "SECURITY_GUARDRAIL_BLOCKED"
+	TableNotFound      Code = "TABLE_NOT_FOUND"
 	SessionNotFound    Code = "SESSION_NOT_FOUND"
 	LimitExceeded      Code = "LIMIT_EXCEEDED"
 	BrowserUnavailable Code = "BROWSER_UNAVAILABLE"
@@ -42,6 +43,8 @@ type Error struct {
 	Hint    string `json:"hint,omitempty"`
 	// Details are lines of page content, such as the candidates of an ambiguous query.
 	Details []string `json:"details,omitempty"`
+	// Line is where in a script it happened.
+	Line int `json:"line,omitempty"`
 }
 
 // New returns an error whose message is a whole sentence.

@@ -4,7 +4,6 @@ package fetch
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"strings"
 
 	"qz/catalog"
@@ -27,12 +26,7 @@ func (call caller) tool(ctx context.Context, name string, args map[string]any, v
 	if err != nil {
 		return err
 	}
-	result := call(ctx, catalog.Request{Tool: name, Args: encoded})
-	if result.Failed {
-		failure := new(fault.Error)
-		return errors.Join(json.Unmarshal(result.Value, failure), failure)
-	}
-	return json.Unmarshal(result.Value, value)
+	return call(ctx, catalog.Request{Tool: name, Args: encoded}).Decode(value)
 }
 
 // Read opens a URL in a tab of the caller's session and returns all of its text.

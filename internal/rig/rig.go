@@ -113,13 +113,13 @@ func (a *Agent) Leave() { a.rig.sessions.Leave(context.Background(), a.client) }
 
 // Session returns the client's session.
 func (a *Agent) Session(name string) (*session.Session, error) {
-	return a.rig.sessions.Session(a.client, name, nil)
+	return a.rig.sessions.Caller(a.client, nil).Session(name)
 }
 
 // CallIn runs a tool under a context. It may be called from any goroutine.
 func (a *Agent) CallIn(ctx context.Context, tool, args string) Reply {
 	began := time.Now()
-	result := a.rig.tools.Call(ctx, a.Session, catalog.Request{Tool: tool, Args: []byte(args)})
+	result := a.rig.tools.Call(ctx, a.rig.sessions.Caller(a.client, nil), catalog.Request{Tool: tool, Args: []byte(args)})
 	if _, isTest := a.t.(*testing.T); isTest {
 		a.t.Logf("> %s (%.2f s) %.300s\n%.3500s", tool, time.Since(began).Seconds(), args, result.Text)
 	}

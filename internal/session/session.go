@@ -4,8 +4,10 @@ package session
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -13,6 +15,7 @@ import (
 	"qz/internal/config"
 	"qz/internal/fault"
 	"qz/internal/store"
+	"qz/internal/words"
 	"qz/policy"
 )
 
@@ -25,7 +28,9 @@ type Session struct {
 	manager *Manager
 	options config.Options
 	// key finds a lasting session again; a connection's own has none.
-	key   string
+	key string
+	// title is set for a named session.
+	title string
 	about store.Session
 	slots chan struct{}
 
@@ -44,6 +49,16 @@ type Session struct {
 	calls     int
 	lastUsed  time.Time
 	ended     bool
+}
+
+func (s *Session) outlivesClients() bool { return s.key != "" || s.title != "" }
+
+// Tables returns the tables that the session may reach.
+func (s *Session) Tables() store.Tables { return s.manager.store.Tables("") }
+
+// Journal returns the session's latest calls, oldest first.
+func (s *Session) Journal(latest int) ([]store.Entry, error) {
+	return s.manager.store.Journal(s.ID, latest)
 }
 
 // Network returns the rules for where the session's browser may go.
@@ -76,6 +91,12 @@ func (s *Session) Begin(ctx context.Context) (end func(), err error) {
 	}
 }
 
+// Occupy keeps the session from expiring during a call that takes none of its ten places.
+func (s *Session) Occupy() (end func()) {
+	s.count(1)
+	return func() { s.count(-1) }
+}
+
 func (s *Session) count(change int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -83,14 +104,16 @@ func (s *Session) count(change int) {
 	s.lastUsed = time.Now()
 }
 
-// Record adds a call to the session's journal.
-func (s *Session) Record(entry store.Entry) {
+// NextStep numbers a call as it begins, so that a script comes before its own calls.
+func (s *Session) NextStep() int {
 	s.mu.Lock()
+	defer s.mu.Unlock()
 	s.steps++
-	entry.Step = s.steps
-	s.mu.Unlock()
-	s.manager.store.Record(s.about, entry)
+	return s.steps
 }
+
+// Record adds a call to the session's journal.
+func (s *Session) Record(entry store.Entry) { s.manager.store.Record(s.about, entry) }
 
 // RememberPassword notes what was typed into a password field, so that it can be masked from now on.
 func (s *Session) RememberPassword(value string) {
@@ -148,20 +171,40 @@ func (s *Session) close(ctx context.Context) {
 	s.manager.pool.Release(ctx, s.options, s.ID)
 }
 
-// Summary is a session as `qz status` shows it.
+// Summary is a session in a list of them.
 type Summary struct {
-	ID      string         `json:"sessionId"`
-	Profile string         `json:"profile"`
+	ID      string `json:"sessionId"`
+	Title   string `json:"title,omitempty"`
+	Profile string `json:"profile"`
+	// Lasting is true for a session that outlives its connection, and Own for the asker's.
 	Lasting bool           `json:"lasting"`
+	Own     bool           `json:"own,omitempty"`
 	Tabs    []browser.Info `json:"tabs"`
 }
 
-func (s *Session) summary() Summary {
-	summary := Summary{ID: s.ID, Profile: s.about.Profile, Lasting: s.key != "", Tabs: []browser.Info{}}
+// Summary never waits for a page.
+func (s *Session) Summary() Summary {
+	summary := Summary{ID: s.ID, Title: s.title, Profile: s.about.Profile, Lasting: s.outlivesClients(), Tabs: []browser.Info{}}
 	for _, tab := range s.Tabs() {
 		summary.Tabs = append(summary.Tabs, tab.Info())
 	}
 	return summary
+}
+
+// String is a line for the session, and one for each tab.
+func (s Summary) String() string {
+	name := s.ID
+	if s.Title != "" {
+		name += " " + words.Quote(s.Title)
+	}
+	if s.Own {
+		name += " (yours)"
+	}
+	lines := []string{fmt.Sprintf("Session %s: %s profile, %s", name, s.Profile, words.Count(len(s.Tabs), "tab"))}
+	for _, tab := range s.Tabs {
+		lines = append(lines, "  "+Listed{Info: tab}.String())
+	}
+	return strings.Join(lines, "\n")
 }
 
 func profileKind(options config.Options) string {

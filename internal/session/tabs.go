@@ -19,7 +19,7 @@ const (
 
 var (
 	tabID       = regexp.MustCompile(`^t\d+$`)
-	aliasSyntax = regexp.MustCompile(`^[\pL\pN][\pL\pN _.-]{0,39}$`)
+	aliasSyntax = regexp.MustCompile(`^[\pL\pN][\pL\pN _.-]*$`)
 )
 
 // NextTabID implements browser.Owner.
@@ -86,6 +86,12 @@ func (s *Session) Tabs() []*browser.Tab {
 
 // Open opens a blank tab.
 func (s *Session) Open(ctx context.Context) (*browser.Tab, error) {
+	s.mu.Lock()
+	ended := s.ended
+	s.mu.Unlock()
+	if ended {
+		return nil, fault.New(fault.SessionNotFound, "session %s has been closed.", s.ID)
+	}
 	profile, err := s.currentProfile(ctx)
 	if err != nil {
 		return nil, err
@@ -102,7 +108,7 @@ func (s *Session) Open(ctx context.Context) (*browser.Tab, error) {
 
 // CheckAlias refuses a name that could not be told from a tab's id, or that another open tab has.
 func (s *Session) CheckAlias(alias string, tab *browser.Tab) error {
-	if tabID.MatchString(alias) || !aliasSyntax.MatchString(alias) {
+	if tabID.MatchString(alias) || !aliasSyntax.MatchString(alias) || words.Len(alias) > 40 {
 		return fault.New(fault.InvalidArguments, "alias %s must be up to 40 letters, digits, spaces and dashes, and not look like t3.", words.Quote(alias))
 	}
 	for _, other := range s.Tabs() {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
@@ -17,6 +18,7 @@ const batchDelay = 200 * time.Millisecond
 // Session is what the journal knows of a session besides its steps.
 type Session struct {
 	ID        string    `json:"id"`
+	Title     string    `json:"title,omitempty"`
 	Started   time.Time `json:"started"`
 	Profile   string    `json:"profile"`
 	Workspace string    `json:"workspace,omitempty"`
@@ -24,7 +26,10 @@ type Session struct {
 
 // Entry is one call.
 type Entry struct {
-	Step     int             `json:"step"`
+	Step int `json:"step"`
+	// Parent is the step of the script that made the call, and Stage the name of its qz.step.
+	Parent   int             `json:"parent,omitempty"`
+	Stage    string          `json:"stage,omitempty"`
 	Time     time.Time       `json:"time"`
 	Seconds  float64         `json:"seconds"`
 	Tool     string          `json:"tool"`
@@ -117,8 +122,8 @@ func putJSON(bucket *bolt.Bucket, key []byte, value any) error {
 	return bucket.Put(key, data)
 }
 
-// Journal returns a session's entries in order.
-func (s *Store) Journal(session string) ([]Entry, error) {
+// Journal returns a session's latest entries in order, or all of them for 0.
+func (s *Store) Journal(session string, latest int) ([]Entry, error) {
 	if err := s.flush(); err != nil {
 		return nil, err
 	}
@@ -128,14 +133,16 @@ func (s *Store) Journal(session string) ([]Entry, error) {
 		if steps == nil {
 			return nil
 		}
-		return steps.ForEach(func(_, data []byte) error {
+		cursor := steps.Cursor()
+		for step, data := cursor.Last(); step != nil && (latest == 0 || len(entries) < latest); step, data = cursor.Prev() {
 			var entry Entry
 			if err := json.Unmarshal(data, &entry); err != nil {
 				return fmt.Errorf("the journal of %s is damaged: %w", session, err)
 			}
 			entries = append(entries, entry)
-			return nil
-		})
+		}
+		return nil
 	})
+	slices.Reverse(entries)
 	return entries, err
 }

@@ -20,6 +20,7 @@ var (
 	countersBucket = []byte("counters")
 	sessionsBucket = []byte("sessions")
 	journalBucket  = []byte("journal")
+	tablesBucket   = []byte("tables")
 	formatKey      = []byte("format")
 )
 
@@ -52,10 +53,9 @@ func prepare(tx *bolt.Tx) error {
 		if found, err := strconv.Atoi(string(stored)); err != nil || found > format {
 			return fmt.Errorf("it has format %s and this qz reads up to %d; upgrade qz", stored, format)
 		}
-		return nil
 	}
-	for _, name := range [][]byte{countersBucket, sessionsBucket, journalBucket} {
-		if _, err := tx.CreateBucket(name); err != nil {
+	for _, name := range [][]byte{countersBucket, sessionsBucket, journalBucket, tablesBucket} {
+		if _, err := tx.CreateBucketIfNotExists(name); err != nil {
 			return err
 		}
 	}

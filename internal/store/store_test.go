@@ -34,7 +34,7 @@ func TestJournalAndCountersOutliveARestart(t *testing.T) {
 		})
 	}
 	reopen(t, path, func(s *Store) {
-		entries, err := s.Journal("s1")
+		entries, err := s.Journal("s1", 0)
 		if err != nil || len(entries) != 600 {
 			t.Fatalf("%d entries, %v", len(entries), err)
 		}

@@ -15,6 +15,9 @@ import {
   sliderPosition,
   vetValue,
 } from "./fields.js";
+import { advance, harvest } from "./harvest.js";
+import { countItems, selectorFor } from "./items.js";
+import { isLastPage, isLoadingMore, leftovers } from "./leftovers.js";
 import { markup } from "./markup.js";
 import { forgetFacts } from "./memo.js";
 import { endWatch, observeMutations } from "./mutations.js";
@@ -58,6 +61,8 @@ export function main(channel, documentNumber) {
     changes,
     controlBoxes,
     wakeFrames,
+    countItems,
+    harvest,
     frames: () => null,
   };
   /** @type {Record<string, Command>} */
@@ -68,6 +73,7 @@ export function main(channel, documentNumber) {
     ...{ comparedValue, hasValue, segmentValues, focusSegment },
     ...{ selectNative, beforeOpen, findOption, otherChosen, scrollOptions, checkChoice },
     ...{ pageFacts, geometry, awaitStill, scrollBy, reveal, describeAt },
+    ...{ selectorFor, advance, leftovers, isLastPage, isLoadingMore },
     paint: () => nextFrame().then(nextFrame),
   };
   setDocumentNumber(documentNumber);
@@ -93,7 +99,7 @@ export function main(channel, documentNumber) {
         return JSON.stringify(await answer(JSON.parse(request)));
       } catch (error) {
         if (!(error instanceof Refusal)) throw error;
-        return JSON.stringify({ refusal: { code: error.code, message: error.message } });
+        return JSON.stringify({ refusal: { code: error.code, message: error.message, details: error.details } });
       }
     },
     /** @param {number} ref */

@@ -110,7 +110,7 @@ function attributesOf(element) {
 }
 
 /** The DOM with its attributes, for writing selectors. @param {Element} element @returns {string} */
-function sourceMarkup(element) {
+export function sourceMarkup(element) {
   if (SOURCE_NOISE.has(element.localName)) return "";
   const attributes = attributesOf(element)
     .filter(([name]) => name !== "value" || !isTextControl(element))

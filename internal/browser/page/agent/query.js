@@ -57,7 +57,7 @@ function compilePattern(source) {
 }
 
 /** @param {string} css */
-function selectOrRefuse(css) {
+export function selectOrRefuse(css) {
   try {
     return new Set(selectAll(css));
   } catch {

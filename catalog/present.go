@@ -1,0 +1,64 @@
+package catalog
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"qz/internal/fault"
+	"qz/internal/words"
+)
+
+const earlierChars = 1500
+
+func (c *Call) earlierText() string {
+	if len(c.earlier) == 0 {
+		return ""
+	}
+	return words.Clip("before this call: "+strings.Join(c.earlier, "\nbefore this call: "), earlierChars)
+}
+
+// present renders the outcome, with the news that came between calls, and cuts it to size.
+func (c *Call) present(outcome Outcome, err error) Result {
+	text, value := render(outcome, err)
+	// No model reads a nested call's text: notices wait for the outer call's, and what is cut is not worth a file.
+	save := func(string) (string, error) { return "", errors.ErrUnsupported }
+	if !c.Nested() {
+		save = func(whole string) (string, error) {
+			return c.Folders.Save(c.request.Tool+".txt", strings.NewReader(whole))
+		}
+		if notices := c.Session.Notices(); err != nil {
+			text.Tail = words.Join("\n", append(notices, text.Tail)...)
+		} else {
+			text.Lead = words.Join("\n", append(notices, text.Lead)...)
+		}
+	}
+	text.Page = words.Join("\n", c.earlierText(), text.Page)
+	text.Lead, text.Page = c.maskQueries(text.Lead), c.maskQueries(text.Page)
+	text = text.cut(save)
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	if encodingErr := encoder.Encode(value); encodingErr != nil {
+		return Failure(fmt.Errorf("the value of %s is not JSON: %w", c.request.Tool, encodingErr))
+	}
+	masked := c.maskQueries(strings.TrimSuffix(encoded.String(), "\n"))
+	return Result{Text: text.String(), Images: text.Images, Value: json.RawMessage(masked), Failed: err != nil}
+}
+
+func render(outcome Outcome, err error) (text Text, value any) {
+	if err == nil {
+		return outcome.Text(), outcome
+	}
+	if own := Outcome(nil); errors.As(err, &own) {
+		return own.Text(), own
+	}
+	if errors.Is(err, context.Canceled) {
+		err = context.Canceled
+	}
+	failure := fault.From(err)
+	return failureText(failure), failure
+}

@@ -1,0 +1,153 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"qz/internal/daemon"
+	"qz/internal/sheet"
+	"qz/internal/words"
+)
+
+func dataCommand(out *output) *cobra.Command {
+	list := &cobra.Command{Use: "list", Short: "List the tables", Args: cobra.NoArgs}
+	drop := &cobra.Command{Use: "drop TABLE", Short: "Remove a table", Args: cobra.ExactArgs(1)}
+	return group("data", "List, export, import and drop tables",
+		withClient(list, func(command *cobra.Command, _ []string, client *daemon.Client) error {
+			return out.result(callTool(command, client, "data_store", arguments{"action": "tables"}))
+		}),
+		exportCommand(out), importCommand(out),
+		withClient(drop, func(command *cobra.Command, words []string, client *daemon.Client) error {
+			return out.result(callTool(command, client, "data_store", arguments{"action": "drop", "table": words[0]}))
+		}),
+	)
+}
+
+func exportCommand(out *output) *cobra.Command {
+	var format, where, sort string
+	var columns []string
+	var force bool
+	command := &cobra.Command{Use: "export TABLE [FILE]", Short: "Write a table to stdout, or to a file", Args: cobra.RangeArgs(1, 2)}
+	command.Flags().StringVar(&format, "format", "", "csv, tsv, json, jsonl, md or xlsx (default: as FILE ends, else csv)")
+	command.Flags().StringVar(&where, "where", "", "only the rows that match this `JSON`, as in data_store")
+	command.Flags().StringVar(&sort, "sort", "", "a `column`, with - before it for descending")
+	command.Flags().StringSliceVar(&columns, "columns", nil, "only these `columns`")
+	command.Flags().BoolVar(&force, "force", false, "replace FILE if it exists")
+	return withClient(command, func(command *cobra.Command, given []string, client *daemon.Client) error {
+		file := append(given, "-")[1]
+		if _, err := os.Lstat(file); file != "-" && !force && !errors.Is(err, fs.ErrNotExist) {
+			return cmp.Or(err, fmt.Errorf("%s exists; --force replaces it", file))
+		}
+		named := sheet.FormatOf(file)
+		if format = cmp.Or(format, named); named != "" && named != sheet.FormatOf("."+format) {
+			return usageError{fmt.Errorf("%s does not fit --format %s", file, format)}
+		}
+		// The daemon writes into a folder of ours, so a slow reader of stdout holds up no table.
+		near := map[bool]string{false: filepath.Dir(file)}[file == "-"]
+		folder, err := temporaryFolder(near)
+		if err != nil {
+			return err
+		}
+		defer os.RemoveAll(folder)
+		client.As.Options.Out = folder
+		result := callTool(command, client, "data_store", arguments{
+			"action": "export", "table": given[0], "format": format, "where": where, "sort": sort, "columns": columns,
+		})
+		var saved struct {
+			File string `json:"file"`
+			Rows int    `json:"rows"`
+			Note string `json:"note,omitempty"`
+		}
+		if err := result.Decode(&saved); err != nil {
+			return err
+		} else if saved.Note != "" {
+			progress(saved.Note)
+		}
+		if file == "-" {
+			return printFile(out, saved.File)
+		} else if err := os.Rename(saved.File, file); err != nil {
+			return err
+		}
+		saved.File = file
+		return out.print(fmt.Sprintf("Saved %s in %s", words.Count(saved.Rows, "row"), file), saved)
+	})
+}
+
+func temporaryFolder(near string) (string, error) {
+	folder, err := os.MkdirTemp(near, ".qz-")
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		return "", fmt.Errorf("cannot write in %s: %w", cmp.Or(near, os.TempDir()), cause.Err)
+	}
+	return filepath.Abs(folder)
+}
+
+func printFile(out *output, path string) error {
+	format := sheet.FormatOf(path)
+	if format == "xlsx" && (out.json || term.IsTerminal(int(os.Stdout.Fd()))) {
+		return usageError{errors.New("a workbook is not text; name a file, or redirect the output")}
+	}
+	if out.json {
+		content, err := os.ReadFile(path)
+		if err != nil {
+			return err
+		} else if format == "json" {
+			return out.print("", json.RawMessage(content))
+		}
+		return out.print("", string(content))
+	}
+	content, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	// A reader that leaves early ends this process before it can clean up. Windows removes the file later.
+	os.RemoveAll(filepath.Dir(path))
+	_, err = io.Copy(os.Stdout, content)
+	return err
+}
+
+func importCommand(out *output) *cobra.Command {
+	var format, key, sheetName string
+	command := &cobra.Command{Use: "import TABLE FILE|-", Short: "Add a file's rows to a table", Args: cobra.ExactArgs(2)}
+	command.Flags().StringVar(&format, "format", "", "csv, tsv, json, jsonl or xlsx (default: by the file)")
+	command.Flags().StringVar(&key, "key", "", "update the rows that have the same value in this `column`")
+	command.Flags().StringVar(&sheetName, "sheet", "", "the `name` of a workbook's sheet (default: the first with data)")
+	return withClient(command, func(command *cobra.Command, given []string, client *daemon.Client) error {
+		source, name := os.Stdin, "stdin"
+		if given[1] != "-" {
+			file, err := os.Open(given[1])
+			if err != nil {
+				return err
+			}
+			defer file.Close()
+			source, name = file, filepath.Base(given[1])
+		}
+		// The person may name any file or pipe, and the daemon is shown only a copy.
+		folder, err := temporaryFolder("")
+		if err != nil {
+			return err
+		}
+		defer os.RemoveAll(folder)
+		copied, err := os.Create(filepath.Join(folder, name))
+		if err != nil {
+			return err
+		}
+		_, err = io.Copy(copied, io.LimitReader(source, sheet.LargestFile+1))
+		if err := errors.Join(err, copied.Close()); err != nil {
+			return fmt.Errorf("%s cannot be read: %w", given[1], err)
+		}
+		client.As.Options.Files = folder
+		return out.result(callTool(command, client, "data_store", arguments{
+			"action": "import", "table": given[0], "file": name, "format": format, "key": key, "sheet": sheetName,
+		}))
+	})
+}

@@ -1,0 +1,164 @@
+package script
+
+import (
+	"bufio"
+	"embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"runtime/debug"
+	"strings"
+	"time"
+
+	"modernc.org/quickjs"
+
+	"qz/internal/fault"
+	"qz/internal/words"
+)
+
+const (
+	childWord   = "script-sandbox"
+	memoryLimit = 128 << 20
+	opening     = "(async function () {"
+)
+
+//go:embed sdk/*.js
+var sdkFiles embed.FS
+
+// ServeIfChild never returns in a process that Run started. A program that calls Run calls this first.
+func ServeIfChild() {
+	if len(os.Args) != 2 || os.Args[1] != childWord {
+		return
+	}
+	debug.SetMaxStack(2 * memoryLimit)
+	c := &child{events: make(chan string, unanswered), timers: map[int]*time.Timer{}}
+	go c.listen(os.Stdin)
+	var first order
+	err := json.Unmarshal([]byte(<-c.events), &first)
+	if err == nil {
+		err = c.run(first)
+	}
+	_ = json.NewEncoder(os.Stdout).Encode(report{Kind: "end", Failure: fault.From(err)})
+	os.Exit(0)
+}
+
+// child is the script's side: an engine, and the loop that feeds it answers and timers.
+type child struct {
+	vm     *quickjs.VM
+	events chan string
+	timers map[int]*time.Timer
+	// onEvent is the SDK's entry, which it hands over as it loads.
+	onEvent quickjs.Value
+}
+
+// listen ends the process with the daemon, whatever the script is doing.
+func (c *child) listen(from io.Reader) {
+	for lines := bufio.NewReader(from); ; {
+		line, err := lines.ReadString('\n')
+		if err != nil {
+			os.Exit(1)
+		}
+		c.events <- line
+	}
+}
+
+// run returns only for an end that the SDK could not report itself.
+func (c *child) run(first order) (err error) {
+	if c.vm, err = quickjs.NewVM(); err != nil {
+		return err
+	}
+	c.vm.SetMemoryLimit(memoryLimit)
+	// Starting on the script's own first line keeps its line numbers.
+	body, err := c.vm.Compile(opening+first.Code+"\n})", quickjs.EvalGlobal)
+	if err != nil {
+		return syntaxError(err, first.Code)
+	}
+	start, err := c.loadSDK()
+	if err != nil {
+		return err
+	}
+	function, err := c.vm.EvalBytecodeValue(body)
+	if err == nil {
+		_, err = start.Call(quickjs.UndefinedValue, function, string(first.Args))
+	}
+	for err == nil {
+		if err = c.drain(); err == nil {
+			_, err = c.onEvent.Call(quickjs.UndefinedValue, "")
+		}
+		if err == nil {
+			_, err = c.onEvent.Call(quickjs.UndefinedValue, <-c.events)
+		}
+	}
+	// With no memory left, the engine cannot even make its error.
+	if err.Error() == "null" || err.Error() == "" || strings.Contains(err.Error(), "out of memory") {
+		return outOfMemory()
+	}
+	return fault.New(fault.ScriptFailed, "%s", words.Quote(err.Error()))
+}
+
+func outOfMemory() *fault.Error {
+	return fault.New(fault.LimitExceeded, "the script ran out of its %d MB of memory.", memoryLimit>>20).Advise("Put rows into data_store as you go.")
+}
+
+func (c *child) drain() error {
+	for {
+		if ran, err := c.vm.ExecutePendingJobs(); ran == 0 || err != nil {
+			return err
+		}
+	}
+}
+
+func syntaxError(cause error, code string) error {
+	failure := fault.New(fault.ScriptSyntax, "%s. Nothing was run.", strings.TrimPrefix(words.Line(cause.Error(), 200), "SyntaxError: "))
+	thrown, ok := errors.AsType[*quickjs.Error](cause)
+	if !ok || thrown.LineNumber < 1 {
+		return failure
+	}
+	lines := strings.Split(code, "\n")
+	if thrown.LineNumber > len(lines) {
+		failure.Message = "the code ends before a bracket or quote is closed. Nothing was run."
+		lines = strings.Split(strings.TrimSpace(code), "\n")
+	}
+	failure.Line = min(thrown.LineNumber, len(lines))
+	line := strings.TrimSpace(lines[failure.Line-1])
+	if strings.HasPrefix(line, "import ") || strings.HasPrefix(line, "export ") {
+		failure.Advise("A script is a function's body, not a module: qz and args are globals, and return gives the result.")
+	}
+	return failure.Show(words.Clip(line, 200))
+}
+
+// loadSDK returns the function that starts a script. Afterwards no module can be loaded.
+func (c *child) loadSDK() (start quickjs.Value, err error) {
+	c.vm.SetModuleLoader(func(_ *quickjs.VM, name string) (string, error) {
+		source, err := sdkFiles.ReadFile("sdk/" + path.Base(name))
+		return string(source), err
+	}, func(_ *quickjs.VM, _, name string) (string, error) { return "qz:/" + path.Base(name), nil })
+	defer c.vm.SetModuleLoader(
+		func(*quickjs.VM, string) (string, error) { return "", errors.New("a script cannot import") },
+		func(*quickjs.VM, string, string) (string, error) { return "outside", nil },
+	)
+	err = errors.Join(
+		c.vm.RegisterFunc("hostConnect", func(begin, onEvent quickjs.Value) { start, c.onEvent = begin.Dup(), onEvent.Dup() }, false),
+		c.vm.RegisterFunc("hostSend", func(line string) { fmt.Println(line) }, false),
+		c.vm.RegisterFunc("hostTimer", c.setTimer, false),
+		c.vm.RegisterFunc("hostURL", changeURL, false),
+	)
+	if err == nil {
+		_, err = c.vm.Eval(`import "main.js"`, quickjs.EvalModule)
+	}
+	return start, errors.Join(err, c.drain())
+}
+
+// setTimer cancels the timer where ms is below zero.
+func (c *child) setTimer(id, ms int) {
+	if timer := c.timers[id]; timer != nil {
+		timer.Stop()
+		delete(c.timers, id)
+	}
+	if ms >= 0 {
+		c.timers[id] = time.AfterFunc(time.Duration(ms)*time.Millisecond, func() { c.events <- fmt.Sprintf(`{"timer":%d}`, id) })
+	}
+}

@@ -1,0 +1,36 @@
+// Package script runs an agent's JavaScript in QuickJS, in a child process that can reach nothing
+// but the tools. A child can be killed; QuickJS cannot be interrupted inside some built-ins.
+package script
+
+import (
+	"encoding/json"
+
+	"qz/internal/fault"
+)
+
+// order is a JSON line to the child: first the script, then the answers to its calls.
+type order struct {
+	Code string          `json:"code,omitempty"`
+	Args json.RawMessage `json:"args,omitempty"`
+
+	ID     int             `json:"id,omitempty"`
+	Failed bool            `json:"failed,omitempty"`
+	Value  json.RawMessage `json:"value,omitempty"`
+}
+
+// report is a JSON line from the child; the SDK writes them.
+type report struct {
+	// Kind is "call", "tools", "trace" or "end".
+	Kind string `json:"kind"`
+
+	ID    int             `json:"id,omitempty"`
+	Tool  string          `json:"tool,omitempty"`
+	Args  json.RawMessage `json:"args,omitempty"`
+	Line  int             `json:"line,omitempty"`
+	Stage string          `json:"stage,omitempty"`
+
+	Text string `json:"text,omitempty"`
+
+	Result  json.RawMessage `json:"result,omitempty"`
+	Failure *fault.Error    `json:"failure,omitempty"`
+}

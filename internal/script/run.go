@@ -1,0 +1,217 @@
+package script
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"runtime"
+	"strings"
+	"sync"
+	"time"
+
+	"qz/internal/fault"
+	"qz/internal/words"
+)
+
+const (
+	scriptsAtOnce = 16
+	// unanswered is above what the SDK sends at once, and holds for a script that has tampered with it.
+	unanswered     = 32
+	listedFailures = 5
+)
+
+var running = make(chan struct{}, scriptsAtOnce)
+
+// Host is all that a script can reach.
+type Host struct {
+	// Call runs a tool, and gives its value or that of its failure. It returns soon after ctx ends.
+	Call  func(ctx context.Context, tool string, args json.RawMessage, stage string) (value json.RawMessage, failed bool)
+	Tools func() json.RawMessage
+	// Progress must not block.
+	Progress func(string)
+}
+
+// Outcome is how a script ended.
+type Outcome struct {
+	// Result is nil where the script returned nothing, or failed.
+	Result  json.RawMessage
+	Failure *fault.Error
+	Trace   []string
+	// Calls counts the tools that it called, Failed those that failed, and Failures names the first of them.
+	Calls, Failed int
+	Failures      []string
+}
+
+// supervisor is the daemon's side of one script.
+type supervisor struct {
+	host    Host
+	orders  *json.Encoder
+	writing sync.Mutex
+	calls   sync.WaitGroup
+	trace   trace
+
+	mu      sync.Mutex
+	outcome Outcome
+	// cutShort is the earliest call that was under way when the script's time ran out, and why it failed.
+	cutShort report
+	cause    *fault.Error
+}
+
+// Run returns when the script and all of its calls have ended.
+func Run(ctx context.Context, code string, args json.RawMessage, host Host) Outcome {
+	select {
+	case running <- struct{}{}:
+		defer func() { <-running }()
+	case <-ctx.Done():
+		return Outcome{Trace: []string{}, Failure: fault.New(fault.LimitExceeded, "%d other scripts ran until this one's deadline. Nothing was run.", scriptsAtOnce)}
+	}
+	s := &supervisor{host: host}
+	work, stop := context.WithCancel(ctx)
+	defer stop()
+	last, err := s.supervise(work, stop, order{Code: code, Args: args})
+	s.outcome.Trace = s.trace.lines()
+	switch {
+	case err == nil && last.Failure == nil:
+		s.outcome.Result = last.Result
+	case ctx.Err() != nil:
+		s.outcome.Failure = s.interruption(ctx)
+	case err != nil:
+		s.outcome.Failure = fault.From(err)
+	default:
+		s.outcome.Failure = placed(last.Failure, last.Stage)
+	}
+	return s.outcome
+}
+
+func childCommand(ctx context.Context) (*exec.Cmd, error) {
+	program, err := os.Executable()
+	child := exec.CommandContext(ctx, program, childWord)
+	if runtime.GOOS == "linux" {
+		// An upgrade may have replaced the file since the daemon started.
+		child.Path, child.Err = "/proc/self/exe", nil
+	}
+	child.Env = []string{}
+	return child, err
+}
+
+// supervise serves the child until its last report. Then `stop` ends the child, and the calls that are left.
+func (s *supervisor) supervise(ctx context.Context, stop func(), first order) (report, error) {
+	child, err := childCommand(ctx)
+	if err != nil {
+		return report{}, err
+	}
+	var complaint firstBytes
+	child.Stderr = &complaint
+	stdin, inErr := child.StdinPipe()
+	stdout, outErr := child.StdoutPipe()
+	if err := errors.Join(inErr, outErr, child.Start()); err != nil {
+		return report{}, fmt.Errorf("the script's process did not start: %w", err)
+	}
+	s.orders = json.NewEncoder(stdin)
+	s.send(first)
+	last, err := s.serve(ctx, stdout)
+	stop()
+	ending := child.Wait()
+	s.calls.Wait()
+	if err != nil {
+		said, _, _ := strings.Cut(string(complaint), "\n")
+		return last, fault.New(fault.ScriptFailed, "the script's process ended (%s).", words.Join(": ", fmt.Sprint(ending), said)).
+			Advise("It may have recursed too deep, or been killed.")
+	}
+	return last, nil
+}
+
+type firstBytes []byte
+
+func (b *firstBytes) Write(data []byte) (int, error) {
+	*b = append(*b, data[:min(len(data), 200-len(*b))]...)
+	return len(data), nil
+}
+
+func (s *supervisor) send(message order) {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	_ = s.orders.Encode(message) // A child that has ended is noticed by its reader.
+}
+
+func (s *supervisor) serve(ctx context.Context, from io.Reader) (report, error) {
+	places := make(chan struct{}, unanswered)
+	for reports := json.NewDecoder(from); ctx.Err() == nil; {
+		var next report
+		if err := reports.Decode(&next); err != nil || next.Kind == "end" {
+			return next, err
+		}
+		if next.Kind == "trace" {
+			s.trace.add(next.Text)
+			s.host.Progress(words.Line(next.Text, 200))
+			continue
+		}
+		places <- struct{}{}
+		s.calls.Go(func() {
+			defer func() { <-places }()
+			s.send(s.answer(ctx, next))
+		})
+	}
+	return report{}, ctx.Err()
+}
+
+func (s *supervisor) answer(ctx context.Context, call report) order {
+	if call.Kind == "tools" {
+		return order{ID: call.ID, Value: s.host.Tools()}
+	}
+	value, failed := s.host.Call(ctx, call.Tool, call.Args, call.Stage)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.outcome.Calls++
+	failure := new(fault.Error)
+	switch {
+	case !failed || json.Unmarshal(value, failure) != nil:
+	case hasEnded(ctx):
+		if s.cause == nil || call.ID < s.cutShort.ID {
+			s.cutShort, s.cause = call, failure
+		}
+	default:
+		if s.outcome.Failed++; s.outcome.Failed <= listedFailures {
+			s.outcome.Failures = append(s.outcome.Failures, fmt.Sprintf("line %d: %s: %s", call.Line, failure.Code, words.Clip(failure.Message, 200)))
+		}
+	}
+	return order{ID: call.ID, Failed: failed, Value: value}
+}
+
+// hasEnded does not wait for the context's own timer, which may fire just after that of a call.
+func hasEnded(ctx context.Context) bool {
+	deadline, limited := ctx.Deadline()
+	return ctx.Err() != nil || (limited && time.Now().After(deadline))
+}
+
+// interruption names the most specific cause of a script that did not get to its end.
+func (s *supervisor) interruption(ctx context.Context) *fault.Error {
+	failure := fault.New(fault.ToolTimeout, "the script ran until its deadline.").
+		Advise("It was computing or sleeping then. Look for an endless loop, or pass a larger timeout.")
+	if errors.Is(ctx.Err(), context.Canceled) {
+		failure = fault.New(fault.Aborted, "the script was cancelled.")
+	} else if s.cause != nil {
+		failure = s.cause
+		failure.Message = fmt.Sprintf("the script's deadline came during %s: %s", s.cutShort.Tool, failure.Message)
+		failure.Hint = words.Join(" ", failure.Hint, "If the script only needs longer, pass a larger timeout.")
+	}
+	failure.Line = s.cutShort.Line
+	return placed(failure, s.cutShort.Stage)
+}
+
+// placed starts a failure's message with its line and step.
+func placed(failure *fault.Error, stage string) *fault.Error {
+	place := ""
+	if failure.Line > 0 {
+		place = fmt.Sprintf("line %d", failure.Line)
+	}
+	if stage != "" {
+		place = words.Join(", ", place, "step "+words.Quote(stage))
+	}
+	failure.Message, failure.Hint = words.Join(": ", place, words.Clip(failure.Message, 1000)), words.Clip(failure.Hint, 1000)
+	return failure
+}

@@ -1,0 +1,147 @@
+// A tab, as a script holds it.
+
+import { task, ToolError } from "./calls.js";
+import { findAll, Locator, queryOf, sourceOf, takeScreenshot } from "./locator.js";
+import { afterOthers, poll, WAIT_SECONDS } from "./waiting.js";
+
+/**
+ * @typedef {import("./calls.js").Call} Call
+ * @typedef {import("./locator.js").Options} Options
+ */
+
+const LONGEST_READ = 48_000;
+// A tree that is over its limit is folded, not cut, unless the limit is too small to fold into.
+const UNFOLDABLE = 500;
+
+/** @param {Call} call @param {string} ref */
+async function pageOf(call, ref) {
+  const { tabs } = await call("tabs", { action: "list" });
+  const listed = tabs.find((/** @type {Options} */ tab) => tab.tabRef === ref || tab.alias === ref);
+  if (!listed) throw new ToolError({ code: "TAB_CLOSED", message: `this session has no tab "${ref}".` });
+  return new Page(listed);
+}
+
+export class Page {
+  /** @param {Options} seen Its url, title and status are those of the latest navigation that this object knows of. */
+  constructor({ tabRef, url, title, status }) {
+    /** @type {string} */
+    this.tabRef = tabRef;
+    this.url = url;
+    this.title = title;
+    this.status = status;
+  }
+
+  /** @param {string} tool @param {Options} [args] */
+  #call(tool, args) {
+    return task((call) => call(tool, { ...args, tab: this.tabRef }));
+  }
+
+  /** @param {Options} seen */
+  #arrived({ url, title, status }) {
+    return Object.assign(this, { url, title, status });
+  }
+
+  /** @param {unknown} url @param {Options} [options] */
+  goto(url, options) {
+    return task(async (call) =>
+      this.#arrived(await call("tabs", { ...options, action: "goto", url, tab: this.tabRef })),
+    );
+  }
+
+  close() {
+    return task(async (call) => void (await call("tabs", { action: "close", tab: this.tabRef })));
+  }
+
+  /** @param {string} device */
+  setMode(device) {
+    return this.#call("emulate", { device });
+  }
+
+  /** @param {Options} [options] */
+  read(options) {
+    return this.#call("read", options);
+  }
+
+  /** @param {unknown} query */
+  find(query) {
+    return task((call) => findAll(call, { ...queryOf(query), tab: this.tabRef }));
+  }
+
+  /** @param {{scope?: string}} [options] */
+  axTree({ scope } = {}) {
+    return task(async (call) => {
+      const target = /^(page|full|all|document|viewport)$/.test(scope ?? "") ? undefined : scope;
+      /** @param {number} offset @param {number} limit */
+      const read = (offset, limit) => call("read", { tab: this.tabRef, mode: "tree", target, offset, limit });
+      let part = await read(0, UNFOLDABLE);
+      let tree = part.text;
+      while (part.hasMore) tree += (part = await read(part.nextOffset, LONGEST_READ)).text;
+      return tree;
+    });
+  }
+
+  /** @param {Options} [options] */
+  screenshot(options) {
+    return task((call) => takeScreenshot(call, { ...options, tab: this.tabRef }));
+  }
+
+  /** @param {Options} [options] */
+  extract(options) {
+    return this.#call("extract", options);
+  }
+
+  /** @param {unknown} code @param {unknown} [args] */
+  evaluate(code, args) {
+    return task((call) => call("evaluate", { tab: this.tabRef, code: sourceOf(code), args }));
+  }
+
+  /** @param {string | RegExp | ((url: string) => unknown)} wanted @param {Options} [options] */
+  waitForURL(wanted, { timeout = WAIT_SECONDS } = {}) {
+    return task(async (call) => {
+      if (wanted instanceof RegExp || typeof wanted === "function") {
+        const holds = async () => {
+          const { url } = this.#arrived(await pageOf(call, this.tabRef));
+          return wanted instanceof RegExp ? url.search(wanted) >= 0 : wanted(url);
+        };
+        await poll(holds, timeout, () => `the URL is still ${JSON.stringify(this.url)}.`);
+      } else {
+        await afterOthers();
+        await call("expect", { tab: this.tabRef, url: wanted, timeout });
+      }
+      return this.#loaded(call, timeout);
+    });
+  }
+
+  /** Any look at a page first waits for it to load. @param {Call} call @param {number} timeout */
+  async #loaded(call, timeout) {
+    await call("find", { tab: this.tabRef, target: "css::root", limit: 1, timeout });
+    return this.#arrived(await pageOf(call, this.tabRef));
+  }
+
+  /** @param {Options} [options] */
+  waitForLoad({ timeout = WAIT_SECONDS } = {}) {
+    return task(async (call) => {
+      await afterOthers();
+      return this.#loaded(call, timeout);
+    });
+  }
+
+  /** @param {unknown} code @param {unknown} [args] @param {Options} [options] */
+  waitForFunction(code, args, options) {
+    // A lone {timeout} in the place of args is meant as the options.
+    const given = options ?? (Object.keys(args ?? {}).join() === "timeout" ? /** @type {Options} */ (args) : {});
+    const { timeout = WAIT_SECONDS } = given;
+    return task((call) => {
+      const look = () =>
+        call("evaluate", { tab: this.tabRef, code: sourceOf(code), args }).catch((error) => {
+          if (!error.message.startsWith("the page navigated")) throw error;
+        });
+      return poll(look, timeout, () => `the function gave nothing true within ${timeout} s.`);
+    });
+  }
+
+  /** @param {unknown} query */
+  locator(query) {
+    return new Locator(this.tabRef, queryOf(query), pageOf);
+  }
+}

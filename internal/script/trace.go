@@ -1,0 +1,36 @@
+package script
+
+import (
+	"fmt"
+	"slices"
+
+	"qz/internal/words"
+)
+
+const (
+	firstLinesKept = 100
+	lastLinesKept  = 400
+	longestLine    = 2000
+)
+
+// trace keeps the start and the end of what a script prints.
+type trace struct {
+	first, last []string
+	dropped     int
+}
+
+func (t *trace) add(line string) {
+	if line = words.Clip(line, longestLine); len(t.first) < firstLinesKept {
+		t.first = append(t.first, line)
+	} else if t.last = append(t.last, line); len(t.last) > lastLinesKept {
+		t.last, t.dropped = t.last[1:], t.dropped+1
+	}
+}
+
+func (t *trace) lines() []string {
+	gap := []string{}
+	if t.dropped > 0 {
+		gap = append(gap, fmt.Sprintf("… %s left out", words.Count(t.dropped, "line")))
+	}
+	return append([]string{}, slices.Concat(t.first, gap, t.last)...)
+}

@@ -1,0 +1,200 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"qz/internal/browser"
+	"qz/internal/config"
+	"qz/internal/fault"
+	"qz/internal/store"
+	"qz/internal/words"
+	"qz/policy"
+)
+
+const mostNamed = 50
+
+// Client is one connection: its flags, and the session that its calls use unless they name another.
+type Client struct {
+	Options config.Options `json:"options"`
+	// Directory is its working directory, the workspace where a call brings no roots.
+	Directory string `json:"directory"`
+	// Key asks for a session that outlives the connection, and that a later one with the same key finds.
+	Key string `json:"key,omitempty"`
+	// Shell marks a command of the person's. It could pass any flag, so leaving out --attach is no limit.
+	Shell bool `json:"shell,omitempty"`
+	// Lost are the tabs that the client had in a daemon which has since ended.
+	Lost []string `json:"lost,omitempty"`
+
+	own *Session
+	// pinned is set for a script, which must not go on in a new session when its own is closed.
+	pinned bool
+}
+
+// Caller is a client as one of its calls finds it. It is the only way to a session.
+type Caller struct {
+	manager *Manager
+	client  *Client
+	roots   []string
+}
+
+// Caller returns the client's access, with the folders of its MCP roots if it has any.
+func (m *Manager) Caller(client *Client, roots []string) Caller {
+	if len(roots) == 0 {
+		roots = []string{client.Directory}
+	}
+	return Caller{manager: m, client: client, roots: roots}
+}
+
+// Within is the caller as a script sees it: with s as its own session, and no limits wider than those of s.
+func (c Caller) Within(s *Session) Caller {
+	options := s.options
+	folders := c.Folders(s)
+	options.Out, options.Files = folders.Out, folders.Files
+	c.client = &Client{Options: options, Directory: c.client.Directory, own: s, pinned: true}
+	return c
+}
+
+// Folders returns where the caller's calls in a session may read and write.
+func (c Caller) Folders(s *Session) policy.Folders {
+	folders := policy.Folders{Home: c.manager.home, Roots: c.roots, Out: c.client.Options.Out, Files: c.client.Options.Files}
+	if s.title != "" {
+		folders.Out = cmp.Or(folders.Out, s.options.Out)
+		if c.client.Shell {
+			folders.Files = cmp.Or(folders.Files, s.options.Files)
+		}
+	}
+	return folders
+}
+
+// Session returns the session with an id or title or, without one, the client's own.
+func (c Caller) Session(name string) (s *Session, err error) {
+	c.manager.mu.Lock()
+	defer c.manager.mu.Unlock()
+	if name == "" {
+		s, err = c.own()
+	} else {
+		s, err = c.named(name)
+	}
+	if err != nil {
+		return nil, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.folders, s.lastUsed = c.Folders(s), time.Now()
+	return s, nil
+}
+
+// reachable lists the sessions that the client may name. The caller holds the manager's lock.
+func (c Caller) reachable() []*Session {
+	return slices.DeleteFunc(slices.Clone(c.manager.sessions), func(s *Session) bool {
+		return s != c.client.own && (!s.outlivesClients() || !c.covers(s.options))
+	})
+}
+
+// covers reports whether a session's limits are within the client's own.
+func (c Caller) covers(session config.Options) bool {
+	own := c.client.Options
+	// A client with an empty profile must not reach one that has the person's logins.
+	return session.Isolated || (!own.Isolated && (session.Attach == own.Attach || c.client.Shell))
+}
+
+func (c Caller) named(name string) (*Session, error) {
+	reachable := c.reachable()
+	if at := slices.IndexFunc(reachable, func(s *Session) bool { return s.ID == name }); at >= 0 {
+		return reachable[at], nil
+	}
+	titled := slices.DeleteFunc(reachable, func(s *Session) bool { return s.title != name })
+	if len(titled) > 1 {
+		return nil, fault.New(fault.InvalidArguments, "%d sessions have the title %s.", len(titled), words.Quote(name)).
+			Advise("Name one by its id, from session action=list.")
+	}
+	if len(titled) == 1 {
+		return titled[0], nil
+	}
+	return nil, fault.New(fault.SessionNotFound, "there is no session %s that this client may use.", words.Quote(name)).
+		Advise("A named session ends after 30 idle minutes, or with the daemon. session action=list shows the rest; leave session out to use your own.")
+}
+
+func (c Caller) own() (*Session, error) {
+	client, key := c.client, c.client.Key
+	if key != "" {
+		key = fmt.Sprint(key, client.Options.Isolated, client.Options.Attach)
+	}
+	for _, s := range c.manager.sessions {
+		if s == client.own || (key != "" && s.key == key) {
+			client.own = s
+			return s, nil
+		}
+	}
+	if client.pinned {
+		return nil, fault.New(fault.SessionNotFound, "session %s has been closed.", client.own.ID)
+	}
+	s, err := c.start(client.Options, key, "")
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range client.Lost {
+		s.noteClosed(id, browser.Ending{Reason: "qz's daemon was stopped or killed, and its browser with it", Unasked: true})
+	}
+	client.own, client.Lost = s, nil
+	return s, nil
+}
+
+func (c Caller) start(options config.Options, key, title string) (*Session, error) {
+	number, err := c.manager.store.Next("session")
+	if err != nil {
+		return nil, err
+	}
+	s := &Session{
+		ID: fmt.Sprintf("s%d", number), manager: c.manager, options: options, key: key, title: title,
+		slots: make(chan struct{}, callsAtOnce), lastUsed: time.Now(),
+		aliases: map[string]string{}, closed: map[string]string{}, foreign: map[string]browser.Foreign{},
+	}
+	s.about = store.Session{ID: s.ID, Title: title, Started: time.Now(), Profile: profileKind(options), Workspace: c.client.Directory}
+	c.manager.sessions = append(c.manager.sessions, s)
+	return s, nil
+}
+
+// Create starts a named session with the client's own limits or, if `isolated`, narrower ones.
+func (c Caller) Create(title string, isolated bool) (Summary, error) {
+	options := c.client.Options
+	if isolated {
+		options.Isolated, options.Attach = true, ""
+	}
+	c.manager.mu.Lock()
+	defer c.manager.mu.Unlock()
+	if named := slices.DeleteFunc(slices.Clone(c.manager.sessions), func(s *Session) bool { return s.title == "" }); len(named) >= mostNamed {
+		return Summary{}, fault.New(fault.LimitExceeded, "there are %d named sessions, which is the most there may be.", mostNamed).
+			Advise("Close some with session action=close.")
+	}
+	s, err := c.start(options, "", title)
+	if err != nil {
+		return Summary{}, err
+	}
+	return s.Summary(), nil
+}
+
+// List describes the sessions that the client may name.
+func (c Caller) List() []Summary {
+	c.manager.mu.Lock()
+	defer c.manager.mu.Unlock()
+	summaries := []Summary{}
+	for _, s := range c.reachable() {
+		summary := s.Summary()
+		summary.Own = s == c.client.own
+		// A command's own session is over before anyone could name it.
+		if s.outlivesClients() || !c.client.Shell {
+			summaries = append(summaries, summary)
+		}
+	}
+	return summaries
+}
+
+// Close ends a session that Session returned, and closes its tabs.
+func (c Caller) Close(ctx context.Context, s *Session) {
+	c.manager.end(ctx, func(other *Session) bool { return other == s })
+}

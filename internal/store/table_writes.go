@@ -1,0 +1,229 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+
+	"qz/internal/fault"
+	"qz/internal/table"
+	"qz/internal/words"
+)
+
+// Changed is what a write did, and how many rows the table then had.
+type Changed struct {
+	Table    string `json:"table"`
+	Inserted int    `json:"inserted"`
+	Updated  int    `json:"updated"`
+	Deleted  int    `json:"deleted"`
+	Total    int    `json:"total"`
+}
+
+// OnMatch says what becomes of a row whose key the table has already.
+type OnMatch int
+
+const (
+	// Refuse fails the write. Without a key, every row is added.
+	Refuse OnMatch = iota
+	// Merge sets the given cells of the row that is there. Without a key it uses the table's.
+	Merge
+	// MergeIfKeyed is Merge, but adds the rows that have no key: a crawl is not lost to one of them.
+	MergeIfKeyed
+)
+
+// Batch is rows on their way into a table.
+type Batch struct {
+	Rows []table.Row
+	// Columns come first in a new table, even if no row has them.
+	Columns []string
+	// Key is a column, or several with commas between.
+	Key     string
+	OnMatch OnMatch
+}
+
+// write keeps all of a change or none, and none if the call has ended meanwhile.
+func (ts Tables) write(ctx context.Context, open func(*bolt.Tx) (*openTable, error), change func(*openTable, *Changed) error) (Changed, error) {
+	var changed Changed
+	err := ts.db.Update(func(tx *bolt.Tx) error {
+		t, err := open(tx)
+		if err != nil {
+			return err
+		}
+		if err := change(t, &changed); err != nil {
+			return err
+		}
+		t.Rows, t.Updated = t.Rows+changed.Inserted-changed.Deleted, time.Now()
+		if changed.Table, changed.Total = t.Name, t.Rows; t.Rows > table.MostRows {
+			return fault.New(fault.LimitExceeded, "table %s would have over %d rows.", words.Quote(t.Name), table.MostRows)
+		}
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		return putJSON(t.bucket, aboutKey, t.About)
+	})
+	if err != nil {
+		failure := fault.From(err)
+		failure.Message += " Nothing was written."
+		return Changed{}, failure
+	}
+	return changed, nil
+}
+
+func (ts Tables) existing(name string) func(*bolt.Tx) (*openTable, error) {
+	return func(tx *bolt.Tx) (*openTable, error) { return ts.open(tx, name) }
+}
+
+// Put adds or merges rows, and makes the table if there is none.
+func (ts Tables) Put(ctx context.Context, name string, batch Batch) (Changed, error) {
+	open := func(tx *bolt.Tx) (*openTable, error) { return ts.openOrCreate(tx, name) }
+	return ts.write(ctx, open, func(t *openTable, changed *Changed) error {
+		keys, err := t.keysOf(batch)
+		if err != nil {
+			return err
+		}
+		holders, err := t.holdersOf(keys)
+		if err != nil {
+			return err
+		}
+		for _, column := range batch.Columns {
+			if _, err := t.place(column); err != nil {
+				return err
+			}
+		}
+		for at, row := range batch.Rows {
+			which, ids := fmt.Sprintf("row %d", at+1), holders[keys[at]]
+			switch {
+			case len(ids) == 0:
+				id, err := t.add(row, which)
+				if changed.Inserted++; err != nil {
+					return err
+				} else if keys[at] != "" {
+					holders[keys[at]] = []uint64{id}
+				}
+			case batch.OnMatch == Refuse:
+				return fault.New(fault.InvalidArguments, "%s has the key %s, which another row has.", which, words.Quote(keys[at])).
+					Advise("action=upsert updates such rows.")
+			default:
+				if err := t.merge(ids, row, which); err != nil {
+					return err
+				}
+				changed.Updated += len(ids)
+			}
+		}
+		return nil
+	})
+}
+
+// keysOf gives each row's key, or "" for none, and notes the key's columns in the table.
+func (t *openTable) keysOf(batch Batch) ([]string, error) {
+	keys := make([]string, len(batch.Rows))
+	switch {
+	case batch.Key != "":
+		given := table.ColumnsOf(batch.Rows)
+		t.Key = table.SplitColumns(batch.Key, slices.Concat(t.Columns, given))
+		// Rows that are there, and lack the key's column, would all be added a second time.
+		if err := t.require(t.Key); err != nil && t.Rows > 0 {
+			return nil, err
+		}
+	case batch.OnMatch == Merge && t.Key == nil:
+		return nil, fault.New(fault.InvalidArguments, "upsert needs key: the column that tells rows apart.")
+	case batch.OnMatch == Refuse || t.Key == nil:
+		return keys, nil
+	}
+	for at, row := range batch.Rows {
+		if keys[at] = row.Key(t.Key); keys[at] == "" && batch.OnMatch != MergeIfKeyed {
+			return nil, fault.New(fault.InvalidArguments, "row %d has no value for the key %s.", at+1, words.Quote(strings.Join(t.Key, ",")))
+		}
+	}
+	return keys, nil
+}
+
+// holdersOf finds the rows that have these keys, in one scan. That costs less than keeping an index would.
+func (t *openTable) holdersOf(keys []string) (map[string][]uint64, error) {
+	holders := map[string][]uint64{}
+	for _, key := range keys {
+		if key != "" {
+			holders[key] = nil
+		}
+	}
+	if len(holders) == 0 {
+		return holders, nil
+	}
+	return holders, t.scan(func(id uint64, row table.Row) {
+		key := row.Key(t.Key)
+		if ids, wanted := holders[key]; wanted {
+			holders[key] = append(ids, id)
+		}
+	})
+}
+
+func (t *openTable) add(row table.Row, which string) (uint64, error) {
+	if len(row) == 0 {
+		return 0, fault.New(fault.InvalidArguments, "%s has no columns.", which)
+	} else if err := row.Check(which); err != nil {
+		return 0, err
+	}
+	id, err := t.rows.NextSequence()
+	if err != nil {
+		return 0, err
+	}
+	return id, t.put(id, row)
+}
+
+func (t *openTable) merge(ids []uint64, changes table.Row, which string) error {
+	if err := changes.Check(which); err != nil {
+		return err
+	}
+	for _, id := range ids {
+		row, err := t.get(id)
+		if row = row.With(changes); err == nil {
+			err = row.Check(which)
+		}
+		if err == nil {
+			err = t.put(id, row)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Update sets cells in the rows that a filter picks.
+func (ts Tables) Update(ctx context.Context, name string, where *table.Filter, set table.Row) (Changed, error) {
+	return ts.write(ctx, ts.existing(name), func(t *openTable, changed *Changed) error {
+		ids, err := t.matching(where, nil)
+		if changed.Updated = len(ids); err != nil {
+			return err
+		}
+		return t.merge(ids, set, "a changed row")
+	})
+}
+
+// Delete removes the rows that a filter picks.
+func (ts Tables) Delete(ctx context.Context, name string, where *table.Filter) (Changed, error) {
+	return ts.write(ctx, ts.existing(name), func(t *openTable, changed *Changed) error {
+		ids, err := t.matching(where, nil)
+		for ; err == nil && changed.Deleted < len(ids); changed.Deleted++ {
+			err = t.rows.Delete(rowKey(ids[changed.Deleted]))
+		}
+		return err
+	})
+}
+
+// Drop removes a table.
+func (ts Tables) Drop(name string) (changed Changed, err error) {
+	err = ts.db.Update(func(tx *bolt.Tx) error {
+		t, err := ts.open(tx, name)
+		if err != nil {
+			return err
+		}
+		changed = Changed{Table: name, Deleted: t.Rows}
+		return tx.Bucket(tablesBucket).DeleteBucket([]byte(name))
+	})
+	return changed, err
+}

@@ -1,0 +1,204 @@
+// What a qz script can use. A script is the body of an async function: it may `await` and `return`.
+// Times are seconds, except in setTimeout. There is no DOM, network, file system, Node or Intl.
+
+declare const qz: Qz.Client;
+/** The call's `args`. A whole number too large for a float is a BigInt, here and in every tool's value. */
+declare const args: any;
+/** Adds a line to the outcome's trace, as `console.log` does. */
+declare function trace(...values: unknown[]): void;
+
+declare namespace Qz {
+  interface Client {
+    openTab(options: { url: string | URL; tabAlias?: string; timeout?: number } | string): Promise<Page>;
+    /** A tab that is open already, by id or alias. */
+    tab(tab: Tab | string): Page;
+    listTabs(): Promise<(Tab & { alias?: string; state?: string })[]>;
+    /** Any tool but `script`, with its value as JSON. */
+    call(tool: string, args?: object): Promise<any>;
+    listTools(): Promise<{ name: string; description: string; inputSchema: object }[]>;
+    /** Names a stretch of work in the journal and in errors. */
+    step<T>(name: string, work: () => T | Promise<T>): Promise<T>;
+  }
+
+  /** What a failed call throws. */
+  interface ToolError extends Error {
+    code: string;
+    hint?: string;
+    details?: string[];
+  }
+
+  interface Tab {
+    tabRef: string;
+    /** As of `openTab`, `goto` or the latest wait for a page. */
+    url: string;
+    title: string;
+    /** A page that answers 404 opens like any other. */
+    status?: number;
+  }
+
+  interface Page extends Tab {
+    goto(url: string | URL, options?: Timeout): Promise<Page>;
+    close(): Promise<void>;
+    /** "mobile", "desktop", or a device such as "iPhone 15". */
+    setMode(device: string): Promise<Receipt>;
+    read(options?: ReadOptions): Promise<Reading>;
+    /** Every visible match now, unless the query has a `limit`. */
+    find(query: (Query & { limit?: number; offset?: number }) | string): Promise<Match[]>;
+    /** The whole tree as text, or that of the target `scope`. */
+    axTree(options?: { scope?: string }): Promise<string>;
+    screenshot(options?: ShotOptions & { fullPage?: boolean; offset?: number }): Promise<Shot>;
+    extract(options?: ExtractOptions): Promise<Extraction>;
+    /** Runs in the page, so it cannot see the script's variables: pass them as `args`. */
+    evaluate(code: string | ((args: any) => unknown), args?: unknown): Promise<any>;
+    /** A text is a path, a URL or a pattern with *. The three waits last 30 s by default. */
+    waitForURL(url: string | RegExp | ((url: string) => unknown), options?: Timeout): Promise<Page>;
+    waitForLoad(options?: Timeout): Promise<Page>;
+    /** Gives the first value that is true. */
+    waitForFunction(code: string | ((args: any) => unknown), args?: unknown, options?: Timeout): Promise<any>;
+    /** A text is a target: a handle, or CSS. */
+    locator(query: Query | Match | string): Locator;
+  }
+
+  /** With `waitFor: "popup"`, an action gives the new tab. */
+  interface Action<Given extends unknown[] = [], More = {}> {
+    (...given: [...Given, options: { waitFor: "popup" } & Timeout & More]): Promise<Page>;
+    (...given: [...Given, options?: { waitFor?: "navigation" } & Timeout & More]): Promise<Receipt>;
+  }
+
+  interface Locator {
+    click: Action;
+    doubleClick: Action;
+    rightClick: Action;
+    hover: Action;
+    fill: Action<[value: string | number], { submit?: boolean }>;
+    type: Action<[text: string], { submit?: boolean }>;
+    press: Action<[keys: string]>;
+    select: Action<[choice: string | string[]]>;
+    check: Action;
+    uncheck: Action;
+    upload: Action<[files: string | string[]]>;
+    dragTo: Action<[destination: Locator | Query | string]>;
+    scrollIntoView: Action;
+    /** One of the matches, from 0. */
+    nth(index: number): Locator;
+    /** Searches inside this one. */
+    locator(query: Query | string): Locator;
+    /** The visible matches now. */
+    count(): Promise<number>;
+    inspect(options?: Timeout): Promise<Match>;
+    read(options?: ReadOptions): Promise<Reading>;
+    screenshot(options?: ShotOptions): Promise<Shot>;
+    evaluate(code: string | ((element: any, args: any) => unknown), args?: unknown): Promise<any>;
+    /** The `expect` tool: it waits 5 s by default, and throws if that is not enough. */
+    wait(options?: Expectation): Promise<{ seen: string[] }>;
+  }
+
+  interface Timeout {
+    timeout?: number;
+  }
+
+  interface Query {
+    target?: string;
+    role?: string;
+    name?: string;
+    text?: string;
+    row?: string;
+    within?: string;
+    tag?: string;
+    type?: string;
+    pattern?: string | RegExp;
+    /** From 1. */
+    position?: number;
+    exact?: boolean;
+  }
+
+  interface Match {
+    target: string;
+    role: string;
+    name: string;
+    tag: string;
+    /** Up to 300 characters; `read` gives all. */
+    text: string;
+    value: string;
+    states: string[];
+    row: string;
+    href?: string;
+    rect: { x: number; y: number; width: number; height: number };
+  }
+
+  interface Expectation extends Timeout {
+    state?: "visible" | "hidden" | "enabled" | "disabled" | "checked" | "unchecked";
+    count?: number;
+    value?: string;
+    items?: string[];
+  }
+
+  interface Receipt {
+    tabRef: string;
+    /** Lines of the tree that came (+), went (-) or changed (~). */
+    changes?: string[];
+    noChange?: boolean;
+    /** The action was sent, and its effect could not be read back. */
+    confirmationRequired?: boolean;
+    /** A new page, or a new URL of the same one. */
+    page?: Tab & { tree: string };
+    url?: string;
+    popups?: string[];
+    /** Dialogs, downloads, console errors, and failed or refused requests. */
+    events?: string[];
+    pending?: string[];
+    notes?: string[];
+  }
+
+  interface ReadOptions extends Timeout {
+    mode?: "auto" | "article" | "text" | "tree" | "html";
+    offset?: number;
+    /** Characters: about 9,000 by default, and up to 48,000. */
+    limit?: number;
+  }
+
+  interface Reading extends Tab {
+    text: string;
+    mode: string;
+    totalChars: number;
+    hasMore: boolean;
+    nextOffset?: number;
+  }
+
+  interface ShotOptions extends Timeout {
+    labels?: boolean;
+    format?: "jpeg" | "png" | "pdf" | "mhtml";
+    file?: string;
+  }
+
+  /** A saved file. Over MCP, the pictures in a script's result are shown as well. */
+  interface Shot {
+    path: string;
+    width?: number;
+    height?: number;
+    /** For a page of several tiles: those of this call, and how many there are. */
+    files?: Shot[];
+    tiles?: number;
+  }
+
+  interface ExtractOptions extends Timeout {
+    rows?: string;
+    fields?: Record<string, string>;
+    scroll?: boolean;
+    next?: string;
+    max?: number;
+    table?: string;
+    key?: string;
+  }
+
+  interface Extraction {
+    /** All of them or, with `table`, a sample. */
+    rows: Record<string, string | null>[];
+    total: number;
+    pages: number;
+    /** False where it stopped before the end, and `stopped` says why. */
+    complete: boolean;
+    stopped?: string;
+    notes?: string[];
+  }
+}

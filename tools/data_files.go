@@ -1,0 +1,79 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+
+	"qz/catalog"
+	"qz/internal/sheet"
+	"qz/internal/store"
+	"qz/internal/table"
+	"qz/internal/words"
+)
+
+func importRows(ctx context.Context, call *catalog.Call, args dataArgs) (written, error) {
+	path, err := call.Folders.Readable(args.File)
+	if err != nil {
+		return written{}, err
+	}
+	read, err := sheet.Import(path, cmp.Or(args.Format, sheet.FormatOf(args.File)), args.Sheet)
+	if err != nil {
+		return written{}, err
+	}
+	batch := store.Batch{Rows: read.Rows, Columns: read.Columns, Key: args.Key}
+	if args.Key != "" {
+		batch.OnMatch = store.Merge
+	}
+	changed, err := call.Session.Tables().Put(ctx, args.Table, batch)
+	return written{Changed: changed, Note: strings.Join(read.Notes, " ")}, err
+}
+
+type exported struct {
+	File string `json:"file"`
+	Rows int    `json:"rows"`
+	Note string `json:"note,omitempty"`
+}
+
+func exportRows(ctx context.Context, call *catalog.Call, args dataArgs, query store.Query) (result exported, err error) {
+	named := sheet.FormatOf(args.File)
+	format := cmp.Or(args.Format, named, "csv")
+	if named != "" && named != format {
+		return result, invalid("file %s does not fit format %s.", words.Quote(args.File), format)
+	}
+	err = call.Session.Tables().Select(args.Table, query, func(selection store.Selection) (err error) {
+		source := sheet.Source{Name: args.Table, Columns: selection.Columns, Each: func(visit func(table.Row) error) error {
+			return selection.Each(func(row table.Row) error { return cmp.Or(ctx.Err(), visit(row)) })
+		}}
+		content, pipe := io.Pipe()
+		failure := make(chan error, 1)
+		go func() {
+			note, err := sheet.Export(pipe, format, source)
+			result.Note = words.Join(" ", query.Where.Doubt(), note)
+			pipe.CloseWithError(err)
+			failure <- err
+		}()
+		var path string
+		switch {
+		case args.File == "":
+			path, err = call.Folders.Save(args.Table+"."+format, content)
+		case filepath.Ext(args.File) == "":
+			path, err = call.Folders.SaveAs(args.File+"."+format, content)
+		default:
+			path, err = call.Folders.SaveAs(args.File, content)
+		}
+		// The rows last only until this function returns, so the writer must have ended by then.
+		content.CloseWithError(err)
+		err = cmp.Or(<-failure, err)
+		result.File, result.Rows = path, selection.Count
+		return err
+	})
+	return result, err
+}
+
+func (e exported) Text() catalog.Text {
+	return catalog.Text{Lead: words.Join("\n", fmt.Sprintf("Saved %s in %s", words.Count(e.Rows, "row"), e.File), e.Note)}
+}

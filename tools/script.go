@@ -1,0 +1,189 @@
+package tools
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"qz/catalog"
+	"qz/internal/fault"
+	"qz/internal/script"
+	"qz/internal/words"
+)
+
+const (
+	longestResult  = 48_000
+	previewChars   = 2000
+	shownTrace     = 2500
+	returnedImages = 6
+)
+
+type scriptArgs struct {
+	Code string          `json:"code"`
+	Args json.RawMessage `json:"args,omitempty"`
+	catalog.SessionRef
+}
+
+var scriptTool = catalog.Tool[scriptArgs, scriptOutcome]{
+	Name:  "script",
+	Title: "Run many calls as a script",
+	Doc: "Run JavaScript (top-level await and return; no DOM or Node) that calls the tools, so that loops and data skip the " +
+		"conversation. Tabs run in parallel under Promise.all. Globals: args, trace(), qz.call(tool, args), page = await " +
+		"qz.openTab({url}) or qz.tab(id); page.goto/read/find/evaluate/screenshot/close; " +
+		"page.locator(query).click/fill/select/check/count/read/wait. Returned screenshots are shown.",
+	Timeout: 2 * time.Minute,
+	Queue:   apart[scriptArgs],
+	Run:     runScript,
+}
+
+// scriptOutcome is the tool's value and, for a script that failed, its error too.
+type scriptOutcome struct {
+	OK     bool     `json:"ok"`
+	Result any      `json:"result"`
+	Trace  []string `json:"trace"`
+	// FailedCalls are those that the script caught, or never heard of.
+	FailedCalls []string `json:"failedCalls,omitempty"`
+
+	ran      script.Outcome
+	leftOpen []string
+	images   []catalog.Image
+	unshown  int
+}
+
+type truncatedResult struct {
+	Truncated  bool   `json:"truncated"`
+	TotalChars int    `json:"totalChars"`
+	LimitChars int    `json:"limitChars"`
+	Preview    string `json:"preview"`
+	File       string `json:"file"`
+}
+
+func (o scriptOutcome) Error() string { return o.ran.Failure.Error() }
+func (o scriptOutcome) Unwrap() error { return o.ran.Failure }
+
+// scriptHost lends a script its call, and notes the pictures that it takes.
+type scriptHost struct {
+	call *catalog.Call
+
+	mu       sync.Mutex
+	pictures []string
+}
+
+func (h *scriptHost) invoke(ctx context.Context, tool string, args json.RawMessage, stage string) (json.RawMessage, bool) {
+	result := h.call.Invoke(ctx, tool, args, stage)
+	var shot screenshotResult
+	if len(result.Images) > 0 && json.Unmarshal(result.Value, &shot) == nil {
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		for _, file := range shot.Files {
+			h.pictures = append(h.pictures, file.Path)
+		}
+	}
+	return result.Value, result.Failed
+}
+
+func (h *scriptHost) tools() json.RawMessage {
+	var listed []map[string]any
+	for _, spec := range h.call.Specs() {
+		listed = append(listed, map[string]any{"name": spec.Name, "description": spec.Doc, "inputSchema": spec.Schema})
+	}
+	encoded, _ := json.Marshal(listed)
+	return encoded
+}
+
+// imagesIn loads the pictures whose paths a result holds.
+func (h *scriptHost) imagesIn(result []byte) (images []catalog.Image, unshown int) {
+	for _, path := range h.pictures {
+		if !bytes.Contains(result, []byte(strings.ReplaceAll(path, `\`, `\\`))) {
+			continue
+		}
+		if len(images) == returnedImages {
+			unshown++
+		} else if data, err := os.ReadFile(path); err == nil {
+			images = append(images, catalog.Image{Data: data, MIME: http.DetectContentType(data)})
+		}
+	}
+	return images, unshown
+}
+
+func runScript(ctx context.Context, call *catalog.Call, args scriptArgs) (scriptOutcome, error) {
+	if call.Nested() {
+		return scriptOutcome{}, invalid("a script cannot run another.").Advise("Use a function.")
+	}
+	host, before := &scriptHost{call: call}, call.Session.Tabs()
+	ran := script.Run(ctx, args.Code, args.Args, script.Host{Call: host.invoke, Tools: host.tools, Progress: call.Progress})
+	outcome := scriptOutcome{OK: ran.Failure == nil, Result: ran.Result, Trace: ran.Trace, ran: ran}
+	for _, tab := range call.Session.Tabs() {
+		if !slices.Contains(before, tab) {
+			outcome.leftOpen = append(outcome.leftOpen, tab.ID)
+		}
+	}
+	if !outcome.OK {
+		outcome.Result = ran.Failure
+		return outcome, outcome
+	}
+	outcome.FailedCalls = ran.Failures
+	outcome.images, outcome.unshown = host.imagesIn(ran.Result)
+	if whole := string(ran.Result); words.Len(whole) > longestResult {
+		path, err := call.Folders.Save("result.json", strings.NewReader(whole))
+		if err != nil {
+			return outcome, fault.From(err).Advise("The script ran to its end, but its result is over %d characters and is lost.", longestResult)
+		}
+		preview, _ := words.Split(whole, previewChars)
+		outcome.Result = truncatedResult{true, words.Len(whole), longestResult, preview, path}
+	}
+	return outcome, nil
+}
+
+func (o scriptOutcome) Text() catalog.Text {
+	text := catalog.Text{Lead: "The script returned:", Page: string(o.ran.Result), Images: o.images}
+	var tail []string
+	if failure := o.ran.Failure; failure != nil {
+		text.Lead, text.Page = fmt.Sprintf("%s: %s", failure.Code, failure.Message), strings.Join(failure.Details, "\n")
+		if tail = append(tail, failure.Hint); o.ran.Calls > o.ran.Failed {
+			tail = append(tail, "What the script did before that stands.")
+		}
+	} else if cut, isCut := o.Result.(truncatedResult); isCut {
+		text.Lead, text.Page = fmt.Sprintf("The script returned %d characters, which are in %s and begin:", cut.TotalChars, cut.File), cut.Preview
+	} else if o.ran.Result == nil {
+		text.Lead = fmt.Sprintf("The script ended after %s, and returned nothing.", words.Count(o.ran.Calls, "call"))
+		if o.ran.Calls == 0 && len(o.Trace) == 0 {
+			tail = append(tail, "It is a function's body: write the statements themselves, and return a value.")
+		}
+	}
+	if len(o.FailedCalls) > 0 {
+		tail = append(tail, fmt.Sprintf("%d of %s failed, and the script went on:\n%s", o.ran.Failed, words.Count(o.ran.Calls, "call"), strings.Join(o.FailedCalls, "\n")))
+	}
+	if o.unshown > 0 {
+		tail = append(tail, fmt.Sprintf("The first %d pictures are shown; the other %d are in their files.", returnedImages, o.unshown))
+	}
+	if len(o.leftOpen) > 0 {
+		tail = append(tail, fmt.Sprintf("It left open: %s.", strings.Join(o.leftOpen, ", ")))
+	}
+	text.Page, text.Tail = words.Join("\n", text.Page, traceText(o.Trace, !o.OK)), words.Join("\n", tail...)
+	return text
+}
+
+// traceText keeps the end of a long trace after a failure, where the cause is. Otherwise the pipeline cuts it, and saves the whole.
+func traceText(trace []string, failed bool) string {
+	if len(trace) == 0 {
+		return ""
+	}
+	shown := slices.Clone(trace)
+	if failed {
+		slices.Reverse(shown)
+		shown = fitting(shown, shownTrace)
+		slices.Reverse(shown)
+	}
+	if earlier := len(trace) - len(shown); earlier > 0 {
+		return fmt.Sprintf("trace, after %s:\n%s", words.Count(earlier, "earlier line"), strings.Join(shown, "\n"))
+	}
+	return "trace:\n" + strings.Join(shown, "\n")
+}
