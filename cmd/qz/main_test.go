@@ -51,13 +51,13 @@ func TestMain(m *testing.M) {
 
 // computer is a QZ_HOME, a working directory and a site.
 type computer struct {
-	t                   *testing.T
+	t                   testing.TB
 	program, home, work string
 	env                 []string
 	site                *rig.Site
 }
 
-func newComputer(t *testing.T, variables ...string) *computer {
+func newComputer(t testing.TB, variables ...string) *computer {
 	work, err := filepath.EvalSymlinks(t.TempDir())
 	if err != nil {
 		t.Fatal(err)
@@ -116,10 +116,10 @@ func (c *computer) status() daemon.Status {
 // client is an MCP client from the Go SDK.
 type client struct {
 	*sdk.ClientSession
-	t *testing.T
+	t testing.TB
 }
 
-func connect(t *testing.T, transport sdk.Transport, protocol string, roots ...*sdk.Root) client {
+func connect(t testing.TB, transport sdk.Transport, protocol string, roots ...*sdk.Root) client {
 	t.Helper()
 	maker := sdk.NewClient(&sdk.Implementation{Name: "test"}, nil)
 	maker.AddRoots(roots...)
@@ -189,7 +189,7 @@ type process struct {
 }
 
 // living lists this computer's processes, without those that have ended and await their parent.
-func living(t *testing.T) []process {
+func living(t testing.TB) []process {
 	listing, err := exec.CommandContext(t.Context(), "ps", "-A", "-ww", "-o", "pid=,ppid=,stat=,args=").Output()
 	if err != nil {
 		t.Fatal(err)

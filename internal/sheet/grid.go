@@ -65,7 +65,7 @@ func headerOf(lines []line) int {
 		below := slices.Sorted(slices.Values(extents[at+1:]))
 		usual, own := below[len(below)*3/4], start[at]
 		switch {
-		case extents[at] >= usual:
+		case extents[at] >= usual, below[(len(below)-1)/2] == 1 && own.filled() == 1:
 			return at
 		case own.filled() == 1, strings.HasPrefix(own.String(), "#"), 2*extents[at] <= usual, standsApart(start[at:], usual):
 		default:

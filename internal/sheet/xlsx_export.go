@@ -3,6 +3,7 @@ package sheet
 import (
 	"cmp"
 	"io"
+	"runtime/debug"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -15,8 +16,9 @@ import (
 )
 
 const (
-	widestColumn = 60
-	textFormat   = 49
+	widestColumn      = 60
+	rowsToACollection = 4000
+	textFormat        = 49
 )
 
 // sheetColumn is what a first pass learns of a column.
@@ -119,7 +121,10 @@ func writeWorkbook(to io.Writer, source Source) error {
 		for at, column := range source.Columns {
 			cells[at] = w.cell(row.Get(column), columns[at])
 		}
-		number++
+		// The library buffers 16 MiB, and the collector would let garbage grow to as much again.
+		if number++; number%rowsToACollection == 0 {
+			debug.FreeOSMemory()
+		}
 		return cmp.Or(w.err, stream.SetRow("A"+strconv.Itoa(number), cells))
 	})
 	if err := cmp.Or(err, w.err, stream.Flush()); err != nil {
