@@ -69,8 +69,9 @@ func TestGuideExamplesAreValidCalls(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, example := range examples {
-		// With no tab open, a valid call gets as far as looking for one.
-		if example[1] != "tabs" && !strings.HasPrefix(agent.Call(example[1], "%s", example[2]).Text, "TAB_") {
+		// With no tab open, a valid call gets as far as looking for a tab, a table or a host.
+		text := agent.Call(example[1], "%s", strings.ReplaceAll(example[2], "\n", " ")).Text
+		if example[1] != "tabs" && !regexp.MustCompile(`^(TAB_|TABLE_NOT_FOUND|NAVIGATION_FAILED)`).MatchString(text) {
 			t.Errorf("this example is refused: %s", example[0])
 		}
 	}

@@ -27,7 +27,7 @@ func callCommand(out *output) *cobra.Command {
 			return usageError{err}
 		}
 		client.As.Key = "folder " + client.As.Directory
-		return out.result(client.Call(command.Context(), catalog.Request{Tool: words[0], Args: args, Progress: progress}))
+		return out.answer(client.Call(command.Context(), catalog.Request{Tool: words[0], Args: args, Progress: progress}))
 	})
 }
 

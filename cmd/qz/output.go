@@ -32,7 +32,17 @@ func printJSON(value any) error {
 
 func (o *output) print(text string, value any) error { return o.write(true, text, value) }
 
+// result prints a failure on stderr, where it cannot pass for data.
 func (o *output) result(result catalog.Result) error {
+	if result.Failed && !o.json {
+		fmt.Fprintln(os.Stderr, result.Text)
+		return errReported
+	}
+	return o.answer(result)
+}
+
+// answer prints a tool's result on stdout, failed or not.
+func (o *output) answer(result catalog.Result) error {
 	if err := o.write(!result.Failed, result.Text, result.Value); err != nil || !result.Failed {
 		return err
 	}

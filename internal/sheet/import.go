@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 
 	"qz/internal/charset"
 	"qz/internal/fault"
@@ -18,6 +19,9 @@ import (
 
 // LargestFile is the most bytes that Import reads.
 const LargestFile = 64 << 20
+
+// fenced is a table as a chat gives it. The opening line's break stays, so that lines keep their numbers.
+var fenced = regexp.MustCompile("(?s)^\\s*```\\w*(\\r?\\n.*\\n)```\\s*$")
 
 // Imported is a file's rows.
 type Imported struct {
@@ -66,6 +70,9 @@ func (i *Imported) read(data []byte, format, sheet string) error {
 		return err
 	} else if guessed {
 		i.note("It is not UTF-8, and was read as Windows-1252.")
+	}
+	if inner := fenced.FindSubmatch(text); inner != nil {
+		text = inner[1]
 	}
 	start := bytes.TrimSpace(text)
 	switch {

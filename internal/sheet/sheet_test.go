@@ -75,6 +75,7 @@ func TestFilesAsPeopleSaveThemGiveTheSameRows(t *testing.T) {
 		"comma title.csv":  "Prices, March\n" + clean,
 		"repeated.csv":     strings.Replace(clean, "8,", "id,name,price\n8,", 1),
 		"spaced.csv":       strings.Replace(clean, "id,name,price", " id, name , price", 1),
+		"fenced.csv":       "```csv\n" + clean + "```\n",
 		"pinned id.csv":    strings.Replace(clean, "007", `="007"`, 1),
 		"lines.json":       "\uFEFF" + strings.ReplaceAll(want, "\n", "\r\n\r\n"),
 		"wrapped.json":     `{"total": 2, "data": [` + strings.Replace(want, "\n", ",", 1) + "]}",

@@ -11,6 +11,7 @@ import {
   floats,
   focusedElement,
   holds,
+  holdsAny,
   isFrame,
   parentOf,
   styleOf,
@@ -64,12 +65,20 @@ function reachesElement(element, hit) {
   if (receiver) {
     // A button inside a card, or a link inside a label, would take the click for itself.
     const taker = closest(hit, (inner) => inner === receiver || (isWidget(inner) && inner !== element));
-    return taker === receiver || (taker !== null && textOf(taker) !== "" && textOf(taker) === textOf(receiver));
+    return taker === receiver || (taker !== null && standsFor(taker, receiver));
   }
   // Slotted text is hit as its host, and an icon that ignores the pointer as its button.
   const passesThrough = styleOf(surface).pointerEvents === "none" && !isWidget(surface);
   if ((passesThrough || surface.querySelector("slot")) && holds(hit, surface) && hit !== document.body) return true;
   return isPictureOver(element, hit);
+}
+
+/** Whether a control is all that its wrapper shows. @param {Element} control @param {Element} wrapper */
+function standsFor(control, wrapper) {
+  if (textOf(control) !== textOf(wrapper)) return false;
+  if (textOf(control) !== "") return true;
+  const fills = boxOf(control).width >= boxOf(wrapper).width - 4 && boxOf(control).height >= boxOf(wrapper).height - 4;
+  return fills && !holdsAny(wrapper, (inner) => inner !== control && isWidget(inner));
 }
 
 /** A field's own placeholder, or a checkbox's drawn box, lying over the input.

@@ -14,7 +14,7 @@ import { hidesSubtree, textOf } from "./visibility.js";
 
 export const TABLES = "table, [role=table], [role=grid], [role=treegrid]";
 const MOST_COLUMNS = 500;
-const LEVELS_TO_HEADER = 4;
+const LEVELS_TO_HEADER = 7;
 const SORT_MARKS = /\s*[▲▼△▽↑↓⇅↕⬆⬇]+\s*/gu;
 
 /** A grid may be drawn with tables inside it, which are then only its parts. @param {Element} row */
