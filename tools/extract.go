@@ -130,7 +130,7 @@ func withSources(found browser.Harvest) []table.Row {
 	}
 	rows := make([]table.Row, len(found.Rows))
 	for at, row := range found.Rows {
-		rows[at] = append(row, table.Cell{Column: name, Value: table.Text(found.Sources[at])}) //nolint:gocritic // The harvest's own row is not used again.
+		rows[at] = append(row, table.Cell{Column: name, Value: table.Text(found.Sources[at])})
 	}
 	return rows
 }

@@ -86,15 +86,16 @@ func (t *Tab) Extract(call context.Context, wanted Extraction) (Harvest, error) 
 	if errors.Is(call.Err(), context.Canceled) {
 		return Harvest{}, call.Err()
 	}
-	if reason, isStop := errors.AsType[stop](err); isStop {
+	switch reason, isStop := errors.AsType[stop](err); {
+	case isStop:
 		c.Stopped = string(reason)
-	} else if err != nil && isDeadline(context.Cause(ctx)) {
+	case err == nil:
+		c.noteLeftovers(ctx)
+	case isDeadline(context.Cause(ctx)):
 		c.Stopped = "time ran out, and a larger timeout would read further"
-	} else if err != nil {
+	default:
 		failure := fault.From(err)
 		c.Stopped, c.Events = fmt.Sprintf("%s: %s", failure.Code, strings.TrimSuffix(failure.Message, ".")), append(c.Events, failure.Details...)
-	} else {
-		c.noteLeftovers(ctx)
 	}
 	if ctx.Err() == nil {
 		_ = tell(ctx, c.doc, "release", nil)

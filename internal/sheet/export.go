@@ -58,7 +58,7 @@ func startsFormula(text string) bool {
 	if strings.HasPrefix(text, "\t") || strings.HasPrefix(text, "\r") {
 		return true
 	}
-	return first != "" && strings.Contains("=+-@＝＋－＠", first) && text != "-" && (text[0] != '-' || !table.LooksLikeNumber(text))
+	return strings.ContainsAny(first, "=+-@＝＋－＠") && text != "-" && (text[0] != '-' || !table.LooksLikeNumber(text))
 }
 
 // guarded puts an apostrophe before what would be a formula. An import takes it off again.

@@ -23,8 +23,8 @@ type Filter struct {
 
 type condition struct {
 	column string
-	// holds gives false for `comparable` where a number was wanted and the cell has none.
-	holds func(Value) (holds, comparable bool)
+	// holds gives false for `judged` where a number was wanted and the cell has none.
+	holds func(Value) (holds, judged bool)
 }
 
 // ParseFilter reads {column: value} and {column: {operator: value}}.
@@ -132,7 +132,7 @@ func (f *Filter) Picks(row Row) bool {
 	var doubtful *Cell
 	for _, each := range f.conditions {
 		value := row.Get(each.column)
-		if holds, comparable := each.holds(value); !comparable {
+		if holds, judged := each.holds(value); !judged {
 			doubtful = &Cell{each.column, bytes.Clone(value)}
 		} else if !holds {
 			return false
