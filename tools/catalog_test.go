@@ -70,7 +70,7 @@ func TestGuideExamplesAreValidCalls(t *testing.T) {
 	}
 	for _, example := range examples {
 		// With no tab open, a valid call gets as far as looking for a tab, a table or a host.
-		text := agent.Call(example[1], "%s", strings.ReplaceAll(example[2], "\n", " ")).Text
+		text := agent.Call(example[1], "%s", strings.NewReplacer("\n", " ", "example.com", "example.invalid").Replace(example[2])).Text
 		if example[1] != "tabs" && !regexp.MustCompile(`^(TAB_|TABLE_NOT_FOUND|NAVIGATION_FAILED)`).MatchString(text) {
 			t.Errorf("this example is refused: %s", example[0])
 		}
