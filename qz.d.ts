@@ -70,8 +70,9 @@ declare namespace Qz {
     doubleClick: Action;
     rightClick: Action;
     hover: Action;
-    fill: Action<[value: string | number], { submit?: boolean }>;
-    type: Action<[text: string], { submit?: boolean }>;
+    /** A secret is typed by its name. */
+    fill: Action<[value: string | number | { secret: string }], { submit?: boolean }>;
+    type: Action<[text: string | { secret: string }], { submit?: boolean }>;
     press: Action<[keys: string]>;
     select: Action<[choice: string | string[]]>;
     check: Action;

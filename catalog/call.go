@@ -67,7 +67,7 @@ func (c *Call) Progress(news string) {
 // Invoke makes a call on this one's behalf, through the whole pipeline and within this session's
 // limits. `stage` names the stretch of work that it belongs to. It may be used from any goroutine.
 func (c *Call) Invoke(ctx context.Context, tool string, args json.RawMessage, stage string) Result {
-	return c.catalog.Call(ctx, c.Caller.Within(c.Session), Request{Tool: tool, Args: args, Progress: c.request.Progress, parent: c, stage: stage})
+	return c.catalog.Call(ctx, c.Caller.Within(c.Session), Request{Tool: tool, Args: args, Progress: c.request.Progress, Ask: c.request.Ask, parent: c, stage: stage})
 }
 
 // Nested reports whether another call made this one.

@@ -39,6 +39,7 @@ func (c *Call) maskQueries(text string) string {
 
 // mask is for the journal, where it hides every typed password wherever it stands.
 func (c *Call) mask(text string) string {
+	text = c.Session.Secrets().Mask(text)
 	for _, value := range slices.Concat(c.concealed, c.Session.Passwords()) {
 		if words.Len(value) >= shortestMasked {
 			text = strings.ReplaceAll(text, value, concealedAs)
@@ -50,6 +51,7 @@ func (c *Call) mask(text string) string {
 // maskArguments hides each `value` that is concealed, however its client escaped it, and the
 // passwords that a script's code or arguments spell out.
 func (c *Call) maskArguments(args json.RawMessage) json.RawMessage {
+	args = c.Session.Secrets().MaskJSON(args)
 	if len(c.concealed) == 0 && len(c.Session.Passwords()) == 0 {
 		return args
 	}

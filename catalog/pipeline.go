@@ -47,6 +47,8 @@ type Request struct {
 	Roots []string `json:"roots,omitempty"`
 	// Progress, if set, is told how far a long call has come. It must not block.
 	Progress func(news string) `json:"-"`
+	// Ask, if set, puts a question to the person. It may be in use after the call has ended.
+	Ask func(context.Context, Question) Answer `json:"-"`
 
 	parent *Call
 	stage  string
@@ -140,15 +142,15 @@ func (c *Call) execute(ctx context.Context, tool bound) (Outcome, error) {
 	if tool.Timeout > 0 {
 		timeout = time.Duration(tool.Timeout * float64(time.Second))
 	}
-	ctx = browser.Patient(ctx, tool.Timeout > 0)
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
+	clock, stop := startClock(ctx, timeout)
+	defer stop()
+	working := *c
+	ctx = browser.Gated(browser.Patient(clock, tool.Timeout > 0), gate{call: &working, clock: clock, patient: tool.Timeout > 0})
 	type finished struct {
 		outcome Outcome
 		err     error
 	}
 	done := make(chan finished, 1)
-	working := *c
 	go func() {
 		var result finished
 		defer func() {
@@ -159,17 +161,26 @@ func (c *Call) execute(ctx context.Context, tool bound) (Outcome, error) {
 		}()
 		result.outcome, result.err = working.guardQueueAndRun(ctx, tool)
 	}()
-	select {
-	case result := <-done:
-		*c = working
-		return result.outcome, result.err
-	case <-time.After(timeout + overrun):
-		c.abandoned = true
-		return nil, fault.New(fault.ToolTimeout, "the call did not end at its deadline. An action may have taken effect.")
+	for ended, givenUp := ctx.Done(), (<-chan time.Time)(nil); ; {
+		select {
+		case result := <-done:
+			*c = working
+			return result.outcome, result.err
+		case <-ended:
+			ended, givenUp = nil, time.After(overrun)
+		case <-givenUp:
+			c.abandoned = true
+			return nil, fault.New(fault.ToolTimeout, "the call did not end at its deadline. An action may have taken effect.")
+		}
 	}
 }
 
 func (c *Call) guardQueueAndRun(ctx context.Context, tool bound) (Outcome, error) {
+	for _, target := range tool.targets {
+		if err := c.Session.Secrets().CheckSelector(target); err != nil {
+			return nil, err
+		}
+	}
 	if err := tool.guard(ctx, c); err != nil {
 		return nil, err
 	}

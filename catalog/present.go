@@ -37,7 +37,8 @@ func (c *Call) present(outcome Outcome, err error) Result {
 		}
 	}
 	text.Page = words.Join("\n", c.earlierText(), text.Page)
-	text.Lead, text.Page = c.maskQueries(text.Lead), c.maskQueries(text.Page)
+	secrets := c.Session.Secrets()
+	text.Lead, text.Page = c.maskQueries(secrets.Mask(text.Lead)), c.maskQueries(secrets.Mask(text.Page))
 	text = text.cut(save)
 	var encoded bytes.Buffer
 	encoder := json.NewEncoder(&encoded)
@@ -45,7 +46,7 @@ func (c *Call) present(outcome Outcome, err error) Result {
 	if encodingErr := encoder.Encode(value); encodingErr != nil {
 		return Failure(fmt.Errorf("the value of %s is not JSON: %w", c.request.Tool, encodingErr))
 	}
-	masked := c.maskQueries(strings.TrimSuffix(encoded.String(), "\n"))
+	masked := c.maskQueries(string(secrets.MaskJSON(bytes.TrimSpace(encoded.Bytes()))))
 	return Result{Text: text.String(), Images: text.Images, Value: json.RawMessage(masked), Failed: err != nil}
 }
 

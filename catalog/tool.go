@@ -16,7 +16,7 @@ import (
 //
 // A's fields give the schema, through the tags json, doc, enum, min and max. A embeds TabRef or SessionRef.
 // If it has a method `Check() error`, that validates what the schema cannot; if it has
-// `Targets() []string`, a handle among them names the tab.
+// `Targets() []string`, those are all its handles and CSS, and a handle among them names the tab.
 type Tool[A arguments, R Outcome] struct {
 	Name, Title, Doc string
 	// ReadOnly tools change no page.

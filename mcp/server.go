@@ -28,9 +28,11 @@ type Caller func(context.Context, catalog.Request) catalog.Result
 
 // Server is an MCP server.
 type Server struct {
-	sdk   *sdk.Server
-	call  Caller
-	roots rootsBook
+	sdk       *sdk.Server
+	call      Caller
+	roots     rootsBook
+	questions openQuestions
+	parking   parking
 }
 
 // NewServer offers the tools, and has call run them.
@@ -69,21 +71,35 @@ func inCatalogOrder(tools []catalog.Spec) sdk.Middleware {
 }
 
 func (s *Server) handle(ctx context.Context, request *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+	if isResumed(request) {
+		return s.parking.resume(ctx, request), nil
+	}
 	roots, question := s.roots.of(ctx, request)
 	if question != nil {
 		return question, nil
 	}
-	var news atomic.Value
-	news.Store(request.Params.Name + " is still at work")
-	defer reportProgress(ctx, request, &news)()
-	result := s.call(ctx, catalog.Request{
-		Tool: request.Params.Name, Args: request.Params.Arguments, Roots: roots, Progress: func(latest string) { news.Store(latest) },
-	})
+	working, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	call := &parked{cancel: cancel, questions: make(chan pendingQuestion), result: make(chan catalog.Result, 1)}
+	call.news.Store(request.Params.Name + " is still at work")
+	wanted := catalog.Request{Tool: request.Params.Name, Args: request.Params.Arguments, Roots: roots, Progress: func(latest string) { call.news.Store(latest) }}
+	if canElicit(request) {
+		if wanted.Ask = call.ask; request.ProtocolVersion() < statelessProtocol {
+			wanted.Ask = s.questions.asker(ctx, request.Session)
+		}
+	}
+	go func() {
+		defer cancel()
+		call.result <- s.call(working, wanted)
+	}()
+	return s.parking.attend(ctx, request, call), nil
+}
+
+func resultOf(result catalog.Result) *sdk.CallToolResult {
 	content := []sdk.Content{&sdk.TextContent{Text: result.Text}}
 	for _, image := range result.Images {
 		content = append(content, &sdk.ImageContent{Data: image.Data, MIMEType: image.MIME})
 	}
-	return &sdk.CallToolResult{Content: content, IsError: result.Failed}, nil
+	return &sdk.CallToolResult{Content: content, IsError: result.Failed}
 }
 
 // reportProgress keeps a client that asked for progress from giving up on a long call.

@@ -1,17 +1,11 @@
-// Package policy decides where a browser may go and which files it may touch.
 package policy
 
 import (
-	"context"
-	"fmt"
 	"net"
 	"net/netip"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
-
-	"qz/internal/fault"
 )
 
 var metadataAddresses = []netip.Addr{
@@ -33,90 +27,40 @@ var wrappers = map[netip.Prefix]int{
 	netip.MustParsePrefix("2002::/16"):       2,
 }
 
-// Network holds the rules that every browser obeys. The zero value uses the real network.
-type Network struct {
-	// Resolve and Dial replace the system's, for tests.
-	Resolve func(ctx context.Context, host string) ([]netip.Addr, error)
-	Dial    func(ctx context.Context, address netip.AddrPort) (net.Conn, error)
+// specialRanges are IANA's special-purpose blocks, and multicast. For IPv6, only those inside 2000::/3 need listing.
+var specialRanges = prefixes(`0.0.0.0/8 10.0.0.0/8 100.64.0.0/10 127.0.0.0/8 169.254.0.0/16 172.16.0.0/12 192.0.0.0/24 192.0.2.0/24
+	192.31.196.0/24 192.52.193.0/24 192.88.99.0/24 192.168.0.0/16 192.175.48.0/24 198.18.0.0/15 198.51.100.0/24 203.0.113.0/24 224.0.0.0/3
+	2001::/23 2001:db8::/32 2002::/16 2620:4f:8000::/48 3fff::/20`)
 
-	mu       sync.Mutex
-	reserved map[uint16]int
+var globalIPv6 = netip.MustParsePrefix("2000::/3")
+
+func prefixes(list string) (all []netip.Prefix) {
+	for _, each := range strings.Fields(list) {
+		all = append(all, netip.MustParsePrefix(each))
+	}
+	return all
 }
 
-// Reserve keeps browsers away from one of qz's own ports until release is called.
-func (n *Network) Reserve(port uint16) (release func()) {
-	n.count(port, 1)
-	return sync.OnceFunc(func() { n.count(port, -1) })
+func isPublic(address netip.Addr) bool {
+	address = address.WithZone("").Unmap()
+	inRange := func(prefix netip.Prefix) bool { return prefix.Contains(address) }
+	return (address.Is4() || globalIPv6.Contains(address)) && !slices.ContainsFunc(specialRanges, inRange) && neverOpened(address) == ""
 }
 
-func (n *Network) count(port uint16, change int) int {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	if n.reserved == nil {
-		n.reserved = map[uint16]int{}
-	}
-	total := n.reserved[port] + change
-	if total == 0 {
-		delete(n.reserved, port)
-	} else {
-		n.reserved[port] = total
-	}
-	return total
-}
-
-// addresses checks the name, resolves it once and checks every answer. Callers dial those
-// literals, which leaves DNS no second chance to answer differently.
-func (n *Network) addresses(ctx context.Context, host string, port uint16) ([]netip.AddrPort, error) {
-	host = strings.TrimSuffix(strings.ToLower(host), ".")
-	if slices.Contains(metadataNames, host) {
-		return nil, refusal(host, port, "a cloud metadata service")
-	}
-	found, err := n.lookUp(ctx, host)
-	if err != nil {
-		return nil, err
-	}
-	allowed := make([]netip.AddrPort, len(found))
-	for at, address := range found {
-		if reason := n.forbids(address, port); reason != "" {
-			return nil, refusal(host, port, reason)
-		}
-		allowed[at] = netip.AddrPortFrom(address.Unmap(), port)
-	}
-	return allowed, nil
-}
-
-func (n *Network) lookUp(ctx context.Context, host string) ([]netip.Addr, error) {
-	if literal, ok := parseAddress(host); ok {
-		return []netip.Addr{literal}, nil
-	}
-	if host == "localhost" || strings.HasSuffix(host, ".localhost") {
-		return []netip.Addr{netip.MustParseAddr("127.0.0.1"), netip.IPv6Loopback()}, nil
-	}
-	if strings.HasSuffix(host, ".invalid") {
-		return nil, &net.DNSError{Err: "no such host", Name: host, IsNotFound: true}
-	}
-	if n.Resolve != nil {
-		return n.Resolve(ctx, host)
-	}
-	return net.DefaultResolver.LookupNetIP(ctx, "ip", host)
-}
-
-// forbids names the reason why no browser may connect to an address, or returns "".
-func (n *Network) forbids(address netip.Addr, port uint16) string {
-	address = unwrap(address.WithZone(""))
+// neverOpened names the reason why no browser may connect to an address, or returns "".
+func neverOpened(address netip.Addr) string {
+	address = unwrap(address)
 	switch {
 	case slices.Contains(metadataAddresses, address):
 		return "a cloud metadata address"
 	case address.IsLinkLocalUnicast() || address.IsLinkLocalMulticast():
 		return "a link-local address"
-	case n.count(port, 0) > 0 && isThisComputer(address):
-		return "one of qz's own ports"
 	}
 	return ""
 }
 
 func unwrap(address netip.Addr) netip.Addr {
-	if address.IsLoopback() || address.IsUnspecified() {
+	if address = address.WithZone(""); address.IsLoopback() || address.IsUnspecified() {
 		return address.Unmap()
 	}
 	for prefix, start := range wrappers {
@@ -160,9 +104,4 @@ func parseAddress(host string) (netip.Addr, bool) {
 		whole = whole<<bits | number
 	}
 	return netip.AddrFrom4([4]byte{byte(whole >> 24), byte(whole >> 16), byte(whole >> 8), byte(whole)}), true
-}
-
-func refusal(host string, port uint16, reason string) error {
-	place := net.JoinHostPort(host, fmt.Sprint(port))
-	return fault.New(fault.Blocked, "%s is %s, which qz never opens.", place, reason)
 }

@@ -76,8 +76,8 @@ func (n *Network) dialFirst(ctx context.Context, addresses []netip.AddrPort) (ne
 }
 
 func (n *Network) dial(ctx context.Context, address netip.AddrPort) (net.Conn, error) {
-	if n.Dial != nil {
-		return n.Dial(ctx, address)
+	if dial := n.root().Dial; dial != nil {
+		return dial(ctx, address)
 	}
 	return new(net.Dialer).DialContext(ctx, "tcp", address.String())
 }
@@ -89,7 +89,14 @@ func (n *Network) upstreamFor(ctx context.Context, target *url.URL) (*url.URL, e
 	if upstream == nil || err != nil {
 		return nil, err
 	}
-	if _, err := n.CheckURL(ctx, target.Scheme+"://"+target.Host); err != nil {
+	host, port, err := destination(target.Scheme + "://" + target.Host)
+	if err == nil {
+		err = n.checkName(host, port)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if _, err := n.addresses(ctx, host, port); fault.Is(err, fault.Blocked) {
 		return nil, err
 	}
 	return upstream, nil
@@ -107,7 +114,7 @@ func (n *Network) open(ctx context.Context, place string) (net.Conn, error) {
 	if upstream.Scheme != "http" && upstream.Scheme != "https" {
 		return nil, fault.New(fault.NavigationFailed, "HTTPS_PROXY is a %s proxy; qz can use only http and https ones.", upstream.Scheme)
 	}
-	conn, err := n.connect(ctx, placeOf(upstream.Scheme+"://"+upstream.Host))
+	conn, err := n.root().connect(ctx, placeOf(upstream.Scheme+"://"+upstream.Host))
 	if err != nil {
 		return nil, fmt.Errorf("HTTPS_PROXY: %w", err)
 	}

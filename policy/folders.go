@@ -28,6 +28,8 @@ type Folders struct {
 	Roots []string
 	// Out and Files are the flags of those names, or empty.
 	Out, Files string
+	// Confined sessions read nothing from the workspace.
+	Confined bool
 }
 
 // Workspace returns the roots that are narrow enough to be one.
@@ -50,6 +52,8 @@ func (f Folders) Readable(path string) (string, error) {
 	allowed := f.Workspace()
 	if f.Files != "" {
 		allowed = []string{realPath(f.Files)}
+	} else if f.Confined {
+		return "", fault.New(fault.Blocked, "a confined session may read no file.").Advise("The person can start qz with --files FOLDER.")
 	}
 	if len(allowed) == 0 {
 		return "", fault.New(fault.Blocked, "this client has no workspace, so no file may be read.").
@@ -66,19 +70,45 @@ func (f Folders) Readable(path string) (string, error) {
 	return found, nil
 }
 
-// Save writes content into the output folder, under a name that may come from a page.
-func (f Folders) Save(name string, content io.Reader) (string, error) {
-	folder := f.Out
-	if folder == "" {
-		folder = filepath.Join(f.Home, "out")
-		if workspace := f.Workspace(); len(workspace) > 0 {
-			// A workspace's .qz may be a link that leads out of it.
-			if own := filepath.Join(workspace[0], ".qz", "out"); realPath(own) == own && hideFromGit(own) == nil {
-				folder = own
-			}
+// Output returns the folder where files are saved.
+func (f Folders) Output() string {
+	if f.Out != "" {
+		return f.Out
+	}
+	if workspace := f.Workspace(); len(workspace) > 0 {
+		// A workspace's .qz may be a link that leads out of it.
+		if own := filepath.Join(workspace[0], ".qz", "out"); realPath(own) == own && hideFromGit(own) == nil {
+			return own
 		}
 	}
-	return writeNew(filepath.Join(folder, safeName(name)), content)
+	return filepath.Join(f.Home, "out")
+}
+
+// Save writes content into the output folder, under a name that may come from a page.
+func (f Folders) Save(name string, content io.Reader) (string, error) {
+	return writeNew(filepath.Join(f.Output(), safeName(name)), content)
+}
+
+// Append adds text to one of qz's own files below the output folder. No link leads it out of there.
+func (f Folders) Append(path, text string) error {
+	folder := f.Output()
+	if err := os.MkdirAll(folder, 0o755); err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(folder)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	if err := root.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	file, err := root.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
+	if err != nil {
+		return err
+	}
+	_, err = io.WriteString(file, text)
+	return errors.Join(err, file.Close())
 }
 
 // SaveAs writes content at a path that the agent chose, in the output folder or the workspace.

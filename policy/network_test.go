@@ -91,7 +91,7 @@ func TestCheckURL(t *testing.T) {
 }
 
 func startProxy(t *testing.T, network *fakeNetwork) (*Proxy, *http.Client) {
-	proxy, err := network.StartProxy()
+	proxy, err := network.StartProxy(nil)
 	if err != nil {
 		t.Fatal(err)
 	}

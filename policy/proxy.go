@@ -8,9 +8,14 @@ import (
 	"net"
 	"net/http"
 	"net/http/httputil"
+	"net/netip"
 	"net/url"
 	"sync"
 	"time"
+
+	"golang.org/x/net/http/httpproxy"
+
+	"qz/internal/fault"
 )
 
 const (
@@ -21,19 +26,22 @@ const (
 // Proxy stands between a browser and the network. Unlike request interception, it also sees
 // redirects, WebSockets and workers.
 type Proxy struct {
-	network   *Network
-	server    *http.Server
-	transport *http.Transport
-	address   string
-	release   func()
-	stop      context.CancelFunc
+	network *Network
+	server  *http.Server
+	// direct dials under the rules. chained dials the person's own proxy, which may well be private.
+	direct, chained *http.Transport
+	address         string
+	release         func()
+	stop            context.CancelFunc
+	refused         func(place string, why error)
 
 	mu       sync.Mutex
 	failures map[string]error
+	tunnels  map[net.Conn]string
 }
 
-// StartProxy listens on a loopback port until the proxy is closed.
-func (n *Network) StartProxy() (*Proxy, error) {
+// StartProxy listens on a loopback port until the proxy is closed. `refused` may be nil, and must not block.
+func (n *Network) StartProxy(refused func(place string, why error)) (*Proxy, error) {
 	ctx, stop := context.WithCancel(context.Background())
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
 	if err != nil {
@@ -41,19 +49,23 @@ func (n *Network) StartProxy() (*Proxy, error) {
 		return nil, err
 	}
 	address := listener.Addr().(*net.TCPAddr).AddrPort()
-	p := &Proxy{network: n, address: address.String(), release: n.Reserve(address.Port()), stop: stop}
-	p.transport = &http.Transport{
-		Proxy:               func(r *http.Request) (*url.URL, error) { return n.upstreamFor(r.Context(), r.URL) },
-		DialContext:         func(ctx context.Context, _, place string) (net.Conn, error) { return n.connect(ctx, place) },
-		DisableCompression:  true,
-		MaxIdleConnsPerHost: 8,
-		IdleConnTimeout:     idleConnection,
+	p := &Proxy{
+		network: n, address: address.String(), release: n.Reserve(address.Port()), stop: stop, refused: refused,
+		direct: newTransport(n), chained: newTransport(n.root()), tunnels: map[net.Conn]string{},
 	}
+	p.chained.Proxy = func(r *http.Request) (*url.URL, error) { return httpproxy.FromEnvironment().ProxyFunc()(r.URL) }
+	n.mu.Lock()
+	if n.proxies == nil {
+		n.proxies = map[*Proxy]bool{}
+	}
+	n.proxies[p] = true
+	n.mu.Unlock()
 	silent := log.New(io.Discard, "", 0)
 	forward := &httputil.ReverseProxy{
 		Rewrite:        keepAsSent,
-		Transport:      p.transport,
+		Transport:      roundTripper(p.forward),
 		FlushInterval:  -1,
+		BufferPool:     copyBuffers{},
 		ErrorLog:       silent,
 		ModifyResponse: func(r *http.Response) error { p.remember(r.Request.URL.String(), nil); return nil },
 		ErrorHandler: func(w http.ResponseWriter, r *http.Request, err error) {
@@ -67,8 +79,61 @@ func (n *Network) StartProxy() (*Proxy, error) {
 		ErrorLog:          silent,
 		BaseContext:       func(net.Listener) context.Context { return ctx },
 	}
-	go p.server.Serve(listener) //nolint:errcheck // It ends only when the proxy is closed.
+	p.Serve(listener)
 	return p, nil
+}
+
+// Serve has the proxy answer on one more listener, until it is closed.
+func (p *Proxy) Serve(listener net.Listener) {
+	go p.server.Serve(listener) //nolint:errcheck // It ends only when the proxy is closed.
+}
+
+func newTransport(n *Network) *http.Transport {
+	return &http.Transport{
+		DialContext:         func(ctx context.Context, _, place string) (net.Conn, error) { return n.connect(ctx, place) },
+		DisableCompression:  true,
+		MaxIdleConnsPerHost: 8,
+		IdleConnTimeout:     idleConnection,
+	}
+}
+
+type roundTripper func(*http.Request) (*http.Response, error)
+
+func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
+
+// forward checks each request's name: its connection may be older than a rule.
+func (p *Proxy) forward(r *http.Request) (*http.Response, error) {
+	host, port, err := destination("http://" + r.URL.Host)
+	if err == nil {
+		err = p.network.checkName(host, port)
+	}
+	var upstream *url.URL
+	if err == nil {
+		upstream, err = p.network.upstreamFor(r.Context(), r.URL)
+	}
+	if err != nil {
+		return nil, err
+	} else if upstream != nil {
+		return p.chained.RoundTrip(r)
+	}
+	return p.direct.RoundTrip(r)
+}
+
+// cutOff ends the connections that new rules would not have allowed.
+func (p *Proxy) cutOff(rules *Rules) {
+	if len(rules.blocks) == 0 && !rules.operator.ForbidsPrivate && !rules.operator.ForbidsPublic {
+		return
+	}
+	p.direct.CloseIdleConnections()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for far, place := range p.tunnels {
+		host, port, _ := destination("https://" + place)
+		remote, _ := netip.ParseAddrPort(far.RemoteAddr().String())
+		if rules.refusesName(host, port) != "" || rules.refusesAddress(host, port, remote.Addr()) != "" {
+			far.Close()
+		}
+	}
 }
 
 // failRequest gives the browser a network error. An error page would pass for the site's own
@@ -112,7 +177,15 @@ func (p *Proxy) tunnel(w http.ResponseWriter, r *http.Request) {
 		w.WriteHeader(http.StatusBadGateway)
 		return
 	}
-	defer far.Close()
+	p.mu.Lock()
+	p.tunnels[far] = r.Host
+	p.mu.Unlock()
+	defer func() {
+		far.Close()
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		delete(p.tunnels, far)
+	}()
 	near, buffered, err := http.NewResponseController(w).Hijack()
 	if err != nil {
 		return
@@ -134,6 +207,9 @@ func (p *Proxy) remember(address string, failure error) {
 		return
 	}
 	place := placeOf(address)
+	if p.refused != nil && fault.Is(failure, fault.Blocked) {
+		p.refused(place, failure)
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if failure == nil {
@@ -161,6 +237,19 @@ func (p *Proxy) Failure(address string) error {
 func (p *Proxy) Close() error {
 	p.stop()
 	p.release()
-	p.transport.CloseIdleConnections()
+	p.network.mu.Lock()
+	delete(p.network.proxies, p)
+	p.network.mu.Unlock()
+	p.direct.CloseIdleConnections()
+	p.chained.CloseIdleConnections()
 	return p.server.Close()
 }
+
+// copyBuffers spares each response a new 32 KiB.
+type copyBuffers struct{}
+
+var spareBuffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
+
+func (copyBuffers) Get() []byte { return spareBuffers.Get().(*[32 << 10]byte)[:] }
+
+func (copyBuffers) Put(buffer []byte) { spareBuffers.Put((*[32 << 10]byte)(buffer)) }

@@ -8,8 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/net/idna"
-
 	"qz/internal/fault"
 	"qz/internal/words"
 )
@@ -42,6 +40,12 @@ func (n *Network) CheckURL(ctx context.Context, address string) (string, error) 
 	return address, nil
 }
 
+// SiteOf returns the one spelling of a site's URL, under which its keys are stored.
+func SiteOf(address string) (string, error) {
+	found, err := parseSite(address)
+	return found.String(), err
+}
+
 func withScheme(address string) (string, error) {
 	if len(address) > maxURLChars {
 		return "", fault.New(fault.LimitExceeded, "the URL is over %d characters long.", maxURLChars)
@@ -59,8 +63,7 @@ func withScheme(address string) (string, error) {
 	if err != nil {
 		return "", notURL(address)
 	}
-	_, isAddress := parseAddress(host)
-	isLocal := isAddress || !strings.Contains(host, ".") || strings.HasSuffix(host, ".localhost")
+	isLocal := isAddress(host) || !strings.Contains(host, ".") || isLocalName(host)
 	if port != 443 || (isLocal && !strings.Contains(address, ":443")) {
 		return "http://" + address, nil
 	}
@@ -77,16 +80,13 @@ func destination(address string) (host string, port uint16, err error) {
 	if err != nil || strings.Trim(parsed.Hostname(), ".") == "" {
 		return "", 0, notURL(address)
 	}
-	host = parsed.Hostname()
-	if mapped, err := idna.Lookup.ToASCII(host); err == nil {
-		host = mapped
-	}
+	host = canonicalHost(parsed.Hostname())
 	digits := parsed.Port()
 	if digits == "" {
 		digits = map[string]string{"http": "80", "https": "443", "ws": "80", "wss": "443"}[scheme]
 	}
 	number, err := strconv.ParseUint(digits, 10, 16)
-	if err != nil || number == 0 {
+	if err != nil || number == 0 || host == "" {
 		return "", 0, notURL(address)
 	}
 	return host, uint16(number), nil

@@ -24,6 +24,11 @@ func importRows(ctx context.Context, call *catalog.Call, args dataArgs) (written
 	if err != nil {
 		return written{}, err
 	}
+	for _, row := range read.Rows {
+		for at := range row {
+			row[at].Value = call.Session.Secrets().MaskJSON(row[at].Value)
+		}
+	}
 	batch := store.Batch{Rows: read.Rows, Columns: read.Columns, Key: args.Key}
 	if args.Key != "" {
 		batch.OnMatch = store.Merge

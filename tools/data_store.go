@@ -115,27 +115,27 @@ func runData(ctx context.Context, call *catalog.Call, args dataArgs) (catalog.Ou
 		changed, err = tables.Delete(ctx, args.Table, where)
 	case "update":
 		var set table.Row
-		if err := set.UnmarshalJSON(args.Set); err != nil {
+		if err := set.UnmarshalJSON(call.Session.Secrets().MaskJSON(args.Set)); err != nil {
 			return nil, invalid("set %v.", err)
 		}
 		changed, err = tables.Update(ctx, args.Table, where, set)
 	default:
-		changed, err = putRows(ctx, tables, args)
+		changed, err = putRows(ctx, call, args)
 	}
 	return written{Changed: changed, Note: where.Doubt(), action: args.Action}, err
 }
 
-func putRows(ctx context.Context, tables store.Tables, args dataArgs) (store.Changed, error) {
+func putRows(ctx context.Context, call *catalog.Call, args dataArgs) (store.Changed, error) {
 	batch := store.Batch{Rows: make([]table.Row, len(*args.Rows)), Key: args.Key}
 	if args.Action == "upsert" {
 		batch.OnMatch = store.Merge
 	}
 	for at, row := range *args.Rows {
-		if err := batch.Rows[at].UnmarshalJSON(row); err != nil {
+		if err := batch.Rows[at].UnmarshalJSON(call.Session.Secrets().MaskJSON(row)); err != nil {
 			return store.Changed{}, invalid("row %d %v. Nothing was written.", at+1, err)
 		}
 	}
-	return tables.Put(ctx, args.Table, batch)
+	return call.Session.Tables().Put(ctx, args.Table, batch)
 }
 
 type written struct {

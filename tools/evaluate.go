@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"qz/catalog"
+	"qz/internal/fault"
 	"qz/internal/words"
 )
 
@@ -22,6 +23,12 @@ var evaluateTool = catalog.Tool[evaluateArgs, evaluateResult]{
 	Name:  "evaluate",
 	Title: "Run JavaScript in the page",
 	Doc:   "Run JavaScript in the page and get JSON back. For what no other tool shows; to act, use locate, which checks the result.",
+	Guard: func(_ context.Context, call *catalog.Call, _ *evaluateArgs) error {
+		if call.Session.Secrets() != nil {
+			return fault.New(fault.Blocked, "a session with secrets runs no code in its pages, where it could read them.").Advise("Use find, read, expect or extract.")
+		}
+		return nil
+	},
 	Run: func(ctx context.Context, call *catalog.Call, args evaluateArgs) (evaluateResult, error) {
 		value, err := call.Tab.Evaluate(ctx, args.Code, args.Args, args.Target)
 		if err != nil {

@@ -35,7 +35,14 @@ type extractArgs struct {
 	catalog.TabRef
 }
 
-func (a extractArgs) Targets() []string { return []string{a.Rows, a.Next} }
+func (a extractArgs) Targets() []string {
+	targets := []string{a.Rows, a.Next}
+	fields, _ := a.fields()
+	for _, field := range fields {
+		targets = append(targets, "css:"+field[1])
+	}
+	return targets
+}
 
 func (a extractArgs) fields() ([][2]string, error) {
 	var given table.Row

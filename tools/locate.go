@@ -24,6 +24,7 @@ type step struct {
 	query
 	Action  string   `json:"action,omitempty" enum:"inspect,click,doubleClick,rightClick,hover,fill,type,press,select,check,uncheck,scroll,drag,upload"`
 	Value   *string  `json:"value,omitempty" doc:"fill: replaces the text. type: key by key. press: Enter, Control+a. select: a label, or a JSON list of them. scroll: down, up, top, bottom or pixels."`
+	Secret  string   `json:"secret,omitempty" doc:"In place of value: the name of a key."`
 	Submit  bool     `json:"submit,omitempty" doc:"Press Enter after fill or type."`
 	To      string   `json:"to,omitempty" doc:"drag: a target, or \"x,y\"."`
 	Files   []string `json:"files,omitempty" doc:"upload: paths in the workspace."`
@@ -88,7 +89,7 @@ func (a locateArgs) Check() error {
 
 func (s step) forBrowser() browser.Step {
 	converted := browser.Step{
-		Query: s.query.forBrowser(), Action: cmp.Or(s.Action, "inspect"), Submit: s.Submit, To: s.To, Files: s.Files, WaitFor: s.WaitFor,
+		Query: s.query.forBrowser(), Action: cmp.Or(s.Action, "inspect"), Secret: s.Secret, Submit: s.Submit, To: s.To, Files: s.Files, WaitFor: s.WaitFor,
 	}
 	if s.Value != nil {
 		converted.Value = *s.Value
@@ -105,11 +106,13 @@ func (s step) check() error {
 	given := s.forBrowser()
 	action, hasPixel := given.Action, given.At != nil
 	switch {
+	case s.Secret != "" && (!isOneOf(action, "fill type") || given.Value != "" || s.isEmpty()):
+		return invalid("secret goes with action=fill and a query, in place of value.")
 	case given.Value != "" && s.Action == "":
 		return invalid("a value needs an action.").Advise("Add action=fill, or select, type or press.")
 	case given.Value != "" && !isOneOf(action, "fill type press select scroll") && (action != "check" || given.Value != "true"):
 		return invalid("%s takes no value.", action).Advise("Use fill, select, type or press for a value, and check or uncheck for a checkbox.")
-	case s.Value == nil && isOneOf(action, "fill select"), given.Value == "" && isOneOf(action, "type press"):
+	case s.Secret == "" && ((s.Value == nil && isOneOf(action, "fill select")) || (given.Value == "" && isOneOf(action, "type press"))):
 		return invalid("%s needs a value.", action).Advise(`To clear a field, fill it with value="".`)
 	case hasPixel && !isOneOf(action, "inspect click doubleClick rightClick hover scroll drag"):
 		return invalid("%s needs a query, not x and y.", action).Advise("Click the pixel, then type with no query.")
@@ -151,11 +154,16 @@ func checkValue(action, value string) error {
 func guardLocate(_ context.Context, call *catalog.Call, args *locateArgs) (err error) {
 	for _, each := range args.steps() {
 		// A value stays out of the journal until its field is known not to be a password's.
-		if isOneOf(each.Action, "fill type") {
+		if isOneOf(each.Action, "fill type") && each.Secret == "" {
 			call.Conceal(*each.Value)
 		}
 	}
 	for _, each := range args.steps() {
+		if each.Secret != "" {
+			if err := call.Session.Secrets().CheckName(each.Secret); err != nil {
+				return err
+			}
+		}
 		for at, path := range each.Files {
 			if each.Files[at], err = call.Folders.Readable(path); err != nil {
 				return err

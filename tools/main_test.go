@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"qz/internal/config"
+	"qz/internal/contain"
 	"qz/internal/rig"
 	"qz/internal/script"
 )
@@ -14,6 +15,7 @@ var shared *rig.Rig
 
 func TestMain(m *testing.M) {
 	script.ServeIfChild()
+	contain.ServeIfLauncher()
 	var err error
 	if shared, err = rig.New(Catalog()); err != nil {
 		fmt.Fprintln(os.Stderr, err)

@@ -23,7 +23,7 @@ func withClient(command *cobra.Command, run func(*cobra.Command, []string, *daem
 		if err != nil {
 			return err
 		}
-		if err := options.Resolve(flags, home); err != nil {
+		if err := options.Resolve(command.Context(), flags, home); err != nil {
 			return usageError{err}
 		}
 		directory, _ := os.Getwd() // Without one, the client has no workspace.

@@ -40,6 +40,9 @@ func statusCommand(out *output) *cobra.Command {
 		for _, each := range status.Sessions {
 			lines = append(lines, each.String())
 		}
+		for _, held := range status.Held {
+			lines = append(lines, heldText(held))
+		}
 		return out.print(strings.Join(lines, "\n"), status)
 	})
 }

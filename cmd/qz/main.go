@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"qz"
+	"qz/internal/contain"
 	"qz/internal/script"
 	"qz/internal/version"
 )
@@ -30,6 +31,7 @@ type usageError struct{ error }
 
 func main() {
 	script.ServeIfChild()
+	contain.ServeIfLauncher()
 	os.Exit(run())
 }
 
@@ -48,6 +50,7 @@ func run() int {
 	root.AddCommand(
 		mcpCommand(), callCommand(out), readCommand(out), demoCommand(), loginCommand(),
 		scriptCommand(out), sessionCommand(out), dataCommand(out),
+		approveCommand(out), denyCommand(out), secretCommand(out),
 		statusCommand(out), stopCommand(out), daemonCommand(),
 		textCommand(out, "guide", "Print SKILL.md, the guide for agents", qz.Guide()),
 		textCommand(out, "version", "Print the version", version.Release),

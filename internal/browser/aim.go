@@ -91,22 +91,28 @@ type approach struct {
 	need need
 	// pointer moves the mouse there; guard keeps a press that misses from the page.
 	pointer, guard bool
+	// presses counts those of the left button, which may need consent.
+	presses int
 }
 
 // ready waits until the element that find gives is visible, still, enabled and uncovered, and
 // leaves the page watching for what the input will cause.
 func (r *run) ready(ctx context.Context, how approach, find func() (*Element, error)) (element *Element, found spot, err error) {
-	err = r.tab.retry(ctx, func() (err error) {
-		if element, err = find(); err != nil {
+	for cleared := false; !cleared && err == nil; {
+		err = r.tab.retry(ctx, func() (err error) {
+			if element, err = find(); err != nil {
+				return err
+			}
+			if found, err = r.readyOnce(ctx, element, how); err == nil {
+				cleared, err = r.mayPress(ctx, found.inTab, how.presses)
+			}
+			// A repaint came between finding and aiming; the next search says what is there now.
+			if fault.Is(err, fault.StaleElement) {
+				return notYet{fault.New(fault.ElementNotReady, "%s keeps being redrawn.", element.mention)}
+			}
 			return err
-		}
-		found, err = r.readyOnce(ctx, element, how)
-		// A repaint came between finding and aiming; the next search says what is there now.
-		if fault.Is(err, fault.StaleElement) {
-			return notYet{fault.New(fault.ElementNotReady, "%s keeps being redrawn.", element.mention)}
-		}
-		return err
-	})
+		})
+	}
 	return element, found, err
 }
 

@@ -182,7 +182,7 @@ func (f Foreign) Borrow(call context.Context, id string, owner Owner) (*Tab, err
 	}
 	tab := f.profile.register(page, id, owner, nil)
 	tab.borrowed = f.TargetID
-	if _, err = pool.network.CheckURL(ctx, page.URL()); err == nil {
+	if _, err = owner.Network().CheckURL(ctx, page.URL()); err == nil {
 		err = tab.attend(ctx, 0, tab.connect)
 	}
 	if err != nil {

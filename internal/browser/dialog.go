@@ -98,7 +98,7 @@ func (t *Tab) Dialog() *Dialog {
 	if open == nil {
 		return nil
 	}
-	return &Dialog{Type: open.Type(), Message: open.Message(), Default: open.DefaultValue(), handle: open}
+	return &Dialog{Type: open.Type(), Message: t.secrets.Mask(open.Message()), Default: t.secrets.Mask(open.DefaultValue()), handle: open}
 }
 
 // Answer answers the open dialog, and tells what the page then did. A nil value keeps a prompt's default.
@@ -109,7 +109,12 @@ func (t *Tab) Answer(call context.Context, accept bool, value *string) (*Receipt
 			Advise("This tool is for alert, confirm and prompt. A dialog that the page draws has buttons to click with locate.")
 	}
 	if value == nil {
-		value = &dialog.Default
+		value = new(dialog.handle.DefaultValue())
+	}
+	if accept {
+		if err := t.consentToDialog(call, dialog); err != nil {
+			return nil, err
+		}
 	}
 	r := t.resumeRun()
 	err := do(call, func() error {

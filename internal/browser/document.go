@@ -71,7 +71,9 @@ func (d *document) install(ctx context.Context) error {
 		return err
 	}
 	var reply evaluation
-	script := fmt.Sprintf("%s(%q, %d)", agentSource(), channel, d.number)
+	pattern, names := t.secrets.Pattern()
+	secrets, _ := json.Marshal(params{"pattern": pattern, "names": names})
+	script := fmt.Sprintf("%s(%q, %d, %s)", agentSource(), channel, d.number, secrets)
 	if err := d.cdp.send(ctx, "Runtime.evaluate", params{"expression": script, "contextId": world.ExecutionContextID}, &reply); err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -57,7 +58,7 @@ func (t *Tab) downloadBegan(started playwright.Download) {
 	if t.profile.attached != nil {
 		return
 	}
-	file := download{name: started.SuggestedFilename()}
+	file := download{name: t.secrets.Mask(started.SuggestedFilename())}
 	t.beginDownload(file)
 	go func() {
 		path, err := t.keepDownload(started)
@@ -76,12 +77,17 @@ func (t *Tab) keepDownload(started playwright.Download) (string, error) {
 		return "", err
 	}
 	defer os.Remove(temporary)
-	content, err := os.Open(temporary)
+	// A contained browser that has been taken over could leave a link in its place.
+	content, err := os.OpenInRoot(filepath.Dir(temporary), filepath.Base(temporary))
 	if err != nil {
 		return "", err
 	}
 	defer content.Close()
-	return t.owner.Save(started.SuggestedFilename(), content)
+	masked, err := t.maskedFile(content)
+	if err != nil {
+		return "", err
+	}
+	return t.owner.Save(t.secrets.Mask(started.SuggestedFilename()), masked)
 }
 
 // awaitDownloads waits for a URL that turned out to be a file, until shortly before the deadline.

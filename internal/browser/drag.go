@@ -26,16 +26,18 @@ func (r *run) drag(ctx context.Context, step Step) error {
 	if err != nil {
 		return err
 	}
+	// A drag that ends on the control where it began is a click, so it needs the same consent.
 	var source *Element
 	var from point
 	if step.IsEmpty() {
-		if source, from, err = r.beginAt(ctx, *step.At); err == nil {
-			err = r.moveTo(ctx, from, 1)
-		}
+		source, from, err = r.beginAt(ctx, *step.At, 1)
 	} else {
 		var found spot
-		source, found, err = r.ready(ctx, approach{need: needPress, pointer: true}, func() (*Element, error) { return r.resolve(ctx, step) })
+		source, found, err = r.ready(ctx, approach{need: needPress, pointer: true, presses: 1}, func() (*Element, error) { return r.resolve(ctx, step) })
 		from = found.inTab
+	}
+	if err == nil {
+		err = r.vetDrag(ctx, from)
 	}
 	if err != nil {
 		return err

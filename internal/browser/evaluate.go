@@ -22,6 +22,9 @@ func (t *Tab) Evaluate(call context.Context, code string, args json.RawMessage, 
 		from, err := t.scopeOf(ctx, target)
 		if err == nil {
 			doc = from.doc
+			err = doc.consentToScript(ctx, code)
+		}
+		if err == nil {
 			subject, err = doc.inPageWorld(ctx, append(from.refs, wholeDocument)[0])
 		}
 		return err

@@ -13,6 +13,7 @@ import (
 
 	"qz/internal/fault"
 	"qz/internal/words"
+	"qz/policy"
 )
 
 const (
@@ -37,7 +38,7 @@ type LogEntry struct {
 type requestRecord struct {
 	number        int
 	request       playwright.Request
-	began         time.Time
+	began, ended  time.Time
 	url           string
 	status        int
 	failure       string
@@ -66,6 +67,8 @@ type newsItem struct {
 
 // eventLog is what a tab's page did besides changing.
 type eventLog struct {
+	secrets *policy.Secrets
+
 	mu       sync.Mutex
 	order    int
 	console  map[string]*LogEntry
@@ -75,6 +78,7 @@ type eventLog struct {
 	requests [2][]*requestRecord
 	open     map[playwright.Request]*requestRecord
 	refusals map[string]error
+	strays   []*strayRefusal
 	news     []newsItem
 	unlisted map[string]int
 }
@@ -125,7 +129,7 @@ func (t *Tab) requestFailed(request playwright.Request) {
 	if strings.HasSuffix(said, "ERR_ABORTED") {
 		t.log.endRequest(request, "cancelled", false)
 		if t.isMainNavigation(request) {
-			t.navigationEnded(request.URL())
+			t.navigationEnded(t.secrets.Mask(request.URL()))
 		}
 		return
 	}
@@ -138,7 +142,7 @@ func (t *Tab) requestFailed(request playwright.Request) {
 		failure = "refused: " + fault.From(cause).Message
 	}
 	t.log.endRequest(request, failure, refused)
-	t.log.tell("request", fmt.Sprintf("request failed: %s %s · %s", request.Method(), shortURL(request.URL(), t.Info().URL), failure))
+	t.log.tell("request", fmt.Sprintf("request failed: %s %s · %s", request.Method(), shortURL(t.secrets.Mask(request.URL()), t.Info().URL), failure))
 }
 
 // shortURL leaves out the origin where it is the page's own.
@@ -159,6 +163,7 @@ func kindIndex(isError bool) int {
 }
 
 func (l *eventLog) addConsole(level, text string) {
+	text = l.secrets.Mask(text)
 	isError := level == "error" || level == "uncaught" || level == "assert"
 	if isError {
 		l.tell("console", map[bool]string{true: "uncaught: ", false: "console error: "}[level == "uncaught"]+words.Line(text, newsChars))
@@ -184,7 +189,7 @@ func (l *eventLog) addConsole(level, text string) {
 }
 
 func (l *eventLog) addUncaught(err error) {
-	text := firstLine(err)
+	text := err.Error()
 	if thrown, ok := errors.AsType[*playwright.Error](err); ok {
 		text = words.Join(": ", thrown.Name, thrown.Message)
 		if _, frames, found := strings.Cut(thrown.Stack, "\n    at "); found {
@@ -202,7 +207,7 @@ func (l *eventLog) addRequest(request playwright.Request) {
 		l.open = map[playwright.Request]*requestRecord{}
 	}
 	l.count++
-	record := &requestRecord{number: l.count, request: request, began: time.Now(), url: request.URL()}
+	record := &requestRecord{number: l.count, request: request, began: time.Now(), url: l.secrets.Mask(request.URL())}
 	l.open[request] = record
 	l.keep(record, false)
 }
@@ -227,7 +232,7 @@ func (l *eventLog) addResponse(response playwright.Response, isPage bool, pageUR
 	l.mu.Unlock()
 	// A page's own status is in its heading.
 	if response.Status() >= 400 && !isPage {
-		l.tell("request", fmt.Sprintf("request failed: %s %s · %d", request.Method(), shortURL(request.URL(), pageURL), response.Status()))
+		l.tell("request", fmt.Sprintf("request failed: %s %s · %d", request.Method(), shortURL(l.secrets.Mask(request.URL()), pageURL), response.Status()))
 	}
 }
 
@@ -240,7 +245,7 @@ func (l *eventLog) endRequest(request playwright.Request, failure string, refuse
 	}
 	delete(l.open, request)
 	wasFailed := record.failed()
-	record.failure, record.refused, record.done = failure, refused, true
+	record.failure, record.refused, record.done, record.ended = failure, refused, true, time.Now()
 	if record.failed() && !wasFailed {
 		l.keep(record, true)
 	}

@@ -19,8 +19,11 @@ type navigation struct {
 	began chan struct{}
 	// documents counts commits; moves counts history changes within a document as well.
 	documents, moves int
-	parsed           bool
-	committed        time.Time
+	// starts counts the navigations that began, and turn is when a rate lets the latest go on.
+	starts    int
+	turn      time.Time
+	parsed    bool
+	committed time.Time
 	// loaded is the latest document whose loading has been waited for.
 	loaded int
 	// unreachable is the URL whose failure the current document, the browser's error page, stands for.
@@ -35,6 +38,7 @@ func (n *navigation) start(target string) {
 	if n.target == "" {
 		close(n.began)
 	}
+	n.starts++
 	n.target = cmp.Or(target, "about:blank")
 }
 
@@ -52,18 +56,18 @@ func (t *Tab) navState() navigation {
 }
 
 type pageEvent struct {
-	FrameID           string
-	URL               string
-	Disposition       string
-	NavigationType    string
-	SuggestedFilename string
-	GUID, State       string
-	Mode              string
-	BackendNodeID     int
-	RequestID         string
-	Type              string
-	Request           struct{ URL string }
-	Frame             struct{ ID, URL, URLFragment, UnreachableURL string }
+	FrameID                        string
+	URL                            string
+	Disposition                    string
+	NavigationType                 string
+	SuggestedFilename              string
+	GUID, State                    string
+	Mode                           string
+	BackendNodeID                  int
+	RequestID, RedirectedRequestID string
+	Type                           string
+	Request                        struct{ URL string }
+	Frame                          struct{ ID, URL, URLFragment, UnreachableURL string }
 }
 
 // onEvent runs on the driver's only event goroutine, so it must not wait for the driver.
@@ -72,6 +76,10 @@ func (t *Tab) onEvent(message map[string]any) {
 	var event pageEvent
 	if method == "Page.screencastFrame" || convert(message["params"], &event) != nil {
 		return
+	}
+	event.Frame.URL, event.Frame.URLFragment = event.Frame.URL+event.Frame.URLFragment, ""
+	for _, text := range []*string{&event.URL, &event.SuggestedFilename, &event.Frame.URL, &event.Frame.UnreachableURL} {
+		*text = t.secrets.Mask(*text)
 	}
 	switch method {
 	case "Page.windowOpen":
@@ -118,7 +126,7 @@ func (t *Tab) followNavigation(method string, event pageEvent) {
 		t.nav.documents++
 		t.nav.moves++
 		t.nav.parsed, t.nav.unreachable = event.Type == "BackForwardCacheRestore", event.Frame.UnreachableURL
-		t.url, t.title, t.frozen = event.Frame.URL+event.Frame.URLFragment, "", false
+		t.url, t.title, t.frozen = event.Frame.URL, "", false
 		if t.nav.unreachable != "" {
 			t.url = t.nav.unreachable
 		}

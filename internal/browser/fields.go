@@ -40,6 +40,8 @@ type setField struct {
 	*Element
 	step           int
 	value, checked string
+	// secret is the name of the value, if it is one.
+	secret string
 }
 
 // errUndone is a field that was right after its own step, and that a later step changed.
@@ -71,6 +73,8 @@ func (r *run) set(ctx context.Context, step Step) error {
 	}
 	checkable := found.Kind == "toggle" || found.Kind == "radio"
 	switch {
+	case step.Secret != "":
+		return r.fillSecret(ctx, step, found, again)
 	case step.Action == "check" || step.Action == "uncheck":
 		if checkable {
 			return r.toggle(ctx, found, step.Action == "check", again)
@@ -124,9 +128,19 @@ func (r *run) fill(ctx context.Context, value string, found field, find func() (
 }
 
 func (r *run) replaceText(ctx context.Context, element *Element, rich bool, value string) error {
+	err := r.overwrite(ctx, element, rich, value)
+	if err == nil && r.tab.secrets != nil {
+		_ = tell(ctx, element.doc, "forgetSecret", params{"ref": element.ref}) // Reading back finds out if it has gone.
+	}
+	return err
+}
+
+func (r *run) overwrite(ctx context.Context, element *Element, rich bool, value string) error {
 	if err := focus(ctx, element, "all"); err != nil {
 		return err
 	}
+	r.replacing = true
+	defer func() { r.replacing = false }()
 	var clearing []string
 	// An editor keeps a selection of its own, and may hold more text than it has drawn.
 	if rich {
@@ -246,7 +260,7 @@ func (r *run) verify(ctx context.Context, verb string, set setField) error {
 		r.note("%s draws only part of its text; that part is right.", now.mention)
 		r.receipt.Unverified = true
 		return nil
-	case set.checked != "" || now.Password || (back.Verdict == "same" && verb == "Filled"):
+	case set.checked != "" || now.Password || set.secret != "" || (back.Verdict == "same" && verb == "Filled"):
 		r.did("%s %s.", verb, now.mention)
 	case back.Verdict == "same":
 		r.did("%s %s in %s.", verb, words.Quote(now.Value), now.mention)
@@ -268,6 +282,8 @@ func mismatch(now *Element, set setField, length int) error {
 	switch {
 	case set.checked != "":
 		return fault.New(fault.ValueMismatch, "%s was clicked and is not %s.", now.mention, set.checked)
+	case set.secret != "":
+		return fault.New(fault.ValueMismatch, "%s did not keep %s as it was typed.", now.mention, set.secret)
 	case now.Password:
 		return fault.New(fault.ValueMismatch, "%s holds %s that differ from the %d given.", now.mention, words.Count(length, "character"), words.Len(set.value))
 	}

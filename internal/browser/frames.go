@@ -135,6 +135,8 @@ type surveyed[T any] struct {
 	// frames holds nil for a frame that did not answer.
 	frames map[int]*surveyed[T]
 	order  []int
+	// skipped counts the frames past the limits, which were not asked.
+	skipped int
 }
 
 // survey runs a command in a document and, side by side, in the visible frames within its scope.
@@ -147,7 +149,7 @@ func survey[T any](ctx context.Context, doc *document, request command) (*survey
 	if len(doc.lineage()) < deepestFrame {
 		result.order = owners[:min(len(owners), framesInDocument)]
 	}
-	request.Scope = nil
+	request.Scope, result.skipped = nil, len(owners)-len(result.order)
 	inner := make([]*surveyed[T], len(result.order))
 	var asking sync.WaitGroup
 	for at, owner := range result.order {

@@ -150,9 +150,16 @@ func (r *run) pressKeys(ctx context.Context, chords ...string) error {
 
 func (r *run) sendEach(ctx context.Context, keys []string, send func(string) error) error {
 	for at, key := range keys {
-		err := r.leadingUp(at < len(keys)-1, func() error { return r.send(ctx, func() error { return send(key) }) })
+		err := r.leadingUp(true, func() error { return r.vetKey(ctx, key) })
+		if err == nil {
+			err = r.leadingUp(at < len(keys)-1, func() error { return r.send(ctx, func() error { return send(key) }) })
+		}
 		if err != nil {
 			return err
+		}
+		// Consent is to one press: "Enter Enter" would submit twice.
+		if at < len(keys)-1 {
+			r.granted = nil
 		}
 	}
 	return nil
@@ -183,7 +190,11 @@ func (r *run) submit(ctx context.Context) error {
 	}
 	last := &r.receipt.Done[len(r.receipt.Done)-1]
 	*last += " Pressed Enter."
-	if err := r.pressKeys(ctx, "Enter"); err != nil {
+	if err := r.pressKeys(ctx, "Enter"); fault.Is(err, fault.ApprovalRequired) {
+		failure := fault.From(err)
+		failure.Message += " The field is filled, and only Enter is held: action=press with value=Enter goes on from there."
+		return failure
+	} else if err != nil {
 		return err
 	}
 	return r.settle(ctx, doc)

@@ -14,6 +14,7 @@ import (
 
 	"qz/internal/config"
 	"qz/internal/fault"
+	"qz/policy"
 )
 
 const (
@@ -46,7 +47,8 @@ type launch struct {
 
 func wantsHeadless(options config.Options) bool {
 	noDisplay := options.Display["DISPLAY"] == "" && options.Display["WAYLAND_DISPLAY"] == ""
-	return options.Headless || (runtime.GOOS == "linux" && noDisplay)
+	// A display server would be a way out of a contained browser.
+	return options.Headless || options.Contain || (runtime.GOOS == "linux" && noDisplay)
 }
 
 func (p *Pool) prepare(ctx context.Context, options config.Options) (*driver, launch, error) {
@@ -72,12 +74,12 @@ func (l launch) environment() map[string]string {
 // sandboxed is false only for root, as whom Chromium's sandbox refuses to run.
 func sandboxed() *bool { return new(os.Geteuid() != 0) }
 
-func (p *Pool) launchLasting(ctx context.Context, options config.Options) (*Profile, error) {
+func (p *Pool) launchLasting(ctx context.Context, options config.Options, network *policy.Network) (*Profile, error) {
 	current, how, err := p.prepare(ctx, options)
 	if err != nil {
 		return nil, err
 	}
-	proxy, err := p.network.StartProxy()
+	proxy, err := network.StartProxy(nil)
 	if err != nil {
 		return nil, err
 	}
@@ -108,43 +110,6 @@ func (p *Pool) launchLasting(ctx context.Context, options config.Options) (*Prof
 }
 
 func lastingFolder(home string) string { return filepath.Join(home, "profile") }
-
-func (p *Pool) newIsolated(ctx context.Context, options config.Options) (*Profile, error) {
-	current, how, err := p.prepare(ctx, options)
-	if err != nil {
-		return nil, err
-	}
-	running, err := shared(ctx, p, p.processes, fmt.Sprint(how.program, how.headless), func(ctx context.Context) (*process, error) {
-		started, err := await(ctx, func() (playwright.Browser, error) {
-			return current.api.Chromium.Launch(playwright.BrowserTypeLaunchOptions{
-				ExecutablePath: &how.program, Headless: &how.headless, Env: how.environment(), Args: launchArguments,
-				ChromiumSandbox: sandboxed(), Timeout: new(float64(launchTimeoutMs)),
-			})
-		})
-		if err != nil {
-			return nil, launchFailure(how, err)
-		}
-		return &process{browser: started, driver: current}, nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	proxy, err := p.network.StartProxy()
-	if err != nil {
-		return nil, err
-	}
-	opened, err := await(ctx, func() (playwright.BrowserContext, error) {
-		return running.browser.NewContext(playwright.BrowserNewContextOptions{
-			Proxy: &playwright.Proxy{Server: proxy.URL()}, NoViewport: new(true),
-			ColorScheme: playwright.ColorSchemeNoOverride, ReducedMotion: playwright.ReducedMotionNoOverride,
-		})
-	})
-	if err != nil {
-		proxy.Close()
-		return nil, launchFailure(how, err)
-	}
-	return (&Profile{context: opened, driver: current, proxy: proxy, launch: how}).start(ctx)
-}
 
 func isProfileInUse(err error) bool {
 	text := err.Error()

@@ -16,6 +16,7 @@ import (
 
 	"qz/internal/fault"
 	"qz/internal/words"
+	"qz/policy"
 )
 
 const bodyPatience = 3 * time.Second
@@ -70,6 +71,11 @@ func (t *Tab) Requests(refusedOnly bool) (entries []LogEntry, dropped int) {
 	if len(records) > 0 && !refusedOnly {
 		dropped = records[len(records)-1].number - len(records)
 	}
+	t.log.mu.Lock()
+	defer t.log.mu.Unlock()
+	for _, stray := range t.log.strays {
+		entries = append(entries, stray.LogEntry)
+	}
 	return entries, dropped
 }
 
@@ -96,8 +102,9 @@ func (t *Tab) Exchange(ctx context.Context, number int) (*Exchange, error) {
 	defer cancel()
 	request := record.request
 	exchange := &Exchange{Method: request.Method(), URL: record.url, Outcome: record.outcome(), RequestHeaders: withoutCredentials(request.Headers())}
+	defer exchange.mask(t.secrets)
 	if sent, err := request.PostDataBuffer(); err == nil {
-		exchange.RequestBody = passwordField.ReplaceAllString(bodyText(sent), "$1$2$3(hidden)")
+		exchange.RequestBody = passwordField.ReplaceAllString(t.secrets.Mask(bodyText(sent)), "$1$2$3(hidden)")
 	}
 	if record.status == 0 {
 		return exchange, nil
@@ -109,6 +116,15 @@ func (t *Tab) Exchange(ctx context.Context, number int) (*Exchange, error) {
 	}
 	exchange.complete(ctx, request, response, record.done)
 	return exchange, nil
+}
+
+func (e *Exchange) mask(secrets *policy.Secrets) {
+	e.ResponseBody = secrets.Mask(e.ResponseBody)
+	for _, headers := range []map[string]string{e.RequestHeaders, e.ResponseHeaders} {
+		for name, value := range headers {
+			headers[name] = secrets.Mask(value)
+		}
+	}
 }
 
 // Hide takes a value out of the request's body, where it is a JSON string or a part of its own.

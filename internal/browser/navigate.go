@@ -121,8 +121,13 @@ func (t *Tab) navigate(call context.Context, address string, start func(context.
 
 // abandon stops a load that outlasted its call, so that the tab can be used again.
 func (t *Tab) abandon(ctx context.Context, address string) error {
+	wait := time.Until(t.navState().turn)
 	_ = briefly(ctx, time.Second, func(ctx context.Context) error { return t.cdp.send(ctx, "Page.stopLoading", nil, nil) })
 	t.navigationEnded("")
+	if wait > 0 {
+		return fault.New(fault.NavigationFailed, "%s was not requested: the rate for its host allows the next navigation in %.0f s.", words.Clip(address, 200), max(1, wait.Seconds())).
+			Advise("Call again with a larger timeout.")
+	}
 	return fault.New(fault.NavigationFailed, "%s did not load in time, and loading was stopped.", words.Clip(address, 200)).
 		Advise("Check that its server answers, or pass a larger timeout.")
 }
@@ -218,20 +223,4 @@ func explainFailure(browserSaid string, proxySaid error) string {
 		return "its certificate is not trusted (" + netErrorName.FindString(browserSaid) + ")"
 	}
 	return strings.TrimPrefix(browserSaid, "net::")
-}
-
-// screenNavigations applies the address rules in an attached browser, which is behind no proxy.
-func (t *Tab) screenNavigations(ctx context.Context) error {
-	return t.cdp.send(ctx, "Fetch.enable", params{"patterns": []params{{"resourceType": "Document"}}}, nil)
-}
-
-func (t *Tab) screenNavigation(event pageEvent) {
-	_ = briefly(context.Background(), parsePatience, func(ctx context.Context) error {
-		_, err := t.profile.attached.pool.network.CheckURL(ctx, event.Request.URL)
-		if !fault.Is(err, fault.Blocked) || !strings.HasPrefix(event.Request.URL, "http") {
-			return t.cdp.send(context.WithoutCancel(ctx), "Fetch.continueRequest", params{"requestId": event.RequestID}, nil)
-		}
-		t.log.refuse(event.Request.URL, err)
-		return t.cdp.send(ctx, "Fetch.failRequest", params{"requestId": event.RequestID, "errorReason": "AccessDenied"}, nil)
-	})
 }

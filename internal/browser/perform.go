@@ -9,6 +9,7 @@ import (
 
 	"qz/internal/fault"
 	"qz/internal/words"
+	"qz/policy"
 )
 
 // watchedFrames is how many frames besides an action's own are followed for the work that it causes.
@@ -19,6 +20,8 @@ type Step struct {
 	Query
 	Action string
 	Value  string
+	// Secret names a key to type in place of a value.
+	Secret string
 	Submit bool
 	// To is a drag's destination: a target, or "x,y" in the last screenshot.
 	To string
@@ -65,6 +68,9 @@ type run struct {
 	// unsent are the fields of the steps just before this one, which it may be about to submit.
 	unsent   []setField
 	choosers []*cdp
+	// granted is what the person approved for the present step. replacing is true while keys empty a field.
+	granted   *policy.Action
+	replacing bool
 }
 
 func (t *Tab) newRun() *run {
@@ -95,7 +101,7 @@ func (t *Tab) Perform(call context.Context, steps []Step) (*Receipt, error) {
 	}
 	var err error
 	for at, step := range steps {
-		r.step, r.anySent, r.sent, r.toCome = at+1, r.anySent || r.sent, false, 0
+		r.step, r.anySent, r.sent, r.toCome, r.granted = at+1, r.anySent || r.sent, false, 0, nil
 		if err = r.perform(ctx, step); err != nil {
 			break
 		}
@@ -161,7 +167,9 @@ func (r *run) act(ctx context.Context, step Step) error {
 	case "scroll":
 		return r.scroll(ctx, step)
 	case "type", "press":
-		return r.keys(ctx, step)
+		if step.Secret == "" {
+			return r.keys(ctx, step)
+		}
 	case "upload":
 		return r.upload(ctx, step)
 	}

@@ -15,6 +15,8 @@ var pastTense = map[string]string{
 	"click": "Clicked", "doubleClick": "Double-clicked", "rightClick": "Right-clicked", "hover": "Hovered over",
 }
 
+var pressesOf = map[string]int{"click": 1, "doubleClick": 2}
+
 // moveTo is no action in itself: a pointer that passes over a page changes nothing that lasts.
 func (r *run) moveTo(ctx context.Context, to point, steps int) error {
 	return r.tab.attend(ctx, 0, func(ctx context.Context) error {
@@ -54,7 +56,7 @@ func (r *run) point(ctx context.Context, step Step) error {
 // `aimed` is told of the element before a dialog can cut the click short.
 func (r *run) press(ctx context.Context, action string, find func() (*Element, error), aimed func(*Element)) (*Element, error) {
 	for attempt := 1; ; attempt++ {
-		element, _, err := r.ready(ctx, approach{need: needPress, pointer: true, guard: true}, find)
+		element, _, err := r.ready(ctx, approach{need: needPress, pointer: true, guard: true, presses: pressesOf[action]}, find)
 		if err != nil {
 			return nil, err
 		}
@@ -135,7 +137,7 @@ func (r *run) click(ctx context.Context, action string) error {
 
 // pointAt acts on a pixel, for what has no element of its own, such as a canvas's drawing.
 func (r *run) pointAt(ctx context.Context, step Step) error {
-	element, at, err := r.beginAt(ctx, *step.At)
+	element, at, err := r.beginAt(ctx, *step.At, pressesOf[step.Action])
 	if err != nil {
 		return err
 	}
@@ -153,13 +155,19 @@ func (r *run) pointAt(ctx context.Context, step Step) error {
 	return r.settle(ctx, nil)
 }
 
-func (r *run) beginAt(ctx context.Context, pixel [2]float64) (element *Element, at point, err error) {
-	err = r.tab.steadily(ctx, func() (err error) {
-		if element, at, err = r.tab.elementAt(ctx, pixel); err != nil {
+func (r *run) beginAt(ctx context.Context, pixel [2]float64, presses int) (element *Element, at point, err error) {
+	for cleared := false; !cleared && err == nil; {
+		err = r.tab.steadily(ctx, func() (err error) {
+			if element, at, err = r.tab.elementAt(ctx, pixel); err != nil {
+				return err
+			}
+			// What shows only under the pointer is what would be pressed.
+			if err = errors.Join(r.interceptChoosers(ctx, element.doc), r.watch(ctx, nil), r.moveTo(ctx, at, 1)); err == nil {
+				cleared, err = r.mayPress(ctx, at, presses)
+			}
 			return err
-		}
-		return errors.Join(r.interceptChoosers(ctx, element.doc), r.watch(ctx, nil))
-	})
+		})
+	}
 	return element, at, err
 }
 

@@ -19,7 +19,6 @@ const closeTimeout = 5 * time.Second
 // Pool owns the driver and every browser. Each starts on first use, and again after it has died.
 type Pool struct {
 	home     string
-	network  *policy.Network
 	progress func(string)
 
 	mu        sync.Mutex
@@ -29,9 +28,9 @@ type Pool struct {
 }
 
 // NewPool returns a pool whose lasting profile is in home. Set-up steps are told to progress.
-func NewPool(home string, network *policy.Network, progress func(string)) *Pool {
+func NewPool(home string, progress func(string)) *Pool {
 	return &Pool{
-		home: home, network: network, progress: progress,
+		home: home, progress: progress,
 		processes: map[string]*starting[*process]{},
 		profiles:  map[string]*starting[*Profile]{},
 	}
@@ -85,33 +84,32 @@ func shared[T interface{ alive() bool }](ctx context.Context, p *Pool, known map
 	}
 }
 
-// Profile returns the profile in which a session opens its tabs.
-func (p *Pool) Profile(ctx context.Context, options config.Options, session string) (*Profile, error) {
-	start := p.launchLasting
-	switch {
-	case options.Attach != "":
-		start = p.attach
-	case options.Isolated:
-		start = p.newIsolated
-	}
+// Profile returns the profile in which a session opens its tabs. All sessions of the lasting profile give one network.
+func (p *Pool) Profile(ctx context.Context, options config.Options, session string, network *policy.Network) (*Profile, error) {
 	return shared(ctx, p, p.profiles, profileKey(options, session), func(ctx context.Context) (*Profile, error) {
-		return start(ctx, options)
+		switch {
+		case options.HasOwnProfile():
+			return p.newIsolated(ctx, options, network)
+		case options.Attach != "":
+			return p.attach(ctx, options)
+		}
+		return p.launchLasting(ctx, options, network)
 	})
 }
 
 func profileKey(options config.Options, session string) string {
 	switch {
+	case options.HasOwnProfile():
+		return "isolated " + session
 	case options.Attach != "":
 		return "attached " + options.Attach
-	case options.Isolated:
-		return "isolated " + session
 	}
 	return "lasting"
 }
 
 // Release discards a session's isolated profile. Shared profiles stay.
 func (p *Pool) Release(ctx context.Context, options config.Options, session string) {
-	if options.Isolated {
+	if options.HasOwnProfile() {
 		p.closeProfile(ctx, profileKey(options, session))
 	}
 }

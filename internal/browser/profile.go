@@ -23,6 +23,10 @@ type Owner interface {
 	Adopt(*Tab)
 	// Save keeps a download and returns its path.
 	Save(name string, content io.Reader) (string, error)
+	// Network holds the rules for where its tabs may go.
+	Network() *policy.Network
+	// Secrets may be nil.
+	Secrets() *policy.Secrets
 }
 
 // Profile is a set of cookies and storage in a running browser.
@@ -34,6 +38,9 @@ type Profile struct {
 
 	// attached is nil for a browser that qz started.
 	attached *attachment
+	// private is true for one session's own profile, and cell is set if that is contained.
+	private bool
+	cell    *cell
 
 	ended chan struct{}
 
@@ -46,7 +53,9 @@ type Profile struct {
 
 func (p *Profile) start(ctx context.Context) (*Profile, error) {
 	p.ended = make(chan struct{})
+	p.mu.Lock()
 	p.tabs = map[playwright.Page]*Tab{}
+	p.mu.Unlock()
 	err := do(ctx, func() error {
 		p.context.OnClose(func(playwright.BrowserContext) { go p.lose("the browser was closed or crashed") })
 		// With no listener, Playwright would dismiss every dialog.
@@ -91,6 +100,7 @@ func (p *Profile) lose(reason string) {
 	} else {
 		p.proxy.Close()
 	}
+	p.leaveCell()
 }
 
 func (p *Profile) close(ctx context.Context) {
@@ -100,6 +110,7 @@ func (p *Profile) close(ctx context.Context) {
 		})
 	}
 	p.lose("qz closed the browser")
+	p.leaveCell() // The browser's own news of its closing may have begun this, and not yet ended.
 }
 
 // Differs says how the running browser differs from the one that options ask for, or returns "".

@@ -2,9 +2,12 @@ package browser
 
 import (
 	"context"
+	"crypto/rand"
+	"fmt"
 	"html"
 	"regexp"
 	"strconv"
+	"strings"
 
 	"qz/internal/markdown"
 	"qz/internal/outline"
@@ -13,7 +16,10 @@ import (
 // formFields is how many fields make a page a form, whose labels Readability would drop.
 const formFields = 4
 
-var frameMark = regexp.MustCompile("\x03(\\d+)\x03")
+var (
+	frameMark     = regexp.MustCompile("\x03(\\d+)\x03")
+	escapedSecret = regexp.MustCompile(`&lt;secret&gt;(\w+)&lt;/secret&gt;`)
+)
 
 // Reading is a page's whole text in one mode.
 type Reading struct {
@@ -126,12 +132,20 @@ func (t *Tab) readMarkup(ctx context.Context, from scope, reading *Reading) erro
 		return nil
 	}
 	if reading.Text = joinedMarkup(answer); reading.Mode == "html" {
+		reading.Text = escapedSecret.ReplaceAllString(reading.Text, "<secret>$1</secret>")
 		return nil
 	}
+	// Markdown would escape a secret's mark, so a plain word stands in for it meanwhile.
+	standIn, marks := rand.Text(), []string{}
+	reading.Text = escapedSecret.ReplaceAllStringFunc(reading.Text, func(mark string) string {
+		marks = append(marks, fmt.Sprintf("%s%dX", standIn, len(marks)), html.UnescapeString(mark))
+		return marks[len(marks)-2]
+	})
 	mayBeArticle := from.refs == nil && answer.value.Fields < formFields
 	converted, err := await(ctx, func() (Reading, error) { return toMarkdown(*reading, mayBeArticle) })
 	if err == nil {
 		*reading = converted
+		reading.Text = strings.NewReplacer(marks...).Replace(reading.Text)
 	}
 	return err
 }

@@ -132,8 +132,10 @@ func (t *Tab) capture(ctx context.Context, shot Shot, page geometry, part Rect, 
 			part.X+part.Width > viewport.X+viewport.Width || part.Y+part.Height > viewport.Y+viewport.Height
 	}
 	var reply struct{ Data []byte }
-	err := t.attend(ctx, capturePeriod, func(ctx context.Context) error {
-		return t.cdp.send(ctx, "Page.captureScreenshot", arguments, &reply)
+	err := t.withSecretsCovered(ctx, func() error {
+		return t.attend(ctx, capturePeriod, func(ctx context.Context) error {
+			return t.cdp.send(ctx, "Page.captureScreenshot", arguments, &reply)
+		})
 	})
 	var labels []picture.Label
 	if err == nil && shot.Labels {
@@ -182,6 +184,9 @@ func (t *Tab) Export(ctx context.Context, format string) (content []byte, err er
 	err = t.steadily(ctx, func() error {
 		// A frozen page is found out here, before the long wait that a large file is allowed.
 		if _, _, err := t.facts(ctx); err != nil {
+			return err
+		}
+		if err := t.vetExport(ctx, format); err != nil {
 			return err
 		}
 		if format == "pdf" {

@@ -55,6 +55,8 @@ func (t *Tab) popupOpened(page playwright.Page) {
 		return
 	}
 	popup := t.profile.register(page, id, t.owner, t)
+	// Its first page has been asked for already, but counts towards a rate.
+	t.owner.Network().TakeTurn(page.URL())
 	t.owner.Adopt(popup)
 	t.withWork(func(w *sideWork) {
 		w.adopting--

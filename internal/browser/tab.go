@@ -9,6 +9,7 @@ import (
 	"github.com/mxschmitt/playwright-go"
 
 	"qz/internal/fault"
+	"qz/policy"
 )
 
 const (
@@ -25,6 +26,8 @@ type Tab struct {
 	page    playwright.Page
 	owner   Owner
 	opener  *Tab
+	// secrets mask all that comes from the page, as it comes.
+	secrets *policy.Secrets
 	// borrowed is the target id of one of the person's own tabs in an attached browser.
 	borrowed string
 	queue    chan struct{}
@@ -76,11 +79,12 @@ type Info struct {
 
 func newTab(profile *Profile, page playwright.Page, id string, owner Owner, opener *Tab) *Tab {
 	t := &Tab{
-		ID: id, profile: profile, page: page, owner: owner, opener: opener, url: page.URL(),
+		ID: id, profile: profile, page: page, owner: owner, opener: opener, secrets: owner.Secrets(), url: owner.Secrets().Mask(page.URL()),
 		queue: make(chan struct{}, 1), connected: make(chan struct{}),
 		interrupts: map[*context.CancelCauseFunc]bool{},
 	}
 	t.nav.began = make(chan struct{})
+	t.log.secrets = t.secrets
 	t.docs.reset()
 	return t
 }
@@ -115,6 +119,9 @@ func (t *Tab) connect(ctx context.Context) error {
 }
 
 func (t *Tab) prepare(ctx context.Context) error {
+	if err := t.screenNavigations(ctx); err != nil {
+		return err
+	}
 	if t.profile.launch.headless {
 		return t.applyScreen(ctx, Emulation{})
 	}
@@ -133,7 +140,6 @@ func (t *Tab) joinAttached(ctx context.Context) error {
 	return errors.Join(
 		t.cdp.send(ctx, "Runtime.evaluate", late, nil),
 		t.cdp.send(ctx, "Emulation.setFocusEmulationEnabled", params{"enabled": true}, nil),
-		t.screenNavigations(ctx),
 	)
 }
 
@@ -309,7 +315,7 @@ func (t *Tab) FreshInfo(ctx context.Context) Info {
 		err := t.cdp.send(ctx, "Runtime.evaluate", params{"expression": "document.title"}, &reply)
 		t.mu.Lock()
 		if title, ok := reply.Result.Value.(string); ok {
-			t.title = title
+			t.title = t.secrets.Mask(title)
 		}
 		t.frozen = isDeadline(err) && !t.nav.pending()
 		t.mu.Unlock()

@@ -1,13 +1,18 @@
 package config
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
+
+	"qz/internal/contain"
+	"qz/policy"
 )
 
 // Options are the session flags of one client.
@@ -18,8 +23,17 @@ type Options struct {
 	Attach   string `json:"attach,omitempty"`
 	Out      string `json:"out,omitempty"`
 	Files    string `json:"files,omitempty"`
+	policy.Reach
+	Contain bool `json:"contain,omitempty"`
+	// Confirm is empty where the flag was not given.
+	Confirm string       `json:"confirm,omitempty"`
+	Keys    []policy.Key `json:"keys,omitempty"`
+	// Skill is the installed Skill whose session this is.
+	Skill string `json:"skill,omitempty"`
 	// Display holds the client's display variables: the daemon may have been started without them.
 	Display map[string]string `json:"display,omitempty"`
+
+	secretNames []string
 }
 
 // Flags declares the session flags. Each is also a QZ_* variable and a key of config.yaml.
@@ -31,38 +45,43 @@ func (o *Options) Flags() *pflag.FlagSet {
 	flags.StringVar(&o.Attach, "attach", "", "use a running `browser`: =chrome, =edge or =URL of a CDP endpoint")
 	flags.Lookup("attach").NoOptDefVal = "chrome"
 	flags.StringVar(&o.Out, "out", "", "the `folder` where files are saved (default: .qz/out in the workspace)")
-	flags.StringVar(&o.Files, "files", "", "the `folder` that uploads may come from (default: the workspace)")
+	flags.StringVar(&o.Files, "files", "", "the `folder` that uploads may come from (default: the workspace; none when confined)")
+	flags.Var(list{&o.Sites}, "site", "confine the browser to this `URL`'s site and its subdomains (up to four)")
+	flags.Var(list{&o.Hosts}, "host", "let a confined browser reach this public `name` too, or *.name")
+	flags.BoolVar(&o.Public, "public", false, "confine the browser to public sites")
+	flags.BoolVar(&o.AllowLoopback, "allow-loopback", false, "let a --site be on this computer")
+	flags.BoolVar(&o.Contain, "contain", false, "give the browser no network but its proxy, and none of your files (Linux)")
+	flags.Var(list{&o.Block}, "block", "never go to this `host` or its subdomains")
+	flags.Var(list{&o.Rates}, "rate", "the least time between navigations to a host, as `HOST=SECONDS`")
+	flags.Var(list{&o.secretNames}, "secret", "a key that agents may type and never see, from the variable `NAME` or the keychain")
+	flags.StringVar(&o.Confirm, "confirm", "", "`when` you approve a write: writes (with your logins; the default), always or never")
 	return flags
 }
 
-// Resolve fills the flags that the command line left unset: from variables, else from the file.
-func (o *Options) Resolve(flags *pflag.FlagSet, home string) error {
-	path := filepath.Join(home, "config.yaml")
-	file, err := readFile(path, flags)
-	if err != nil {
-		return err
+// Resolve completes the flags from variables and the file, finds their keys, and refuses what cannot be enforced.
+func (o *Options) Resolve(ctx context.Context, flags *pflag.FlagSet, home string) error {
+	err := applySettings(flags, filepath.Join(home, "config.yaml"))
+	if err == nil {
+		err = o.complete()
 	}
-	flags.VisitAll(func(flag *pflag.Flag) {
-		variable := "QZ_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
-		given, inFile := file[flag.Name]
-		if value := os.Getenv(variable); value != "" {
-			given = setting{value: value, source: variable}
-		} else if !inFile {
-			return
-		}
-		if !flag.Changed {
-			err = errors.Join(err, given.apply(flag))
-		}
-	})
-	if err != nil {
-		return err
+	if err == nil {
+		err = o.findKeys(home)
 	}
-	return o.complete()
+	if err == nil {
+		_, err = o.Limits(home)
+	}
+	if err == nil && o.Contain {
+		err = contain.Check(ctx)
+	}
+	return err
 }
 
 func (o *Options) complete() error {
-	if o.Attach != "" && o.Isolated {
-		return errors.New("--attach uses the person's own profile, so it cannot be --isolated")
+	if o.Attach != "" && o.HasOwnProfile() {
+		return errors.New("--attach uses the person's own profile, so it cannot be --isolated, confined or contained")
+	}
+	if o.Confirm = strings.ToLower(o.Confirm); !slices.Contains(confirmModes, o.ConfirmMode()) {
+		return fmt.Errorf("--confirm is writes, always or never, not %q", o.Confirm)
 	}
 	paths := []*string{&o.Out, &o.Files}
 	if strings.ContainsAny(o.Browser, `/\`) {
@@ -94,26 +113,4 @@ func expandHome(path string) string {
 		return filepath.Join(home, rest)
 	}
 	return path
-}
-
-// setting is a flag's value and where it was written.
-type setting struct{ value, source string }
-
-func (s setting) apply(flag *pflag.Flag) error {
-	value := s.value
-	truth, isTruth := map[string]string{
-		"true": "true", "yes": "true", "on": "true", "1": "true",
-		"false": "false", "no": "false", "off": "false", "0": "false",
-	}[strings.ToLower(value)]
-	switch {
-	case flag.Value.Type() == "bool" && !isTruth:
-		return fmt.Errorf("%s: %s is true or false, not %q", s.source, flag.Name, value)
-	case flag.Value.Type() == "bool":
-		value = truth
-	case flag.NoOptDefVal != "" && truth == "true":
-		value = flag.NoOptDefVal
-	case flag.NoOptDefVal != "" && truth == "false":
-		value = ""
-	}
-	return flag.Value.Set(value)
 }

@@ -17,7 +17,7 @@ func resolve(t *testing.T, file string, args ...string) (Options, error) {
 	if err := flags.Parse(args); err != nil {
 		t.Fatal(err)
 	}
-	err := options.Resolve(flags, home)
+	err := options.Resolve(t.Context(), flags, home)
 	return options, err
 }
 
@@ -34,7 +34,7 @@ func TestFlagsBeatVariablesBeatTheFile(t *testing.T) {
 func TestAFaultInTheFileIsNamedWithItsLine(t *testing.T) {
 	t.Setenv("QZ_ISOLATED", "")
 	for file, want := range map[string]string{
-		"out: a\nheadles: true":    `config.yaml:2: unknown setting "headles"; the settings are attach,`,
+		"out: a\nheadles: true":    `config.yaml:2: unknown setting "headles"; the settings are allow-loopback, attach,`,
 		"isolated: maybe":          "config.yaml:1: isolated is true or false",
 		"out: a\nout: b":           "config.yaml:2: out is set twice",
 		"out: a\nfiles:\u00a0b":    "config.yaml:2: a no-break space",

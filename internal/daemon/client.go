@@ -50,6 +50,7 @@ type connection struct {
 type waiter struct {
 	result   chan catalog.Result
 	progress func(string)
+	ask      func(context.Context, catalog.Question) catalog.Answer
 }
 
 // Connect reaches the daemon now, so that the first call need not wait for the driver.
@@ -109,6 +110,9 @@ func (c *Client) greet(ctx context.Context, greeting hello) (*wire, error) {
 func (c *connection) receive(progress func(string)) {
 	defer close(c.ended)
 	defer c.conn.Close()
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	var shown questions
 	for {
 		reply, err := c.read()
 		if err != nil {
@@ -121,6 +125,9 @@ func (c *connection) receive(progress func(string)) {
 			call.result <- *reply.Result
 		}
 		c.mu.Unlock()
+		if reply.Asked > 0 {
+			shown.show(ctx, c.wire, reply, call.ask)
+		}
 		if reply.Progress != "" && reply.ID == 0 {
 			progress(reply.Progress)
 		} else if reply.Progress != "" && call.progress != nil {
@@ -140,9 +147,9 @@ func (c *Client) Call(ctx context.Context, request catalog.Request) catalog.Resu
 	} else if err != nil {
 		return catalog.Failure(fault.New(fault.BrowserUnavailable, "qz's daemon could not be reached: %v.", err))
 	}
-	id, reply := link.expect(request.Progress)
+	id, reply := link.expect(request)
 	defer link.forget(id)
-	_ = link.write(message{ID: id, Call: &request}) // A failed write ends the connection, which is seen below.
+	_ = link.write(message{ID: id, Call: &request, CanAsk: request.Ask != nil}) // A failed write ends the connection, which is seen below.
 	pulse := time.NewTicker(pulseInterval)
 	defer pulse.Stop()
 	cancelled, givenUp := ctx.Done(), (<-chan time.Time)(nil)
@@ -169,11 +176,11 @@ func (c *Client) Call(ctx context.Context, request catalog.Request) catalog.Resu
 	}
 }
 
-func (c *connection) expect(progress func(string)) (int, chan catalog.Result) {
+func (c *connection) expect(request catalog.Request) (int, chan catalog.Result) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.last++
-	c.waiting[c.last] = waiter{make(chan catalog.Result, 1), progress}
+	c.waiting[c.last] = waiter{make(chan catalog.Result, 1), request.Progress, request.Ask}
 	return c.last, c.waiting[c.last].result
 }
 

@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,25 +11,26 @@ import (
 	"github.com/gofrs/flock"
 
 	"qz/internal/session"
+	"qz/policy"
 )
 
 const commandTimeout = 20 * time.Second
 
 // command asks a running daemon, and starts none.
-func command(ctx context.Context, home, name string) (*Status, error) {
+func command(ctx context.Context, home string, request message) (message, error) {
 	w, err := dial(ctx, home)
 	if err != nil {
-		return &Status{Home: home, Sessions: []session.Summary{}}, nil // No daemon is an answer.
+		return message{Status: &Status{Home: home, Sessions: []session.Summary{}}}, nil // No daemon is an answer.
 	}
 	defer w.conn.Close()
-	reply, err := exchange(ctx, w, message{Command: name})
+	reply, err := exchange(ctx, w, request)
 	if err != nil {
-		return nil, fmt.Errorf("the daemon does not answer: %w", err)
+		return reply, fmt.Errorf("the daemon does not answer: %w", err)
 	}
 	if reply.Error != "" {
-		return nil, errors.New(reply.Error)
+		return reply, errors.New(reply.Error)
 	}
-	return reply.Status, nil
+	return reply, nil
 }
 
 // exchange is the first request and reply of a connection.
@@ -47,20 +49,33 @@ func exchange(ctx context.Context, w *wire, request message) (message, error) {
 }
 
 // StatusOf describes the daemon of a QZ_HOME.
-func StatusOf(ctx context.Context, home string) (*Status, error) { return command(ctx, home, "status") }
+func StatusOf(ctx context.Context, home string) (*Status, error) {
+	reply, err := command(ctx, home, message{Command: "status"})
+	return reply.Status, err
+}
+
+// Answer gives the person's verdict on a held action.
+func Answer(ctx context.Context, home, id string, verdict policy.Verdict) (policy.Approval, error) {
+	reply, err := command(ctx, home, message{Command: "answer", Held: &policy.Approval{ID: id, Verdict: verdict}})
+	if err != nil || reply.Held == nil {
+		return policy.Approval{}, cmp.Or(err, errors.New("nothing is held: the daemon is not running"))
+	}
+	return *reply.Held, nil
+}
 
 // ReleaseProfile has the daemon close the browser of the lasting profile, if no tab is open in it.
 func ReleaseProfile(ctx context.Context, home string) error {
-	_, err := command(ctx, home, "release")
+	_, err := command(ctx, home, message{Command: "release"})
 	return err
 }
 
 // Stop ends the daemon and its browsers, and returns once they are gone. It reports what was running.
 func Stop(ctx context.Context, home string) (*Status, error) {
-	status, err := command(ctx, home, "stop")
+	reply, err := command(ctx, home, message{Command: "stop"})
 	if err != nil {
 		return nil, err
 	}
+	status := reply.Status
 	lock := flock.New(runFile(home, "daemon.lock"))
 	defer lock.Close()
 	for deadline := time.Now().Add(handover); time.Now().Before(deadline) && ctx.Err() == nil; time.Sleep(10 * time.Millisecond) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"qz/internal/session"
@@ -24,7 +25,7 @@ func (s *server) converse(daemon context.Context, w *wire) {
 		return
 	}
 	if first.Hello == nil {
-		s.obey(ctx, w, first.Command)
+		s.obey(ctx, w, first)
 		return
 	}
 	refusal, admitted := s.admit(daemon, w, first.Hello)
@@ -51,13 +52,18 @@ func (s *server) converse(daemon context.Context, w *wire) {
 	}
 }
 
-func (s *server) obey(ctx context.Context, w *wire, command string) {
+func (s *server) obey(ctx context.Context, w *wire, request message) {
 	reply := message{Status: s.status()}
-	switch command {
-	case "status":
-	case "stop":
+	switch command := request.Command; {
+	case command == "status":
+	case command == "stop":
 		defer s.stop()
-	case "release":
+	case command == "answer" && request.Held != nil:
+		held, err := s.sessions.Approvals.Answer(request.Held.ID, request.Held.Verdict)
+		if reply.Held = &held; err != nil {
+			reply.Error = err.Error()
+		}
+	case command == "release":
 		if err := s.sessions.ReleaseLasting(ctx); err != nil {
 			reply.Error = err.Error()
 		}
@@ -90,6 +96,8 @@ func (s *server) serveCalls(ctx context.Context, w *wire, client *session.Client
 	defer calls.Wait()
 	defer cancelAll()
 	var running sync.Map
+	var asked questions
+	connection := ctx
 	for {
 		request, err := w.read()
 		if err != nil {
@@ -97,6 +105,9 @@ func (s *server) serveCalls(ctx context.Context, w *wire, client *session.Client
 		}
 		if cancel, ok := running.Load(request.ID); ok && request.Cancel {
 			cancel.(context.CancelFunc)()
+		}
+		if request.Answer != nil {
+			asked.answer(request.Asked, *request.Answer)
 		}
 		if request.Call == nil {
 			continue
@@ -107,22 +118,21 @@ func (s *server) serveCalls(ctx context.Context, w *wire, client *session.Client
 			defer running.Delete(request.ID)
 			defer cancel()
 			request.Call.Progress = w.progressOf(request.ID)
+			if request.CanAsk {
+				request.Call.Ask = asked.asker(connection, w, request.ID)
+			}
 			result := s.tools.Call(ctx, s.sessions.Caller(client, request.Call.Roots), *request.Call)
 			_ = w.write(message{ID: request.ID, Result: &result, Tabs: s.sessions.TabsOf(client)})
 		})
 	}
 }
 
-// progressOf passes on a call's progress, at most twice a second and not for a call that is over by then.
+// progressOf passes on a call's latest progress, at most twice a second. A client drops that of a call which is over.
 func (w *wire) progressOf(id int) func(string) {
-	var mu sync.Mutex
-	last := time.Now()
+	var latest atomic.Pointer[string]
 	return func(news string) {
-		mu.Lock()
-		defer mu.Unlock()
-		if time.Since(last) >= progressInterval {
-			last = time.Now()
-			go w.write(message{ID: id, Progress: news}) //nolint:errcheck // A client that has left needs no news.
+		if latest.Swap(&news) == nil {
+			time.AfterFunc(progressInterval, func() { _ = w.write(message{ID: id, Progress: *latest.Swap(nil)}) })
 		}
 	}
 }

@@ -65,7 +65,7 @@ func Serve(ctx context.Context, home string, tools *catalog.Catalog, ready func(
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	s := &server{home: home, tools: tools, network: new(policy.Network), stop: stop, clients: map[*wire]bool{}, lastBusy: time.Now()}
-	s.pool = browser.NewPool(home, s.network, s.announce)
+	s.pool = browser.NewPool(home, s.announce)
 	s.sessions = session.NewManager(home, s.pool, records, s.network)
 	ready()
 
@@ -146,5 +146,6 @@ func (s *server) status() *Status {
 	defer s.mu.Unlock()
 	return &Status{
 		Running: true, Home: s.home, PID: os.Getpid(), Build: version.Build(), Clients: len(s.clients), Sessions: s.sessions.Summaries(),
+		Held: s.sessions.Approvals.List(),
 	}
 }

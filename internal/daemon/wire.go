@@ -13,11 +13,12 @@ import (
 
 	"qz/catalog"
 	"qz/internal/session"
+	"qz/policy"
 )
 
-// protocol changes when a client could no longer work with a daemon of another build.
+// protocol changes when a client could no longer work with a daemon of another build, or has a limit that it would ignore.
 // `status` and `stop` must keep working across all of them.
-const protocol = 1
+const protocol = 2
 
 const (
 	longestSocketPath = 100
@@ -31,8 +32,16 @@ type message struct {
 	Hello  *hello           `json:"hello,omitempty"`
 	Call   *catalog.Request `json:"call,omitempty"`
 	Cancel bool             `json:"cancel,omitempty"`
-	// Command is "status", "stop" or "release".
-	Command string `json:"command,omitempty"`
+	// CanAsk goes with a call whose client can put questions to the person.
+	CanAsk bool `json:"canAsk,omitempty"`
+	// Command is "status", "stop", "release", or "answer" with a Held action's id and verdict.
+	Command string           `json:"command,omitempty"`
+	Held    *policy.Approval `json:"held,omitempty"`
+
+	// Asked numbers a Question and its Answer. Alone, it withdraws the question.
+	Asked    int               `json:"asked,omitempty"`
+	Question *catalog.Question `json:"question,omitempty"`
+	Answer   *catalog.Answer   `json:"answer,omitempty"`
 
 	Result *catalog.Result `json:"result,omitempty"`
 	// Tabs are the client's open tabs, which it remembers in case the daemon dies.
@@ -60,6 +69,7 @@ type Status struct {
 	Build    string            `json:"build,omitempty"`
 	Clients  int               `json:"clients"`
 	Sessions []session.Summary `json:"sessions"`
+	Held     []policy.Approval `json:"held,omitempty"`
 }
 
 // wire is a connection on which many goroutines may write, and one reads.

@@ -29,6 +29,8 @@ const (
 	ScriptSyntax       Code = "SCRIPT_SYNTAX_ERROR"
 	ScriptFailed       Code = "SCRIPT_EVALUATION_FAILED"
 	Blocked            Code = "SECURITY_GUARDRAIL_BLOCKED"
+	ApprovalRequired   Code = "APPROVAL_REQUIRED"
+	SkillNotFound      Code = "SKILL_NOT_FOUND"
 	TableNotFound      Code = "TABLE_NOT_FOUND"
 	SessionNotFound    Code = "SESSION_NOT_FOUND"
 	LimitExceeded      Code = "LIMIT_EXCEEDED"

@@ -51,7 +51,7 @@ func New(tools *catalog.Catalog) (*Rig, error) {
 		return nil, err
 	}
 	network := &policy.Network{Resolve: r.resolve, Dial: dialLoopback}
-	r.pool = browser.NewPool(home, network, func(news string) { fmt.Fprintln(os.Stderr, news) })
+	r.pool = browser.NewPool(home, func(news string) { fmt.Fprintln(os.Stderr, news) })
 	r.sessions = session.NewManager(home, r.pool, r.Store, network)
 	return r, nil
 }

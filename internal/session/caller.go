@@ -61,6 +61,7 @@ func (c Caller) Within(s *Session) Caller {
 // Folders returns where the caller's calls in a session may read and write.
 func (c Caller) Folders(s *Session) policy.Folders {
 	folders := policy.Folders{Home: c.manager.home, Roots: c.roots, Out: c.client.Options.Out, Files: c.client.Options.Files}
+	folders.Confined = s.options.Confined()
 	if s.title != "" {
 		folders.Out = cmp.Or(folders.Out, s.options.Out)
 		if c.client.Shell {
@@ -91,15 +92,8 @@ func (c Caller) Session(name string) (s *Session, err error) {
 // reachable lists the sessions that the client may name. The caller holds the manager's lock.
 func (c Caller) reachable() []*Session {
 	return slices.DeleteFunc(slices.Clone(c.manager.sessions), func(s *Session) bool {
-		return s != c.client.own && (!s.outlivesClients() || !c.covers(s.options))
+		return s != c.client.own && (!s.outlivesClients() || !c.client.Options.Covers(s.options, c.client.Shell))
 	})
-}
-
-// covers reports whether a session's limits are within the client's own.
-func (c Caller) covers(session config.Options) bool {
-	own := c.client.Options
-	// A client with an empty profile must not reach one that has the person's logins.
-	return session.Isolated || (!own.Isolated && (session.Attach == own.Attach || c.client.Shell))
 }
 
 func (c Caller) named(name string) (*Session, error) {
@@ -122,7 +116,7 @@ func (c Caller) named(name string) (*Session, error) {
 func (c Caller) own() (*Session, error) {
 	client, key := c.client, c.client.Key
 	if key != "" {
-		key = fmt.Sprint(key, client.Options.Isolated, client.Options.Attach)
+		key += client.Options.Fingerprint()
 	}
 	for _, s := range c.manager.sessions {
 		if s == client.own || (key != "" && s.key == key) {
@@ -155,6 +149,10 @@ func (c Caller) start(options config.Options, key, title string) (*Session, erro
 		aliases: map[string]string{}, closed: map[string]string{}, foreign: map[string]browser.Foreign{},
 	}
 	s.about = store.Session{ID: s.ID, Title: title, Started: time.Now(), Profile: profileKind(options), Workspace: c.client.Directory}
+	s.folders = c.Folders(s)
+	if err := s.guard(); err != nil {
+		return nil, err
+	}
 	c.manager.sessions = append(c.manager.sessions, s)
 	return s, nil
 }

@@ -18,10 +18,14 @@ const lastingIdle = 30 * time.Minute
 
 // Manager holds the sessions of one QZ_HOME.
 type Manager struct {
-	home    string
-	pool    *browser.Pool
-	store   *store.Store
-	network *policy.Network
+	// Approvals are the actions that are held for the person.
+	Approvals policy.Approvals
+
+	home  string
+	pool  *browser.Pool
+	store *store.Store
+	// lasting is the branch of the network that the lasting profile's sessions share.
+	network, lasting *policy.Network
 
 	mu       sync.Mutex
 	sessions []*Session
@@ -29,7 +33,7 @@ type Manager struct {
 
 // NewManager returns a manager with no sessions.
 func NewManager(home string, pool *browser.Pool, records *store.Store, network *policy.Network) *Manager {
-	return &Manager{home: home, pool: pool, store: records, network: network}
+	return &Manager{home: home, pool: pool, store: records, network: network, lasting: network.Branch()}
 }
 
 // TabsOf lists the ids of the open tabs in a client's own session.
@@ -90,9 +94,9 @@ func (m *Manager) Summaries() []Summary {
 	return summaries
 }
 
-// InUse reports whether any session has a name or an open tab, which would be lost with the daemon.
+// InUse reports whether any session has a name or an open tab, or an action is held: those would be lost with the daemon.
 func (m *Manager) InUse() bool {
-	return slices.ContainsFunc(m.Summaries(), func(s Summary) bool { return len(s.Tabs) > 0 || s.Title != "" })
+	return len(m.Approvals.List()) > 0 || slices.ContainsFunc(m.Summaries(), func(s Summary) bool { return len(s.Tabs) > 0 || s.Title != "" })
 }
 
 // ReleaseLasting closes the browser of the lasting profile, unless a session has tabs in it.

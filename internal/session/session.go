@@ -34,6 +34,10 @@ type Session struct {
 	about store.Session
 	slots chan struct{}
 
+	limits    config.Limits
+	network   *policy.Network
+	liftRules func()
+
 	mu      sync.Mutex
 	folders policy.Folders
 	tabs    []*browser.Tab
@@ -46,6 +50,7 @@ type Session struct {
 	passwords []string
 	profile   *browser.Profile
 	steps     int
+	refusals  int
 	calls     int
 	lastUsed  time.Time
 	ended     bool
@@ -53,16 +58,10 @@ type Session struct {
 
 func (s *Session) outlivesClients() bool { return s.key != "" || s.title != "" }
 
-// Tables returns the tables that the session may reach.
-func (s *Session) Tables() store.Tables { return s.manager.store.Tables("") }
-
 // Journal returns the session's latest calls, oldest first.
 func (s *Session) Journal(latest int) ([]store.Entry, error) {
 	return s.manager.store.Journal(s.ID, latest)
 }
-
-// Network returns the rules for where the session's browser may go.
-func (s *Session) Network() *policy.Network { return s.manager.network }
 
 // Folders returns where the session may read and write.
 func (s *Session) Folders() policy.Folders {
@@ -145,7 +144,7 @@ func (s *Session) Notices() []string {
 }
 
 func (s *Session) currentProfile(ctx context.Context) (*browser.Profile, error) {
-	profile, err := s.manager.pool.Profile(ctx, s.options, s.ID)
+	profile, err := s.manager.pool.Profile(ctx, s.options, s.ID, s.network)
 	if err != nil {
 		return nil, err
 	}
@@ -168,7 +167,11 @@ func (s *Session) close(ctx context.Context) {
 		leaving.Go(func() { tab.Leave(ctx) })
 	}
 	leaving.Wait()
-	s.manager.pool.Release(ctx, s.options, s.ID)
+	// The rules are lifted last, and never from a profile of the session's own, whose browser may be slow to go.
+	if s.manager.pool.Release(ctx, s.options, s.ID); !s.options.HasOwnProfile() {
+		s.liftRules()
+	}
+	s.manager.Approvals.Forget(s.ID)
 }
 
 // Summary is a session in a list of them.
@@ -176,6 +179,10 @@ type Summary struct {
 	ID      string `json:"sessionId"`
 	Title   string `json:"title,omitempty"`
 	Profile string `json:"profile"`
+	// Reach is where a confined session may go, and Refused counts the requests that were not let through.
+	Reach   string   `json:"reach,omitempty"`
+	Refused int      `json:"refused,omitempty"`
+	Secrets []string `json:"secrets,omitempty"`
 	// Lasting is true for a session that outlives its connection, and Own for the asker's.
 	Lasting bool           `json:"lasting"`
 	Own     bool           `json:"own,omitempty"`
@@ -185,6 +192,10 @@ type Summary struct {
 // Summary never waits for a page.
 func (s *Session) Summary() Summary {
 	summary := Summary{ID: s.ID, Title: s.title, Profile: s.about.Profile, Lasting: s.outlivesClients(), Tabs: []browser.Info{}}
+	_, summary.Secrets = s.Secrets().Pattern()
+	s.mu.Lock()
+	summary.Reach, summary.Refused = s.limits.String(), s.refusals
+	s.mu.Unlock()
 	for _, tab := range s.Tabs() {
 		summary.Tabs = append(summary.Tabs, tab.Info())
 	}
@@ -201,18 +212,14 @@ func (s Summary) String() string {
 		name += " (yours)"
 	}
 	lines := []string{fmt.Sprintf("Session %s: %s profile, %s", name, s.Profile, words.Count(len(s.Tabs), "tab"))}
+	if s.Reach != "" {
+		lines[0] += "; it may go to " + s.Reach
+	}
+	if len(s.Secrets) > 0 {
+		lines[0] += "; it may type " + strings.Join(s.Secrets, ", ")
+	}
 	for _, tab := range s.Tabs {
 		lines = append(lines, "  "+Listed{Info: tab}.String())
 	}
 	return strings.Join(lines, "\n")
-}
-
-func profileKind(options config.Options) string {
-	switch {
-	case options.Attach != "":
-		return "attached"
-	case options.Isolated:
-		return "isolated"
-	}
-	return "lasting"
 }

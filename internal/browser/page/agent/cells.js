@@ -2,6 +2,7 @@
 
 import { iconText } from "./controls.js";
 import { descend, shadowOf } from "./dom.js";
+import { contentTextOf } from "./pieces.js";
 import { Refusal } from "./refusal.js";
 import { isField } from "./roles.js";
 import { allRoots } from "./roots.js";
@@ -80,7 +81,7 @@ function valueIn(item, { css, attribute }) {
   const spoken = parts.find(
     (part) => !isField(part) && part.checkVisibility({ visibilityProperty: true, opacityProperty: true }),
   );
-  return spoken ? tidy(spoken.textContent) : null;
+  return spoken ? tidy(contentTextOf(spoken)) : null;
 }
 
 /** Without fields, an item is its text and its link. @param {Element} item @param {Field[]} fields @returns {Cell[]} */

@@ -4,7 +4,7 @@ import { holdsAny } from "./dom.js";
 import { readBack } from "./fields.js";
 import { beginWatch, changesByItself, wasCaused, wasTouched } from "./mutations.js";
 import { documentNumber, elementOrNull } from "./refs.js";
-import { clip } from "./strings.js";
+import { clip, tidy } from "./strings.js";
 import { changedLooks, passedMessages } from "./traces.js";
 import { buildTree, sampleInView, SLOT, withHandles } from "./tree.js";
 
@@ -165,7 +165,7 @@ export function changes({ echoes }) {
   return {
     title:
       baseline && baseline.title !== document.title && wasCaused(document.querySelector("title") ?? document.head)
-        ? document.title
+        ? tidy(document.title)
         : "",
     passed: passedMessages([...before, ...after].map((line) => line.text).join(" ")),
     looks: real.length ? [] : changedLooks(),

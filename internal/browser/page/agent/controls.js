@@ -2,8 +2,10 @@
 
 import { hasPressListener } from "./bridge.js";
 import { boxOf, childElementsOf, closest, descend, holdsAny, parentOf, styleOf } from "./dom.js";
+import { masked } from "./masking.js";
 import { memoized } from "./memo.js";
 import { accessibleName, labelsOf } from "./names.js";
+import { dataOf } from "./pieces.js";
 import { CELL_ROLES, CHECKABLE_ROLES, isField, isWidget, roleOf, setOf } from "./roles.js";
 import { clip, defused, tidy, withoutLabelMarks } from "./strings.js";
 import { codeEditorOf, widgetOf } from "./values.js";
@@ -140,7 +142,7 @@ export function shownRole(element) {
 /** @param {Element} element */
 function iconOf(element) {
   const classes = [...(element.getAttribute("class") ?? "").matchAll(ICON_CLASS)].map(([, name]) => name);
-  const file = element.matches("img, use") && (element.getAttribute("src") ?? element.getAttribute("href"));
+  const file = element.matches("img, use") && masked(element.getAttribute("src") ?? element.getAttribute("href") ?? "");
   const candidates = [
     element.getAttribute("data-icon"),
     element.matches("svg") && element.getAttribute("data-testid")?.replace(/Icon$/, ""),
@@ -171,7 +173,7 @@ export function iconText(cell) {
  * @param {Node} from @param {"previousSibling" | "nextSibling"} side */
 function textBeside(from, side) {
   for (let node = from[side]; node; node = node[side]) {
-    if (node instanceof Text && tidy(node.data)) return tidy(node.data);
+    if (node instanceof Text && tidy(dataOf(node))) return tidy(dataOf(node));
     if (!(node instanceof Element) || hidesSubtree(node)) continue;
     if (isWidget(node) || holdsAny(node, isWidget) || node.matches("h1, h2")) return null;
     if (node instanceof HTMLLabelElement && node.control) return null;

@@ -2,11 +2,12 @@
 
 import { nameOf, shownRole, surfaceOf } from "./controls.js";
 import { boxOf } from "./dom.js";
+import { masked } from "./masking.js";
 import { tokenOf } from "./refs.js";
 import { isField } from "./roles.js";
 import { ownTexts, rowOf } from "./rows.js";
 import { clip, defused, quoted } from "./strings.js";
-import { checkedState, isPassword, statesOf, valueOf } from "./values.js";
+import { checkedState, holdsSecret, isPassword, statesOf, valueOf } from "./values.js";
 import { scrolls, textOf } from "./visibility.js";
 
 const NAME_CHARS = 100;
@@ -32,7 +33,8 @@ export function phraseFor(element) {
     states.includes("invalid") &&
     "validationMessage" in element &&
     element.validationMessage &&
-    !isPassword(element)
+    !isPassword(element) &&
+    !holdsSecret(element)
   ) {
     phrase += ` ${quoted(String(element.validationMessage))}`;
   }
@@ -61,7 +63,7 @@ export function describe(element) {
     value: valueOf(element),
     states: statesOf(element),
     row: clip(shownRow, TEXT_CHARS),
-    href: element instanceof HTMLAnchorElement ? element.href : "",
+    href: element instanceof HTMLAnchorElement ? masked(element.href) : "",
     rect: { x, y, width, height },
     password: isPassword(element),
     checked: checkedState(element),

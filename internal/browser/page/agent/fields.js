@@ -14,11 +14,13 @@ import { comparable } from "./strings.js";
 import {
   checkedState,
   codeEditorOf,
+  holdsSecret,
   isEditable,
   isExpanded,
   isPassword,
   isReadOnly,
   isTextControl,
+  markSecret,
   rawValueOf,
 } from "./values.js";
 import { textOf } from "./visibility.js";
@@ -96,6 +98,11 @@ export function focus({ ref, caret }) {
   return true;
 }
 
+/** The field has been filled with something that is no secret. @param {{ref: number}} request */
+export function forgetSecret({ ref }) {
+  markSecret(elementFor(ref), "");
+}
+
 /** @param {Element} element */
 export function announceInput(element) {
   arm();
@@ -159,7 +166,7 @@ function drawsOnlyPart(element, wanted, found) {
 /** What to expect of a dropdown when it is looked at again. @param {{ref: number}} request */
 export function comparedValue({ ref }) {
   const element = elementFor(ref);
-  return isPassword(element) ? null : heldValue(element);
+  return isPassword(element) || holdsSecret(element) ? null : heldValue(element);
 }
 
 /**

@@ -9,6 +9,7 @@ import {
   describeFocus,
   fieldFor,
   focus,
+  forgetSecret,
   hasValue,
   readBack,
   setDirectly,
@@ -16,9 +17,11 @@ import {
   vetValue,
 } from "./fields.js";
 import { advance, harvest } from "./harvest.js";
+import { intentOf } from "./intent.js";
 import { countItems, selectorFor } from "./items.js";
 import { isLastPage, isLoadingMore, leftovers } from "./leftovers.js";
 import { markup } from "./markup.js";
+import { masked, setSecrets } from "./masking.js";
 import { forgetFacts } from "./memo.js";
 import { endWatch, observeMutations } from "./mutations.js";
 import { beforeOpen, checkChoice, findOption, otherChosen, scrollOptions, selectNative } from "./options.js";
@@ -26,6 +29,7 @@ import { nearest, search } from "./query.js";
 import { elementFor, elementOrNull, numberOf, setDocumentNumber } from "./refs.js";
 import { Refusal } from "./refusal.js";
 import { allRoots, invalidateRoots, mayHaveNewClosedRoots, selectAll } from "./roots.js";
+import { coverSecrets, hasSecretAnywhere, takeSecret, uncoverSecrets } from "./secrets.js";
 import { focusSegment, segmentValues } from "./segments.js";
 import { arm, nextFrame, settle } from "./settle.js";
 import { tree } from "./tree.js";
@@ -49,8 +53,8 @@ function framesIn(scopes) {
     .map(numberOf);
 }
 
-/** @param {string} channel @param {number} documentNumber */
-export function main(channel, documentNumber) {
+/** @param {string} channel @param {number} documentNumber @param {Parameters<typeof setSecrets>[0]} secrets */
+export function main(channel, documentNumber, secrets) {
   /** @type {Record<string, Command>} Commands that look at the whole document, frames included. */
   const surveys = {
     search,
@@ -63,6 +67,9 @@ export function main(channel, documentNumber) {
     wakeFrames,
     countItems,
     harvest,
+    coverSecrets,
+    uncoverSecrets,
+    hasSecretAnywhere,
     frames: () => null,
   };
   /** @type {Record<string, Command>} */
@@ -74,9 +81,13 @@ export function main(channel, documentNumber) {
     ...{ selectNative, beforeOpen, findOption, otherChosen, scrollOptions, checkChoice },
     ...{ pageFacts, geometry, awaitStill, scrollBy, reveal, describeAt },
     ...{ selectorFor, advance, leftovers, isLastPage, isLoadingMore },
+    ...{ intentOf, takeSecret, forgetSecret },
+    origin: () => self.origin,
+    deselect: () => getSelection()?.removeAllRanges(),
     paint: () => nextFrame().then(nextFrame),
   };
   setDocumentNumber(documentNumber);
+  setSecrets(secrets);
   connectTracker(channel);
   onPress(judgePress);
   observeMutations();
@@ -99,7 +110,9 @@ export function main(channel, documentNumber) {
         return JSON.stringify(await answer(JSON.parse(request)));
       } catch (error) {
         if (!(error instanceof Refusal)) throw error;
-        return JSON.stringify({ refusal: { code: error.code, message: error.message, details: error.details } });
+        return JSON.stringify({
+          refusal: { code: error.code, message: masked(error.message), details: error.details },
+        });
       }
     },
     /** @param {number} ref */

@@ -3,11 +3,12 @@
 import { iconText, isControl, nameOf, surfaceOf } from "./controls.js";
 import { childrenOf, isFrame, isInline, styleOf } from "./dom.js";
 import { formulaOf, marksAround } from "./notation.js";
+import { dataOf } from "./pieces.js";
 import { numberOf } from "./refs.js";
 import { CELL_ROLES, isField, roleOf, setOf } from "./roles.js";
 import { segmentsOf } from "./segments.js";
 import { printable } from "./strings.js";
-import { checkedState, isPassword, isTextControl, valueOf } from "./values.js";
+import { checkedState, holdsSecret, isPassword, isTextControl, valueOf } from "./values.js";
 import { hidesSubtree, isVisible, showsOwnText, textOf } from "./visibility.js";
 
 const VOID_TAGS = setOf("area base br col embed hr img input link meta source track wbr");
@@ -83,7 +84,7 @@ function visibleMarkup(element, inTable) {
   for (const node of childrenOf(element)) {
     if (node instanceof Element) content += visibleMarkup(node, isTablePart);
     else if (node instanceof Text && showsOwnText(element)) {
-      content += keepsBreaks ? escaped(node.data).replaceAll("\n", "<br>") : escaped(node.data);
+      content += keepsBreaks ? escaped(dataOf(node)).replaceAll("\n", "<br>") : escaped(dataOf(node));
     }
   }
   // An HTML parser throws a wrapper out of a table, so those of an ARIA grid are left out.
@@ -116,17 +117,17 @@ export function sourceMarkup(element) {
     .filter(([name]) => name !== "value" || !isTextControl(element))
     .map(([name, value]) => /** @type {[string, string]} */ ([name, value.replace(/^(data:[^,]*,).{40,}$/s, "$1…")]));
   if (element instanceof HTMLInputElement && isTextControl(element) && element.value && !isPassword(element)) {
-    attributes.push(["value", element.value]);
+    attributes.push(["value", holdsSecret(element) ? valueOf(element) : element.value]);
   }
   let content = isFrame(element) ? frameMark(element) : "";
   for (const node of element.localName === "svg" ? [] : childrenOf(element)) {
     if (node instanceof Element) content += sourceMarkup(node);
-    else if (node instanceof Text) content += escaped(node.data).replaceAll("&quot;", '"');
+    else if (node instanceof Text) content += escaped(dataOf(node)).replaceAll("&quot;", '"');
   }
   return wrapped(
     element.localName,
     attributes,
-    element instanceof HTMLTextAreaElement ? escaped(element.value) : content,
+    element instanceof HTMLTextAreaElement ? escaped(valueOf(element)) : content,
   );
 }
 

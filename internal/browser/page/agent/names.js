@@ -2,6 +2,7 @@
 
 import { childrenOf, referenced, styleOf } from "./dom.js";
 import { memoized } from "./memo.js";
+import { dataOf } from "./pieces.js";
 import { isField, roleOf, setOf } from "./roles.js";
 import { tidy } from "./strings.js";
 import { valueOf } from "./values.js";
@@ -63,7 +64,7 @@ function generatedText(element, pseudo) {
 function contentName(element, naming) {
   let text = generatedText(element, "::before");
   for (const node of childrenOf(element)) {
-    if (node instanceof Text) text += node.data;
+    if (node instanceof Text) text += dataOf(node);
     if (!(node instanceof Element) || node.matches("script, style, noscript")) continue;
     if (naming.visited.has(node) || NAME_BARRIERS.has(roleOf(node))) continue;
     if (!naming.withHidden && isHiddenFromNames(node)) continue;

@@ -5,6 +5,7 @@ import { describe } from "./describe.js";
 import { closest, descend, holds, parentOf } from "./dom.js";
 import { memoized } from "./memo.js";
 import { accessibleName } from "./names.js";
+import { contentTextOf } from "./pieces.js";
 import { follow } from "./refs.js";
 import { Refusal } from "./refusal.js";
 import { CELL_ROLES, isField, roleOf } from "./roles.js";
@@ -71,7 +72,7 @@ function mayShow(text) {
   const opaque = shadowAncestors(allRoots());
   return (/** @type {Element} */ element) => {
     if (opaque.has(element)) return true;
-    const content = loosened(comparable(element.textContent ?? ""));
+    const content = loosened(comparable(contentTextOf(element)));
     return words.every((word) => content.includes(word)) || element.matches("input, :has(input[value])");
   };
 }

@@ -4,6 +4,7 @@ import { controlBehind, isControl, nameOf } from "./controls.js";
 import { childElementsOf, childrenOf, closest, descend, holds, isInline, parentOf } from "./dom.js";
 import { gridRowOf } from "./grids.js";
 import { memoized } from "./memo.js";
+import { dataOf } from "./pieces.js";
 import { CELL_ROLES, isField, isWidget, roleOf } from "./roles.js";
 import { tidy, withoutLabelMarks } from "./strings.js";
 import { isPassword, valueOf } from "./values.js";
@@ -61,7 +62,7 @@ export const textsIn = memoized((/** @type {Element} */ row) => {
     own &&= !isWidget(element) || roleOf(element) === "link" || element === row;
     let run = "";
     for (const node of childrenOf(element)) {
-      if (node instanceof Text && showsOwnText(element)) run += node.data;
+      if (node instanceof Text && showsOwnText(element)) run += dataOf(node);
       if (!(node instanceof Element) || hidesSubtree(node)) continue;
       add(tidy(run), element, own);
       run = "";

@@ -1,6 +1,7 @@
 // Waits for the work that an action, or the loading of the page, caused.
 
 import { askTracker } from "./bridge.js";
+import { masked } from "./masking.js";
 import { allRoots } from "./roots.js";
 import { glimpse, msSinceLastWrite } from "./traces.js";
 
@@ -68,7 +69,7 @@ function pendingWork(loading) {
   let jobs = askTracker("report")?.pending ?? [];
   // A slow request on a page that already shows its content is most often a long poll.
   const slow = loading && jobs.length > 0 && jobs.every(({ age }) => age > LOAD_REQUEST_PATIENCE_MS);
-  const labels = jobs.map(({ label }) => label);
+  const labels = jobs.map(({ label }) => masked(label));
   if (loading && document.readyState === "loading") return { busy: true, labels: ["the document itself", ...labels] };
   if (slow && !looksUnfinished()) jobs = [];
   const animated = runningAnimations().some((each) => !earlierAnimations.has(each) && !isDecoration(each));

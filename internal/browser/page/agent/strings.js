@@ -1,5 +1,7 @@
 // How text is tidied for showing, and compared for matching.
 
+import { masked } from "./masking.js";
+
 export const EXACT = 0;
 /** Exact, but of something that an exact match elsewhere beats. */
 export const SECONDARY = 0.5;
@@ -20,7 +22,7 @@ const OPTIONAL_MARKS = /[\u064b-\u065f\u05b0-\u05c7]|(?<=\p{sc=Han}) (?=\p{sc=Ha
 
 /** @param {string} text */
 export function printable(text) {
-  return text.replace(INVISIBLE, "").toWellFormed();
+  return masked(masked(text).replace(INVISIBLE, "")).toWellFormed();
 }
 
 /** @param {string | null | undefined} text */
@@ -38,8 +40,9 @@ export function loosened(text) {
   return text.toLowerCase().replace(OPTIONAL_MARKS, "");
 }
 
-/** @param {string} text @param {number} limit */
-export function clip(text, limit) {
+/** @param {string} whole @param {number} limit */
+export function clip(whole, limit) {
+  const text = masked(whole);
   if (text.length <= limit) return text;
   return text.slice(0, limit - 1).replace(/[\ud800-\udbff]$/, "") + "…";
 }

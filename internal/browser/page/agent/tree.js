@@ -6,6 +6,7 @@ import { boxOf, childrenOf, holdsAny, isFrame, isInline, parentOf, styleOf } fro
 import { gridRowsOf } from "./grids.js";
 import { accessibleName } from "./names.js";
 import { formulaOf, marksAround } from "./notation.js";
+import { dataOf } from "./pieces.js";
 import { numberOf, tokenOf } from "./refs.js";
 import { CELL_ROLES, CHECKABLE_ROLES, isDialog, isField, isWidget, roleOf, setOf } from "./roles.js";
 import { isRepeated } from "./rows.js";
@@ -200,7 +201,7 @@ class TreeBuilder {
 
   /** @param {Text} node @param {Element} parent */
   visitText(node, parent) {
-    const text = defused(printable(node.data));
+    const text = defused(printable(dataOf(node)));
     const [first, ...rest] = styleOf(parent).whiteSpaceCollapse === "collapse" ? [text] : text.split("\n");
     this.write(first, parent);
     for (const line of rest) {

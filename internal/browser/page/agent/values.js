@@ -1,6 +1,7 @@
 // The live value and states of a control.
 
 import { boxOf, childElementsOf, closest, holdsAny, parentOf, styleOf } from "./dom.js";
+import { hasSecrets, markOf, secretsIn } from "./masking.js";
 import { memoized } from "./memo.js";
 import { labelsOf } from "./names.js";
 import { CHECKABLE_ROLES, isField, isWidget, roleOf, setOf } from "./roles.js";
@@ -18,6 +19,20 @@ const passwords = new WeakSet();
 /** @param {Element} element */
 export function markPassword(element) {
   passwords.add(element);
+}
+
+/** @type {WeakMap<Element, string>} The name of the secret that was typed into each field. */
+const secretFields = new WeakMap();
+
+/** @param {Element} field @param {string} name Empty once something else has replaced it. */
+export function markSecret(field, name) {
+  secretFields.set(field, name);
+}
+
+/** @param {Element} element */
+export function holdsSecret(element) {
+  const value = hasSecrets() && isEditable(element) ? rawValueOf(element) : "";
+  return value !== "" && (Boolean(secretFields.get(element)) || secretsIn(value).length > 0);
 }
 
 /** @param {Element} element */
@@ -117,6 +132,8 @@ export function rawValueOf(element) {
 /** @param {Element} element */
 export function valueOf(element) {
   const value = printable(rawValueOf(element));
+  const secret = secretFields.get(element);
+  if (value && secret) return markOf(secret);
   return value && isPassword(element) ? HIDDEN_VALUE : value;
 }
 

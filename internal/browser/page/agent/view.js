@@ -4,6 +4,7 @@ import { askTracker } from "./bridge.js";
 import { isControl, surfaceOf } from "./controls.js";
 import { describe } from "./describe.js";
 import { boxOf, closest, descend, elementAt, holds } from "./dom.js";
+import { masked } from "./masking.js";
 import { forgetFacts } from "./memo.js";
 import { elementFor, tokenOf } from "./refs.js";
 import { selectAll } from "./roots.js";
@@ -17,7 +18,7 @@ const MOST_LABELS = 400;
 export function pageFacts() {
   const [navigation] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
   return {
-    url: location.href,
+    url: masked(location.href),
     title: tidy(document.title),
     status: navigation?.responseStatus ?? 0,
     contentType: document.contentType,

@@ -2,6 +2,7 @@
 
 import { boxOf, childElementsOf, childrenOf, closest, elementAt, holds, isInline, parentOf, styleOf } from "./dom.js";
 import { memoized } from "./memo.js";
+import { dataOf } from "./pieces.js";
 import { tidy } from "./strings.js";
 
 const NEVER_SHOWN = new Set(["script", "style", "template", "noscript", "head", "title", "desc", "defs", "datalist"]);
@@ -111,7 +112,7 @@ const untidyTextOf = memoized((element) => {
   let text = "";
   for (const node of childrenOf(element)) {
     if (node instanceof Text) {
-      if (showsOwnText(element)) text += node.data;
+      if (showsOwnText(element)) text += dataOf(node);
     } else if (node instanceof Element && !hidesSubtree(node)) {
       text += isInline(node) && node.localName !== "br" ? untidyTextOf(node) : ` ${untidyTextOf(node)} `;
     }

@@ -1,0 +1,104 @@
+// Where a secret may be typed, and how it is kept out of pictures and saved pages.
+
+import { descend, focusedElement, styleOf } from "./dom.js";
+import { secretsIn } from "./masking.js";
+import { secretPieces } from "./pieces.js";
+import { elementFor } from "./refs.js";
+import { Refusal } from "./refusal.js";
+import { roleOf } from "./roles.js";
+import { allRoots } from "./roots.js";
+import { holdsSecret, isTextControl, markSecret } from "./values.js";
+
+const HIGHLIGHT = "qz-secret";
+const INK = { color: "black", backgroundColor: "black", filter: "brightness(0)", textShadow: "none" };
+
+/** From now on the field shows the secret's name, whatever the page makes of its value.
+ * @param {{ref: number, name: string, length: number}} request */
+export function takeSecret({ ref, name, length }) {
+  const field = elementFor(ref);
+  if (roleOf(field) === "searchbox" || field.ariaAutoComplete === "list" || field.closest("search, [role=search]")) {
+    throw new Refusal(
+      "SECURITY_GUARDRAIL_BLOCKED",
+      "a secret is not typed into a search, whose results would show its parts",
+    );
+  }
+  if (isTextControl(field) && field.maxLength >= 0 && field.maxLength < length) {
+    throw new Refusal("ELEMENT_VALUE_MISMATCH", `this field takes fewer characters than ${name} has`);
+  }
+  markSecret(field, name);
+}
+
+/** @param {Element} element */
+function hasSecretAttribute(element) {
+  return element.getAttributeNames().some((name) => secretsIn(element.getAttribute(name) ?? "").length > 0);
+}
+
+/** Whether the element draws a secret that is in no text node of the page's flow. @param {Element} element */
+function drawsSecret(element) {
+  if (element instanceof HTMLInputElement && element.type === "password") return false;
+  if (holdsSecret(element)) return true;
+  if (element.matches("select, text, textarea") && secretsIn(element.textContent ?? "").length) return true;
+  if (!hasSecretAttribute(element) || styleOf(element).display === "none") return false;
+  const generated = ["::before", "::after"].map((pseudo) => getComputedStyle(element, pseudo).content);
+  return element.matches("input, textarea, img, select, option") || secretsIn(generated.join()).length > 0;
+}
+
+/** @param {(element: Element) => boolean} passes */
+function elementsThat(passes) {
+  /** @type {Element[]} */
+  const found = [];
+  descend(document.documentElement, (element) => !passes(element) || found.push(element) > 0);
+  return found;
+}
+
+/** @type {{texts: Map<Text, string>, boxes: Map<Element, Animation>, sheet: CSSStyleSheet} | null} */
+let cover = null;
+
+/** Blacks secrets out with highlights and animations, which move with the page and change none of its nodes. */
+export function coverSecrets() {
+  uncoverSecrets();
+  const focused = focusedElement();
+  // The browser's bubble on an invalid field quotes its value.
+  if (focused instanceof HTMLElement && focused.matches(":invalid") && holdsSecret(focused)) focused.blur();
+  const pieces = [...secretPieces(document.documentElement)];
+  const sheet = new CSSStyleSheet();
+  sheet.replaceSync(`::highlight(${HIGHLIGHT}) { color: black; background-color: black; text-shadow: none }`);
+  const ranges = pieces.flatMap(([node, parts]) =>
+    parts.map(
+      ({ start, end }) =>
+        new StaticRange({ startContainer: node, startOffset: start, endContainer: node, endOffset: end }),
+    ),
+  );
+  if (ranges.length) {
+    for (const root of allRoots()) root.adoptedStyleSheets = [...root.adoptedStyleSheets, sheet];
+    CSS.highlights.set(HIGHLIGHT, Object.assign(new Highlight(...ranges), { priority: 2 ** 31 - 1 }));
+  }
+  cover = {
+    sheet,
+    texts: new Map(pieces.map(([node]) => [node, node.data])),
+    boxes: new Map(elementsThat(drawsSecret).map((box) => [box, box.animate(INK, { fill: "forwards" })])),
+  };
+}
+
+/** Gives false if a secret has appeared since they were covered, so that the picture may show it. */
+export function uncoverSecrets() {
+  const { texts, boxes, sheet } = cover ?? {};
+  cover = null;
+  const held =
+    [...secretPieces(document.documentElement).keys()].every((node) => texts?.get(node) === node.data) &&
+    elementsThat(drawsSecret).every((box) => boxes?.has(box));
+  if (texts?.size) {
+    CSS.highlights.delete(HIGHLIGHT);
+    for (const root of allRoots()) root.adoptedStyleSheets = root.adoptedStyleSheets.filter((each) => each !== sheet);
+  }
+  boxes?.forEach((animation) => animation.cancel());
+  return held;
+}
+
+/** Whether a PDF or a copy of the document could hold a secret. */
+export function hasSecretAnywhere() {
+  return (
+    secretsIn(location.href).length + secretPieces(document.documentElement).size > 0 ||
+    elementsThat((element) => drawsSecret(element) || hasSecretAttribute(element)).length > 0
+  );
+}

@@ -1,0 +1,104 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"qz/internal/yamlfile"
+)
+
+const fileFormat = 1
+
+// setting is a flag's values and where they were written.
+type setting struct {
+	values []string
+	source string
+}
+
+// applySettings fills the flags that the command line left unset: from variables, else from the file.
+func applySettings(flags *pflag.FlagSet, path string) error {
+	file, err := readFile(path, flags)
+	if err != nil {
+		return err
+	}
+	flags.VisitAll(func(flag *pflag.Flag) {
+		isSet := flag.Changed
+		for _, given := range []setting{fromVariable(flag), file[flag.Name]} {
+			// One more block must not lift the others.
+			if given.values != nil && (!isSet || flag.Name == "block") {
+				isSet, err = true, errors.Join(err, given.apply(flag))
+			}
+		}
+	})
+	return err
+}
+
+func isList(flag *pflag.Flag) bool { return flag.Value.Type() == "list" }
+
+func fromVariable(flag *pflag.Flag) setting {
+	given := setting{source: "QZ_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))}
+	if value := os.Getenv(given.source); value != "" {
+		given.values = []string{value}
+	}
+	return given
+}
+
+// readFile reads config.yaml, whose keys are the names of flags. A missing file sets nothing.
+func readFile(path string, flags *pflag.FlagSet) (map[string]setting, error) {
+	file, err := yamlfile.Read(path, fileFormat)
+	if err != nil {
+		return nil, err
+	}
+	settings, readers := map[string]setting{}, map[string]func(yamlfile.Value) error{}
+	flags.VisitAll(func(flag *pflag.Flag) {
+		readers[flag.Name] = func(value yamlfile.Value) error {
+			if _, err := value.Text(); err != nil && !isList(flag) {
+				return err
+			}
+			return value.EachText(func(text string) error {
+				settings[flag.Name] = setting{append(settings[flag.Name].values, text), value.Place()}
+				return nil
+			})
+		}
+	})
+	return settings, file.Fields(readers)
+}
+
+func (s setting) apply(flag *pflag.Flag) error {
+	for _, value := range s.values {
+		truth, isTruth := yamlfile.Truth(value)
+		switch {
+		case flag.Value.Type() == "bool" && !isTruth:
+			return fmt.Errorf("%s: %s is true or false, not %q", s.source, flag.Name, value)
+		case flag.Value.Type() == "bool":
+			value = fmt.Sprint(truth)
+		case flag.NoOptDefVal != "" && isTruth:
+			value = map[bool]string{true: flag.NoOptDefVal}[truth]
+		}
+		if err := flag.Value.Set(value); err != nil {
+			return fmt.Errorf("%s: %w", s.source, err)
+		}
+	}
+	return nil
+}
+
+// list is a flag that may be repeated, or given several values with commas between.
+type list struct{ values *[]string }
+
+func (l list) String() string { return strings.Join(*l.values, ",") }
+
+func (l list) Type() string { return "list" }
+
+func (l list) Set(given string) error {
+	parts := strings.FieldsFunc(given, func(r rune) bool { return r == ',' || r == ' ' })
+	// A variable that a shell expanded to nothing must not leave a session unconfined.
+	if len(parts) == 0 {
+		return errors.New("it is empty")
+	}
+	*l.values = append(*l.values, parts...)
+	return nil
+}

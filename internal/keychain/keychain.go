@@ -1,0 +1,144 @@
+// Package keychain keeps keys in the system's keychain, each for the site or Skill that it was given for.
+package keychain
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/zalando/go-keyring"
+
+	"qz/internal/atomicfile"
+)
+
+const (
+	service     = "qz"
+	indexFormat = 1
+	// patience leaves the person time to unlock the keychain.
+	patience = time.Minute
+)
+
+// Entry names a stored key. It has either a Site or a Skill.
+type Entry struct {
+	Name  string `json:"name"`
+	Site  string `json:"site,omitempty"`
+	Skill string `json:"skill,omitempty"`
+}
+
+func (e Entry) String() string {
+	if e.Skill != "" {
+		return fmt.Sprintf("%s for Skill %s", e.Name, e.Skill)
+	}
+	return fmt.Sprintf("%s for site %s", e.Name, e.Site)
+}
+
+// index lists the names, which a keychain cannot.
+type index struct {
+	Version int     `json:"version"`
+	Entries []Entry `json:"keys"`
+}
+
+// Chain is the keys of one QZ_HOME.
+type Chain struct{ Home string }
+
+func (c Chain) path() string { return filepath.Join(c.Home, "secrets.json") }
+
+// List returns what is stored, without the values.
+func (c Chain) List() ([]Entry, error) {
+	read := index{Entries: []Entry{}}
+	data, err := os.ReadFile(c.path())
+	if errors.Is(err, fs.ErrNotExist) {
+		return read.Entries, nil
+	} else if err == nil {
+		err = json.Unmarshal(data, &read)
+	}
+	if read.Version > indexFormat {
+		return nil, fmt.Errorf("%s has format %d and this qz reads up to %d; upgrade qz", c.path(), read.Version, indexFormat)
+	} else if err != nil {
+		return nil, fmt.Errorf("%s: %w", c.path(), err)
+	}
+	return read.Entries, nil
+}
+
+// Get reports false, without touching the keychain, for a key that was never stored.
+func (c Chain) Get(entry Entry) (value string, found bool, err error) {
+	entries, err := c.List()
+	if err != nil || !slices.Contains(entries, entry) {
+		return "", false, err
+	}
+	value, err = ask(func() (string, error) { return keyring.Get(service, entry.String()) })
+	if errors.Is(err, keyring.ErrNotFound) {
+		return "", false, nil
+	}
+	return value, err == nil, err
+}
+
+// Set stores a key, or replaces it.
+func (c Chain) Set(entry Entry, value string) error {
+	return c.change(func(entries []Entry) ([]Entry, error) {
+		_, err := ask(func() (string, error) { return "", keyring.Set(service, entry.String(), value) })
+		return append(slices.DeleteFunc(entries, func(other Entry) bool { return other == entry }), entry), err
+	})
+}
+
+// Remove deletes the keys that are picked, and returns them.
+func (c Chain) Remove(picks func(Entry) bool) (removed []Entry, err error) {
+	err = c.change(func(entries []Entry) ([]Entry, error) {
+		for _, entry := range entries {
+			if !picks(entry) {
+				continue
+			}
+			_, err := ask(func() (string, error) { return "", keyring.Delete(service, entry.String()) })
+			if err != nil && !errors.Is(err, keyring.ErrNotFound) {
+				return nil, err
+			}
+			removed = append(removed, entry)
+		}
+		return slices.DeleteFunc(entries, picks), nil
+	})
+	return removed, err
+}
+
+func (c Chain) change(edit func([]Entry) ([]Entry, error)) error {
+	lock := flock.New(c.path() + ".lock")
+	if err := lock.Lock(); err != nil {
+		return err
+	}
+	defer lock.Close()
+	entries, err := c.List()
+	if err == nil {
+		entries, err = edit(entries)
+	}
+	if err != nil {
+		return err
+	}
+	return atomicfile.WriteJSON(c.path(), index{indexFormat, entries})
+}
+
+// ask gives a call to the keychain the deadline that it lacks.
+func ask(call func() (string, error)) (string, error) {
+	type answer struct {
+		value string
+		err   error
+	}
+	answered := make(chan answer, 1)
+	go func() {
+		value, err := call()
+		answered <- answer{value, err}
+	}()
+	got := answer{err: errors.New("it did not answer")}
+	select {
+	case got = <-answered:
+	case <-time.After(patience):
+	}
+	if got.err != nil {
+		return "", fmt.Errorf("the system keychain cannot be used (%w); a variable of the key's name works without it", got.err)
+	}
+	return got.value, nil
+}

@@ -1,0 +1,74 @@
+// Package prompt asks the person at a terminal. Questions go to stderr.
+package prompt
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"golang.org/x/term"
+)
+
+const longestInput = 64 << 10
+
+var lines = bufio.NewReader(os.Stdin)
+
+// IsPossible reports whether there is a person to ask.
+func IsPossible() bool { return term.IsTerminal(int(os.Stdin.Fd())) }
+
+// Line reads one line.
+func Line(ctx context.Context, question string) (string, error) {
+	fmt.Fprintf(os.Stderr, "%s: ", question)
+	line, err := interruptibly(ctx, func() (string, error) { return lines.ReadString('\n') })
+	return strings.TrimSpace(line), err
+}
+
+// Yes asks a question whose default is no.
+func Yes(ctx context.Context, question string) bool {
+	answer, _ := Line(ctx, question+" [y/N]")
+	return strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes")
+}
+
+// Secret reads a line without showing it or, from a pipe, all but the last line break.
+func Secret(ctx context.Context, question string) (string, error) {
+	if !IsPossible() {
+		return interruptibly(ctx, func() (string, error) {
+			all, err := io.ReadAll(io.LimitReader(lines, longestInput))
+			return strings.TrimRight(strings.TrimPrefix(string(all), "\uFEFF"), "\r\n"), err
+		})
+	}
+	terminal := int(os.Stdin.Fd())
+	state, err := term.GetState(terminal)
+	if err != nil {
+		return "", err
+	}
+	// Ctrl-C would otherwise leave the terminal without its echo.
+	defer term.Restore(terminal, state) //nolint:errcheck // Nothing more can be done for it.
+	fmt.Fprintf(os.Stderr, "%s (not shown): ", question)
+	defer fmt.Fprintln(os.Stderr)
+	return interruptibly(ctx, func() (string, error) {
+		typed, err := term.ReadPassword(terminal)
+		return string(typed), err
+	})
+}
+
+func interruptibly(ctx context.Context, read func() (string, error)) (string, error) {
+	type input struct {
+		text string
+		err  error
+	}
+	done := make(chan input, 1)
+	go func() {
+		text, err := read()
+		done <- input{text, err}
+	}()
+	select {
+	case got := <-done:
+		return got.text, got.err
+	case <-ctx.Done():
+		return "", ctx.Err()
+	}
+}

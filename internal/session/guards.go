@@ -1,0 +1,98 @@
+package session
+
+import (
+	"fmt"
+	"log/slog"
+	"time"
+
+	"qz/internal/config"
+	"qz/internal/fault"
+	"qz/internal/store"
+	"qz/policy"
+)
+
+const (
+	// RefusalLog is in the output folder.
+	RefusalLog     = "receipts/browser-proxy.log"
+	loggedRefusals = 10_000
+)
+
+// guard puts the session under its options' limits. The caller holds the manager's lock.
+func (s *Session) guard() (err error) {
+	if s.limits, err = s.options.Limits(s.manager.home); err != nil {
+		return fault.New(fault.Blocked, "%v.", err).Advise("Only the person can mend that.")
+	}
+	if s.network = s.manager.lasting; s.about.Profile != "lasting" {
+		s.network = s.manager.network.Branch()
+	}
+	s.liftRules = s.network.Impose(s.limits.Rules, s.logRefusal)
+	return nil
+}
+
+func (s *Session) logRefusal(place, reason string) {
+	s.mu.Lock()
+	s.refusals++
+	count, folders := s.refusals, s.folders
+	s.mu.Unlock()
+	if count > loggedRefusals {
+		return
+	} else if count == loggedRefusals {
+		reason += " (later refusals are only counted)"
+	}
+	line := s.Secrets().Mask(fmt.Sprintf("%s %s", place, reason))
+	if err := folders.Append(RefusalLog, fmt.Sprintf("%s %s %s\n", time.Now().UTC().Format(time.RFC3339), s.ID, line)); err != nil {
+		slog.Warn("a refusal was not logged", "refusal", line, "cause", err)
+	}
+}
+
+// Network returns the rules for where the session's browser may go.
+func (s *Session) Network() *policy.Network { return s.network }
+
+// Secrets returns nil for a session that has none.
+func (s *Session) Secrets() *policy.Secrets { return s.limits.Secrets }
+
+// Tables returns the tables that the session may reach.
+func (s *Session) Tables() store.Tables {
+	if s.options.Skill != "" {
+		return s.manager.store.Tables("skill " + s.options.Skill)
+	}
+	return s.manager.store.Tables(s.limits.Scope())
+}
+
+// NeedsApproval reports whether writes on a site are held for the person.
+func (s *Session) NeedsApproval(site string) bool {
+	return policy.NeedsApproval(s.options.ConfirmMode(), !s.options.HasOwnProfile(), site)
+}
+
+// asker is alike for the sessions of one workspace that have the same limits.
+func (s *Session) asker() string { return s.about.Workspace + " " + s.options.Fingerprint() }
+
+// Claim uses up the approval of an action, if there is one.
+func (s *Session) Claim(action policy.Action) bool {
+	return s.manager.Approvals.Claim(s.ID, s.asker(), action)
+}
+
+// Held returns the request for an action's approval, as it stands.
+func (s *Session) Held(action policy.Action) policy.Approval {
+	return s.manager.Approvals.Held(s.ID, s.asker(), action)
+}
+
+// Approve passes on a yes that the person gave in their client.
+func (s *Session) Approve(id string, wholeSite bool) error {
+	_, err := s.manager.Approvals.Answer(id, map[bool]policy.Verdict{false: policy.ApprovedOnce, true: policy.ApprovedSite}[wholeSite])
+	return err
+}
+
+func profileKind(options config.Options) string {
+	switch {
+	case options.Contain:
+		return "contained"
+	case options.Confined():
+		return "confined"
+	case options.Isolated:
+		return "isolated"
+	case options.Attach != "":
+		return "attached"
+	}
+	return "lasting"
+}

@@ -1,0 +1,61 @@
+package policy
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"runtime"
+
+	"qz/internal/yamlfile"
+)
+
+const operatorFormat = 1
+
+// Operator is what the policy files say. No flag loosens it.
+type Operator struct {
+	ForbidsPublic, ForbidsPrivate bool
+	// AllowsPublic is true only where a file says so, which an installed Skill needs to go to any public site.
+	AllowsPublic bool
+	Block        []string
+}
+
+func systemPolicyFile() string {
+	if runtime.GOOS == "windows" {
+		return filepath.Join(os.Getenv("ProgramData"), "qz", "policy.yaml")
+	}
+	return "/etc/qz/policy.yaml"
+}
+
+// LoadOperator reads the computer's policy file and that of a QZ_HOME. Whatever either forbids is forbidden.
+func LoadOperator(home string) (Operator, error) {
+	var operator Operator
+	err := errors.Join(operator.read(systemPolicyFile()), operator.read(filepath.Join(home, "policy.yaml")))
+	operator.AllowsPublic = operator.AllowsPublic && !operator.ForbidsPublic
+	return operator, err
+}
+
+func (o *Operator) read(path string) error {
+	file, err := yamlfile.Read(path, operatorFormat)
+	if err != nil {
+		return err
+	}
+	return file.Fields(map[string]func(yamlfile.Value) error{
+		"allowPublic": func(value yamlfile.Value) error {
+			allowed, err := value.Bool()
+			o.AllowsPublic, o.ForbidsPublic = o.AllowsPublic || allowed, o.ForbidsPublic || !allowed
+			return err
+		},
+		"allowPrivate": func(value yamlfile.Value) error {
+			allowed, err := value.Bool()
+			o.ForbidsPrivate = o.ForbidsPrivate || !allowed
+			return err
+		},
+		"block": func(value yamlfile.Value) error {
+			return value.EachText(func(host string) error {
+				_, err := parseDomain(host)
+				o.Block = append(o.Block, host)
+				return err
+			})
+		},
+	})
+}
