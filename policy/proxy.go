@@ -20,7 +20,9 @@ import (
 
 const (
 	rememberedFailures = 256
-	idleConnection     = 90 * time.Second
+	// flushDelay lets a small response go out in one write. A stream is passed on at once.
+	flushDelay     = 2 * time.Millisecond
+	idleConnection = 90 * time.Second
 )
 
 // Proxy stands between a browser and the network. Unlike request interception, it also sees
@@ -64,7 +66,7 @@ func (n *Network) StartProxy(refused func(place string, why error)) (*Proxy, err
 	forward := &httputil.ReverseProxy{
 		Rewrite:        keepAsSent,
 		Transport:      roundTripper(p.forward),
-		FlushInterval:  -1,
+		FlushInterval:  flushDelay,
 		BufferPool:     copyBuffers{},
 		ErrorLog:       silent,
 		ModifyResponse: func(r *http.Response) error { p.remember(r.Request.URL.String(), nil); return nil },
@@ -92,6 +94,7 @@ func newTransport(n *Network) *http.Transport {
 	return &http.Transport{
 		DialContext:         func(ctx context.Context, _, place string) (net.Conn, error) { return n.connect(ctx, place) },
 		DisableCompression:  true,
+		ReadBufferSize:      32 << 10,
 		MaxIdleConnsPerHost: 8,
 		IdleConnTimeout:     idleConnection,
 	}

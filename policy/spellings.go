@@ -57,7 +57,7 @@ func escapesOf(character rune) string {
 		inURL += fmt.Sprintf("%%(?:25)?%02x", each)
 	}
 	for _, unit := range utf16.Encode([]rune{character}) {
-		inJSON += fmt.Sprintf(`\\u%04x`, unit)
+		inJSON += fmt.Sprintf(`\\{1,2}u%04x`, unit)
 	}
 	entities := fmt.Sprintf("#0*%d|#x0*%x", character, character)
 	if name, ok := entityOf[character]; ok {
@@ -79,14 +79,15 @@ func base64Spellings(value string) []string {
 	whole := base64.RawStdEncoding.EncodeToString([]byte(value))
 	forms := []string{base64Pattern(whole) + `(?:=|%3d|\\u003d){0,2}`}
 	if len(whole) < shortestEncoded {
-		forms[0] = `\b` + forms[0]
+		forms[0] = `\b` + base64Pattern(whole) + `(?:=+|\b)`
 	}
 	for offset := range 3 {
 		encoded := base64.RawStdEncoding.EncodeToString([]byte(strings.Repeat(" ", offset) + value))
-		// The characters at either end depend on the neighbours too.
+		// A character at either end may hold bits of a neighbour too, and so can be any.
 		from, to := (offset*8+5)/6, (offset+len(value))*8/6
+		shared := map[bool]string{true: `[\w+/-]?`}
 		if to-from >= shortestEncoded {
-			forms = append(forms, base64Pattern(encoded[from:to]))
+			forms = append(forms, shared[offset > 0]+base64Pattern(encoded[from:to])+shared[to < len(encoded)])
 		}
 	}
 	return forms

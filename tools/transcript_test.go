@@ -12,6 +12,7 @@ import (
 
 	"qz/internal/config"
 	"qz/internal/rig"
+	"qz/policy"
 )
 
 // TestTranscripts plays testdata/transcripts, whose format docs/development.md describes.
@@ -43,24 +44,34 @@ func playAll(t *testing.T, pattern string, moreFiles map[string]string) {
 			for _, file := range archive.Files {
 				files[file.Name] = string(file.Data)
 			}
-			player := player{t: t, site: rig.NewSite(t, files), agent: shared.Agent(t, config.Options{Isolated: true})}
-			player.fillWorkspace(files)
+			player := player{t: t, site: rig.NewSite(t, files), files: files}
+			player.become("--isolated")
 			player.play(string(archive.Comment))
 		})
 	}
 }
 
 type player struct {
-	t     *testing.T
-	site  *rig.Site
-	agent *rig.Agent
-	last  rig.Reply
+	t         *testing.T
+	site      *rig.Site
+	agent     *rig.Agent
+	last      rig.Reply
+	files     map[string]string
+	keys      []policy.Key
+	forbidden []string
 	// names holds $name and its value, in turn.
 	names []string
 }
 
-func (p *player) fillWorkspace(files map[string]string) {
-	for name, content := range files {
+// become starts a client with session flags, the keys so far and a workspace of its own.
+func (p *player) become(flags string) {
+	options := config.Options{Keys: p.keys}
+	if err := options.Flags().Parse(strings.Fields(flags)); err != nil {
+		p.t.Fatal(err)
+	}
+	p.agent, p.keys = shared.Agent(p.t, options), nil
+	p.names = append([]string{"$WORK", p.agent.Workspace}, p.names...)
+	for name, content := range p.files {
 		if own, ok := strings.CutPrefix(name, "workspace/"); ok {
 			if err := os.WriteFile(filepath.Join(p.agent.Workspace, own), []byte(content), 0o600); err != nil {
 				p.t.Fatal(err)
@@ -90,6 +101,14 @@ func (p *player) obey(word, rest string) {
 	case "!":
 		tool, args, _ := strings.Cut(second, " ")
 		p.call(tool, args).Fails(first)
+	case "key":
+		p.keys = append(p.keys, policy.Key{Name: first, Value: second})
+	case "as":
+		p.become(rest)
+	case "answer":
+		p.agent.Answer(p.last.Match(`ap_\w+`), policy.Verdict(first))
+	case "never":
+		p.forbidden = append(p.forbidden, rest)
 	case "has":
 		p.last.Has(rest)
 	case "lacks":
@@ -123,6 +142,11 @@ func (p *player) obey(word, rest string) {
 func (p *player) call(tool, args string) rig.Reply {
 	p.last = p.agent.CallIn(p.t.Context(), tool, args)
 	text := p.last.Text
+	for _, part := range p.forbidden {
+		if strings.Contains(text+string(p.last.Value), part) {
+			p.t.Fatalf("the result or its value has %q: %s", part, p.last.Value)
+		}
+	}
 	if !utf8.ValidString(text) || strings.ContainsAny(text, "\x01\x02\x03\uFFFD") {
 		p.t.Fatalf("the result has broken or control characters: %q", text)
 	}

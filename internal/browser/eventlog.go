@@ -87,8 +87,9 @@ type eventLog struct {
 func (p *Profile) listen() {
 	source := p.context
 	source.On("console", func(message playwright.ConsoleMessage) {
-		// The network log tells of these better.
-		if tab := p.tabOf(message.Page()); tab != nil && !strings.HasPrefix(message.Text(), "Failed to load resource") {
+		// The network log tells of the first better, and qz's own look into a sandboxed frame causes the second.
+		isNoise := strings.HasPrefix(message.Text(), "Failed to load resource") || strings.HasPrefix(message.Text(), "Blocked script execution in")
+		if tab := p.tabOf(message.Page()); tab != nil && !isNoise {
 			tab.log.addConsole(message.Type(), message.Text())
 		}
 	})

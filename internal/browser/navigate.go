@@ -191,6 +191,19 @@ func (t *Tab) awaitLoad(ctx context.Context, began time.Time, parsing time.Durat
 	}
 }
 
+// noteErrorPage catches up with a popup whose first load failed before qz was listening.
+func (t *Tab) noteErrorPage(ctx context.Context) {
+	var reply struct{ FrameTree pageEvent }
+	if !strings.HasPrefix(t.page.URL(), "chrome-error:") || t.cdp.send(ctx, "Page.getFrameTree", nil, &reply) != nil {
+		return
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if address := t.secrets.Mask(reply.FrameTree.Frame.UnreachableURL); address != "" {
+		t.url, t.nav.unreachable = address, address
+	}
+}
+
 // loadFailure explains the browser's error page, if that is what the tab shows.
 func (t *Tab) loadFailure() error {
 	address := t.navState().unreachable

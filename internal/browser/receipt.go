@@ -301,6 +301,7 @@ func (t *Tab) arrive(ctx context.Context, began time.Time) (View, error) {
 	if _, err := t.awaitLoad(ctx, began, settleLimit); err != nil {
 		return View{}, err
 	}
+	t.noteErrorPage(ctx)
 	if err := t.loadFailure(); err != nil {
 		view := t.blindView()
 		view.Tree = "(" + fault.From(err).Message + ")"

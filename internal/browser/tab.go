@@ -114,6 +114,8 @@ func (t *Tab) connect(ctx context.Context) error {
 	}
 	if t.opener == nil {
 		close(t.connected)
+	} else {
+		t.noteErrorPage(ctx)
 	}
 	return err
 }

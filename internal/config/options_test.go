@@ -1,6 +1,7 @@
 package config
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -48,5 +49,14 @@ func TestAFaultInTheFileIsNamedWithItsLine(t *testing.T) {
 		if _, err := resolve(t, file); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.40q gave %v, want %q", file, err, want)
 		}
+	}
+}
+
+func TestBlocksAddUp(t *testing.T) {
+	t.Setenv("QZ_BLOCK", "b.com, c.com")
+	t.Setenv("QZ_SITE", "")
+	got, err := resolve(t, "block: d.com\nsite: [x.com, y.com]\nhost:\n  - e.com", "--block", "a.com", "--host", "f.com")
+	if lists := fmt.Sprint(got.Block, got.Sites, got.Hosts); err != nil || lists != "[a.com b.com c.com d.com] [x.com y.com] [f.com]" {
+		t.Errorf("got %s, %v", lists, err)
 	}
 }

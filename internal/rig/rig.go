@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -22,6 +23,8 @@ import (
 	"qz/internal/store"
 	"qz/policy"
 )
+
+var siteName = regexp.MustCompile(`(?:^|\.)(?:shop|else)(\d+)\.test$`)
 
 // Rig is the daemon's parts in the test's own process. A package's tests share one, and so one browser.
 type Rig struct {
@@ -36,7 +39,7 @@ type Rig struct {
 	resolved []string
 }
 
-// New returns a rig whose browser can reach only loopback. It resolves no name but link-local.test.
+// New returns a rig whose browser can reach only loopback. It resolves link-local.test and the sites' own names.
 func New(tools *catalog.Catalog) (*Rig, error) {
 	// A test without a browser must fail, and not download one.
 	if _, err := browser.FindInstalled(os.Getenv("QZ_BROWSER")); err != nil {
@@ -63,6 +66,15 @@ func (r *Rig) resolve(_ context.Context, host string) ([]netip.Addr, error) {
 	if host == "link-local.test" {
 		return []netip.Addr{netip.MustParseAddr("169.254.7.7")}, nil
 	}
+	// A site's names get addresses that look public, or private, and that end in its port.
+	if parts := siteName.FindStringSubmatch(host); parts != nil {
+		port, _ := strconv.Atoi(parts[1])
+		address := [4]byte{93, 184, byte(port >> 8), byte(port)}
+		if strings.HasPrefix(host, "private.") {
+			address[0] = 10
+		}
+		return []netip.Addr{netip.AddrFrom4(address)}, nil
+	}
 	return nil, &net.DNSError{Err: "no such host", Name: host, IsNotFound: true}
 }
 
@@ -74,6 +86,9 @@ func (r *Rig) Resolved() []string {
 }
 
 func dialLoopback(ctx context.Context, address netip.AddrPort) (net.Conn, error) {
+	if bytes := address.Addr().AsSlice(); len(bytes) == 4 && bytes[1] == 184 {
+		address = netip.AddrPortFrom(netip.MustParseAddr("127.0.0.1"), uint16(bytes[2])<<8|uint16(bytes[3]))
+	}
 	if !address.Addr().IsLoopback() {
 		return nil, fmt.Errorf("a test tried to dial %s", address)
 	}
@@ -90,6 +105,8 @@ func (r *Rig) Close() error {
 // Agent is one client, with a session and a workspace of its own.
 type Agent struct {
 	Workspace string
+	// Progress, if set, hears how far calls have come.
+	Progress func(string)
 
 	t      testing.TB
 	rig    *Rig
@@ -111,6 +128,13 @@ func (r *Rig) Agent(t testing.TB, options config.Options) *Agent {
 // Leave ends the client's session.
 func (a *Agent) Leave() { a.rig.sessions.Leave(context.Background(), a.client) }
 
+// Answer is the person's verdict on a held action.
+func (a *Agent) Answer(id string, verdict policy.Verdict) {
+	if _, err := a.rig.sessions.Approvals.Answer(id, verdict); err != nil {
+		a.t.Error(err)
+	}
+}
+
 // Session returns the client's session.
 func (a *Agent) Session(name string) (*session.Session, error) {
 	return a.rig.sessions.Caller(a.client, nil).Session(name)
@@ -119,7 +143,7 @@ func (a *Agent) Session(name string) (*session.Session, error) {
 // CallIn runs a tool under a context. It may be called from any goroutine.
 func (a *Agent) CallIn(ctx context.Context, tool, args string) Reply {
 	began := time.Now()
-	result := a.rig.tools.Call(ctx, a.rig.sessions.Caller(a.client, nil), catalog.Request{Tool: tool, Args: []byte(args)})
+	result := a.rig.tools.Call(ctx, a.rig.sessions.Caller(a.client, nil), catalog.Request{Tool: tool, Args: []byte(args), Progress: a.Progress})
 	if _, isTest := a.t.(*testing.T); isTest {
 		a.t.Logf("> %s (%.2f s) %.300s\n%.3500s", tool, time.Since(began).Seconds(), args, result.Text)
 	}

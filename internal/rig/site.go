@@ -3,9 +3,12 @@
 package rig
 
 import (
+	"cmp"
 	_ "embed"
+	"fmt"
 	"io"
 	"mime"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"path"
@@ -22,7 +25,7 @@ var prelude string
 
 // Site serves files, and these routes. Every route waits for ?ms= and answers with ?status=.
 //
-//	POST /hit        records its body: pages call hit(value) to say what really happened
+//	POST /hit        records its body, or else its query: pages call hit(value) to say what really happened
 //	/drop            records "dropped", and closes the connection without an answer
 //	/api             answers {}
 //	/events          is a stream of one event
@@ -33,6 +36,8 @@ type Site struct {
 	URL string
 	// OtherURL is the same server as another site, whose frames run in another process.
 	OtherURL string
+	// Shop and Else are two more names of it, which a rig takes for public ones, as it does their subdomains but "private".
+	Shop, Else string
 
 	files map[string]string
 	mu    sync.Mutex
@@ -48,12 +53,14 @@ func NewSite(t testing.TB, files map[string]string) *Site {
 		server.Close()
 	})
 	site.URL, site.OtherURL = server.URL, strings.Replace(server.URL, "127.0.0.1", "localhost", 1)
+	port := server.Listener.Addr().(*net.TCPAddr).Port
+	site.Shop, site.Else = fmt.Sprintf("shop%d.test", port), fmt.Sprintf("else%d.test", port)
 	return site
 }
 
-// Expand replaces $SITE and $OTHER.
+// Expand replaces $SITE, $OTHER, $SHOP and $ELSE.
 func (s *Site) Expand(text string) string {
-	return strings.NewReplacer("$SITE", s.URL, "$OTHER", s.OtherURL).Replace(text)
+	return strings.NewReplacer("$SITE", s.URL, "$OTHER", s.OtherURL, "$SHOP", s.Shop, "$ELSE", s.Else).Replace(text)
 }
 
 func (s *Site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -77,7 +84,7 @@ func (s *Site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch name {
 	case "hit":
 		s.mu.Lock()
-		s.hits = append(s.hits, string(body))
+		s.hits = append(s.hits, cmp.Or(string(body), strconv.Quote(r.URL.RawQuery)))
 		s.mu.Unlock()
 	case "drop":
 		s.mu.Lock()

@@ -1,6 +1,6 @@
 // Where a secret may be typed, and how it is kept out of pictures and saved pages.
 
-import { descend, focusedElement, styleOf } from "./dom.js";
+import { descend, focusedElement, parentOf, styleOf } from "./dom.js";
 import { secretsIn } from "./masking.js";
 import { secretPieces } from "./pieces.js";
 import { elementFor } from "./refs.js";
@@ -11,6 +11,9 @@ import { holdsSecret, isTextControl, markSecret } from "./values.js";
 
 const HIGHLIGHT = "qz-secret";
 const INK = { color: "black", backgroundColor: "black", filter: "brightness(0)", textShadow: "none" };
+const UNSEEN = { opacity: 0, clipPath: "inset(100%)", textShadow: "none" };
+/** @type {KeyframeAnimationOptions} */
+const HELD = { fill: "forwards" };
 
 /** From now on the field shows the secret's name, whatever the page makes of its value.
  * @param {{ref: number, name: string, length: number}} request */
@@ -51,6 +54,21 @@ function elementsThat(passes) {
   return found;
 }
 
+/** Whether an element's text is drawn outside its own line too. @param {Element} element */
+function spillsInk(element) {
+  const { textShadow, webkitTextStrokeWidth, backgroundClip } = styleOf(element);
+  return textShadow !== "none" || webkitTextStrokeWidth !== "0px" || backgroundClip === "text";
+}
+
+/** @param {Element} box */
+function blackOut(box) {
+  const animation = box.animate(INK, HELD);
+  // A page's !important beats an animation.
+  if (styleOf(box).backgroundColor === "rgb(0, 0, 0)" && !spillsInk(box)) return animation;
+  animation.cancel();
+  return box.animate(UNSEEN, HELD);
+}
+
 /** @type {{texts: Map<Text, string>, boxes: Map<Element, Animation>, sheet: CSSStyleSheet} | null} */
 let cover = null;
 
@@ -70,14 +88,20 @@ export function coverSecrets() {
     ),
   );
   if (ranges.length) {
+    // A selection is painted over every highlight.
+    if (getSelection()?.type === "Range") getSelection()?.removeAllRanges();
     for (const root of allRoots()) root.adoptedStyleSheets = [...root.adoptedStyleSheets, sheet];
     CSS.highlights.set(HIGHLIGHT, Object.assign(new Highlight(...ranges), { priority: 2 ** 31 - 1 }));
   }
   cover = {
     sheet,
     texts: new Map(pieces.map(([node]) => [node, node.data])),
-    boxes: new Map(elementsThat(drawsSecret).map((box) => [box, box.animate(INK, { fill: "forwards" })])),
+    boxes: new Map(elementsThat(drawsSecret).map((box) => [box, blackOut(box)])),
   };
+  for (const [node] of pieces) {
+    const holder = parentOf(node);
+    if (holder && spillsInk(holder) && !cover.boxes.has(holder)) cover.boxes.set(holder, holder.animate(UNSEEN, HELD));
+  }
 }
 
 /** Gives false if a secret has appeared since they were covered, so that the picture may show it. */

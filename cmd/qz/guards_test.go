@@ -1,0 +1,134 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"qz/internal/rig"
+)
+
+const payPage = `<input aria-label="Amount" oninput="hit('typed')"><button onclick="hit('paid')">Pay</button>`
+
+const fillAndPay = `{"steps": [{"name": "Amount", "action": "fill", "value": "5"}, {"name": "Pay", "action": "click"}]}`
+
+func eliciting(t *testing.T, transport sdk.Transport, protocol string, answer func(*sdk.ElicitParams) *sdk.ElicitResult) client {
+	maker := sdk.NewClient(&sdk.Implementation{Name: "test"}, &sdk.ClientOptions{
+		ElicitationHandler: func(_ context.Context, request *sdk.ElicitRequest) (*sdk.ElicitResult, error) {
+			return answer(request.Params), nil
+		},
+	})
+	session, err := maker.Connect(t.Context(), transport, &sdk.ClientSessionOptions{ProtocolVersion: protocol})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { session.Close() })
+	return client{session, t}
+}
+
+func TestThePersonAnswersThroughElicitation(t *testing.T) {
+	c := newComputer(t, "QZ_CONFIRM=always", "QZ_ISOLATED=true")
+	site := rig.NewSite(t, map[string]string{"index.html": payPage})
+	endpoint := c.serveHTTP()
+	for _, protocol := range []string{"2025-06-18", "2026-07-28"} {
+		for _, transport := range []sdk.Transport{c.stdio(), overHTTP(endpoint)} {
+			var action atomic.Value
+			agent := eliciting(t, transport, protocol, func(question *sdk.ElicitParams) *sdk.ElicitResult {
+				if !strings.Contains(question.Message, `press button "Pay" on `+site.URL) || !strings.Contains(question.Message, `"Amount" = "5"`) {
+					t.Errorf("the question is %q", question.Message)
+				}
+				return &sdk.ElicitResult{Action: action.Load().(string)}
+			})
+			agent.call("tabs", `{"url": %q}`, site.URL).OK()
+			action.Store("accept")
+			agent.call("locate", fillAndPay).OK("2 steps done")
+			site.Saw(t, `"typed"`, `"paid"`)
+
+			// A client may decline without showing the question, so the approval stays open.
+			action.Store("decline")
+			id := agent.call("locate", fillAndPay).Fails("APPROVAL_REQUIRED", "go on from step 2").Match(`ap_\w+`)
+			site.Saw(t, `"typed"`)
+			c.want(0, []string{"approve"}, id+" is waiting", `"Amount" = "5"`)
+			c.want(0, []string{"approve", id}, "is approved")
+			agent.call("locate", `{"name": "Pay", "action": "click"}`).OK()
+			site.Saw(t, `"paid"`)
+			c.want(1, []string{"approve", id}, "has been used")
+			agent.call("tabs", `{"action": "close"}`).OK()
+		}
+	}
+}
+
+func TestAnAnswerAfterTheDeadlineStillCounts(t *testing.T) {
+	c := newComputer(t, "QZ_CONFIRM=always", "QZ_ISOLATED=true")
+	site := rig.NewSite(t, map[string]string{"index.html": payPage})
+	answer := make(chan struct{})
+	agent := eliciting(t, c.stdio(), "2025-06-18", func(*sdk.ElicitParams) *sdk.ElicitResult {
+		<-answer
+		return &sdk.ElicitResult{Action: "accept", Content: map[string]any{"allow": "everything on this site, for this session"}}
+	})
+	agent.call("tabs", `{"url": %q}`, site.URL).OK()
+	agent.call("locate", `{"name": "Pay", "action": "click", "timeout": 2}`).Fails("APPROVAL_REQUIRED")
+	close(answer)
+	if !rig.Eventually(func() bool { return c.status().Held[0].Verdict == "site" }) {
+		t.Fatal("the answer was lost")
+	}
+	agent.call("locate", `{"steps": [{"name": "Pay", "action": "click"}, {"name": "Pay", "action": "click"}]}`).OK()
+	site.Saw(t, `"paid"`, `"paid"`)
+}
+
+func TestWhatCannotBeEnforcedIsRefusedAtStart(t *testing.T) {
+	c := newComputer(t, "KEY=hunter2")
+	for flags, reason := range map[string]string{
+		"--site example.com --host *.co.uk":        "public suffix",
+		"--site localhost:3000":                    "--allow-loopback",
+		"--site=":                                  "empty",
+		"--secret KEY":                             "needs --site",
+		"--site example.com --secret KEY --public": "cannot go with any public site",
+		"--site example.com --secret NO_SUCH_KEY":  "qz secret set NO_SUCH_KEY",
+		"--site example.com --secret KEY=hunter2":  "a secret's name is like",
+		"--site example.com --attach":              "cannot be",
+		"--confirm sometimes":                      "writes, always or never",
+	} {
+		if got := c.want(2, append([]string{"mcp"}, strings.Fields(flags)...), reason); strings.Contains(got.stderr, "hunter2") {
+			t.Errorf("%s shows the key", flags)
+		}
+	}
+	c.env = append(c.env, "PATH="+t.TempDir())
+	c.want(2, []string{"mcp", "--contain"}, "--contain needs")
+	c.env = c.env[:len(c.env)-1]
+
+	if err := os.WriteFile(filepath.Join(c.home, "policy.yaml"), []byte("allowPublic: false\nallowPrivate: false\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	c.want(2, []string{"mcp", "--public"}, "operator's policy")
+	c.want(2, []string{"mcp", "--site", c.site.URL, "--allow-loopback"}, "operator's policy")
+	c.want(1, []string{"read", c.site.URL}, "operator's policy")
+}
+
+func TestASecretReachesOnlyItsOwnSession(t *testing.T) {
+	c := newComputer(t, "USERNAME=correct-horse")
+	site := rig.NewSite(t, map[string]string{"index.html": `<input aria-label="User" oninput="hit(value); document.title = value">`})
+	flags := []string{"--site", site.URL, "--allow-loopback"}
+	c.want(0, append([]string{"session", "create", "--title", "keyed", "--secret", "USERNAME"}, flags...))
+	c.want(0, []string{"call", "--session", "keyed", "tabs", `{"url": "` + site.URL + `"}`})
+	c.want(0, []string{"call", "--session", "keyed", "locate", `{"name": "User", "action": "fill", "secret": "USERNAME"}`}, "<secret>USERNAME</secret>")
+	site.Saw(t, `"correct-horse"`)
+	c.connect(flags...).call("tabs", `{"session": "keyed"}`).Fails("SESSION_NOT_FOUND")
+	// One folder's calls share a session only while they bring the same limits.
+	c.want(0, []string{"call", "tabs", `{"url": "` + c.site.URL + `"}`})
+	c.want(0, append([]string{"call", "tabs"}, flags...), "No tab is open")
+	for _, each := range c.family() {
+		if variables, _ := os.ReadFile(fmt.Sprintf("/proc/%d/environ", each.id)); strings.Contains(string(variables), "correct-horse") {
+			t.Errorf("it is in the environment of %.60s", each.command)
+		}
+	}
+	if status := c.run("status").stdout; strings.Contains(status, "correct-horse") {
+		t.Error(status)
+	}
+}
