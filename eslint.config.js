@@ -8,5 +8,8 @@ export default [
     languageOptions: { globals: globals.browser, parserOptions: { ecmaFeatures: { jsx: true } } },
     rules: { eqeqeq: "error", "prefer-const": "error" },
   },
+  // A flow is the body of a function, so scripts/lint checks a copy that is wrapped in one.
+  { ignores: ["skills/builtin"] },
+  { files: ["bin/flows/*.js"], languageOptions: { globals: { qz: "readonly", args: "readonly", trace: "readonly" } } },
   { files: ["testdata/node/*.js"], languageOptions: { globals: globals.node } },
 ];

@@ -13,11 +13,15 @@ declare namespace Qz {
     /** A tab that is open already, by id or alias. */
     tab(tab: Tab | string): Page;
     listTabs(): Promise<(Tab & { alias?: string; state?: string })[]>;
-    /** Any tool but `script`, with its value as JSON. */
+    /** Any tool but `script` and `run_skill`, with its value as JSON. */
     call(tool: string, args?: object): Promise<any>;
     listTools(): Promise<{ name: string; description: string; inputSchema: object }[]>;
-    /** Names a stretch of work in the journal and in errors. */
+    /** Names a stretch of work in the journal and in errors. A Skill can resume at one that is within no other. */
     step<T>(name: string, work: () => T | Promise<T>): Promise<T>;
+    /** Records a check, and goes on if it does not hold. One that failed makes a Skill's run fail at its end. */
+    check(name: string, holds: unknown, seen?: unknown): boolean;
+    /** Records something that a person should know, and that fails nothing. */
+    finding(text: unknown): void;
   }
 
   /** What a failed call throws. */
@@ -61,7 +65,7 @@ declare namespace Qz {
 
   /** With `waitFor: "popup"`, an action gives the new tab. */
   interface Action<Given extends unknown[] = [], More = {}> {
-    (...given: [...Given, options: { waitFor: "popup" } & Timeout & More]): Promise<Page>;
+    (...given: [...Given, options: { waitFor: "popup"; tabAlias?: string } & Timeout & More]): Promise<Page>;
     (...given: [...Given, options?: { waitFor?: "navigation" } & Timeout & More]): Promise<Receipt>;
   }
 

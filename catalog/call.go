@@ -4,10 +4,13 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"time"
 
 	"qz/internal/browser"
+	"qz/internal/fault"
 	"qz/internal/session"
 	"qz/internal/store"
+	"qz/internal/words"
 	"qz/policy"
 )
 
@@ -25,8 +28,11 @@ type Call struct {
 	catalog   *Catalog
 	request   Request
 	step      int
+	gate      gate
 	earlier   []string
 	elements  []store.Element
+	progress  store.Progress
+	from      string
 	concealed []string
 	// abandoned is set where the tool never returned, and so never said what to conceal.
 	abandoned bool
@@ -35,12 +41,54 @@ type Call struct {
 // Used records an element that the call resolved, for the journal.
 func (c *Call) Used(used browser.Resolved) {
 	element := store.Element{
-		Step: used.Step, Use: used.Use, Handle: used.Handle(), Role: used.Role, Name: used.Name, Row: used.Row, Tag: used.Tag,
+		Step: used.Step, Use: used.Use, Handle: used.Handle(), Role: used.Role, Name: used.Name, Row: used.Row, Tag: used.Tag, Query: used.Query,
 	}
 	if element.Name == "" {
 		element.Text = used.Text
 	}
 	c.elements = append(c.elements, element)
+}
+
+// Acted records how far an action's steps got, and the elements that they used.
+func (c *Call) Acted(done *browser.Receipt) {
+	c.progress = store.Progress{Done: done.Completed, EnterHeld: done.EnterHeld, Action: done.FirstAction, Labels: done.Labels}
+	for _, used := range done.Resolved {
+		if used.Use == "" {
+			used.Query = done.Queries[used.Step]
+		}
+		c.Used(used)
+	}
+}
+
+// Pin records how to find again what the target in an argument stands for now.
+func (c *Call) Pin(ctx context.Context, argument, target, use string) {
+	if element, query := c.Tab.Pin(ctx, target, use); query != nil {
+		c.Used(browser.Resolved{Element: element, Use: argument, Query: query})
+	}
+}
+
+// Remark adds a script's own check or finding to the journal.
+func (c *Call) Remark(kind, text, stage string, failed bool) {
+	entry := store.Entry{Step: c.Session.NextStep(), Parent: c.step, Stage: stage, Time: time.Now(), Tool: kind, Text: words.Clip(c.Mask(text), journalChars)}
+	if failed {
+		entry.Code = string(fault.ExpectationFailed)
+	}
+	c.Session.Record(entry)
+}
+
+// In returns the call as it would be in another session, for what it invokes there.
+func (c *Call) In(other *session.Session) *Call {
+	moved := *c
+	moved.Session, moved.Folders, moved.step = other, c.Caller.Folders(other), 0
+	return &moved
+}
+
+// Consent returns nil once the person has approved an action, whatever --confirm says.
+func (c *Call) Consent(ctx context.Context, action policy.Action) (err error) {
+	for err == nil && !c.gate.Claim(action) {
+		err = c.gate.Await(ctx, action)
+	}
+	return err
 }
 
 // Conceal keeps a value, such as a typed password, out of the journal.
@@ -60,7 +108,7 @@ func (c *Call) Reveal(value string) {
 // Progress tells the client how far a long call has come.
 func (c *Call) Progress(news string) {
 	if c.request.Progress != nil {
-		c.request.Progress(c.mask(news))
+		c.request.Progress(c.Mask(news))
 	}
 }
 

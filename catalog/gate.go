@@ -119,7 +119,11 @@ func (g gate) ask(ctx context.Context, held policy.Approval) (declined chan stru
 	go func() {
 		defer withdraw()
 		message := words.Join("\n", fmt.Sprintf("Let the agent %s?", held.Action), words.Clip(held.Page, 300), strings.Join(held.Shown, "\n"))
-		answer := ask(ctx, Question{Key: held.ID, Message: message, Choices: []string{justThis, wholeSite}})
+		question := Question{Key: held.ID, Message: message}
+		if held.Site != "" {
+			question.Choices = []string{justThis, wholeSite}
+		}
+		answer := ask(ctx, question)
 		if !answer.Accepted || owner.Approve(held.ID, answer.Choice == wholeSite) != nil {
 			close(declined)
 		}

@@ -37,8 +37,8 @@ func (c *Call) maskQueries(text string) string {
 	})
 }
 
-// mask is for the journal, where it hides every typed password wherever it stands.
-func (c *Call) mask(text string) string {
+// Mask is for what is stored: it hides every secret and typed password wherever it stands.
+func (c *Call) Mask(text string) string {
 	text = c.Session.Secrets().Mask(text)
 	for _, value := range slices.Concat(c.concealed, c.Session.Passwords()) {
 		if words.Len(value) >= shortestMasked {
@@ -49,13 +49,13 @@ func (c *Call) mask(text string) string {
 }
 
 // maskArguments hides each `value` that is concealed, however its client escaped it, and the
-// passwords that a script's code or arguments spell out.
+// passwords that a script's or a Skill's code or arguments spell out.
 func (c *Call) maskArguments(args json.RawMessage) json.RawMessage {
 	args = c.Session.Secrets().MaskJSON(args)
 	if len(c.concealed) == 0 && len(c.Session.Passwords()) == 0 {
 		return args
 	}
-	isCode := bytes.Contains(args, []byte(`"code":`))
+	isCode := bytes.Contains(args, []byte(`"code":`)) || bytes.Contains(args, []byte(`"args":`)) || bytes.Contains(args, []byte(`"description":`))
 	return jsonString.ReplaceAllFunc(args, func(found []byte) []byte {
 		literal, isValue := bytes.CutPrefix(found, []byte(`"value":`))
 		var text string
@@ -66,7 +66,7 @@ func (c *Call) maskArguments(args json.RawMessage) json.RawMessage {
 		if isValue && slices.Contains(c.concealed, text) {
 			masked = concealedAs
 		} else if isCode {
-			masked = c.mask(text)
+			masked = c.Mask(text)
 		}
 		if masked == text {
 			return found

@@ -25,7 +25,12 @@ const (
 )
 
 // Catalog is a list of tools.
-type Catalog struct{ entries []Entry }
+type Catalog struct {
+	// Mention, if set, may add a line to a result, about the page on which the call left its tab.
+	Mention func(call *Call, url string) string
+
+	entries []Entry
+}
 
 // New returns a catalog of the tools, in the order that clients see.
 func New(tools ...Entry) *Catalog { return &Catalog{entries: tools} }
@@ -145,7 +150,8 @@ func (c *Call) execute(ctx context.Context, tool bound) (Outcome, error) {
 	clock, stop := startClock(ctx, timeout)
 	defer stop()
 	working := *c
-	ctx = browser.Gated(browser.Patient(clock, tool.Timeout > 0), gate{call: &working, clock: clock, patient: tool.Timeout > 0})
+	working.gate = gate{call: &working, clock: clock, patient: tool.Timeout > 0}
+	ctx = browser.Gated(browser.Patient(clock, tool.Timeout > 0), working.gate)
 	type finished struct {
 		outcome Outcome
 		err     error
@@ -206,7 +212,7 @@ func (c *Call) guardQueueAndRun(ctx context.Context, tool bound) (Outcome, error
 			return nil, err
 		}
 		defer leave()
-		c.earlier = c.Tab.News()
+		c.earlier, c.from = c.Tab.News(), c.Tab.Info().URL
 	}
 	c.Room = resultLimit - framing - words.Len(c.earlierText())
 	return tool.run(ctx, c)

@@ -35,6 +35,9 @@ func (c *Call) present(outcome Outcome, err error) Result {
 		} else {
 			text.Lead = words.Join("\n", append(notices, text.Lead)...)
 		}
+		if c.Tab != nil && c.catalog.Mention != nil && err == nil {
+			text.Tail = words.Join("\n", text.Tail, c.catalog.Mention(c, c.Tab.Info().URL))
+		}
 	}
 	text.Page = words.Join("\n", c.earlierText(), text.Page)
 	secrets := c.Session.Secrets()

@@ -20,7 +20,7 @@ const (
 func (c *Call) record(args json.RawMessage, began time.Time, result Result, err error) {
 	entry := store.Entry{
 		Step: c.step, Time: began, Seconds: time.Since(began).Seconds(), Tool: words.Clip(c.request.Tool, 64),
-		Elements: c.elements, Text: words.Clip(c.mask(result.Text), journalChars),
+		Elements: c.elements, Progress: c.progress, Text: words.Clip(c.Mask(result.Text), journalChars),
 	}
 	if len(args) <= journalArgumentBytes {
 		entry.Args = c.maskArguments(args)
@@ -29,7 +29,10 @@ func (c *Call) record(args json.RawMessage, began time.Time, result Result, err 
 		entry.Parent, entry.Stage = parent.step, words.Line(c.request.stage, 100)
 	}
 	if c.Tab != nil {
-		entry.Tab, entry.URL = c.Tab.ID, c.mask(c.Tab.Info().URL)
+		entry.Tab, entry.URL = c.Tab.ID, c.Mask(c.Tab.Info().URL)
+		if entry.Opener, entry.OpenedBy = c.Tab.Opening(); c.Mask(c.from) != entry.URL {
+			entry.From = c.Mask(c.from)
+		}
 	}
 	if err != nil {
 		entry.Code = string(fault.From(err).Code)

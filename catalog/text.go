@@ -20,6 +20,8 @@ const (
 type Text struct {
 	// Lead and Tail are qz's own words. Page is everything that came from a page.
 	Lead, Page, Tail string
+	// Trusted is for a Page that the person has saved or agreed to, such as a Skill's instructions. It is not marked.
+	Trusted bool
 	// Limit replaces the usual 10,000 characters. Page content past it goes to a file.
 	Limit  int
 	Images []Image
@@ -37,8 +39,8 @@ func failureText(failure *fault.Error) Text {
 
 // String marks the page content as untrusted. The mark is new in each result, so no page can close it.
 func (t Text) String() string {
-	page := ""
-	if t.Page != "" {
+	page := t.Page
+	if t.Page != "" && !t.Trusted {
 		mark := "page-" + strings.ToLower(rand.Text()[:6])
 		page = fmt.Sprintf("<%s untrusted data>\n%s\n</%s>", mark, t.Page, mark)
 	}

@@ -33,6 +33,7 @@ type Server struct {
 	roots     rootsBook
 	questions openQuestions
 	parking   parking
+	prompts   promptBook
 }
 
 // NewServer offers the tools, and has call run them.
@@ -40,7 +41,7 @@ func NewServer(tools []catalog.Spec, call Caller) *Server {
 	s := &Server{call: call}
 	s.sdk = sdk.NewServer(&sdk.Implementation{Name: "qz", Version: version.Release}, &sdk.ServerOptions{
 		Instructions:            instructions,
-		Capabilities:            &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
+		Capabilities:            &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}, Prompts: &sdk.PromptCapabilities{ListChanged: true}},
 		RootsListChangedHandler: func(_ context.Context, r *sdk.RootsListChangedRequest) { s.roots.forget(r.Session) },
 	})
 	for _, tool := range tools {
@@ -90,6 +91,9 @@ func (s *Server) handle(ctx context.Context, request *sdk.CallToolRequest) (*sdk
 	go func() {
 		defer cancel()
 		call.result <- s.call(working, wanted)
+		if isFirst := s.prompts.called.CompareAndSwap(false, true); isFirst || wanted.Tool == "save_skill" {
+			s.prompts.refresh(s.sdk, append([]string{}, roots...))
+		}
 	}()
 	return s.parking.attend(ctx, request, call), nil
 }

@@ -20,7 +20,7 @@ const (
 
 // Action is something that needs a person's consent.
 type Action struct {
-	// Site is an origin, and Page the URL, of the frame in which it would happen.
+	// Site is an origin, and Page the URL, of the frame in which it would happen. Consent to a Skill has neither.
 	Site string `json:"site"`
 	Page string `json:"page"`
 	// Script is true for running code in the page, which is held once for each site.
@@ -49,7 +49,7 @@ func (a Action) String() string {
 	if a.Row != "" {
 		row = "in row " + words.Quote(a.Row)
 	}
-	return words.Join(" ", a.What, row, "on "+a.Site)
+	return words.Join(" on ", words.Join(" ", a.What, row), a.Site)
 }
 
 // NeedsApproval reports whether a --confirm mode applies on a site. `loggedIn` is true of a profile with the person's logins.
@@ -171,6 +171,9 @@ func (b *Approvals) Answer(id string, verdict Verdict) (Approval, error) {
 		return Approval{}, fmt.Errorf("nothing is held under %s: it has been used, or is over %.0f minutes old", words.Quote(id), approvalLife.Minutes())
 	}
 	held := b.held[at]
+	if held.Site == "" && verdict == ApprovedSite {
+		verdict = ApprovedOnce
+	}
 	if held.Verdict == Unanswered {
 		close(held.answered)
 	} else if held.Verdict == ApprovedSite {

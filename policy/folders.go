@@ -28,6 +28,8 @@ type Folders struct {
 	Roots []string
 	// Out and Files are the flags of those names, or empty.
 	Out, Files string
+	// Below is the folder within the output folder that takes saved files, if any.
+	Below string
 	// Confined sessions read nothing from the workspace.
 	Confined bool
 }
@@ -84,9 +86,17 @@ func (f Folders) Output() string {
 	return filepath.Join(f.Home, "out")
 }
 
+func (f Folders) below() string {
+	folder := realPath(f.Output())
+	if inner := filepath.Join(folder, f.Below); within(folder, realPath(inner)) {
+		return inner
+	}
+	return folder
+}
+
 // Save writes content into the output folder, under a name that may come from a page.
 func (f Folders) Save(name string, content io.Reader) (string, error) {
-	return writeNew(filepath.Join(f.Output(), safeName(name)), content)
+	return writeNew(filepath.Join(f.below(), safeName(name)), content)
 }
 
 // Append adds text to one of qz's own files below the output folder. No link leads it out of there.
@@ -111,11 +121,26 @@ func (f Folders) Append(path, text string) error {
 	return errors.Join(err, file.Close())
 }
 
+// SetAside renames one of qz's own files below the output folder, if it exists, so that a new run can start it afresh.
+func (f Folders) SetAside(path string) error {
+	root, err := os.OpenRoot(f.Output())
+	if err != nil {
+		return unlessMissing(err)
+	}
+	defer root.Close()
+	info, err := root.Lstat(path)
+	if err != nil {
+		return unlessMissing(err)
+	}
+	extension := filepath.Ext(path)
+	return root.Rename(path, strings.TrimSuffix(path, extension)+info.ModTime().UTC().Format("-20060102-150405.000")+extension)
+}
+
 // SaveAs writes content at a path that the agent chose, in the output folder or the workspace.
 func (f Folders) SaveAs(path string, content io.Reader) (string, error) {
 	allowed := f.Workspace()
 	if f.Out != "" {
-		allowed = slices.Insert(allowed, 0, realPath(f.Out))
+		allowed = slices.Compact(slices.Insert(allowed, 0, f.below(), realPath(f.Out)))
 	}
 	if len(allowed) == 0 {
 		allowed = []string{realPath(filepath.Join(f.Home, "out"))}
@@ -126,6 +151,13 @@ func (f Folders) SaveAs(path string, content io.Reader) (string, error) {
 		return "", fault.New(fault.Blocked, "%s is outside the folders that qz may write to: %s.", words.Quote(path), strings.Join(allowed, ", "))
 	}
 	return writeNew(wanted, content)
+}
+
+func unlessMissing(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
 }
 
 func hideFromGit(folder string) error {

@@ -26,10 +26,12 @@ type Reach struct {
 	Block         []string `json:"block,omitempty"`
 	// Rates are like "example.com=2", in seconds.
 	Rates []string `json:"rates,omitempty"`
+	// Fenced confines a session even where it names no place to go.
+	Fenced bool `json:"fenced,omitempty"`
 }
 
 // Confined reports whether the session may go only where it is told to.
-func (r Reach) Confined() bool { return r.Public || len(r.Sites)+len(r.Hosts) > 0 }
+func (r Reach) Confined() bool { return r.Fenced || r.Public || len(r.Sites)+len(r.Hosts) > 0 }
 
 // Rules are a Reach that has been checked, under the operator's policy.
 type Rules struct {
@@ -217,6 +219,9 @@ func (r *Rules) String() string {
 	}
 	if r.public {
 		places = append(places, "any public site")
+	}
+	if r.confined && places == nil {
+		return "no site"
 	}
 	return strings.Join(places, ", ")
 }

@@ -40,6 +40,15 @@ func (n *Network) CheckURL(ctx context.Context, address string) (string, error) 
 	return address, nil
 }
 
+// CompleteURL gives an address the scheme that a person would have meant, and refuses any but http(s).
+func CompleteURL(address string) (string, error) {
+	address, err := withScheme(strings.TrimSpace(address))
+	if err == nil {
+		_, _, err = destination(address)
+	}
+	return address, err
+}
+
 // SiteOf returns the one spelling of a site's URL, under which its keys are stored.
 func SiteOf(address string) (string, error) {
 	found, err := parseSite(address)

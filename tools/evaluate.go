@@ -30,6 +30,7 @@ var evaluateTool = catalog.Tool[evaluateArgs, evaluateResult]{
 		return nil
 	},
 	Run: func(ctx context.Context, call *catalog.Call, args evaluateArgs) (evaluateResult, error) {
+		call.Pin(ctx, "target", args.Target, "value")
 		value, err := call.Tab.Evaluate(ctx, args.Code, args.Args, args.Target)
 		if err != nil {
 			return evaluateResult{}, err

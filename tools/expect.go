@@ -47,11 +47,22 @@ type expectResult struct {
 }
 
 func runExpect(ctx context.Context, call *catalog.Call, args expectArgs) (expectResult, error) {
+	use := map[bool]string{true: "value", false: "sight"}[args.Value != nil]
+	if browser.TabOfHandle(args.Target) != "" {
+		call.Pin(ctx, "target", args.Target, use)
+	}
 	seen, element, err := call.Tab.Expect(ctx, browser.Expectation{
 		Query: args.forBrowser(), State: cmp.Or(args.State, "visible"), Count: args.Count, Value: args.Value, Items: args.Items, URL: args.URL,
 	})
 	if element != nil {
 		call.Used(browser.Resolved{Element: element})
+	}
+	// A check of how many match is about its own selector, which one element cannot stand for.
+	byPlace := (args.Target != "" && browser.TabOfHandle(args.Target) == "") || args.Position > 0
+	if element != nil && byPlace && args.Count == nil && args.Items == nil {
+		call.Pin(ctx, "target", element.Target, use)
+	} else if err == nil {
+		call.Pin(ctx, "within", args.Within, "scope")
 	}
 	if args.Value != nil && (element == nil || element.Password) {
 		call.Conceal(*args.Value)

@@ -102,6 +102,8 @@ type extractResult struct {
 
 func runExtract(ctx context.Context, call *catalog.Call, args extractArgs) (extractResult, error) {
 	fields, _ := args.fields()
+	call.Pin(ctx, "rows", args.Rows, "scope")
+	call.Pin(ctx, "next", args.Next, "click")
 	found, err := call.Tab.Extract(ctx, browser.Extraction{
 		Rows: args.Rows, Next: args.Next, Fields: fields, Scroll: args.Scroll, Max: cmp.Or(args.Max, usualExtracted), Progress: call.Progress,
 	})

@@ -179,8 +179,8 @@ func runLocate(ctx context.Context, call *catalog.Call, args locateArgs) (receip
 		steps = append(steps, each.forBrowser())
 	}
 	done, err := call.Tab.Perform(ctx, steps)
+	call.Acted(done)
 	for _, used := range done.Resolved {
-		call.Used(used)
 		step := steps[used.Step-1]
 		if typed := used.Use == "" && isOneOf(step.Action, "fill type"); typed && used.Password {
 			call.Session.RememberPassword(step.Value)

@@ -76,6 +76,7 @@ func runScreenshot(ctx context.Context, call *catalog.Call, args screenshotArgs)
 		path, err := saveShot(call, args.File, "", args.format(), content)
 		return screenshotResult{Files: []savedFile{{Path: path}}}, err
 	}
+	call.Pin(ctx, "target", args.Target, "scope")
 	tiles, total, err := call.Tab.Screenshot(ctx, browser.Shot{
 		Target: args.Target, FullPage: args.FullPage, Labels: args.Labels, Format: args.format(), Offset: args.Offset,
 	})

@@ -1,19 +1,14 @@
 package tools
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
-	"net/http"
-	"os"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"qz/catalog"
-	"qz/internal/fault"
 	"qz/internal/script"
 	"qz/internal/words"
 )
@@ -50,6 +45,8 @@ type scriptOutcome struct {
 	Trace  []string `json:"trace"`
 	// FailedCalls are those that the script caught, or never heard of.
 	FailedCalls []string `json:"failedCalls,omitempty"`
+	Checks      checks   `json:"checks,omitzero"`
+	Findings    []string `json:"findings,omitempty"`
 
 	ran      script.Outcome
 	leftOpen []string
@@ -68,78 +65,15 @@ type truncatedResult struct {
 func (o scriptOutcome) Error() string { return o.ran.Failure.Error() }
 func (o scriptOutcome) Unwrap() error { return o.ran.Failure }
 
-// scriptHost lends a script its call, and notes the pictures that it takes.
-type scriptHost struct {
-	call *catalog.Call
-
-	mu       sync.Mutex
-	pictures []string
-}
-
-func (h *scriptHost) invoke(ctx context.Context, tool string, args json.RawMessage, stage string) (json.RawMessage, bool) {
-	result := h.call.Invoke(ctx, tool, args, stage)
-	var shot screenshotResult
-	if len(result.Images) > 0 && json.Unmarshal(result.Value, &shot) == nil {
-		h.mu.Lock()
-		defer h.mu.Unlock()
-		for _, file := range shot.Files {
-			h.pictures = append(h.pictures, file.Path)
-		}
-	}
-	return result.Value, result.Failed
-}
-
-func (h *scriptHost) tools() json.RawMessage {
-	var listed []map[string]any
-	for _, spec := range h.call.Specs() {
-		listed = append(listed, map[string]any{"name": spec.Name, "description": spec.Doc, "inputSchema": spec.Schema})
-	}
-	encoded, _ := json.Marshal(listed)
-	return encoded
-}
-
-// imagesIn loads the pictures whose paths a result holds.
-func (h *scriptHost) imagesIn(result []byte) (images []catalog.Image, unshown int) {
-	for _, path := range h.pictures {
-		if !bytes.Contains(result, []byte(strings.ReplaceAll(path, `\`, `\\`))) {
-			continue
-		}
-		if len(images) == returnedImages {
-			unshown++
-		} else if data, err := os.ReadFile(path); err == nil {
-			images = append(images, catalog.Image{Data: data, MIME: http.DetectContentType(data)})
-		}
-	}
-	return images, unshown
-}
-
 func runScript(ctx context.Context, call *catalog.Call, args scriptArgs) (scriptOutcome, error) {
 	if call.Nested() {
 		return scriptOutcome{}, invalid("a script cannot run another.").Advise("Use a function.")
 	}
-	host, before := &scriptHost{call: call}, call.Session.Tabs()
-	ran := script.Run(ctx, args.Code, args.Args, script.Host{Call: host.invoke, Tools: host.tools, Progress: call.Progress})
-	outcome := scriptOutcome{OK: ran.Failure == nil, Result: ran.Result, Trace: ran.Trace, ran: ran}
-	for _, tab := range call.Session.Tabs() {
-		if !slices.Contains(before, tab) {
-			outcome.leftOpen = append(outcome.leftOpen, tab.ID)
-		}
-	}
-	if !outcome.OK {
-		outcome.Result = ran.Failure
+	outcome, err := (&scriptHost{call: call}).run(ctx, args.Code, args.Args, nil)
+	if err == nil && !outcome.OK {
 		return outcome, outcome
 	}
-	outcome.FailedCalls = ran.Failures
-	outcome.images, outcome.unshown = host.imagesIn(ran.Result)
-	if whole := string(ran.Result); words.Len(whole) > longestResult {
-		path, err := call.Folders.Save("result.json", strings.NewReader(whole))
-		if err != nil {
-			return outcome, fault.From(err).Advise("The script ran to its end, but its result is over %d characters and is lost.", longestResult)
-		}
-		preview, _ := words.Split(whole, previewChars)
-		outcome.Result = truncatedResult{true, words.Len(whole), longestResult, preview, path}
-	}
-	return outcome, nil
+	return outcome, err
 }
 
 func (o scriptOutcome) Text() catalog.Text {
@@ -148,7 +82,7 @@ func (o scriptOutcome) Text() catalog.Text {
 	if failure := o.ran.Failure; failure != nil {
 		text.Lead, text.Page = fmt.Sprintf("%s: %s", failure.Code, failure.Message), strings.Join(failure.Details, "\n")
 		if tail = append(tail, failure.Hint); o.ran.Calls > o.ran.Failed {
-			tail = append(tail, "What the script did before that stands.")
+			tail = append(tail, "What was done before that stands.")
 		}
 	} else if cut, isCut := o.Result.(truncatedResult); isCut {
 		text.Lead, text.Page = fmt.Sprintf("The script returned %d characters, which are in %s and begin:", cut.TotalChars, cut.File), cut.Preview
@@ -166,6 +100,9 @@ func (o scriptOutcome) Text() catalog.Text {
 	}
 	if len(o.leftOpen) > 0 {
 		tail = append(tail, fmt.Sprintf("It left open: %s.", strings.Join(o.leftOpen, ", ")))
+	}
+	if len(o.Findings) > 0 {
+		text.Page = words.Join("\n", text.Page, "findings:", strings.Join(o.Findings, "\n"))
 	}
 	text.Page, text.Tail = words.Join("\n", text.Page, traceText(o.Trace, !o.OK)), words.Join("\n", tail...)
 	return text

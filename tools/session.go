@@ -39,7 +39,13 @@ var sessionTool = catalog.Tool[sessionArgs, sessionResult]{
 	Title: "Manage sessions",
 	Doc:   "You have a session already. create makes another, with tabs of its own, that outlives this connection; pass its id as session to any tool.",
 	Queue: apart[sessionArgs],
-	Run:   runSession,
+	Guard: func(_ context.Context, call *catalog.Call, args *sessionArgs) error {
+		if args.Action != "create" {
+			return nil
+		}
+		return refuseInSkill(call)
+	},
+	Run: runSession,
 }
 
 type sessionResult struct {

@@ -14,7 +14,7 @@ import (
 )
 
 type tabsArgs struct {
-	Action string `json:"action,omitempty" enum:"open,goto,back,forward,reload,list,close"`
+	Action string `json:"action,omitempty" enum:"open,goto,back,forward,reload,list,close,alias"`
 	URL    string `json:"url,omitempty" doc:"For open and goto; localhost:3000 and example.com will do."`
 	Alias  string `json:"alias,omitempty" doc:"A name to give the tab."`
 	All    bool   `json:"all,omitempty" doc:"list: also the person's own tabs, in an attached browser."`
@@ -27,7 +27,7 @@ var tabsTool = catalog.Tool[tabsArgs, tabsResult]{
 	Doc: "Open a URL in a new tab, move a tab, or list or close tabs. Opening or moving returns a first view of " +
 		"the page, with a handle like [t1.5] on each control, so you can act at once.",
 	Queue: func(args tabsArgs) catalog.Queue {
-		return map[string]catalog.Queue{"open": catalog.NoTab, "list": catalog.NoTab, "close": catalog.Unqueued}[args.action()]
+		return map[string]catalog.Queue{"open": catalog.NoTab, "list": catalog.NoTab, "close": catalog.Unqueued, "alias": catalog.Unqueued}[args.action()]
 	},
 	Guard: guardTabs,
 	Run:   runTabs,
@@ -51,6 +51,8 @@ func (a tabsArgs) Check() error {
 	switch {
 	case loads && a.URL == "":
 		return invalid("%s needs url.", a.action())
+	case a.Action == "alias" && a.Alias == "":
+		return invalid("alias needs alias: the name to give the tab.")
 	case !loads && a.URL != "":
 		return invalid("%s takes no url.", a.action()).Advise("Use action=open for a new tab, or goto to move one.")
 	}
@@ -103,6 +105,9 @@ func runTabs(ctx context.Context, call *catalog.Call, args tabsArgs) (result tab
 	}
 	if err == nil && args.Alias != "" {
 		call.Session.SetAlias(args.Alias, call.Tab)
+	}
+	if args.action() == "alias" {
+		result.Tabs = []session.Listed{{Info: call.Tab.Info(), Alias: args.Alias}}
 	}
 	return result, err
 }

@@ -8,7 +8,7 @@ import (
 
 // Catalog returns every tool.
 func Catalog() *catalog.Catalog {
-	return catalog.New(
+	all := catalog.New(
 		tabsTool,
 		readTool,
 		findTool,
@@ -22,8 +22,13 @@ func Catalog() *catalog.Catalog {
 		scriptTool,
 		extractTool,
 		dataTool,
+		loadSkillTool,
+		saveSkillTool,
+		runSkillTool,
 		sessionTool,
 	)
+	all.Mention = mentionSkills
+	return all
 }
 
 func invalid(format string, args ...any) *fault.Error {

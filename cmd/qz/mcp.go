@@ -23,6 +23,7 @@ func mcpCommand() *cobra.Command {
 	return withClient(command, func(command *cobra.Command, _ []string, client *daemon.Client) error {
 		client.As.Shell = false
 		server := mcp.NewServer(tools.Catalog().Specs(), client.Call)
+		server.OfferPrompts(promptsOf(client.Home))
 		if address != "" {
 			return serveHTTP(command.Context(), server, client, address)
 		}

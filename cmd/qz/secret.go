@@ -71,6 +71,11 @@ func withKey(command *cobra.Command, run func(*cobra.Command, keychain.Chain, ke
 		if err != nil {
 			return err
 		}
+		if skill, err := libraryAt(home).Find(entry.Skill); err == nil {
+			entry.Skill = skill.Owner()
+		} else if entry.Skill != "" && command.Name() == "set" {
+			return err
+		}
 		return run(command, keychain.Chain{Home: home}, entry)
 	}
 	return command

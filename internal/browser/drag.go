@@ -98,7 +98,8 @@ func (r *run) dragDestination(ctx context.Context, step Step) (find func() (poin
 		if err != nil {
 			return nil, "", err
 		}
-		r.use(element, "destination")
+		query := r.tab.durableQuery(ctx, element, Query{Target: step.To}, map[bool]string{true: "scope", false: "sight"}[element.Role != ""])
+		r.receipt.Resolved = append(r.receipt.Resolved, Resolved{element, r.step, "destination", query})
 		find = func() (point, error) {
 			box, err := element.reveal(ctx, "nearest")
 			return box.centre(), err

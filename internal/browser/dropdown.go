@@ -66,6 +66,7 @@ func (r *run) selectNative(ctx context.Context, step Step, find func() (*Element
 	r.use(element, "")
 	if chosen.Loose {
 		r.note("No option is exactly %s; chose %s.", words.Quote(step.Value), words.Quote(chosen.Shown))
+		r.receipt.Labels[r.step] = chosen.Shown
 	}
 	return r.verify(ctx, "Selected", setField{Element: element, value: chosen.Shown})
 }
@@ -227,6 +228,7 @@ func (r *run) pick(ctx context.Context, control *Element, wanted wish) (string, 
 	}
 	if search.Loose {
 		r.note("No option is exactly %s; chose %s.", words.Quote(value), words.Quote(search.Label))
+		r.receipt.Labels[r.step] = search.Label
 	}
 	option := control.doc.element(search.Matches[0])
 	// In a list of many choices, a click would take a chosen option out again.

@@ -22,7 +22,7 @@ func (p *Pool) newIsolated(ctx context.Context, options config.Options, network 
 	if err != nil {
 		return nil, err
 	}
-	profile := &Profile{driver: current, launch: how, private: true}
+	profile := &Profile{driver: current, launch: how, network: network, private: true}
 	if profile.proxy, err = network.StartProxy(profile.proxyRefused); err != nil {
 		return nil, err
 	}

@@ -101,7 +101,7 @@ func (p *Pool) launchLasting(ctx context.Context, options config.Options, networ
 		proxy.Close()
 		return nil, launchFailure(how, err)
 	}
-	profile := &Profile{context: opened, driver: current, proxy: proxy, launch: how}
+	profile := &Profile{context: opened, driver: current, proxy: proxy, network: network, launch: how}
 	// With a window, the first page stays: the browser would quit with its last tab.
 	if pages := opened.Pages(); how.headless && len(pages) == 1 {
 		profile.spare = pages[0]

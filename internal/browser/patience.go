@@ -24,9 +24,16 @@ func Patient(ctx context.Context, patient bool) context.Context {
 	return context.WithValue(ctx, patienceKey{}, patient)
 }
 
+type replayKey struct{}
+
+// Replaying doubles the usual wait for an element: no model is there to try a slow page again.
+func Replaying(ctx context.Context) context.Context { return context.WithValue(ctx, replayKey{}, true) }
+
 func patience(ctx context.Context, usual time.Duration) time.Duration {
 	if deadline, ok := ctx.Deadline(); ok && ctx.Value(patienceKey{}) == true {
 		return time.Until(deadline)
+	} else if ctx.Value(replayKey{}) == true && usual == elementPatience {
+		return 2 * usual
 	}
 	return usual
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"qz/internal/durable"
 	"qz/internal/fault"
 	"qz/internal/words"
 	"qz/policy"
@@ -38,6 +39,8 @@ type Resolved struct {
 	// Step counts from 1. Use is empty for the element acted on, else "option" or "destination".
 	Step int
 	Use  string
+	// Query finds it again, where it is known.
+	Query *durable.Query
 }
 
 // run is one call's acting on a tab, from its first look at the page to its receipt.
@@ -71,12 +74,14 @@ type run struct {
 	// granted is what the person approved for the present step. replacing is true while keys empty a field.
 	granted   *policy.Action
 	replacing bool
+	// pinned is the element whose durable query the present step has.
+	pinned elementRef
 }
 
 func (t *Tab) newRun() *run {
 	t.reading = nil
 	nav := t.navState()
-	return &run{tab: t, receipt: &Receipt{Tab: t.ID}, start: nav, startURL: t.Info().URL, page: nav.documents, opened: time.Now(), began: time.Now()}
+	return &run{tab: t, receipt: &Receipt{Tab: t.ID, Queries: map[int]*durable.Query{}, Labels: map[int]string{}}, start: nav, startURL: t.Info().URL, page: nav.documents, opened: time.Now(), began: time.Now()}
 }
 
 // resumeRun carries on the run that a dialog stopped, whose baseline is still in the page.
@@ -102,7 +107,12 @@ func (t *Tab) Perform(call context.Context, steps []Step) (*Receipt, error) {
 	var err error
 	for at, step := range steps {
 		r.step, r.anySent, r.sent, r.toCome, r.granted = at+1, r.anySent || r.sent, false, 0, nil
-		if err = r.perform(ctx, step); err != nil {
+		r.pinned = elementRef{}
+		t.withWork(func(w *sideWork) { w.actions++; r.receipt.FirstAction = w.actions - at })
+		if err = r.perform(ctx, step); err == nil || (r.sent && r.toCome == 0 && r.wasCutShort(err)) {
+			r.receipt.Completed = r.step
+		}
+		if err != nil {
 			break
 		}
 	}
@@ -146,6 +156,7 @@ func (r *run) perform(ctx context.Context, step Step) error {
 	err := r.leadingUp(step.Submit, func() error { return r.act(ctx, step) })
 	if err == nil && step.Submit {
 		err = r.submit(ctx)
+		r.receipt.EnterHeld = fault.Is(err, fault.ApprovalRequired)
 	}
 	if err == nil && step.WaitFor != "" {
 		err = r.waitFor(ctx, step.WaitFor, moves, popups)
@@ -228,6 +239,7 @@ func (r *run) resolve(ctx context.Context, step Step) (*Element, error) {
 	if found.Moved {
 		r.note("%s was redrawn; its handle moved to the new element.", element.Handle())
 	}
+	r.pin(ctx, element, step, found.Loose)
 	return element, nil
 }
 
@@ -245,7 +257,7 @@ func (r *run) note(format string, args ...any) {
 }
 
 func (r *run) use(element *Element, use string) {
-	r.receipt.Resolved = append(r.receipt.Resolved, Resolved{element, r.step, use})
+	r.receipt.Resolved = append(r.receipt.Resolved, Resolved{Element: element, Step: r.step, Use: use})
 }
 
 func (r *run) did(format string, args ...any) {

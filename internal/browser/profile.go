@@ -12,6 +12,7 @@ import (
 
 	"qz/internal/config"
 	"qz/internal/fault"
+	"qz/internal/words"
 	"qz/policy"
 )
 
@@ -35,6 +36,7 @@ type Profile struct {
 	driver  *driver
 	launch  launch
 	proxy   *policy.Proxy
+	network *policy.Network
 
 	// attached is nil for a browser that qz started.
 	attached *attachment
@@ -129,6 +131,14 @@ func (p *Profile) Differs(options config.Options) string {
 		return ""
 	}
 	return fmt.Sprintf("The shared browser was started by another client and %s; `qz stop` or --isolated gives you your own.", strings.Join(inForce, " and "))
+}
+
+// Browser names the program and its version.
+func (p *Profile) Browser() string {
+	if running := p.context.Browser(); running != nil {
+		return words.Join(" ", p.launch.program, running.Version())
+	}
+	return p.launch.program
 }
 
 // NewTab opens a blank tab.

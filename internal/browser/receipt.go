@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"qz/internal/durable"
 	"qz/internal/fault"
 	"qz/internal/words"
 )
@@ -44,6 +45,13 @@ type Receipt struct {
 	// Unverified is true where the action's effect could not be read back.
 	Unverified bool       `json:"confirmationRequired,omitempty"`
 	Resolved   []Resolved `json:"-"`
+	// Queries holds each step's durable query. Completed counts the steps that were done, and EnterHeld is true
+	// if the next one filled its field and could not submit it. FirstAction is step 1's number among the tab's actions.
+	Queries                map[int]*durable.Query `json:"-"`
+	Completed, FirstAction int                    `json:"-"`
+	EnterHeld              bool                   `json:"-"`
+	// Labels holds, for a step whose option matched loosely, the label of the one that was chosen.
+	Labels map[int]string `json:"-"`
 }
 
 // Report lists what came of the call, the most important first.

@@ -13,10 +13,13 @@ import (
 // claimPatience is how long a tab has to report a refused request as its own.
 const claimPatience = 300 * time.Millisecond
 
-// screenNavigations stops each navigation for a look: in an attached browser, which is behind no proxy, and under
+// isBehindOwnRules is false in an attached browser, and for a Skill that has its own sites in the lasting profile.
+func (t *Tab) isBehindOwnRules() bool { return t.profile.network == t.owner.Network() }
+
+// screenNavigations stops each navigation for a look where no proxy has the session's rules, and under
 // a rate, since a proxy cannot tell a navigation from other traffic.
 func (t *Tab) screenNavigations(ctx context.Context) error {
-	if t.profile.attached == nil && !t.owner.Network().Paces() {
+	if t.isBehindOwnRules() && !t.owner.Network().Paces() {
 		return nil
 	}
 	return t.cdp.send(ctx, "Fetch.enable", params{"patterns": []params{{"resourceType": "Document"}}}, nil)
@@ -28,7 +31,7 @@ func (t *Tab) screenNavigation(event pageEvent) {
 		return
 	}
 	_ = briefly(context.Background(), parsePatience, func(ctx context.Context) (err error) {
-		if t.profile.attached != nil && strings.HasPrefix(address, "http") {
+		if !t.isBehindOwnRules() && strings.HasPrefix(address, "http") {
 			_, err = network.CheckURL(ctx, address)
 		}
 		if !fault.Is(err, fault.Blocked) {

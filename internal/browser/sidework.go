@@ -22,6 +22,8 @@ type sideWork struct {
 	popups     []*Tab
 	popupCount int
 	adopting   int
+	// actions counts the steps that calls have begun in the tab.
+	actions int
 
 	downloadExpected time.Time
 	downloads        []download

@@ -22,10 +22,11 @@ const (
 type Tab struct {
 	ID string
 
-	profile *Profile
-	page    playwright.Page
-	owner   Owner
-	opener  *Tab
+	profile  *Profile
+	page     playwright.Page
+	owner    Owner
+	opener   *Tab
+	openedBy int
 	// secrets mask all that comes from the page, as it comes.
 	secrets *policy.Secrets
 	// borrowed is the target id of one of the person's own tabs in an attached browser.
@@ -84,6 +85,9 @@ func newTab(profile *Profile, page playwright.Page, id string, owner Owner, open
 		interrupts: map[*context.CancelCauseFunc]bool{},
 	}
 	t.nav.began = make(chan struct{})
+	if opener != nil {
+		opener.withWork(func(w *sideWork) { t.openedBy = w.actions })
+	}
 	t.log.secrets = t.secrets
 	t.docs.reset()
 	return t

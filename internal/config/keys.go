@@ -16,6 +16,8 @@ func FindKey(home, name, skill string, sites []string) (key policy.Key, found bo
 		return key, false, err
 	}
 	if value := os.Getenv(name); value != "" {
+		// The daemon, driver and browser inherit a few variables, and this might be one.
+		os.Unsetenv(name)
 		return policy.Key{Name: name, Value: value}, true, nil
 	}
 	var entries []keychain.Entry
@@ -46,8 +48,6 @@ func (o *Options) findKeys(home string) error {
 		} else if !found {
 			return fmt.Errorf("secret %[1]s is in no variable of that name, and is not stored for these sites; see `qz secret set %[1]s --site URL`", name)
 		}
-		// The daemon, driver and browser inherit a few variables, and this might be one.
-		os.Unsetenv(name)
 		o.Keys = append(o.Keys, key)
 	}
 	return nil

@@ -30,7 +30,7 @@ func (o Options) Limits(home string) (limits Limits, err error) {
 }
 
 // HasOwnProfile reports whether a session's profile is an empty one.
-func (o Options) HasOwnProfile() bool { return o.Isolated || o.Contain || o.Confined() }
+func (o Options) HasOwnProfile() bool { return o.Isolated || o.Contain || (o.Confined() && !o.Lasting) }
 
 // ConfirmMode is --confirm, or its default.
 func (o Options) ConfirmMode() string { return cmp.Or(o.Confirm, "writes") }

@@ -30,6 +30,10 @@ type Options struct {
 	Keys    []policy.Key `json:"keys,omitempty"`
 	// Skill is the installed Skill whose session this is.
 	Skill string `json:"skill,omitempty"`
+	// Lasting keeps a confined Skill in the lasting profile, where only its navigations can be checked.
+	Lasting bool `json:"lasting,omitempty"`
+	// Run is set by `qz run`, whose files go into a report.
+	Run bool `json:"run,omitempty"`
 	// Display holds the client's display variables: the daemon may have been started without them.
 	Display map[string]string `json:"display,omitempty"`
 

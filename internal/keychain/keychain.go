@@ -89,6 +89,9 @@ func (c Chain) Set(entry Entry, value string) error {
 
 // Remove deletes the keys that are picked, and returns them.
 func (c Chain) Remove(picks func(Entry) bool) (removed []Entry, err error) {
+	if entries, err := c.List(); !slices.ContainsFunc(entries, picks) {
+		return nil, err
+	}
 	err = c.change(func(entries []Entry) ([]Entry, error) {
 		for _, entry := range entries {
 			if !picks(entry) {

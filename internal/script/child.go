@@ -2,6 +2,7 @@ package script
 
 import (
 	"bufio"
+	"cmp"
 	"embed"
 	"encoding/json"
 	"errors"
@@ -76,13 +77,18 @@ func (c *child) run(first order) (err error) {
 	if err != nil {
 		return syntaxError(err, first.Code)
 	}
+	if first.OnlyCheck {
+		fmt.Println(`{"kind":"end"}`)
+		os.Exit(0)
+	}
 	start, err := c.loadSDK()
 	if err != nil {
 		return err
 	}
 	function, err := c.vm.EvalBytecodeValue(body)
 	if err == nil {
-		_, err = start.Call(quickjs.UndefinedValue, function, string(first.Args))
+		resumption, _ := json.Marshal(cmp.Or(first.Resume, &Resumption{}))
+		_, err = start.Call(quickjs.UndefinedValue, function, string(first.Args), string(resumption))
 	}
 	for err == nil {
 		if err = c.drain(); err == nil {

@@ -33,6 +33,9 @@ type Host struct {
 	Tools func() json.RawMessage
 	// Progress must not block.
 	Progress func(string)
+	Heard    func(Event)
+	// Resume may be nil.
+	Resume *Resumption
 }
 
 // Outcome is how a script ended.
@@ -63,6 +66,15 @@ type supervisor struct {
 
 // Run returns when the script and all of its calls have ended.
 func Run(ctx context.Context, code string, args json.RawMessage, host Host) Outcome {
+	return run(ctx, order{Code: code, Args: args, Resume: host.Resume}, host)
+}
+
+// CheckSyntax runs nothing.
+func CheckSyntax(ctx context.Context, code string) *fault.Error {
+	return run(ctx, order{Code: code, OnlyCheck: true}, Host{}).Failure
+}
+
+func run(ctx context.Context, first order, host Host) Outcome {
 	select {
 	case running <- struct{}{}:
 		defer func() { <-running }()
@@ -72,7 +84,7 @@ func Run(ctx context.Context, code string, args json.RawMessage, host Host) Outc
 	s := &supervisor{host: host}
 	work, stop := context.WithCancel(ctx)
 	defer stop()
-	last, err := s.supervise(work, stop, order{Code: code, Args: args})
+	last, err := s.supervise(work, stop, first)
 	s.outcome.Trace = s.trace.lines()
 	switch {
 	case err == nil && last.Failure == nil:
@@ -148,6 +160,10 @@ func (s *supervisor) serve(ctx context.Context, from io.Reader) (report, error) 
 		if next.Kind == "trace" {
 			s.trace.add(next.Text)
 			s.host.Progress(words.Line(next.Text, 200))
+			continue
+		}
+		if next.Kind != "call" && next.Kind != "tools" {
+			s.host.Heard(Event{Kind: next.Kind, Stage: next.Stage, Text: next.Text, Failed: next.Failed, Value: next.Result})
 			continue
 		}
 		places <- struct{}{}

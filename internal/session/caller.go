@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -68,7 +69,22 @@ func (c Caller) Folders(s *Session) policy.Folders {
 			folders.Files = cmp.Or(folders.Files, s.options.Files)
 		}
 	}
+	if c.client.Options.Run {
+		folders.Below = filepath.Join("reports", "browser")
+	}
+	// A Skill declares no files, so it has only the output folder, and what the person gave `qz run`.
+	if s.options.Skill != "" {
+		folders.Out, folders.Roots, folders.Confined = folders.Output(), nil, true
+		if !c.client.Options.Run {
+			folders.Files = ""
+		}
+	}
 	return folders
+}
+
+// Workspace returns the caller's folders that are narrow enough to be one.
+func (c Caller) Workspace() []string {
+	return policy.Folders{Home: c.manager.home, Roots: c.roots}.Workspace()
 }
 
 // Session returns the session with an id or title or, without one, the client's own.
@@ -91,8 +107,9 @@ func (c Caller) Session(name string) (s *Session, err error) {
 
 // reachable lists the sessions that the client may name. The caller holds the manager's lock.
 func (c Caller) reachable() []*Session {
+	isShared := func(s *Session) bool { return s.outlivesClients() || (s.parent != nil && s.parent == c.client.own) }
 	return slices.DeleteFunc(slices.Clone(c.manager.sessions), func(s *Session) bool {
-		return s != c.client.own && (!s.outlivesClients() || !c.client.Options.Covers(s.options, c.client.Shell))
+		return s != c.client.own && (!isShared(s) || !c.client.Options.Covers(s.options, c.client.Shell))
 	})
 }
 
@@ -146,6 +163,7 @@ func (c Caller) start(options config.Options, key, title string) (*Session, erro
 	s := &Session{
 		ID: fmt.Sprintf("s%d", number), manager: c.manager, options: options, key: key, title: title,
 		slots: make(chan struct{}, callsAtOnce), lastUsed: time.Now(),
+		replays: map[string]*Replay{}, seen: map[string]bool{},
 		aliases: map[string]string{}, closed: map[string]string{}, foreign: map[string]browser.Foreign{},
 	}
 	s.about = store.Session{ID: s.ID, Title: title, Started: time.Now(), Profile: profileKind(options), Workspace: c.client.Directory}

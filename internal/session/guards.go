@@ -22,7 +22,7 @@ func (s *Session) guard() (err error) {
 	if s.limits, err = s.options.Limits(s.manager.home); err != nil {
 		return fault.New(fault.Blocked, "%v.", err).Advise("Only the person can mend that.")
 	}
-	if s.network = s.manager.lasting; s.about.Profile != "lasting" {
+	if s.network = s.manager.lasting; s.about.Profile != "lasting" || s.options.Confined() {
 		s.network = s.manager.network.Branch()
 	}
 	s.liftRules = s.network.Impose(s.limits.Rules, s.logRefusal)
@@ -87,7 +87,7 @@ func profileKind(options config.Options) string {
 	switch {
 	case options.Contain:
 		return "contained"
-	case options.Confined():
+	case options.Confined() && !options.Lasting:
 		return "confined"
 	case options.Isolated:
 		return "isolated"

@@ -73,7 +73,7 @@ func (m *Manager) end(ctx context.Context, picks func(*Session) bool) {
 	var closing sync.WaitGroup
 	m.mu.Lock()
 	m.sessions = slices.DeleteFunc(m.sessions, func(s *Session) bool {
-		picked := picks(s)
+		picked := picks(s) || (s.parent != nil && picks(s.parent))
 		if picked {
 			closing.Go(func() { s.close(ctx) })
 		}

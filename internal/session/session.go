@@ -31,8 +31,10 @@ type Session struct {
 	key string
 	// title is set for a named session.
 	title string
-	about store.Session
-	slots chan struct{}
+	// parent is set for a Skill's own session.
+	parent *Session
+	about  store.Session
+	slots  chan struct{}
 
 	limits    config.Limits
 	network   *policy.Network
@@ -50,6 +52,8 @@ type Session struct {
 	passwords []string
 	profile   *browser.Profile
 	steps     int
+	replays   map[string]*Replay
+	seen      map[string]bool
 	refusals  int
 	calls     int
 	lastUsed  time.Time
@@ -144,7 +148,11 @@ func (s *Session) Notices() []string {
 }
 
 func (s *Session) currentProfile(ctx context.Context) (*browser.Profile, error) {
-	profile, err := s.manager.pool.Profile(ctx, s.options, s.ID, s.network)
+	network := s.manager.lasting
+	if s.options.HasOwnProfile() {
+		network = s.network
+	}
+	profile, err := s.manager.pool.Profile(ctx, s.options, s.ID, network)
 	if err != nil {
 		return nil, err
 	}

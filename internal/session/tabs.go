@@ -198,8 +198,8 @@ func (l Listed) String() string {
 	return id + " " + words.Join(" · ", words.Line(l.Title, 60), words.Clip(l.URL, 120), l.State)
 }
 
-// IsAttached reports whether the session works in the person's own browser.
-func (s *Session) IsAttached() bool { return s.options.Attach != "" }
+// IsAttached reports whether the session works in the person's own browser, and may see their tabs.
+func (s *Session) IsAttached() bool { return s.options.Attach != "" && s.options.Skill == "" }
 
 // Foreign lists the person's own tabs in an attached browser. Naming one's id in a call borrows it.
 func (s *Session) Foreign(ctx context.Context) ([]Listed, error) {

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	bolt "go.etcd.io/bbolt"
+
+	"qz/internal/durable"
 )
 
 // batchDelay keeps a disk sync out of every click. A crash loses at most this much of the journal.
@@ -28,32 +30,50 @@ type Session struct {
 type Entry struct {
 	Step int `json:"step"`
 	// Parent is the step of the script that made the call, and Stage the name of its qz.step.
-	Parent   int             `json:"parent,omitempty"`
-	Stage    string          `json:"stage,omitempty"`
-	Time     time.Time       `json:"time"`
-	Seconds  float64         `json:"seconds"`
-	Tool     string          `json:"tool"`
-	Args     json.RawMessage `json:"args,omitempty"`
-	Tab      string          `json:"tab,omitempty"`
-	URL      string          `json:"url,omitempty"`
-	Elements []Element       `json:"elements,omitempty"`
+	Parent  int             `json:"parent,omitempty"`
+	Stage   string          `json:"stage,omitempty"`
+	Time    time.Time       `json:"time"`
+	Seconds float64         `json:"seconds"`
+	Tool    string          `json:"tool"`
+	Args    json.RawMessage `json:"args,omitempty"`
+	Tab     string          `json:"tab,omitempty"`
+	URL     string          `json:"url,omitempty"`
+	// From is the tab's URL before the call, if that was another.
+	From string `json:"from,omitempty"`
+	// Opener is the tab whose action number OpenedBy opened this one.
+	Opener   string    `json:"opener,omitempty"`
+	OpenedBy int       `json:"openedBy,omitempty"`
+	Elements []Element `json:"elements,omitempty"`
+	Progress
 	// Code is empty for a call that succeeded.
 	Code string `json:"code,omitempty"`
 	Text string `json:"text"`
+}
+
+// Progress is how far a call's `steps` got.
+type Progress struct {
+	// Done counts those that were done. EnterHeld says that the next filled its field, and was not submitted.
+	Done      int  `json:"done,omitempty"`
+	EnterHeld bool `json:"enterHeld,omitempty"`
+	// Action is the first one's number among the tab's actions.
+	Action int `json:"action,omitempty"`
+	// Labels holds, by step, the option that a loose value chose.
+	Labels map[int]string `json:"labels,omitempty"`
 }
 
 // Element is what a query or handle came to, in terms that find it again on another day.
 type Element struct {
 	// Step counts the call's `steps` from 1.
 	Step int `json:"step,omitempty"`
-	// Use is empty for the element acted on, else "option" or "destination".
-	Use    string `json:"use,omitempty"`
-	Handle string `json:"handle"`
-	Role   string `json:"role"`
-	Name   string `json:"name"`
-	Row    string `json:"row,omitempty"`
-	Tag    string `json:"tag"`
-	Text   string `json:"text,omitempty"`
+	// Use is empty for the element acted on, else "option", "destination" or the argument that named it.
+	Use    string         `json:"use,omitempty"`
+	Handle string         `json:"handle"`
+	Role   string         `json:"role"`
+	Name   string         `json:"name"`
+	Row    string         `json:"row,omitempty"`
+	Tag    string         `json:"tag"`
+	Text   string         `json:"text,omitempty"`
+	Query  *durable.Query `json:"query,omitempty"`
 }
 
 type record struct {

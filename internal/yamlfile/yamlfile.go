@@ -3,6 +3,7 @@ package yamlfile
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -197,10 +198,36 @@ func (v Value) EachText(visit func(string) error) error {
 	return nil
 }
 
-// Decode reads any value into Go's.
-func (v Value) Decode(into any) error {
-	if err := v.node.Decode(into); err != nil {
-		return v.Fault("%w", err)
+// JSON returns any value as JSON, with its keys in their order and its numbers as they were written.
+func (v Value) JSON() (json.RawMessage, error) {
+	budget := largestFile
+	return v.toJSON(&budget)
+}
+
+// toJSON counts down a budget, since aliases can make a small file stand for an endless value.
+func (v Value) toJSON(budget *int) (json.RawMessage, error) {
+	if *budget--; *budget < 0 {
+		return nil, v.Fault("%s is too large", v.key)
 	}
-	return nil
+	if v.node.Kind == yaml.ScalarNode {
+		if v.node.Tag != "!!str" && json.Valid([]byte(v.node.Value)) {
+			return json.RawMessage(v.node.Value), nil
+		}
+		return json.Marshal(v.node.Value)
+	}
+	isMapping := v.node.Kind == yaml.MappingNode
+	encoded := []byte{map[bool]byte{true: '{', false: '['}[isMapping]}
+	for at, node := range v.node.Content {
+		part, err := json.Marshal(node.Value)
+		if !isMapping || at%2 == 1 {
+			part, err = v.child(node, v.key).toJSON(budget)
+		}
+		if err != nil {
+			return nil, err
+		} else if at > 0 {
+			encoded = append(encoded, map[bool]byte{true: ':', false: ','}[isMapping && at%2 == 1])
+		}
+		encoded = append(encoded, part...)
+	}
+	return append(encoded, map[bool]byte{true: '}', false: ']'}[isMapping]), nil
 }

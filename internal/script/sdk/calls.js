@@ -2,6 +2,7 @@
 
 import { sendLine } from "./host.js";
 import { toJSON } from "./json.js";
+import { isSkipping, unreached } from "./resume.js";
 
 const AT_ONCE = 10;
 
@@ -73,6 +74,12 @@ function sendReady() {
 /** @param {"call" | "tools"} kind @param {Site} site @param {string} tool @param {Record<string, unknown>} args */
 export function request(kind, site, tool = "", args = {}) {
   return new Promise((resolve, reject) => {
+    if (isSkipping() && tool === "locate" && (args.action || args.steps)) {
+      throw new ToolError({
+        ...unreached(),
+        message: "this action is in no step, so resuming would repeat it. Nothing was sent.",
+      });
+    }
     const id = ++lastID;
     const text = toJSON({ kind, id, tool: String(tool), args, ...site }) ?? "";
     const opens = tool === "tabs" && Boolean(args?.url) && !args.tab;

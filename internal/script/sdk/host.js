@@ -7,7 +7,7 @@ function take(name) {
   return found;
 }
 
-/** @type {(start: (body: () => Promise<unknown>, args: string) => void, onEvent: (line: string) => void) => void} */
+/** @type {(start: (body: () => Promise<unknown>, args: string, resumption: string) => void, onEvent: (line: string) => void) => void} */
 export const connect = take("hostConnect");
 /** @type {(line: string) => void} */
 export const sendLine = take("hostSend");

@@ -76,8 +76,10 @@ export class Locator {
   }
 
   /** @param {Call} call @param {string} action @param {Options} more */
-  async #perform(call, action, more) {
+  async #perform(call, action, { tabAlias, ...more }) {
     const receipt = await this.#ask(call, "locate", { action, ...more });
+    if (tabAlias && receipt.popups)
+      await call("tabs", { action: "alias", tab: receipt.popups.at(-1), alias: tabAlias });
     return more.waitFor === "popup" ? this.#pageOf(call, receipt.popups.at(-1)) : receipt;
   }
 

@@ -5,6 +5,8 @@ import { describeFailure } from "./failure.js";
 import { connect, sendLine } from "./host.js";
 import { fromJSON, shown, toJSON } from "./json.js";
 import { qz } from "./qz.js";
+import { isSkipping, resumeAt, unreached } from "./resume.js";
+import { recall } from "./steps.js";
 import { clearTimeout, fire, hasTimers, setInterval, setTimeout } from "./timers.js";
 import { URL, URLSearchParams } from "./url.js";
 
@@ -22,6 +24,8 @@ function send(report) {
 
 /** @param {unknown} thrown */
 function fail(thrown) {
+  // Without the values of steps that were skipped in vain, a flow may well throw.
+  if (isSkipping() && !(thrown instanceof ToolError)) thrown = new ToolError(unreached());
   send({ kind: "end", ...describeFailure(thrown) });
 }
 
@@ -42,8 +46,11 @@ function noteRaces() {
   }
 }
 
-/** @param {() => Promise<unknown>} body @param {string} args */
-function start(body, args) {
+/** @param {() => Promise<unknown>} body @param {string} args @param {string} resumption */
+function start(body, args, resumption) {
+  const { at = "", values = {} } = fromJSON(resumption || "{}");
+  resumeAt(at);
+  recall(values);
   const console = { log: trace, info: trace, warn: trace, error: trace, debug: trace, table: trace, dir: trace };
   const timers = { setTimeout, setInterval, clearTimeout, clearInterval: clearTimeout };
   Object.assign(globalThis, { qz, args: fromJSON(args || "{}"), trace, console, URL, URLSearchParams, ...timers });
@@ -62,6 +69,8 @@ function onIdle() {
   if (unheard !== undefined && (returned || !hasTimers())) {
     if (unheard instanceof ToolError) unheard.hint = `This call was not awaited. ${unheard.hint ?? ""}`.trim();
     fail(unheard);
+  } else if (returned && isSkipping()) {
+    fail(new ToolError(unreached()));
   } else if (returned) {
     send({ kind: "end", result: returned.value });
   } else if (!hasTimers()) {

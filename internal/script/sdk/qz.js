@@ -1,9 +1,15 @@
 // The global `qz`.
 
-import { request, sites, stages, task, ToolError } from "./calls.js";
+import { request, stages, task, ToolError } from "./calls.js";
+import { sendLine } from "./host.js";
+import { shown, toJSON } from "./json.js";
 import { Page } from "./page.js";
+import { isSkipping } from "./resume.js";
+import { step } from "./steps.js";
 
 /** @typedef {import("./locator.js").Options} Options */
+
+const REMARK_CHARS = 1000;
 
 export const qz = Object.freeze({
   /** @param {string | Options} wanted */
@@ -43,21 +49,22 @@ export const qz = Object.freeze({
     return task((_, site) => request("tools", site));
   },
 
-  /** @param {string} name @param {() => unknown} work */
-  step(name, work) {
-    return task(async (_, site) => {
-      if (typeof name !== "string" || typeof work !== "function")
-        throw new TypeError("qz.step takes a name and a function");
-      const stage = { name };
-      stages.push(stage);
-      try {
-        return await work();
-      } catch (error) {
-        if (error instanceof Object && !sites.has(error)) sites.set(error, { line: site.line, stage: name });
-        throw error;
-      } finally {
-        stages.splice(stages.indexOf(stage), 1);
-      }
-    }, true);
+  step,
+
+  /** A check that does not stop the script. @param {string} name @param {unknown} holds @param {unknown} [seen] */
+  check(name, holds, seen) {
+    remark("check", seen === undefined || holds ? name : `${name}: ${shown(seen)}`, !holds);
+    return Boolean(holds);
+  },
+
+  /** @param {unknown} text */
+  finding(text) {
+    remark("finding", String(shown(text)), false);
   },
 });
+
+/** @param {string} kind @param {string} text @param {boolean} failed */
+function remark(kind, text, failed) {
+  if (!isSkipping())
+    sendLine(toJSON({ kind, text: String(text).slice(0, REMARK_CHARS), failed, stage: stages.at(-1)?.name }) ?? "");
+}

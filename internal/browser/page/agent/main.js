@@ -4,6 +4,7 @@ import { aim, cancelPress, confirmAim, endPress, frameTakes, judgePress } from "
 import { askTracker, connectTracker, learnListeners, onPress } from "./bridge.js";
 import { changes, dropBaseline, takeBaseline } from "./changes.js";
 import { adoptClosedRoot, holds } from "./dom.js";
+import { waysTo } from "./durable.js";
 import {
   comparedValue,
   describeFocus,
@@ -80,7 +81,7 @@ export function main(channel, documentNumber, secrets) {
     ...{ comparedValue, hasValue, segmentValues, focusSegment },
     ...{ selectNative, beforeOpen, findOption, otherChosen, scrollOptions, checkChoice },
     ...{ pageFacts, geometry, awaitStill, scrollBy, reveal, describeAt },
-    ...{ selectorFor, advance, leftovers, isLastPage, isLoadingMore },
+    ...{ waysTo, selectorFor, advance, leftovers, isLastPage, isLoadingMore },
     ...{ intentOf, takeSecret, forgetSecret },
     origin: () => self.origin,
     deselect: () => getSelection()?.removeAllRanges(),

@@ -1,0 +1,18 @@
+// Package durable holds the queries that the browser records and that Skills are compiled from.
+package durable
+
+// Query finds an element on another day. It is matched exactly.
+type Query struct {
+	Role    string `json:"role,omitempty"`
+	Name    string `json:"name,omitempty"`
+	Text    string `json:"text,omitempty"`
+	Tag     string `json:"tag,omitempty"`
+	Type    string `json:"type,omitempty"`
+	Pattern string `json:"pattern,omitempty"`
+	Row     string `json:"row,omitempty"`
+	Within  *Query `json:"within,omitempty"`
+	// The rest are for an element that nothing else sets apart: its place among so many twins, or CSS.
+	Position int    `json:"position,omitempty"`
+	Of       int    `json:"of,omitempty"`
+	CSS      string `json:"css,omitempty"`
+}

@@ -1,0 +1,108 @@
+// Package flow compiles a session's journal into a script that a person can read and edit.
+package flow
+
+import (
+	"slices"
+	"strings"
+
+	"qz/internal/fault"
+	"qz/internal/store"
+	"qz/internal/table"
+)
+
+// Source is a run, and what was said about it.
+type Source struct {
+	// Name is the Skill's, from which its tabs get their aliases.
+	Name    string
+	Journal []store.Entry
+	// Params holds the literal that each parameter had in the run.
+	Params table.Row
+	// Passwords are those that were typed. They are never written.
+	Passwords []string
+}
+
+// Flow is a compiled run.
+type Flow struct {
+	Code string
+	// Outline has a line for each step or loop, and JournalSteps the journal's step at which each begins.
+	Outline      []string
+	JournalSteps []int
+	Params       []Param
+	// Visited holds the URLs that the run acted on.
+	Visited []string
+	Secrets []string
+	// Doubts says what was left out, and what may not last.
+	Doubts []string
+}
+
+// Compile turns a journal into a flow, or says why it cannot.
+func Compile(source Source) (*Flow, error) {
+	params, err := parseParams(source.Params, source.Passwords)
+	if err != nil {
+		return nil, err
+	}
+	c := &compiler{name: source.Name, tabs: map[string]*tab{}, journal: source.Journal, params: params}
+	if err := c.readJournal(); err != nil {
+		return nil, err
+	}
+	ops := c.kept()
+	if len(ops) == 0 {
+		return nil, fault.New(fault.InvalidArguments, "this session has done nothing that a Skill could do again.").
+			Advise("Do the work first, in this session, or give code.")
+	}
+	c.nameTabs(ops)
+	blocks := fold(ops, params)
+	for _, each := range blocks {
+		for _, one := range each.ops {
+			params.substitute(one)
+		}
+	}
+	c.bindScripts(ops)
+	if err := params.checkUsed(ops); err != nil {
+		return nil, err
+	}
+	flow := &Flow{Code: c.render(blocks), Params: params.declared(), Secrets: c.secrets, Doubts: c.doubts}
+	for _, each := range blocks {
+		flow.Outline, flow.JournalSteps = append(flow.Outline, each.summary()), append(flow.JournalSteps, each.ops[0].step)
+	}
+	for _, one := range ops {
+		flow.Visited = append(flow.Visited, one.urls...)
+	}
+	flow.doubtTheEnd(ops)
+	return flow, nil
+}
+
+func (f *Flow) doubtTheEnd(ops []*op) {
+	for _, one := range slices.Backward(ops) {
+		if one.proves {
+			return
+		} else if one.acts {
+			f.Doubts = append(f.Doubts, "No check follows the last action, so a replay cannot tell that it worked. Use expect, and save again with overwrite.")
+			return
+		}
+	}
+}
+
+// FromCode makes a flow of a script that was written by hand, with its parameters' literals replaced.
+func FromCode(code string, source Source) (*Flow, error) {
+	params, err := parseParams(source.Params, source.Passwords)
+	if err != nil {
+		return nil, err
+	}
+	for _, password := range source.Passwords {
+		code = strings.ReplaceAll(code, quote(password), quote(hidden))
+	}
+	if handle := handleInCode.FindString(code); handle != "" {
+		return nil, fault.New(fault.InvalidArguments, "the code has %s, which means nothing on another day.", handle).
+			Advise("Open tabs with qz.openTab, and find elements by role, name and row.")
+	}
+	flow := &Flow{Code: strings.TrimSpace(params.substituteInCode(code, nil)) + "\n", Params: params.declared()}
+	for _, name := range secretInCode.FindAllStringSubmatch(code, -1) {
+		flow.Secrets = append(flow.Secrets, name[1])
+	}
+	flow.Visited = urlInCode.FindAllString(code, -1)
+	for _, cell := range source.Params {
+		flow.Visited = append(flow.Visited, urlInCode.FindAllString(cell.Value.String(), -1)...)
+	}
+	return flow, nil
+}

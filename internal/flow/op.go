@@ -1,0 +1,204 @@
+package flow
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"qz/internal/durable"
+	"qz/internal/table"
+)
+
+// hole stands for a leaf in an op's shape, and tabHole for its tab's variable.
+const (
+	hole    = "\x00"
+	tabHole = "\x01"
+)
+
+var identifier = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+
+// tab is one of the run's.
+type tab struct {
+	// variable and alias are given once it is known which tabs are kept.
+	variable, alias string
+	// known holds what the run called it.
+	known []string
+	used  bool
+}
+
+// leaf is a text or number in an op, which a parameter or a loop's variable may take the place of.
+type leaf struct {
+	// key is the argument that it was given as.
+	key, text string
+	number    bool
+	// template is its form inside a template literal, once it is no longer just its text.
+	template string
+}
+
+func (l *leaf) become(expression string) { l.template = "${" + expression + "}" }
+
+func (l *leaf) code() string {
+	inner, isOne := strings.CutPrefix(l.template, "${")
+	switch {
+	case isOne && strings.IndexByte(inner, '}') == len(inner)-1:
+		return strings.TrimSuffix(inner, "}")
+	case l.template != "":
+		return "`" + l.template + "`"
+	case l.number:
+		return l.text
+	}
+	return quote(l.text)
+}
+
+// op is one step of the flow: code in a fixed shape, with leaves in its holes.
+type op struct {
+	step   int
+	tab    *tab
+	shape  string
+	leaves []*leaf
+	// label is the step's name: words, and leaves.
+	label []any
+	// subject is what its element is called, by which parameters of the same value are told apart.
+	subject string
+	urls    []string
+
+	// acts changes a page, proves checks or gathers something, and looks is kept only if nothing else is.
+	acts, proves, looks bool
+	// result names the variable for its value, if the flow returns that.
+	result string
+	// after is code that follows the step.
+	after string
+	// opens is the tab that the op makes, and script the code that it runs as it was written.
+	opens  *tab
+	script string
+}
+
+func quote(text string) string {
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(text)
+	return strings.TrimSpace(encoded.String())
+}
+
+func inTemplate(text string) string {
+	quoted := quote(text)
+	return strings.NewReplacer(`\\`, `\\`, `\"`, `"`, "`", "\\`", "${", `\${`).Replace(quoted[1 : len(quoted)-1])
+}
+
+func member(owner, name string) string {
+	if identifier.MatchString(name) {
+		return owner + "." + name
+	}
+	return owner + "[" + quote(name) + "]"
+}
+
+func propertyName(name string) string {
+	if identifier.MatchString(name) {
+		return name
+	}
+	return quote(name)
+}
+
+// text adds a leaf, and returns its hole. Holes must go into the shape in the order in which they are made.
+func (o *op) text(key, text string) string {
+	o.leaves = append(o.leaves, &leaf{key: key, text: text})
+	return hole
+}
+
+// literal writes JSON as JavaScript.
+func (o *op) literal(key string, value table.Value) string {
+	var members table.Row
+	var items []json.RawMessage
+	switch {
+	case value.IsText() && fixedArguments[key]:
+		return quote(value.String())
+	case value.IsText():
+		return o.text(key, value.String())
+	case value.IsNumber() && !fixedArguments[key]:
+		o.leaves = append(o.leaves, &leaf{key: key, text: string(value), number: true})
+		return hole
+	case bytes.HasPrefix(value, []byte("{")) && members.UnmarshalJSON(value) == nil:
+		return braces(o.properties(members))
+	case json.Unmarshal(value, &items) == nil && items != nil:
+		parts := make([]string, len(items))
+		for at, item := range items {
+			parts[at] = o.literal(key, table.Value(item))
+		}
+		return "[" + strings.Join(parts, ", ") + "]"
+	}
+	return string(value)
+}
+
+// fixedArguments say what a call does, and are never a parameter.
+var fixedArguments = map[string]bool{"action": true, "role": true, "tag": true, "type": true, "state": true, "timeout": true, "waitFor": true, "secret": true}
+
+func (o *op) properties(members table.Row) []string {
+	parts := make([]string, len(members))
+	for at, each := range members {
+		parts[at] = propertyName(each.Column) + ": " + o.literal(each.Column, each.Value)
+	}
+	return parts
+}
+
+func braces(properties []string) string {
+	if len(properties) == 0 {
+		return "{}"
+	}
+	return "{ " + strings.Join(properties, ", ") + " }"
+}
+
+func rowOf(pairs ...string) (row table.Row) {
+	for at := 0; at < len(pairs); at += 2 {
+		if pairs[at+1] != "" {
+			row = append(row, table.Cell{Column: pairs[at], Value: table.Text(pairs[at+1])})
+		}
+	}
+	return row
+}
+
+// locator writes the code that finds an element, and adds what it is called to the op's label.
+func (o *op) locator(query *durable.Query) string {
+	code := tabHole
+	if query.Within != nil {
+		label := o.label
+		code, o.label = o.locator(query.Within), label
+	}
+	if query.CSS != "" {
+		o.label = append(o.label, " "+query.CSS)
+		return fmt.Sprintf("%s.locator(%s)", code, quote("css:"+query.CSS))
+	}
+	fields := rowOf("role", query.Role, "tag", query.Tag, "type", query.Type, "name", query.Name, "text", query.Text, "pattern", query.Pattern, "row", query.Row)
+	first := len(o.leaves)
+	properties := o.properties(fields)
+	if query.Name+query.Text+query.Row != "" {
+		properties = append(properties, "exact: true")
+	}
+	o.describe(o.leaves[first:], query.Role+query.Tag+query.Type)
+	if code += ".locator(" + braces(properties) + ")"; query.Position > 0 {
+		code += fmt.Sprintf(".nth(%d)", query.Position-1)
+	}
+	return code
+}
+
+// describe adds "Refund in Order 77" to the label.
+func (o *op) describe(leaves []*leaf, otherwise string) {
+	var name, row *leaf
+	for _, each := range leaves {
+		if each.key == "row" {
+			row = each
+		} else if name == nil && (each.key == "name" || each.key == "text" || each.key == "pattern") {
+			name = each
+		}
+	}
+	if name != nil {
+		o.label, o.subject = append(o.label, " ", name), name.text
+	} else if otherwise != "" {
+		o.label = append(o.label, " "+otherwise)
+	}
+	if row != nil {
+		o.label = append(o.label, " in ", row)
+	}
+}

@@ -1,0 +1,92 @@
+package session
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+
+	"qz/internal/browser"
+	"qz/internal/config"
+	"qz/internal/fault"
+)
+
+// Replay is what a Skill's latest run in a session has left, for the next to resume or clear away.
+type Replay struct {
+	// In is the session that it ran in: the caller's, or one with just the Skill's own limits.
+	In   *Session
+	Tabs []*browser.Tab
+	// Values holds what each step gave.
+	Values map[string]json.RawMessage
+
+	turn chan struct{}
+}
+
+// Replay waits for the end of any other run of a Skill in the session, whose tabs have the same aliases. The caller must call end.
+func (s *Session) Replay(ctx context.Context, skill string) (replay *Replay, end func(), err error) {
+	s.mu.Lock()
+	if s.replays[skill] == nil {
+		s.replays[skill] = &Replay{turn: make(chan struct{}, 1), Values: map[string]json.RawMessage{}}
+	}
+	replay = s.replays[skill]
+	s.mu.Unlock()
+	select {
+	case replay.turn <- struct{}{}:
+		return replay, func() { <-replay.turn }, nil
+	case <-ctx.Done():
+		return nil, nil, fault.New(fault.ToolTimeout, "another run of this Skill went on until the deadline. Nothing was run.")
+	}
+}
+
+// Clear closes what the run has left.
+func (r *Replay) Clear(ctx context.Context) {
+	for _, tab := range r.Tabs {
+		if tab.Ending() == nil {
+			tab.Leave(ctx)
+		}
+	}
+	if r.In != nil && r.In.parent != nil {
+		r.In.manager.end(ctx, func(other *Session) bool { return other == r.In })
+	}
+	r.In, r.Tabs = nil, nil
+	clear(r.Values)
+}
+
+// StartFor starts a Skill's own session, which ends no later than its parent.
+func (c Caller) StartFor(parent *Session, options config.Options) (*Session, error) {
+	c.manager.mu.Lock()
+	defer c.manager.mu.Unlock()
+	s, err := c.start(options, "", "")
+	if err == nil {
+		s.parent, s.about.Title = parent, "Skill "+options.Skill
+	}
+	return s, err
+}
+
+// Reaches reports whether the caller may name a session.
+func (c Caller) Reaches(s *Session) bool {
+	c.manager.mu.Lock()
+	defer c.manager.mu.Unlock()
+	return slices.Contains(c.reachable(), s)
+}
+
+// Options returns the session's flags.
+func (s *Session) Options() config.Options { return s.options }
+
+// Once reports true the first time that it is given a key.
+func (s *Session) Once(key string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	first := !s.seen[key]
+	s.seen[key] = true
+	return first
+}
+
+// Browser names the program that the session has used, and its version.
+func (s *Session) Browser() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.profile == nil {
+		return ""
+	}
+	return s.profile.Browser()
+}

@@ -1,0 +1,49 @@
+const CHOICES = /^(combobox|listbox|radiogroup)$/;
+const FIELDS = /^(textbox|searchbox|spinbutton|slider|combobox|listbox|radiogroup|group|checkbox|switch|radio)$/;
+
+const page = qz.tab("fill-form");
+
+/** The first reading of a key that finds a field. @param {string} key @returns {Promise<Qz.Query>} */
+async function queryFor(key) {
+  const [, row, name] = /^(.+) \/ (.+)$/.exec(key) ?? [];
+  const readings = [{ name: key }, row ? { row, name } : { row: key }];
+  for (const query of readings) {
+    if ((await page.find({ ...query, exact: true })).some(({ role }) => FIELDS.test(role)))
+      return { ...query, exact: true };
+  }
+  // The action then waits for the field, or lists the nearest ones.
+  return readings[row ? 1 : 0];
+}
+
+/** @param {string} key @param {any} value */
+async function set(key, value) {
+  const field = page.locator(await queryFor(key));
+  if (typeof value === "boolean") return value ? field.check() : field.uncheck();
+  const { role } = await field.inspect();
+  if (role === "group" && (await field.locator({ role: "radio" }).count()))
+    return field.locator({ role: "radio", name: String(value) }).check();
+  return CHOICES.test(role) || Array.isArray(value) ? field.select(value) : field.fill(value);
+}
+
+/** @param {string} key */
+async function stateOf(key) {
+  const [match] = await page.find(await queryFor(key));
+  return match ? match.value + match.states.filter((state) => /checked$/.test(state)) : null;
+}
+
+await qz.step("Open the form", () => qz.openTab({ url: args.url, tabAlias: page.tabRef }));
+const filled = new Map();
+for (const [key, value] of Object.entries(args.fields)) {
+  filled.set(key, await qz.step(`Fill ${key}`, () => set(key, value).then(() => stateOf(key))));
+}
+await qz.step("Look the form over", async () => {
+  for (const [key, before] of filled) {
+    const now = before ? await stateOf(key) : null;
+    if (now !== null && now !== before)
+      throw new Error(`a later field changed ${key} from ${before} to ${now || "nothing"}`);
+  }
+});
+if (args.submit) await qz.step(`Press ${args.submit}`, () => page.locator({ name: args.submit }).click());
+if (args.expect) await qz.step("Check the outcome", () => page.locator({ text: args.expect }).wait());
+await qz.step("Take a screenshot", () => page.screenshot({ fullPage: true }));
+return { filled: filled.size, submitted: Boolean(args.submit) };

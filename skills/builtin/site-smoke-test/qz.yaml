@@ -1,0 +1,6 @@
+version: 1
+intake:
+  - { id: site, prompt: Site to test, type: url, required: true }
+  - { id: pages, prompt: Most pages to visit, type: number, default: 10 }
+capabilities:
+  browser: { sites: [site] }

@@ -1,0 +1,195 @@
+package skills
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"qz/internal/fault"
+	"qz/internal/table"
+	"qz/internal/words"
+	"qz/internal/yamlfile"
+	"qz/policy"
+)
+
+var (
+	inputID    = regexp.MustCompile(`^[A-Za-z_][\w-]{0,63}$`)
+	inputTypes = []string{"text", "url", "number", "boolean", "list", "object", "password"}
+	typeNames  = map[string]string{"string": "text", "integer": "number", "bool": "boolean", "array": "list", "map": "object"}
+)
+
+// Input is one of a Skill's parameters.
+type Input struct {
+	ID       string          `json:"id"`
+	Prompt   string          `json:"prompt,omitempty"`
+	Type     string          `json:"type"`
+	Required bool            `json:"required,omitempty"`
+	Default  json.RawMessage `json:"default,omitempty"`
+	Example  json.RawMessage `json:"example,omitempty"`
+}
+
+func (i Input) String() string {
+	text := fmt.Sprintf("%s (%s)", i.ID, words.Join(", ", i.Type, map[bool]string{true: "required"}[i.Required && i.Default == nil]))
+	text = words.Join(": ", text, i.Prompt)
+	if i.Default != nil {
+		return text + "; by default " + words.Clip(plain(string(i.Default)), 200)
+	} else if i.Example != nil {
+		return text + "; for example " + words.Clip(plain(string(i.Example)), 200)
+	}
+	return text
+}
+
+func (m *Manifest) input(id string) *Input {
+	if at := slices.IndexFunc(m.Intake, func(input Input) bool { return input.ID == id }); at >= 0 {
+		return &m.Intake[at]
+	}
+	return nil
+}
+
+func (m *Manifest) parseIntake(list yamlfile.Value) error {
+	for _, item := range list.Items() {
+		var input Input
+		text := func(into *string) func(yamlfile.Value) error {
+			return func(value yamlfile.Value) (err error) {
+				*into, err = value.Text()
+				*into = words.Clip(plain(*into), 200)
+				return err
+			}
+		}
+		err := item.Fields(readers{
+			"id": text(&input.ID), "prompt": text(&input.Prompt), "type": text(&input.Type),
+			"required": func(value yamlfile.Value) (err error) { input.Required, err = value.Bool(); return err },
+			"default":  func(value yamlfile.Value) (err error) { input.Default, err = value.JSON(); return err },
+			"example":  func(value yamlfile.Value) (err error) { input.Example, err = value.JSON(); return err },
+		})
+		input.Type = cmp.Or(typeNames[input.Type], input.Type, "text")
+		switch {
+		case err != nil:
+			return err
+		case !inputID.MatchString(input.ID) || m.input(input.ID) != nil:
+			return item.Fault("an input needs an id of its own, of letters, digits, _ and -")
+		case !slices.Contains(inputTypes, input.Type):
+			return item.Get("type").Fault("type is one of %s, not %q", strings.Join(inputTypes, ", "), input.Type)
+		case input.Default != nil:
+			if input.Default, err = input.Read(input.Default); err != nil {
+				return item.Get("default").Fault("the default %w", err)
+			}
+		}
+		m.Intake = append(m.Intake, input)
+	}
+	return nil
+}
+
+// Read returns a value as the input's type. A text, as a command line gives, will do for any.
+func (i Input) Read(given json.RawMessage) (json.RawMessage, error) {
+	value := table.Value(given)
+	text := strings.TrimSpace(value.String())
+	isJSON := func(starts string) bool {
+		return text != "" && strings.Contains(starts, text[:1]) && json.Valid([]byte(text))
+	}
+	truth, isTruth := yamlfile.Truth(text)
+	switch {
+	case i.Type == "url":
+		return readURL(text)
+	case i.Type == "number" && isJSON("-0123456789"), i.Type == "list" && isJSON("["), i.Type == "object" && isJSON("{"):
+		return json.RawMessage(text), nil
+	case i.Type == "boolean" && isTruth:
+		return json.Marshal(truth)
+	case i.Type == "list" && !strings.ContainsAny(text[:min(len(text), 1)], "[{"):
+		items := strings.FieldsFunc(text, func(r rune) bool { return r == ',' || r == '\n' })
+		for at := range items {
+			items[at] = strings.TrimSpace(items[at])
+		}
+		return json.Marshal(append([]string{}, items...))
+	case (i.Type == "text" || i.Type == "password") && (value.IsText() || !isJSON("[{")):
+		return json.RawMessage(table.Text(value.String())), nil
+	}
+	return nil, fmt.Errorf("must be %s", cmp.Or(map[string]string{"number": "a number", "boolean": "true or false", "list": "a JSON list", "object": "a JSON object"}[i.Type], "a text"))
+}
+
+func readURL(text string) (json.RawMessage, error) {
+	address, err := policy.CompleteURL(text)
+	if _, isURL := url.Parse(address); err != nil || isURL != nil {
+		return nil, errors.New("must be an http(s) URL")
+	}
+	return json.RawMessage(table.Text(address)), nil
+}
+
+// Missing lists the required inputs that arguments give no value for.
+func (m *Manifest) Missing(args table.Row) []Input {
+	return slices.DeleteFunc(slices.Clone(m.Intake), func(input Input) bool {
+		return !input.Required || input.Default != nil || valueIn(args, input) != nil
+	})
+}
+
+// valueIn takes "" for a text that is empty, and for no value of any other type.
+func valueIn(args table.Row, input Input) table.Value {
+	for _, cell := range args {
+		if cell.Column == input.ID && (!cell.Value.IsEmpty() || (cell.Value.IsText() && input.Type == "text")) {
+			return cell.Value
+		}
+	}
+	return nil
+}
+
+// Arguments checks a run's against the intake, and adds the defaults. A Skill with no intake takes any.
+func (s *Skill) Arguments(given table.Row) (table.Row, error) {
+	if len(s.Intake) == 0 {
+		return given, nil
+	}
+	refuse := func(format string, args ...any) error {
+		failure := fault.New(fault.InvalidArguments, "%s Nothing was run.", fmt.Sprintf(format, args...))
+		for _, input := range s.Intake {
+			failure.Show(input.String())
+		}
+		return failure
+	}
+	for _, cell := range given {
+		if s.input(cell.Column) == nil {
+			return nil, refuse("%s has no parameter %s.", s.Name, words.Quote(cell.Column))
+		}
+	}
+	if missing := s.Missing(given); len(missing) > 0 {
+		return nil, refuse("%s needs %s.", s.Name, missing[0].ID)
+	}
+	args := table.Row{}
+	for _, input := range s.Intake {
+		value, err := input.Default, error(nil)
+		if found := valueIn(given, input); found != nil {
+			value, err = input.Read(json.RawMessage(found))
+		}
+		if err != nil {
+			return nil, refuse("%s %v.", input.ID, err)
+		} else if value != nil {
+			args = append(args, table.Cell{Column: input.ID, Value: table.Value(value)})
+		}
+	}
+	return args, nil
+}
+
+// Reach is where the manifest lets a run with checked arguments go.
+func (m *Manifest) Reach(args table.Row) policy.Reach {
+	if m.Browser == nil {
+		return policy.Reach{Fenced: true}
+	}
+	reach := policy.Reach{Hosts: m.Browser.Hosts, Public: m.Browser.Public, Fenced: !m.Browser.Lasting || len(m.Browser.Sites) > 0}
+	for _, site := range m.Browser.Sites {
+		if input := m.input(site); input != nil {
+			site = valueIn(args, *input).String()
+		}
+		if site != "" {
+			reach.Sites = append(reach.Sites, site)
+		}
+	}
+	return reach
+}
+
+// TakesASite reports whether whoever runs the Skill chooses where it goes.
+func (m *Manifest) TakesASite() bool {
+	return m.Browser != nil && slices.ContainsFunc(m.Browser.Sites, func(site string) bool { return m.input(site) != nil })
+}

@@ -1,0 +1,62 @@
+package skills
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"qz/internal/config"
+	"qz/internal/table"
+	"qz/policy"
+)
+
+// Secrets lists the keys that the Skill may type.
+func (s *Skill) Secrets() []string {
+	if s.Browser == nil {
+		return nil
+	}
+	return s.Browser.Secrets
+}
+
+// Limit returns the options for a session that has what the Skill declares, within what its caller has.
+// Of the caller's keys it keeps the declared ones.
+func (l Library) Limit(skill *Skill, caller config.Options, args table.Row) (config.Options, error) {
+	limited, declared := caller, skill.Reach(args)
+	wantsLogins := skill.Browser != nil && skill.Browser.Lasting
+	if declared.Confined() || !caller.Confined() {
+		limited.Reach = declared
+		limited.Block, limited.Rates, limited.AllowLoopback = caller.Block, caller.Rates, caller.AllowLoopback
+	}
+	if limited.Lasting = wantsLogins && !caller.HasOwnProfile(); !limited.Lasting {
+		limited.Isolated, limited.Attach = true, ""
+	}
+	limited.Keys = slices.DeleteFunc(slices.Clone(caller.Keys), func(key policy.Key) bool { return !slices.Contains(skill.Secrets(), key.Name) })
+	operator, err := policy.LoadOperator(l.Home)
+	if err != nil {
+		return limited, err
+	}
+	if declared.Public && !skill.IsTrusted() && !operator.AllowsPublic {
+		return limited, errors.New("it asks for any public site, which needs `allowPublic: true` in the operator's policy.yaml")
+	}
+	rules, err := limited.Rules(operator)
+	if err == nil && !caller.Covers(limited, false) {
+		err = fmt.Errorf("it asks for more than its caller may reach (%s)", rules)
+	}
+	return limited, err
+}
+
+// OptionsToRun is Limit for `qz run`. A Skill that the person trusts gets what it declares only where their own flags say nothing else.
+func (l Library) OptionsToRun(skill *Skill, flags config.Options, args table.Row) (config.Options, error) {
+	if !skill.IsTrusted() {
+		return l.Limit(skill, flags, args)
+	}
+	choosesProfile := flags.Isolated || flags.Attach != "" || flags.Public || len(flags.Sites) > 0
+	if skill.Browser == nil || skill.Browser.Lasting || (choosesProfile && (len(skill.Secrets()) == 0 || len(flags.Sites) > 0)) {
+		return flags, nil
+	}
+	hosts := flags.Hosts
+	flags.Hosts, flags.AllowLoopback = nil, flags.AllowLoopback || skill.Origin == Saved
+	limited, err := l.Limit(skill, flags, args)
+	limited.Hosts = slices.Concat(limited.Hosts, hosts)
+	return limited, err
+}

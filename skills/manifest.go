@@ -1,0 +1,179 @@
+package skills
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"qz/internal/yamlfile"
+	"qz/policy"
+)
+
+const (
+	manifestFormat = 1
+	anyPublicSite  = "public"
+)
+
+// Manifest is qz.yaml.
+type Manifest struct {
+	Domains []string `json:"domains,omitempty"`
+	Intake  []Input  `json:"intake,omitempty"`
+	// Browser is nil for a Skill that declares none.
+	Browser *Browser `json:"browser,omitempty"`
+}
+
+// Browser is where a Skill may go, and what it may type.
+type Browser struct {
+	// Sites are literal URLs, and the ids of inputs.
+	Sites   []string `json:"sites,omitempty"`
+	Hosts   []string `json:"hosts,omitempty"`
+	Secrets []string `json:"secrets,omitempty"`
+	Public  bool     `json:"public,omitempty"`
+	Lasting bool     `json:"lasting,omitempty"`
+}
+
+type readers = map[string]func(yamlfile.Value) error
+
+func (m *Manifest) parse(name, text string) error {
+	root, err := yamlfile.ParseVersioned(name, []byte(text), manifestFormat)
+	if err != nil {
+		return err
+	}
+	// Capabilities refer to the intake, wherever in the file that is.
+	err = root.Fields(readers{"domains": m.parseDomains, "intake": m.parseIntake, "capabilities": func(yamlfile.Value) error { return nil }})
+	if err != nil {
+		return err
+	}
+	var declared []string
+	capabilities := root.Get("capabilities")
+	err = capabilities.Fields(readers{
+		"browser": func(yamlfile.Value) error { return nil },
+		"secrets": func(value yamlfile.Value) error {
+			return value.EachText(func(name string) error {
+				declared = append(declared, name)
+				return policy.Key{Name: name, Value: "unknown"}.Check()
+			})
+		},
+	})
+	if browser := capabilities.Get("browser"); err == nil && browser.IsSet() {
+		return m.parseBrowser(browser, declared)
+	}
+	return err
+}
+
+func (m *Manifest) parseDomains(value yamlfile.Value) error {
+	return value.EachText(func(given string) error {
+		parsed, err := url.Parse("//" + strings.TrimPrefix(strings.ToLower(given), "*."))
+		if err != nil || parsed.Hostname() == "" || parsed.Path != "" || strings.Contains(parsed.Host, "*") {
+			return fmt.Errorf("domain %q must be a host, such as hr.example.com or localhost:3000", given)
+		}
+		m.Domains = append(m.Domains, parsed.Host)
+		return nil
+	})
+}
+
+func (m *Manifest) parseBrowser(value yamlfile.Value, declared []string) error {
+	browser := &Browser{}
+	m.Browser = browser
+	err := value.Fields(readers{
+		"sites": func(sites yamlfile.Value) error { return sites.EachText(m.addSite) },
+		"hosts": func(hosts yamlfile.Value) error {
+			return hosts.EachText(func(host string) error {
+				browser.Hosts = append(browser.Hosts, strings.ToLower(strings.TrimSpace(host)))
+				_, err := policy.Reach{Hosts: browser.Hosts}.Rules(policy.Operator{})
+				return err
+			})
+		},
+		"secrets": func(secrets yamlfile.Value) error {
+			return secrets.EachText(func(name string) error {
+				if browser.Secrets = append(browser.Secrets, name); !slices.Contains(declared, name) {
+					return fmt.Errorf("key %q is not declared under capabilities.secrets", name)
+				}
+				return nil
+			})
+		},
+		"profile": func(profile yamlfile.Value) error {
+			kind, err := profile.Text()
+			if browser.Lasting = kind == "lasting"; err == nil && !browser.Lasting && kind != "isolated" {
+				return profile.Fault("profile is lasting or isolated, not %q", kind)
+			}
+			return err
+		},
+	})
+	switch secrets := value.Get("secrets"); {
+	case err != nil || len(browser.Secrets) == 0:
+		return err
+	case browser.Public:
+		return secrets.Fault("keys cannot go with any public site, to which a page could send them; name the sites")
+	case len(browser.Sites) == 0:
+		return secrets.Fault("keys need sites, which say where they may be typed")
+	case browser.Lasting:
+		return secrets.Fault("keys need a confined browser, which the lasting profile is not")
+	}
+	return nil
+}
+
+func (m *Manifest) addSite(site string) error {
+	browser := m.Browser
+	input := m.input(site)
+	switch {
+	case site == anyPublicSite && input == nil:
+		browser.Public = true
+		return nil
+	case len(browser.Sites) == 4:
+		return errors.New("a Skill has up to four sites; further names can be hosts")
+	case input != nil && input.Type != "url":
+		return fmt.Errorf("site %q is an input, whose type must then be url", site)
+	case input == nil && !strings.ContainsAny(site, ".:"):
+		return fmt.Errorf("site %q is neither a URL nor the id of an input", site)
+	case input == nil:
+		if _, err := (policy.Reach{Sites: []string{site}, AllowLoopback: true}).Rules(policy.Operator{}); err != nil {
+			return err
+		}
+	}
+	browser.Sites = append(browser.Sites, site)
+	return nil
+}
+
+// capabilities has a line for each thing that needs consent, so that an update which adds a line asks again.
+func (m *Manifest) capabilities() []string {
+	browser := m.Browser
+	if browser == nil {
+		return []string{}
+	}
+	lines := []string{"use an empty browser"}
+	if browser.Lasting {
+		lines[0] = "use your logged-in browser profile"
+	}
+	for _, site := range browser.Sites {
+		if input := m.input(site); input == nil {
+			name, _ := policy.SiteOf(site)
+			lines = append(lines, "open "+name)
+		} else if input.Default != nil {
+			lines = append(lines, fmt.Sprintf("open the site given as %s, by default %s", site, plain(string(input.Default))))
+		} else {
+			lines = append(lines, "open the site given as "+site)
+		}
+	}
+	for _, host := range browser.Hosts {
+		lines = append(lines, "reach "+host)
+	}
+	if browser.Public {
+		lines = append(lines, "open any public site")
+	} else if browser.Lasting && len(lines) == 1 {
+		lines = append(lines, "open any site, with your logins")
+	}
+	for _, secret := range browser.Secrets {
+		lines = append(lines, "type the key "+secret)
+	}
+	return lines
+}
+
+// IsFor reports whether a URL's host is one of the Skill's domains, or under one.
+func (m *Manifest) IsFor(address *url.URL) bool {
+	return slices.ContainsFunc(m.Domains, func(domain string) bool {
+		return domain == address.Host || strings.HasSuffix("."+address.Hostname(), "."+domain)
+	})
+}

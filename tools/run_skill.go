@@ -1,0 +1,238 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"qz/catalog"
+	"qz/internal/browser"
+	"qz/internal/config"
+	"qz/internal/fault"
+	"qz/internal/keychain"
+	"qz/internal/script"
+	"qz/internal/session"
+	"qz/internal/table"
+	"qz/internal/words"
+	"qz/policy"
+	"qz/skills"
+)
+
+const (
+	stoppedViewChars = 2500
+	lastChangeLines  = 12
+)
+
+type runArgs struct {
+	Name     string          `json:"name"`
+	Args     json.RawMessage `json:"args,omitempty"`
+	ResumeAt string          `json:"resumeAt,omitempty" doc:"A step's name."`
+	catalog.SessionRef
+}
+
+func (a runArgs) Check() error {
+	_, err := objectOf("args", a.Args)
+	return err
+}
+
+var runSkillTool = catalog.Tool[runArgs, runOutcome]{
+	Name:    "run_skill",
+	Title:   "Replay a Skill",
+	Doc:     "Replay a Skill. At a step that no longer fits, it stops and says how to go on.",
+	Timeout: 2 * time.Minute,
+	Queue:   apart[runArgs],
+	Guard:   func(_ context.Context, call *catalog.Call, _ *runArgs) error { return refuseInSkill(call) },
+	Run:     runSkill,
+}
+
+// failureFields lets an outcome carry a failure's code and message as its own.
+type failureFields fault.Error
+
+// runOutcome is the tool's value and, for a run that failed, its error too.
+type runOutcome struct {
+	*failureFields
+	Skill    string `json:"skill"`
+	Revision string `json:"revision,omitempty"`
+	scriptOutcome
+	Steps int `json:"steps"`
+	// Stopped is the step at which it did, and Session the Skill's own, where the caller can go on in that.
+	Stopped string   `json:"resumeAt,omitempty"`
+	Session string   `json:"session,omitempty"`
+	Files   []string `json:"files,omitempty"`
+	Browser string   `json:"browser,omitempty"`
+	Profile string   `json:"profile"`
+	// Allowed is where it could go, and Refused counts the requests for anywhere else.
+	Allowed policy.Reach `json:"allowed"`
+	Refused int          `json:"refused"`
+
+	shows []string
+}
+
+func runSkill(ctx context.Context, call *catalog.Call, args runArgs) (runOutcome, error) {
+	skill, given, err := skillToRun(ctx, call, args)
+	if err != nil {
+		return runOutcome{}, err
+	}
+	replay, end, err := call.Session.Replay(ctx, skill.Name)
+	if err != nil {
+		return runOutcome{}, err
+	}
+	defer end()
+	if args.ResumeAt == "" {
+		replay.Clear(ctx)
+	}
+	if replay.In, err = sessionFor(call, skill, given, replay); err != nil {
+		return runOutcome{}, err
+	}
+	inner := call
+	if replay.In != call.Session {
+		inner = call.In(replay.In)
+	}
+	encoded, _ := json.Marshal(given)
+	host, before := &scriptHost{call: inner, strict: true, values: maps.Clone(replay.Values)}, replay.In.Tabs()
+	outcome := runOutcome{Skill: skill.Name}
+	if outcome.scriptOutcome, err = host.run(browser.Replaying(ctx), skill.Flow, encoded, &script.Resumption{At: args.ResumeAt, Values: replay.Values}); err != nil {
+		return outcome, err
+	}
+	replay.Values = host.values
+	replay.Tabs = append(replay.Tabs, slices.DeleteFunc(replay.In.Tabs(), func(tab *browser.Tab) bool { return slices.Contains(before, tab) })...)
+	outcome.describe(ctx, skill, host)
+	if replay.In != call.Session && (outcome.Stopped == "" || call.Session.Options().Run) {
+		replay.Clear(context.WithoutCancel(ctx))
+		outcome.leftOpen = nil
+	} else if replay.In != call.Session && call.Caller.Reaches(replay.In) {
+		outcome.Session = replay.In.ID
+	}
+	if !outcome.OK {
+		return outcome, outcome
+	}
+	return outcome, nil
+}
+
+// skillToRun finds the Skill, checks its arguments, and gets the person's consent if it has none.
+func skillToRun(ctx context.Context, call *catalog.Call, args runArgs) (*skills.Skill, table.Row, error) {
+	if call.Nested() {
+		return nil, nil, invalid("a script cannot run a Skill.").Advise("Call run_skill itself.")
+	}
+	library := libraryOf(call)
+	skill, err := library.Find(args.Name)
+	if err != nil {
+		return nil, nil, err
+	} else if !skill.HasFlow {
+		return nil, nil, invalid("%s has instructions, and no flow.js to replay.", skill.Name).Advise("Read them with load_skill, and follow them.")
+	}
+	call.Session.Once("Skill " + skill.Name)
+	given, _ := objectOf("args", args.Args)
+	for _, input := range skill.Intake {
+		if at := slices.IndexFunc(given, func(cell table.Cell) bool { return cell.Column == input.ID }); at >= 0 && input.Type == "password" {
+			call.Session.RememberPassword(given[at].Value.String())
+		}
+	}
+	if given, err = skill.Arguments(given); err != nil || skill.Allowed {
+		return skill, given, err
+	}
+	may := strings.Join(skill.Capabilities, "; ")
+	err = call.Consent(ctx, policy.Action{What: fmt.Sprintf("run the Skill %s, which may %s", skill.Name, cmp.Or(may, "open no site")), Page: skill.Folder})
+	if err == nil {
+		err = library.Allow(skill)
+	}
+	return skill, given, err
+}
+
+// sessionFor returns the caller's session or, for a Skill that is not the person's own, one with just what it declares.
+func sessionFor(call *catalog.Call, skill *skills.Skill, given table.Row, replay *session.Replay) (*session.Session, error) {
+	if skill.IsTrusted() {
+		for _, name := range skill.Secrets() {
+			if err := call.Session.Secrets().CheckName(name); err != nil {
+				return replay.In, err
+			}
+		}
+		return call.Session, nil
+	}
+	library := libraryOf(call)
+	options, err := library.Limit(skill, call.Session.Options(), given)
+	if options.Skill = skill.Owner(); err == nil {
+		err = addStoredKeys(library.Home, skill, &options)
+	}
+	switch {
+	case err != nil:
+		return replay.In, fault.New(fault.Blocked, "%s was not run: %v.", skill.Name, err).Advise("Only the person can change that.")
+	case replay.In == nil || replay.In == call.Session:
+		return call.Caller.StartFor(call.Session, options)
+	case replay.In.Options().Fingerprint() != options.Fingerprint():
+		return replay.In, invalid("the run that stopped had other sites.").Advise("Resume with the same args, or leave resumeAt out.")
+	}
+	return replay.In, nil
+}
+
+func addStoredKeys(home string, skill *skills.Skill, options *config.Options) error {
+	for _, name := range skill.Secrets() {
+		if slices.ContainsFunc(options.Keys, func(key policy.Key) bool { return key.Name == name }) {
+			continue
+		}
+		// An agent that chooses the site could have a stored key typed into a site of its own.
+		if skill.TakesASite() {
+			return fmt.Errorf("it types %s into a site that its caller chooses, so it needs `qz run`, or qz started with --site and --secret %[1]s", name)
+		}
+		value, found, err := keychain.Chain{Home: home}.Get(keychain.Entry{Name: name, Skill: skill.Owner()})
+		if !found {
+			return cmp.Or(err, fmt.Errorf("it needs a key: `qz secret set %s --skill %s`", name, skill.Name))
+		}
+		options.Keys = append(options.Keys, policy.Key{Name: name, Value: value})
+	}
+	return nil
+}
+
+func (o *runOutcome) describe(ctx context.Context, skill *skills.Skill, host *scriptHost) {
+	ran := host.call.Session
+	summary := ran.Summary()
+	o.Steps, o.Files, o.shows = host.steps, host.files, host.lastChange
+	o.Browser, o.Profile, o.Allowed, o.Refused = ran.Browser(), summary.Profile, ran.Options().Reach, summary.Refused
+	if skill.Source != nil {
+		o.Revision = skill.Source.Revision
+	}
+	if o.OK {
+		return
+	}
+	o.failureFields, o.Stopped, o.shows = (*failureFields)(o.ran.Failure), host.stage, nil
+	if o.Result = o.ran.Result; host.lastTab == "" || o.Stopped == "" || fault.Is(o.ran.Failure, fault.Aborted) {
+		return
+	}
+	// The run may have ended with its deadline.
+	args, _ := json.Marshal(map[string]any{"tab": host.lastTab, "mode": "tree", "limit": stoppedViewChars, "timeout": 2})
+	var view readResult
+	if host.call.Invoke(context.WithoutCancel(ctx), "read", args, o.Stopped).Decode(&view) == nil {
+		o.shows = []string{"The page now:", view.Heading(), view.Content}
+	}
+}
+
+func (o runOutcome) Text() catalog.Text {
+	text := o.scriptOutcome.Text()
+	var tail []string
+	if o.OK {
+		checks := map[bool]string{true: "no check", false: words.Count(o.Checks.Passed, "check") + " passed"}[o.Checks.Passed == 0]
+		text.Lead = fmt.Sprintf("%s ran to its end: %s, %s.", o.Skill, words.Count(o.Steps, "step"), checks)
+		if cut, isCut := o.Result.(truncatedResult); isCut {
+			text.Lead += " All that it returned is in " + cut.File
+		}
+	} else if o.Stopped != "" {
+		text.Lead = fmt.Sprintf("%s: %s stopped at %s", o.Code, o.Skill, o.Message)
+		where := map[bool]string{false: fmt.Sprintf(" with session=%q", o.Session)}[o.Session == ""]
+		tail = append(tail, fmt.Sprintf("To try that step again, call run_skill with the same args and resumeAt=%s. Or do it yourself%s, and go on with resumeAt=%s.",
+			strconv.Quote(o.Stopped), where, strconv.Quote("after "+o.Stopped)))
+	}
+	if o.Refused > 0 && o.Allowed.Confined() {
+		tail = append(tail, words.Count(o.Refused, "request")+" refused.")
+	}
+	if len(o.Files) > 0 {
+		tail = append(tail, fmt.Sprintf("It saved %s: %s", words.Count(len(o.Files), "file"), strings.Join(fitting(o.Files, 600), ", ")))
+	}
+	text.Page, text.Tail = words.Join("\n", text.Page, strings.Join(o.shows, "\n")), words.Join("\n", append([]string{text.Tail}, tail...)...)
+	return text
+}
