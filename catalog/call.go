@@ -24,6 +24,8 @@ type Call struct {
 	Tab *browser.Tab
 	// Room is how many characters of page content fit into the result.
 	Room int
+	// Resumable is set by a tool that can go on where its calls stopped. Those need not wait for a person then.
+	Resumable bool
 
 	catalog   *Catalog
 	request   Request

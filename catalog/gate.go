@@ -73,7 +73,7 @@ func (g gate) Await(ctx context.Context, action policy.Action) error {
 
 func (g gate) wait(ctx context.Context, held policy.Approval) error {
 	declined := g.ask(ctx, held)
-	if g.patient || g.call.Nested() {
+	if parent := g.call.request.parent; g.patient || (parent != nil && (!parent.Resumable || parent.gate.patient)) {
 		declined = nil
 	} else if declined == nil {
 		return nil

@@ -47,7 +47,7 @@ func (a Action) digest() [sha256.Size]byte {
 func (a Action) String() string {
 	row := ""
 	if a.Row != "" {
-		row = "in row " + words.Quote(a.Row)
+		row = "at " + words.Quote(a.Row)
 	}
 	return words.Join(" on ", words.Join(" ", a.What, row), a.Site)
 }
@@ -208,9 +208,10 @@ func (b *Approvals) List() []Approval {
 	return all
 }
 
-// Forget ends what was approved for the rest of a session.
-func (b *Approvals) Forget(session string) {
+// Forget ends what was approved for the rest of a session and, unless its work may be run again, what it has held.
+func (b *Approvals) Forget(session string, mayRunAgain bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	delete(b.sites, session)
+	b.held = slices.DeleteFunc(b.held, func(held *Approval) bool { return held.Session == session && !mayRunAgain })
 }

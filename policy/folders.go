@@ -147,7 +147,9 @@ func (f Folders) SaveAs(path string, content io.Reader) (string, error) {
 	}
 	wanted := realPath(anchored(allowed[0], path))
 	inState := within(realPath(f.Home), wanted) && !within(realPath(filepath.Join(f.Home, "out")), wanted)
-	if !withinAny(allowed, filepath.Dir(wanted)) || inState {
+	if inState {
+		return "", fault.New(fault.Blocked, "%s is in QZ_HOME, where no tool writes.", words.Quote(path))
+	} else if !withinAny(allowed, filepath.Dir(wanted)) {
 		return "", fault.New(fault.Blocked, "%s is outside the folders that qz may write to: %s.", words.Quote(path), strings.Join(allowed, ", "))
 	}
 	return writeNew(wanted, content)

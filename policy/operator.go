@@ -39,6 +39,11 @@ func (o *Operator) read(path string) error {
 	if err != nil {
 		return err
 	}
+	for _, key := range []string{"allowPublic", "allowPrivate"} {
+		if value := file.Get(key); value != (yamlfile.Value{}) && !value.IsSet() {
+			return value.Fault("%s is true or false, and has no value", key)
+		}
+	}
 	return file.Fields(map[string]func(yamlfile.Value) error{
 		"allowPublic": func(value yamlfile.Value) error {
 			allowed, err := value.Bool()

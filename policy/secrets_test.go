@@ -46,7 +46,7 @@ func TestEverySpellingIsMaskedWholeAndNoPartIs(t *testing.T) {
 		secrets := secretsOf(t, Key{Name: "KEY", Value: value})
 		for _, spelled := range []string{
 			value, strings.ToUpper(value), url.QueryEscape(value), url.PathEscape(value), url.QueryEscape(url.QueryEscape(value)), html.EscapeString(value),
-			inJSON(value), inJSON(inJSON(value)), inBase64(value), base64.RawURLEncoding.EncodeToString([]byte(value)), url.QueryEscape(inBase64(value)),
+			strings.ReplaceAll(value, `"`, `""`), strings.ReplaceAll(value, "<", "_"), inJSON(value), inJSON(inJSON(value)), inBase64(value), base64.RawURLEncoding.EncodeToString([]byte(value)), url.QueryEscape(inBase64(value)),
 		} {
 			if got := secrets.Mask(secrets.Mask("; " + spelled + " ;")); got != "; "+mark+" ;" {
 				t.Fatalf("%q as %q gives %q", value, spelled, got)

@@ -67,6 +67,13 @@ func escapesOf(character rune) string {
 	if character > unicode.MaxASCII && character <= unicode.MaxLatin1 {
 		forms = append(forms, fmt.Sprintf(`%%%02x|\\x%02x`, character, character))
 	}
+	// CSV doubles a quote, and a browser replaces what a file's name cannot have.
+	if character == '"' {
+		forms = append(forms, `""`)
+	}
+	if strings.ContainsRune(`"*/:<>?\|~`, character) {
+		forms = append(forms, "_")
+	}
 	// JSON within JSON escapes its backslashes again.
 	if character == '\\' {
 		return "(?:" + strings.Join(append(forms, `\\\\\\\\|\\\\|\\`), "|") + ")"

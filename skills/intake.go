@@ -177,7 +177,7 @@ func (m *Manifest) Reach(args table.Row) policy.Reach {
 	if m.Browser == nil {
 		return policy.Reach{Fenced: true}
 	}
-	reach := policy.Reach{Hosts: m.Browser.Hosts, Public: m.Browser.Public, Fenced: !m.Browser.Lasting || len(m.Browser.Sites) > 0}
+	reach := policy.Reach{Hosts: m.Browser.Hosts, Public: m.Browser.Public}
 	for _, site := range m.Browser.Sites {
 		if input := m.input(site); input != nil {
 			site = valueIn(args, *input).String()
@@ -186,6 +186,7 @@ func (m *Manifest) Reach(args table.Row) policy.Reach {
 			reach.Sites = append(reach.Sites, site)
 		}
 	}
+	reach.Fenced = !reach.Confined() && (!m.Browser.Lasting || len(m.Browser.Sites) > 0)
 	return reach
 }
 

@@ -69,9 +69,9 @@ func TestGuideExamplesAreValidCalls(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, example := range examples {
-		// With no tab open, a valid call gets as far as looking for a tab, a table or a host.
-		text := agent.Call(example[1], "%s", strings.NewReplacer("\n", " ", "example.com", "example.invalid").Replace(example[2])).Text
-		if example[1] != "tabs" && !regexp.MustCompile(`^(TAB_|TABLE_NOT_FOUND|NAVIGATION_FAILED)`).MatchString(text) {
+		// With no tab open, a valid call gets as far as looking for a tab, a table, a host or a run.
+		text := agent.Call(example[1], "%s", strings.NewReplacer("\n", " ", "example.com", "example.invalid", "peer-review", "never-saved").Replace(example[2])).Text
+		if example[1] != "tabs" && !regexp.MustCompile(`^(TAB_|TABLE_NOT_FOUND|NAVIGATION_FAILED|SKILL_NOT_FOUND|.* has done nothing)`).MatchString(text) {
 			t.Errorf("this example is refused: %s", example[0])
 		}
 	}

@@ -90,13 +90,14 @@ func runSkill(ctx context.Context, call *catalog.Call, args runArgs) (runOutcome
 	if replay.In, err = sessionFor(call, skill, given, replay); err != nil {
 		return runOutcome{}, err
 	}
+	call.Resumable = true
 	inner := call
 	if replay.In != call.Session {
 		inner = call.In(replay.In)
 	}
 	encoded, _ := json.Marshal(given)
 	host, before := &scriptHost{call: inner, strict: true, values: maps.Clone(replay.Values)}, replay.In.Tabs()
-	outcome := runOutcome{Skill: skill.Name}
+	outcome := runOutcome{Skill: skill.Name, Refused: -replay.In.Summary().Refused}
 	if outcome.scriptOutcome, err = host.run(browser.Replaying(ctx), skill.Flow, encoded, &script.Resumption{At: args.ResumeAt, Values: replay.Values}); err != nil {
 		return outcome, err
 	}
@@ -193,7 +194,7 @@ func (o *runOutcome) describe(ctx context.Context, skill *skills.Skill, host *sc
 	ran := host.call.Session
 	summary := ran.Summary()
 	o.Steps, o.Files, o.shows = host.steps, host.files, host.lastChange
-	o.Browser, o.Profile, o.Allowed, o.Refused = ran.Browser(), summary.Profile, ran.Options().Reach, summary.Refused
+	o.Browser, o.Profile, o.Allowed, o.Refused = ran.Browser(), summary.Profile, ran.Options().Reach, o.Refused+summary.Refused
 	if skill.Source != nil {
 		o.Revision = skill.Source.Revision
 	}

@@ -31,7 +31,7 @@ func Gated(ctx context.Context, gate Gate) context.Context {
 func gateOf(ctx context.Context) Gate { return ctx.Value(gateKey{}).(Gate) }
 
 // drasticQuestion finds a confirm dialog that is the last step of a write.
-var drasticQuestion = regexp.MustCompile(`(?i)\b(delet|remov|publish|submit|send|pay\b|purchas|buy\b|transfer|eras|destroy|permanent|cannot be undone)`)
+var drasticQuestion = regexp.MustCompile(`(?i)\b(delet|remov|publish|submit|send|pay\b|purchas|buy\b|transfer|eras|destroy|permanent|you sure|cannot be undone)`)
 
 // intent is what page/agent/intent.js says that some input would do.
 type intent struct {
@@ -148,7 +148,7 @@ func (r *run) vetKey(ctx context.Context, chord string) error {
 	}
 	mayWrite := (key == "Enter" || key == "Space") && r.tab.mayNeedConsent(ctx)
 	for cleared := !mayWrite && !guardsSecrets; !cleared; {
-		found, err := r.tab.intentOf(ctx, nil, params{"key": key, "modified": modified})
+		found, err := r.tab.intentOf(ctx, nil, params{"key": key, "modified": modified, "shifted": strings.Contains(chord, "Shift+")})
 		if err != nil {
 			return err
 		}

@@ -2,8 +2,11 @@ package browser
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 	"time"
+
+	"qz/internal/words"
 )
 
 // requestGrace is how long a navigation that the page asked for may take to start. Some never
@@ -32,6 +35,14 @@ type navigation struct {
 
 func (n *navigation) pending() bool {
 	return n.target != "" || time.Since(n.requested) < requestGrace
+}
+
+// awaited is the target, and why it has not been asked for yet.
+func (n navigation) awaited() string {
+	if wait := time.Until(n.turn); wait > 0 {
+		return fmt.Sprintf("%s (its host's rate allows it in %.0f s)", words.Clip(n.target, 100), max(1, wait.Seconds()))
+	}
+	return words.Clip(n.target, 200)
 }
 
 func (n *navigation) start(target string) {

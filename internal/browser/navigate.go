@@ -156,7 +156,7 @@ func (t *Tab) awaitMove(ctx context.Context, before navigation) error {
 func (t *Tab) awaitPage(ctx context.Context) error {
 	for state := t.navState(); state.target != ""; state = t.navState() {
 		if err := sleep(ctx, pollInterval/2); isDeadline(err) {
-			return fault.New(fault.NavigationFailed, "%s is still waiting for %s.", t.ID, words.Clip(state.target, 200)).
+			return fault.New(fault.NavigationFailed, "%s is still waiting for %s.", t.ID, state.awaited()).
 				Advise("Call again to wait longer, or use tabs action=goto to go elsewhere.")
 		} else if err != nil {
 			return err

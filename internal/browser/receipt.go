@@ -166,7 +166,7 @@ func (r *run) observe(ctx context.Context, patiently bool) error {
 		}
 		nav := t.navState()
 		if nav.target != "" {
-			r.state.Pending = []string{"the navigation to " + nav.target}
+			r.state.Pending = []string{"the navigation to " + nav.awaited()}
 			return nil
 		}
 		if nav.documents != r.start.documents || r.docs == nil {

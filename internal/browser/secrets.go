@@ -9,6 +9,8 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"qz/internal/fault"
 )
 
@@ -41,10 +43,13 @@ func (r *run) fillSecret(ctx context.Context, step Step, found field, find func(
 	if err == nil {
 		err = tell(ctx, element.doc, "vetValue", params{"ref": element.ref, "value": value})
 	}
+	var boxes []described
 	if err == nil {
-		err = tell(ctx, element.doc, "takeSecret", params{"ref": element.ref, "name": step.Secret, "length": len(utf16.Encode([]rune(value)))})
+		boxes, err = ask[[]described](ctx, element.doc, "takeSecret", params{"ref": element.ref, "name": step.Secret, "length": len(utf16.Encode([]rune(value)))})
 	}
-	if err == nil {
+	if err == nil && len(boxes) > 0 {
+		return r.fillCode(ctx, element, boxes, step.Secret, value)
+	} else if err == nil {
 		err = r.overwrite(ctx, element, found.Rich, value)
 	}
 	if err == nil && step.Action == "type" {
@@ -55,6 +60,35 @@ func (r *run) fillSecret(ctx context.Context, step Step, found field, find func(
 		return err
 	}
 	return r.verify(ctx, "Filled", setField{Element: element, value: value, secret: step.Secret})
+}
+
+// fillCode puts each character of a one-time code into its own box.
+func (r *run) fillCode(ctx context.Context, first *Element, boxes []described, name, value string) error {
+	var refs []int
+	for at, character := range strings.Split(value, "") {
+		box := first.doc.element(boxes[at])
+		refs = append(refs, box.ref)
+		err := focus(ctx, box, "all")
+		if err == nil {
+			err = r.leadingUp(at < len(boxes)-1, func() error { return r.send(ctx, func() error { return r.tab.page.Keyboard().Type(character) }) })
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if err := r.settleAs(ctx, first.doc, true); err != nil {
+		return err
+	}
+	held, err := ask[bool](ctx, first.doc, "boxesHold", params{"refs": refs, "value": value})
+	switch {
+	case isOutOfReach(err):
+		r.unverified("Filled", first)
+		return nil
+	case err == nil && !held:
+		return fault.New(fault.ValueMismatch, "the boxes from %s on did not keep %s.", first.mention, name)
+	}
+	r.did("Filled %d boxes from %s on.", len(boxes), first.mention)
+	return err
 }
 
 // vetDrag keeps a selected part of a secret from being dropped where it could be read.
@@ -138,7 +172,7 @@ func (t *Tab) vetExport(ctx context.Context, format string) error {
 	return err
 }
 
-// maskedFile masks a download that is text.
+// maskedFile masks a download that is text. One in UTF-16 that holds a secret becomes UTF-8.
 func (t *Tab) maskedFile(content io.Reader) (io.Reader, error) {
 	if t.secrets == nil {
 		return content, nil
@@ -146,6 +180,11 @@ func (t *Tab) maskedFile(content io.Reader) (io.Reader, error) {
 	start, err := io.ReadAll(io.LimitReader(content, largestMasked+1))
 	if len(start) <= largestMasked && utf8.Valid(start) && !bytes.HasPrefix(start, []byte("%PDF")) && !slices.Contains(start, 0) {
 		return strings.NewReader(t.secrets.Mask(string(start))), err
+	}
+	if wide := unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM); len(start) <= largestMasked {
+		if text, isNot := wide.NewDecoder().String(string(start)); isNot == nil && t.secrets.Mask(text) != text {
+			return strings.NewReader("\uFEFF" + t.secrets.Mask(text)), err
+		}
 	}
 	return io.MultiReader(bytes.NewReader(start), content), err
 }

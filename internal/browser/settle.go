@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"qz/internal/fault"
-	"qz/internal/words"
 )
 
 const (
@@ -61,7 +60,7 @@ func (t *Tab) awaitQuiet(ctx context.Context, docs []*document, how settling) (q
 		outside := t.pendingSideWork()
 		resources := t.log.loading(how.since, t.Info().URL)
 		if nav.target != "" {
-			resources = []string{"the navigation to " + words.Clip(nav.target, 200)}
+			resources = []string{"the navigation to " + nav.awaited()}
 		}
 		waitsForResources := len(resources) > 0 && (!how.loading || time.Since(began) < slowResource)
 		busy := err != nil || nav.pending() || len(outside) > 0 || waitsForResources

@@ -85,7 +85,7 @@ func (o *Options) complete() error {
 		return errors.New("--attach uses the person's own profile, so it cannot be --isolated, confined or contained")
 	}
 	if o.Confirm = strings.ToLower(o.Confirm); !slices.Contains(confirmModes, o.ConfirmMode()) {
-		return fmt.Errorf("--confirm is writes, always or never, not %q", o.Confirm)
+		return fmt.Errorf("confirm (the flag, QZ_CONFIRM or config.yaml) is writes, always or never, not %q", o.Confirm)
 	}
 	paths := []*string{&o.Out, &o.Files}
 	if strings.ContainsAny(o.Browser, `/\`) {

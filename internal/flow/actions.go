@@ -71,6 +71,9 @@ func (c *compiler) readAction(entry store.Entry, number int, step arguments) {
 		c.writeCall(added, element, step)
 		return
 	}
+	if element.Role != "button" && element.Role != "link" {
+		added.subject = element.Name
+	}
 	subject := added.locator(element.Query)
 	given := c.givenTo(added, entry, number, step)
 	options := slices.DeleteFunc(step.without(queryArguments+" action value secret files to x y steps"), func(cell table.Cell) bool {
@@ -120,7 +123,7 @@ func (c *compiler) givenTo(added *op, entry store.Entry, number int, step argume
 		}
 		return fmt.Sprintf("{ secret: %s }", quote(secret))
 	case action == "drag":
-		added.label = append(added.label, " to")
+		added.label, added.subject = append(added.label, " to"), ""
 		destination := pinned(entry, number, "destination").Query
 		return added.locator(destination)
 	case action == "upload":

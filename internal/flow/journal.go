@@ -304,7 +304,7 @@ func (c *compiler) readExtraction(entry store.Entry, args arguments) {
 	}
 	added.label, added.shape = label, fmt.Sprintf("%s.extract(%s)", tabHole, braces(append(properties, added.properties(args.without("rows next"))...)))
 	if !strings.Contains(entry.Text, "It stopped before the end") && !args.isSet("max") {
-		added.after = `qz.check("All rows were read", %[1]s.complete, %[1]s.stopped);`
+		added.after = `if (%[1]s) qz.check("All rows were read", %[1]s.complete, %[1]s.stopped);`
 	}
 }
 

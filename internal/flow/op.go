@@ -9,6 +9,7 @@ import (
 
 	"qz/internal/durable"
 	"qz/internal/table"
+	"qz/internal/words"
 )
 
 // hole stands for a leaf in an op's shape, and tabHole for its tab's variable.
@@ -35,6 +36,8 @@ type leaf struct {
 	number    bool
 	// template is its form inside a template literal, once it is no longer just its text.
 	template string
+	// base is the expression for the site that a URL's text or template is then relative to.
+	base string
 }
 
 func (l *leaf) become(expression string) { l.template = "${" + expression + "}" }
@@ -42,6 +45,8 @@ func (l *leaf) become(expression string) { l.template = "${" + expression + "}" 
 func (l *leaf) code() string {
 	inner, isOne := strings.CutPrefix(l.template, "${")
 	switch {
+	case l.base != "":
+		return fmt.Sprintf("new URL(%s, %s).href", (&leaf{text: l.text, template: l.template}).code(), l.base)
 	case isOne && strings.IndexByte(inner, '}') == len(inner)-1:
 		return strings.TrimSuffix(inner, "}")
 	case l.template != "":
@@ -163,8 +168,9 @@ func rowOf(pairs ...string) (row table.Row) {
 func (o *op) locator(query *durable.Query) string {
 	code := tabHole
 	if query.Within != nil {
-		label := o.label
-		code, o.label = o.locator(query.Within), label
+		label, subject := o.label, o.subject
+		code = o.locator(query.Within)
+		o.label, o.subject = label, subject
 	}
 	if query.CSS != "" {
 		o.label = append(o.label, " "+query.CSS)
@@ -195,6 +201,8 @@ func (o *op) describe(leaves []*leaf, otherwise string) {
 	}
 	if name != nil {
 		o.label, o.subject = append(o.label, " ", name), name.text
+	} else if o.subject != "" {
+		o.label = append(o.label, " "+words.Line(o.subject, longestName))
 	} else if otherwise != "" {
 		o.label = append(o.label, " "+otherwise)
 	}

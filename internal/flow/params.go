@@ -188,7 +188,7 @@ func (p *parameters) partAt(text string, at int) (found *binding, expression str
 				continue
 			}
 			found, expression, length = each, each.expression, len(spelled)
-			if origin > 0 && at > origin && (spelled != each.literal || !strings.Contains(spelled, "/")) {
+			if (origin > 0 || strings.HasPrefix(text, "/")) && at > origin && (spelled != each.literal || !strings.Contains(spelled, "/")) {
 				expression = "encodeURIComponent(" + expression + ")"
 			}
 		}
@@ -226,9 +226,31 @@ func (p *parameters) substitute(one *op) {
 		} else if found := p.whole(each.text, cmp.Or(one.subject, each.key)); found != nil {
 			each.become(found.expression)
 		} else if !each.number && each.key != "pattern" {
+			p.takeSite(each)
 			each.template = p.within(each.text, inTemplate)
 		}
 	}
+}
+
+// takeSite makes a URL relative to a parameter that is its bare site, which may then be given with or without a slash.
+func (p *parameters) takeSite(address *leaf) {
+	origin := originOfURL.FindString(address.text)
+	for _, each := range p.bindings {
+		if rest := address.text[len(origin):]; origin != "" && !each.isItem && strings.TrimSuffix(each.literal, "/") == origin && !strings.HasPrefix(rest, "//") {
+			address.text, address.base, each.owner.used = cmp.Or(rest, "/"), each.expression, true
+			return
+		}
+	}
+}
+
+// lengthChecks refuses a list that is longer or shorter than the steps which take its items one by one.
+func (p *parameters) lengthChecks() (code string) {
+	for _, one := range p.all {
+		if one.Type == "list" && !one.looped && slices.ContainsFunc(p.bindings, func(each *binding) bool { return each.owner == one && each.uses > 0 }) {
+			code += fmt.Sprintf("if (args.%[1]s.length !== %[2]d) throw new Error(\"%[1]s needs %[2]d items\");\n", one.Name, len(itemsOf(one.Example)))
+		}
+	}
+	return code
 }
 
 // substituteLists puts a list or object in the place of the very same one, such as the options of one select.
@@ -281,7 +303,13 @@ func (p *parameters) substituteInCode(code string, renamed map[string]string) st
 
 func (p *parameters) checkUsed(ops []*op) error {
 	for _, one := range p.all {
-		if one.used {
+		isLeft := func(each *binding) bool { return each.owner == one && each.uses == 0 }
+		isTaken := func(each *binding) bool { return each.owner == one && each.uses > 0 }
+		// An item that no step takes would be ignored in every replay.
+		missed := one.Name
+		if at := slices.IndexFunc(p.bindings, isLeft); at >= 0 && !one.looped && slices.ContainsFunc(p.bindings, isTaken) {
+			missed = strings.TrimPrefix(p.bindings[at].expression, "args.")
+		} else if one.used {
 			continue
 		}
 		var values []string
@@ -292,7 +320,7 @@ func (p *parameters) checkUsed(ops []*op) error {
 				}
 			}
 		}
-		return fault.New(fault.InvalidArguments, "no step of this run used the value given for %s. Nothing was saved.", one.Name).
+		return fault.New(fault.InvalidArguments, "no step of this run used the value given for %s. Nothing was saved.", missed).
 			Show("The run's values: " + words.Clip(strings.Join(values, ", "), 1500)).Advise("params maps each name to the literal as it was typed, chosen or opened.")
 	}
 	return nil

@@ -66,6 +66,7 @@ func (c *compiler) render(blocks []block) string {
 	for _, each := range c.named {
 		fmt.Fprintf(&head, "const %s = qz.tab(%s);\n", each.variable, quote(each.alias))
 	}
+	head.WriteString(c.params.lengthChecks())
 	var results []string
 	for _, each := range blocks {
 		if each.head == "" {
@@ -139,7 +140,11 @@ func (o *op) expression() string {
 	}
 	parts := strings.Split(shape, hole)
 	for at, each := range o.leaves {
-		parts[at] += each.code()
+		if code := each.code(); strings.HasSuffix(parts[at], " "+code+": ") {
+			parts[at] = strings.TrimSuffix(parts[at], ": ")
+		} else {
+			parts[at] += code
+		}
 	}
 	return strings.Join(parts, "")
 }

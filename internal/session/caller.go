@@ -161,7 +161,7 @@ func (c Caller) start(options config.Options, key, title string) (*Session, erro
 		return nil, err
 	}
 	s := &Session{
-		ID: fmt.Sprintf("s%d", number), manager: c.manager, options: options, key: key, title: title,
+		ID: fmt.Sprintf("s%d", number), manager: c.manager, options: options, key: key, title: title, shell: c.client.Shell,
 		slots: make(chan struct{}, callsAtOnce), lastUsed: time.Now(),
 		replays: map[string]*Replay{}, seen: map[string]bool{},
 		aliases: map[string]string{}, closed: map[string]string{}, foreign: map[string]browser.Foreign{},

@@ -33,8 +33,10 @@ type Session struct {
 	title string
 	// parent is set for a Skill's own session.
 	parent *Session
-	about  store.Session
-	slots  chan struct{}
+	// shell is true for a command's, which the person can simply run again.
+	shell bool
+	about store.Session
+	slots chan struct{}
 
 	limits    config.Limits
 	network   *policy.Network
@@ -179,7 +181,7 @@ func (s *Session) close(ctx context.Context) {
 	if s.manager.pool.Release(ctx, s.options, s.ID); !s.options.HasOwnProfile() {
 		s.liftRules()
 	}
-	s.manager.Approvals.Forget(s.ID)
+	s.manager.Approvals.Forget(s.ID, s.shell || s.parent != nil)
 }
 
 // Summary is a session in a list of them.

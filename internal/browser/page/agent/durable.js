@@ -4,7 +4,7 @@ import { isControl, nameOf, shownRole } from "./controls.js";
 import { closest, parentOf } from "./dom.js";
 import { elementFor } from "./refs.js";
 import { isField, roleOf } from "./roles.js";
-import { isInList, keyText, ownTexts, rowOf } from "./rows.js";
+import { isInList, keyText, ownTexts, PASSING, rowOf } from "./rows.js";
 import { layoutOf, TABLES } from "./spans.js";
 import { textOf } from "./visibility.js";
 
@@ -15,8 +15,6 @@ const ROW_KEYS = 4;
 const NAMED_REGION =
   /^(dialog|alertdialog|form|group|radiogroup|region|navigation|complementary|table|grid|list|menu|tabpanel|toolbar)$/;
 const LANDMARK = /^(dialog|alertdialog|main|banner|contentinfo|navigation|complementary|listbox|menu)$/;
-/** What a row says about the moment, and not about itself. */
-const PASSING = /\bago\b|^(today|yesterday|just now)\b|\d:\d\d/i;
 
 /** A row's texts, the likeliest to name it tomorrow first. @param {Element} row */
 function keysOf(row) {

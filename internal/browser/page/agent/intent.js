@@ -2,17 +2,29 @@
 
 import { isControl, nameOf, surfaceOf } from "./controls.js";
 import { roleAndName } from "./describe.js";
-import { closest, descend, elementAt, focusedElement, holds, isFrame, parentOf } from "./dom.js";
+import { closest, descend, elementAt, focusedElement, holds, isFrame, parentOf, shadowOf } from "./dom.js";
 import { masked } from "./masking.js";
 import { numberOf } from "./refs.js";
 import { isDialog, isField, roleOf } from "./roles.js";
-import { ownTexts, rowOf } from "./rows.js";
+import { ownTexts, PASSING, rowOf } from "./rows.js";
 import { clip, quoted } from "./strings.js";
 import { checkedState, holdsSecret, isEditable, isPassword, isTextControl, rawValueOf, valueOf } from "./values.js";
-import { COMMITTING, DRASTIC, SEARCHING, SIGNING_IN, SIGNING_UP, SUBMITTING } from "./verbs.js";
+import {
+  AGREEING,
+  CHATTING,
+  COMMITTING,
+  DRASTIC,
+  FINISHING,
+  ONLY_SHOWS,
+  SEARCHING,
+  SIGNING_IN,
+  SIGNING_UP,
+  SUBMITTING,
+} from "./verbs.js";
+import { textOf } from "./visibility.js";
 
 const SHOWN_FIELDS = 40;
-const LEVELS_TO_SEND_BUTTON = 4;
+const LEVELS_AROUND = 4;
 const SEARCH_FIELD = /^(q|s|query|search\w*|keywords?|term|filter\w*)$/i;
 /** Hidden fields that differ on each load of the same form. */
 const PER_LOAD_FIELD = /token|csrf|xsrf|nonce|viewstate|validation|captcha|timestamp/i;
@@ -64,7 +76,11 @@ function isSearchField(field) {
 /** @param {Element} form @param {Element[]} typed @param {Element | undefined} button */
 function isSearch(form, typed, button) {
   const name = button ? nameOf(button) : "";
-  if (typed.some(isPassword)) return false;
+  // A list's bulk action shares its form with the list's search.
+  const picksAction = (/** @type {Element} */ field) =>
+    field.matches("select") && [DRASTIC, COMMITTING].some((verbs) => verbs.test(valueOf(field)));
+  if (typed.some(isPassword) || SIGNING_UP.test(name.replace(/update|reset/i, "")) || fieldsIn(form).some(picksAction))
+    return false;
   if (closest(form, (outer) => outer.matches("search, [role=search]")) || SEARCHING.test(name)) return true;
   if (typed.length && typed.every(isSearchField)) return true;
   if (SEARCHING.test(["aria-label", "id", "class"].map((attribute) => form.getAttribute(attribute)).join(" ")))
@@ -100,54 +116,103 @@ function isHarmless(form, button) {
   return isSearch(form, typed, button) || isSignIn(typed, button ? nameOf(button) : "");
 }
 
+/** @param {Element} control */
+function wordsOn(control) {
+  return (nameOf(control) || textOf(control)).replace(/^[^\p{L}\p{N}🗑]+/u, "");
+}
+
 /** @param {Element} control @param {RegExp} verbs */
 function says(control, verbs) {
-  const name = nameOf(control).replace(/^[^\p{L}\p{N}]+/u, "");
-  const [at, length] = [name.search(verbs), name.split(" ").length];
-  const isButton = /^(button|menuitem)$/.test(roleOf(control));
-  // A long name is a title or a message that happens to hold the word.
-  return isButton ? at === 0 || (at > 0 && length <= 6) : (at === 0 && length <= 4) || (at > 0 && length <= 2);
+  const [at, length] = [wordsOn(control).search(verbs), wordsOn(control).split(" ").length];
+  if (/^(button|menuitem)$/.test(roleOf(control)))
+    return at === 0 || (at > 0 && length <= (verbs === DRASTIC ? 12 : 6));
+  // A longer text is a title or a message that happens to hold the word.
+  return (at === 0 && length <= 4) || (at > 0 && length <= 2);
+}
+
+/** The fields that are typed into around an element, from the smallest box that has any. @param {Element} element */
+function fieldsAround(element) {
+  let outer = parentOf(element);
+  for (let level = 0; outer && level < LEVELS_AROUND; level++, outer = parentOf(outer)) {
+    const typed = fieldsIn(outer).filter((field) => isEditable(field) && surfaceOf(field) && !isSearchField(field));
+    if (typed.length) return typed;
+  }
+  return [];
+}
+
+/** @param {Element} control */
+function onlyChooses(control) {
+  const isNotice = (/** @type {Element} */ outer) =>
+    !outer.matches("html, body") &&
+    /cookie|consent-?(banner|manager|notice)|onetrust/i.test(
+      ["aria-label", "id", "class"].map((name) => outer.getAttribute(name)).join(" "),
+    );
+  return (
+    control.matches(
+      "[aria-haspopup=menu], [aria-haspopup=listbox], [aria-haspopup=true], summary, input[type=file], tr, [role=row]",
+    ) ||
+    isField(control) ||
+    CHOOSING_ROLES.test(roleOf(control)) ||
+    (ONLY_SHOWS.test(wordsOn(control)) &&
+      !/^(save|update|submit|send|delete|remove)\b.*\w$/i.test(wordsOn(control).replace(/save as pdf/i, ""))) ||
+    (SEARCHING.test(wordsOn(control)) &&
+      /^(remove|delete)? ?(all |the )?\S+$/i.test(wordsOn(control)) &&
+      !isSubmitter(control)) ||
+    (closest(control, isNotice) !== null && !says(control, DRASTIC) && !says(control, COMMITTING))
+  );
 }
 
 /** @param {Element} control */
 function writes(control) {
-  const opensList = control.matches("[aria-haspopup=menu], [aria-haspopup=listbox], [aria-haspopup=true], summary");
-  if (opensList || isField(control) || control.matches("input[type=file]") || CHOOSING_ROLES.test(roleOf(control)))
-    return false;
-  const narrowsSearch =
-    SEARCHING.test(nameOf(control)) && /^(remove|delete|save)? ?(all |the )?\S+$/i.test(nameOf(control));
-  if (says(control, DRASTIC) && !narrowsSearch) return true;
+  if (onlyChooses(control)) return false;
+  if (says(control, DRASTIC)) return true;
   if (control.matches("a:is([data-method], [data-turbo-method]):not([data-method=get i], [data-turbo-method=get i])"))
     return true;
-  if (control.matches("a[href]:not([href^='#'], [href^='javascript:'], [href=''], [role=button])")) return false;
-  if (says(control, COMMITTING) && !narrowsSearch) return true;
-  const form = formOf(control);
+  if (control.matches("a[href]:not([href^='#'], [href^='javascript:'], [href=''], [role=button])")) {
+    return /[?&](action|do|op|cmd)=(delete|trash|remove|approve|publish)/i.test(control.getAttribute("href") ?? "");
+  }
+  const [form, dialog] = [formOf(control), closest(control, isDialog)];
+  if (says(control, COMMITTING)) return true;
+  if (
+    dialog &&
+    says(control, AGREEING) &&
+    [DRASTIC, COMMITTING, /permanent|cannot be undone|are you sure/i].some((words) => words.test(textOf(dialog)))
+  )
+    return true;
   const closesDialog = /^dialog$/i.test(control.getAttribute("formmethod") ?? form?.getAttribute("method") ?? "");
-  const submits = says(control, SUBMITTING) || (isSubmitter(control) && !closesDialog);
-  return submits && !narrowsSearch && !(form && isHarmless(form, control));
+  const finishes = says(control, FINISHING) && roleOf(control) === "button" && fieldsAround(control).some(rawValueOf);
+  const submits = says(control, SUBMITTING) || finishes || (isSubmitter(control) && !closesDialog);
+  return submits && !(form && isHarmless(form, control));
 }
 
-/** The button that Enter in a field presses, the form where it has none, or nothing.
- * @param {Element} field @param {boolean} modified */
-function enteredBy(field, modified) {
+/** The button that Enter in a field presses, the form or field where it has none, or nothing.
+ * @param {Element} field @param {boolean} modified @param {boolean} shifted */
+function enteredBy(field, modified, shifted) {
   if (field.ariaExpanded === "true" && field.getAttribute("aria-activedescendant")) return null;
-  const form = formOf(field);
-  if (form && (field instanceof HTMLInputElement || field instanceof HTMLSelectElement || modified)) {
+  const [form, isOneLine] = [formOf(field), field.matches("input, select")];
+  if (form && (isOneLine || modified)) {
     const [button] = allIn(form, isSubmitter);
     if (button) return writes(button) ? button : null;
-    if (!isHarmless(form, undefined)) return form;
+    return isHarmless(form, undefined) ? null : form;
   }
-  if (!isEditable(field) || isSearchField(field)) return null;
-  // A chat's box sends on Enter, as the button beside it does.
+  if (!isEditable(field) || isSearchField(field) || (shifted && !isOneLine)) return null;
+  const isOther = (/** @type {Element} */ other) => !holds(field, other) && isEditable(other) && surfaceOf(other);
+  if (form && fieldsIn(form).some(isOther)) return null;
+  // A chat's box sends on Enter, as the button beside it does. In any other box of several lines, Enter adds one.
+  const sends = (/** @type {Element} */ button) =>
+    isOneLine || modified
+      ? writes(button) && !/delete|remove|trash/i.test(nameOf(button))
+      : /\b(send|senden|envoyer|enviar)\b|送信|发送/i.test(nameOf(button));
   let outer = parentOf(field);
-  for (let level = 0; outer && level < LEVELS_TO_SEND_BUTTON; level++, outer = parentOf(outer)) {
-    if (fieldsIn(outer).some((other) => !holds(field, other) && isEditable(other) && surfaceOf(other))) break;
-    const sends = (/** @type {Element} */ inner) =>
-      roleOf(inner) === "button" && !/delete|remove|trash/i.test(nameOf(inner));
-    const [button] = allIn(outer, (inner) => sends(inner) && surfaceOf(inner) && writes(inner));
+  for (
+    let level = 0;
+    outer && level < LEVELS_AROUND && !fieldsIn(outer).some(isOther);
+    level++, outer = parentOf(outer)
+  ) {
+    const [button] = allIn(outer, (inner) => roleOf(inner) === "button" && surfaceOf(inner) && sends(inner));
     if (button) return button;
   }
-  return null;
+  return CHATTING.test(`${nameOf(field)} ${field.getAttribute("placeholder") ?? ""}`) ? field : null;
 }
 
 /** @param {Element} control */
@@ -165,10 +230,18 @@ function describeWrite(control) {
   const shown = filled
     .slice(0, SHOWN_FIELDS)
     .map((field) => `${label(field)} = ${checkedState(field) || quoted(clip(valueOf(field), 200))}`);
-  const row = rowOf(control);
+  // One dialog asks about many things in turn, and only its text says which.
+  const [row, dialog] = [rowOf(control), closest(control, isDialog)];
+  const about = [
+    ...(row ? ownTexts(row).filter((text) => !PASSING.test(text)) : []),
+    ...(dialog ? [textOf(dialog)] : []),
+  ];
   return {
-    what: control.localName === "form" ? "submit the form" : `press ${roleAndName(control)}`,
-    row: row ? ownTexts(row).join(" | ") : "",
+    what:
+      control.localName === "form"
+        ? "submit the form"
+        : `press ${isField(control) ? "Enter in " : ""}${roleAndName(control)}`,
+    row: about.join(" | "),
     shown: filled.length > SHOWN_FIELDS ? [...shown, `… ${filled.length - SHOWN_FIELDS} more`] : shown,
     values: JSON.stringify([
       control.getAttribute("href") ?? control.getAttribute("value"),
@@ -179,7 +252,9 @@ function describeWrite(control) {
 
 /** @param {Element} hit */
 function controlAt(hit) {
-  const found = closest(hit, (outer) => isControl(outer) || outer instanceof HTMLLabelElement);
+  // Slotted text is hit as its host, and the control is around the slot.
+  const slot = shadowOf(hit)?.querySelector("slot:not([name])");
+  const found = closest(slot ?? hit, (outer) => isControl(outer) || outer instanceof HTMLLabelElement);
   if (found instanceof HTMLLabelElement) return found.control;
   // Without a sign that it takes clicks, a short text still may, through a listener further up.
   return found ?? (hit.childElementCount ? null : hit);
@@ -187,14 +262,14 @@ function controlAt(hit) {
 
 /**
  * What input at a point, or a key at the focus, would do. `frame` says that it goes on into that frame.
- * @param {{point?: {x: number, y: number}, key?: string, modified?: boolean}} input
+ * @param {{point?: {x: number, y: number}, key?: string, modified?: boolean, shifted?: boolean}} input
  */
-export function intentOf({ point, key, modified = false }) {
+export function intentOf({ point, key, modified = false, shifted = false }) {
   const hit = point ? elementAt(point.x, point.y) : focusedElement();
   if (!hit || isFrame(hit)) return { frame: hit && numberOf(hit) };
   const isTyped = isField(hit) || isEditable(hit) || checkedState(hit) !== "";
   let control = null;
-  if (key === "Enter" && isTyped) control = enteredBy(hit, modified);
+  if (key === "Enter" && isTyped) control = enteredBy(hit, modified, shifted);
   else if (point || ((key === "Enter" || key === "Space") && !isTyped && hit !== document.body)) {
     const pressed = controlAt(hit);
     control = pressed && writes(pressed) ? pressed : null;

@@ -30,7 +30,7 @@ import { nearest, search } from "./query.js";
 import { elementFor, elementOrNull, numberOf, setDocumentNumber } from "./refs.js";
 import { Refusal } from "./refusal.js";
 import { allRoots, invalidateRoots, mayHaveNewClosedRoots, selectAll } from "./roots.js";
-import { coverSecrets, hasSecretAnywhere, takeSecret, uncoverSecrets } from "./secrets.js";
+import { boxesHold, coverSecrets, hasSecretAnywhere, takeSecret, uncoverSecrets } from "./secrets.js";
 import { focusSegment, segmentValues } from "./segments.js";
 import { arm, nextFrame, settle } from "./settle.js";
 import { tree } from "./tree.js";
@@ -82,7 +82,7 @@ export function main(channel, documentNumber, secrets) {
     ...{ selectNative, beforeOpen, findOption, otherChosen, scrollOptions, checkChoice },
     ...{ pageFacts, geometry, awaitStill, scrollBy, reveal, describeAt },
     ...{ waysTo, selectorFor, advance, leftovers, isLastPage, isLoadingMore },
-    ...{ intentOf, takeSecret, forgetSecret },
+    ...{ intentOf, takeSecret, boxesHold, forgetSecret },
     origin: () => self.origin,
     deselect: () => getSelection()?.removeAllRanges(),
     paint: () => nextFrame().then(nextFrame),

@@ -120,6 +120,9 @@ const outerTitle = memoized((/** @type {Element} */ row) => {
   return "";
 });
 
+/** A text that is about the moment, and not about its row. */
+export const PASSING = /\bago\b|^(today|yesterday|just now)\b|\d:\d\d/i;
+
 /** What a row is known by. */
 export const ownTexts = memoized((/** @type {Element} */ row) => {
   const own = textsIn(row).filter((run) => run.own);

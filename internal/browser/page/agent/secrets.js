@@ -1,21 +1,39 @@
 // Where a secret may be typed, and how it is kept out of pictures and saved pages.
 
-import { descend, focusedElement, parentOf, styleOf } from "./dom.js";
+import { describe } from "./describe.js";
+import { boxOf, closest, descend, focusedElement, parentOf, styleOf } from "./dom.js";
 import { secretsIn } from "./masking.js";
 import { secretPieces } from "./pieces.js";
 import { elementFor } from "./refs.js";
 import { Refusal } from "./refusal.js";
 import { roleOf } from "./roles.js";
 import { allRoots } from "./roots.js";
-import { holdsSecret, isTextControl, markSecret } from "./values.js";
+import { holdsSecret, isTextControl, markSecret, rawValueOf } from "./values.js";
+import { isVisible } from "./visibility.js";
 
+const WIDEST_BOX = 90;
 const HIGHLIGHT = "qz-secret";
 const INK = { color: "black", backgroundColor: "black", filter: "brightness(0)", textShadow: "none" };
 const UNSEEN = { opacity: 0, clipPath: "inset(100%)", textShadow: "none" };
 /** @type {KeyframeAnimationOptions} */
 const HELD = { fill: "forwards" };
 
-/** From now on the field shows the secret's name, whatever the page makes of its value.
+/** The boxes of a code that has one for each character, from this field on. @param {Element} field @param {number} length */
+function codeBoxes(field, length) {
+  const isBox = (/** @type {Element} */ box) =>
+    isTextControl(box) && (box.maxLength === 1 || boxOf(box).width < WIDEST_BOX);
+  const inputsIn = (/** @type {Element} */ outer) => [...outer.querySelectorAll("input")].filter(isVisible);
+  const group = isBox(field) ? closest(field, (outer) => inputsIn(outer).length >= length) : null;
+  const boxes = group ? inputsIn(group).filter(isBox) : [];
+  return length > 2 && boxes.length === length && boxes[0] === field ? boxes : [];
+}
+
+/** @param {{refs: number[], value: string}} request */
+export function boxesHold({ refs, value }) {
+  return refs.map((ref) => rawValueOf(elementFor(ref))).join("") === value;
+}
+
+/** From now on the field shows the secret's name, whatever the page makes of its value. Gives a code's boxes, if it is one.
  * @param {{ref: number, name: string, length: number}} request */
 export function takeSecret({ ref, name, length }) {
   const field = elementFor(ref);
@@ -25,10 +43,12 @@ export function takeSecret({ ref, name, length }) {
       "a secret is not typed into a search, whose results would show its parts",
     );
   }
-  if (isTextControl(field) && field.maxLength >= 0 && field.maxLength < length) {
+  const boxes = codeBoxes(field, length);
+  if (!boxes.length && isTextControl(field) && field.maxLength >= 0 && field.maxLength < length) {
     throw new Refusal("ELEMENT_VALUE_MISMATCH", `this field takes fewer characters than ${name} has`);
   }
-  markSecret(field, name);
+  for (const each of [field, ...boxes]) markSecret(each, name);
+  return boxes.map(describe);
 }
 
 /** @param {Element} element */

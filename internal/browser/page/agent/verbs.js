@@ -19,9 +19,11 @@ export const DRASTIC = wording(
 
 export const COMMITTING = wording(
   `buy | purchase | (?:place|complete|confirm) (?:my |the |your )?(?:order|bid|purchase|payment|booking) | order now | post | tweet | transfer | withdraw |
-  donate | subscribe | book | reserve | merge | deploy | reject | trash | resend | sign (?:and|&|document|contract|now) |
+  donate | subscribe | book | reserve | merge | deploy | reject | trash | resend | archive | discard | ban | sell | upgrade | regenerate | authori[sz]e |
+  report (?:spam|abuse) | accept (?:offer|bid|quote) | close (?:issue|ticket|pull request) | leave (?:team|group|organi[sz]ation|workspace) |
+  reset password | start (?:my |your )?(?:free )?trial | sign (?:and|&|document|contract|now) |
   kaufen | bestellen | buchen | acheter | commander | comprar | acquista | kopen | купить | заказать`,
-  "購入|注文|投稿|购买|購買|下单|구매|주문",
+  "🗑|購入|注文|投稿|购买|購買|下单|구매|주문",
 );
 
 /** In a search or a sign-in, these mean no more than "go". */
@@ -44,3 +46,17 @@ export const SIGNING_IN = wording(
 export const SIGNING_UP = wording(
   `sign ?up | register | create | join | change | reset | update | save | registrieren`,
 );
+
+/** These write what has been typed beside them. With nothing typed, they most often open a form. */
+export const FINISHING = wording(`create | update | apply | add | finish | done | comment | reply | invite | share`);
+
+export const AGREEING = wording(
+  `yes | ok | okay | continue | proceed | ja | oui | sí | sim | да`,
+  "はい|确定|確認|확인",
+);
+
+/** Whatever verb it has, such a control leads to a view, a dialog or another page of the same form. */
+export const ONLY_SHOWS =
+  /(history|details|settings|options|methods?|as pdf|…|\.\.\.)$|^(back|previous|cancel|(next|previous) page|show results|continue with \w+)$/i;
+
+export const CHATTING = wording(`message | chat | reply | ask | say | nachricht | mensaje`, "メッセージ|消息");
