@@ -174,9 +174,10 @@ func (b *Approvals) Answer(id string, verdict Verdict) (Approval, error) {
 	if held.Site == "" && verdict == ApprovedSite {
 		verdict = ApprovedOnce
 	}
-	if held.Verdict == Unanswered {
+	switch held.Verdict {
+	case Unanswered:
 		close(held.answered)
-	} else if held.Verdict == ApprovedSite {
+	case ApprovedSite:
 		delete(b.sites[held.Session], held.Site)
 	}
 	if held.Verdict = cmp.Or(verdict, Denied); verdict == ApprovedSite {

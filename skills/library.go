@@ -63,7 +63,7 @@ func (l Library) load(from place) (skill *Skill, err error) {
 	bare := &Skill{Name: from.name, Origin: from.origin, Folder: from.folder}
 	var kept *record
 	// A repository's links are a stranger's, and could pass any folder off as a Skill's.
-	if real, _ := filepath.EvalSymlinks(from.folder); from.origin == Workspace && real != from.folder {
+	if resolved, _ := filepath.EvalSymlinks(from.folder); from.origin == Workspace && resolved != from.folder {
 		return nil, fmt.Errorf("%s: it is reached through a link", from.folder)
 	}
 	err = bare.withFiles(func(folder fs.FS) (err error) {

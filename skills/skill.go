@@ -120,7 +120,7 @@ func read(folder fs.FS, shown string) (*Skill, error) {
 	if err := skill.readGuide(path.Join(shown, guideFile), texts[guideFile]); err != nil {
 		return nil, err
 	}
-	if err := skill.Manifest.parse(path.Join(shown, manifestFile), texts[manifestFile]); err != nil {
+	if err := skill.parse(path.Join(shown, manifestFile), texts[manifestFile]); err != nil {
 		return nil, err
 	}
 	skill.Capabilities = skill.capabilities()
@@ -135,8 +135,10 @@ func (s *Skill) readGuide(name, text string) error {
 	}
 	s.Instructions = strings.TrimSpace(text[len(parts[0]):])
 	head, err := yamlfile.Parse(name, []byte(parts[1]+parts[2]))
-	if err != nil {
+	if err != nil && strings.Contains(err.Error(), "mapping values") {
 		return fmt.Errorf("%w (a description with a colon in it needs quotes)", err)
+	} else if err != nil {
+		return err
 	}
 	for key, into := range map[string]*string{"name": &s.Name, "description": &s.Description} {
 		if *into, err = head.Get(key).Text(); err != nil {
@@ -157,7 +159,7 @@ func (s *Skill) readGuide(name, text string) error {
 
 // plain is a stranger's text on one line, with nothing that could redraw a terminal or disguise a request for consent.
 func plain(text string) string {
-	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsGraphic(r) }), " ")
+	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || (!unicode.IsGraphic(r) && !unicode.Is(unicode.Join_Control, r)) }), " ")
 }
 
 // Summary is the Skill's line in a list, and its capabilities below that.

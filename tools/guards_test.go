@@ -124,7 +124,7 @@ func TestABlockHoldsForTheWholeLastingProfile(t *testing.T) {
 func TestARateSpacesNavigationsHoweverTheyAreMade(t *testing.T) {
 	var mu sync.Mutex
 	var visits []time.Time
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		mu.Lock()
 		defer mu.Unlock()
 		visits = append(visits, time.Now())

@@ -21,7 +21,7 @@ type Limits struct {
 func (o Options) Limits(home string) (limits Limits, err error) {
 	operator, err := policy.LoadOperator(home)
 	if err == nil {
-		limits.Rules, err = o.Reach.Rules(operator)
+		limits.Rules, err = o.Rules(operator)
 	}
 	if err == nil {
 		limits.Secrets, err = policy.NewSecrets(o.Keys, limits.Rules)
@@ -43,8 +43,8 @@ func (o Options) Fingerprint() string {
 // Covers reports whether a session with other options can do nothing that one with these could not.
 // A `shell` could pass any flag, so only those that it did pass hold it back.
 func (o Options) Covers(other Options, shell bool) bool {
-	own, err := o.Reach.Rules(policy.Operator{})
-	theirs, theirErr := other.Reach.Rules(policy.Operator{})
+	own, err := o.Rules(policy.Operator{})
+	theirs, theirErr := other.Rules(policy.Operator{})
 	hasOtherKey := slices.ContainsFunc(other.Keys, func(key policy.Key) bool { return !slices.Contains(o.Keys, key) })
 	asksLess := slices.Index(confirmModes, other.ConfirmMode()) < slices.Index(confirmModes, o.ConfirmMode())
 	// In an empty profile, `writes` asks for nothing anyway.

@@ -41,7 +41,7 @@ func TestAFaultInTheFileIsNamedWithItsLine(t *testing.T) {
 		"out: a\nfiles:\u00a0b":    "config.yaml:2: a no-break space",
 		"out: [a]":                 "one plain value",
 		"- a":                      "expected lines like",
-		"out: 'a":                  "config.yaml: yaml:",
+		"out: 'a":                  "config.yaml:1:",
 		"out: a\n---\nout: b":      "second YAML document",
 		"novelty: 1\nversion: 2":   "has format 2 and this qz reads up to 1",
 		strings.Repeat("#", 1<<17): "too large",

@@ -199,11 +199,12 @@ func (o *op) describe(leaves []*leaf, otherwise string) {
 			name = each
 		}
 	}
-	if name != nil {
+	switch {
+	case name != nil:
 		o.label, o.subject = append(o.label, " ", name), name.text
-	} else if o.subject != "" {
+	case o.subject != "":
 		o.label = append(o.label, " "+words.Line(o.subject, longestName))
-	} else if otherwise != "" {
+	case otherwise != "":
 		o.label = append(o.label, " "+otherwise)
 	}
 	if row != nil {

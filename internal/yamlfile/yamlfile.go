@@ -80,7 +80,8 @@ func Parse(name string, data []byte) (Value, error) {
 		if rest, ok := strings.CutPrefix(err.Error(), "yaml: line "); ok {
 			return Value{}, fmt.Errorf("%s:%s", name, rest)
 		}
-		return Value{}, fmt.Errorf("%s: %w", name, err)
+		// The library leaves out the number of the first line.
+		return Value{}, fmt.Errorf("%s:1: %s", name, strings.TrimPrefix(err.Error(), "yaml: "))
 	}
 	if err := decoder.Decode(&another); !errors.Is(err, io.EOF) && (err != nil || another.Content[0].Tag != "!!null") {
 		return Value{}, fmt.Errorf("%s: it holds a second YAML document; keep one", name)
