@@ -35,6 +35,7 @@ type Call struct {
 	elements  []store.Element
 	progress  store.Progress
 	from      string
+	evidence  []byte
 	concealed []string
 	// abandoned is set where the tool never returned, and so never said what to conceal.
 	abandoned bool
@@ -71,17 +72,18 @@ func (c *Call) Pin(ctx context.Context, argument, target, use string) {
 
 // Remark adds a script's own check or finding to the journal.
 func (c *Call) Remark(kind, text, stage string, failed bool) {
-	entry := store.Entry{Step: c.Session.NextStep(), Parent: c.step, Stage: stage, Time: time.Now(), Tool: kind, Text: words.Clip(c.Mask(text), journalChars)}
+	entry := store.Entry{Parent: c.step, Stage: stage, Time: time.Now(), Tool: kind, Text: words.Clip(c.Mask(text), journalChars)}
 	if failed {
 		entry.Code = string(fault.ExpectationFailed)
 	}
-	c.Session.Record(entry)
+	entry.Step = c.Session.Begun(entry)
+	c.Session.Record(entry, nil, nil)
 }
 
 // In returns the call as it would be in another session, for what it invokes there.
 func (c *Call) In(other *session.Session) *Call {
 	moved := *c
-	moved.Session, moved.Folders, moved.step = other, c.Caller.Folders(other), 0
+	moved.Session, moved.Folders = other, c.Caller.Folders(other)
 	return &moved
 }
 
@@ -109,8 +111,10 @@ func (c *Call) Reveal(value string) {
 
 // Progress tells the client how far a long call has come.
 func (c *Call) Progress(news string) {
+	news = c.Mask(news)
+	c.Session.Progressed(c.step, news)
 	if c.request.Progress != nil {
-		c.request.Progress(c.Mask(news))
+		c.request.Progress(news)
 	}
 }
 

@@ -61,10 +61,15 @@ func (g gate) Await(ctx context.Context, action policy.Action) error {
 			return nil
 		}
 	}
-	switch held.Verdict {
-	case policy.Denied:
+	switch {
+	case held.Handover && held.Verdict == policy.Denied:
+		return fault.New(fault.Aborted, "the person says that they cannot do that.").Advise("Ask them how to go on.")
+	case held.Handover && held.Verdict == policy.Unanswered:
+		return fault.New(fault.ApprovalRequired, "the person has not answered yet.").
+			Advise("Ask them to do it in `qz panel` or the browser's window, and to press Done or run `qz approve %s`. Then make this call again: with timeout, it waits for them.", held.ID)
+	case held.Verdict == policy.Denied:
 		return fault.New(fault.Blocked, "the person denied the request to %s (%s).", held.Action, held.ID).Advise("Do not try another way; ask them what they want.")
-	case policy.Unanswered:
+	case held.Verdict == policy.Unanswered:
 		return fault.New(fault.ApprovalRequired, "the person must agree before qz will %s.", held.Action).
 			Advise("Ask them to run `qz approve %s`; never run it yourself. Then send the held action again: with timeout, it waits for them.", held.ID)
 	}
@@ -73,32 +78,14 @@ func (g gate) Await(ctx context.Context, action policy.Action) error {
 
 func (g gate) wait(ctx context.Context, held policy.Approval) error {
 	declined := g.ask(ctx, held)
-	if parent := g.call.request.parent; g.patient || (parent != nil && (!parent.Resumable || parent.gate.patient)) {
+	if parent := g.call.request.parent; g.patient || g.call.Session.HasAudience() || (parent != nil && (!parent.Resumable || parent.gate.patient)) {
 		declined = nil
 	} else if declined == nil {
 		return nil
 	}
-	g.call.Progress(fmt.Sprintf("waiting for the person to let qz %s: qz approve %s", held.Action, held.ID))
-	deadline, _ := ctx.Deadline()
-	if outer, limited := g.clock.Context.Deadline(); g.call.Nested() && !g.patient && limited {
-		deadline = outer
-	}
-	limit := time.Until(deadline)
-	limit -= min(answerMargin, limit/3)
-	if !g.patient {
-		g.clock.move(limit)
-		defer func(began time.Time) { g.clock.move(time.Since(began) - limit) }(time.Now())
-	}
-	select {
-	case <-held.Answered():
-	case <-declined:
-	case <-time.After(limit):
-	case <-ctx.Done():
-		if cause := context.Cause(ctx); !fault.Is(fault.From(cause), fault.ToolTimeout) {
-			return cause
-		}
-	}
-	return nil
+	g.call.Progress(fmt.Sprintf("waiting for the person (%s): qz approve %s", held.Action, held.ID))
+	_, err := g.awaitPerson(ctx, held.Answered(), declined)
+	return err
 }
 
 // ask returns nil if the client cannot ask. Some decline without showing the question, so a no leaves the approval open.
@@ -120,7 +107,9 @@ func (g gate) ask(ctx context.Context, held policy.Approval) (declined chan stru
 		defer withdraw()
 		message := words.Join("\n", fmt.Sprintf("Let the agent %s?", held.Action), words.Clip(held.Page, 300), strings.Join(held.Shown, "\n"))
 		question := Question{Key: held.ID, Message: message}
-		if held.Site != "" {
+		if held.Handover {
+			question.Message = fmt.Sprintf("The agent asks: %s\nDo it in the browser's window or in `qz panel`, and then accept.", held.What)
+		} else if held.Site != "" {
 			question.Choices = []string{justThis, wholeSite}
 		}
 		answer := ask(ctx, question)

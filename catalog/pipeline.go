@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"log/slog"
 	"runtime/debug"
 	"slices"
@@ -66,6 +67,8 @@ type Result struct {
 	// Value is the tool's value or, if the call failed, {code, message, hint, details}.
 	Value  json.RawMessage `json:"value,omitempty"`
 	Failed bool            `json:"failed,omitempty"`
+	// Notes are the person's, which Text has too.
+	Notes []string `json:"notes,omitempty"`
 }
 
 // Decode reads the tool's value into `value` or, if the call failed, returns why.
@@ -94,14 +97,25 @@ func (c *Catalog) Call(ctx context.Context, caller session.Caller, request Reque
 	}()
 	began := time.Now()
 	args, tool, err := c.admit(request)
-	owner, sessionErr := caller.Session(tool.Session)
+	find := caller.Session
+	if tool.past && err == nil {
+		find = caller.Past
+	}
+	owner, sessionErr := find(tool.Session)
 	if sessionErr != nil {
 		return Failure(sessionErr)
 	}
-	call := &Call{Caller: caller, Session: owner, Folders: caller.Folders(owner), catalog: c, request: request, step: owner.NextStep()}
+	call := &Call{Caller: caller, Session: owner, Folders: caller.Folders(owner), catalog: c, request: request}
+	call.step = owner.Begun(call.entry(began))
 	var outcome Outcome
 	if err == nil {
-		outcome, err = call.execute(ctx, tool)
+		stoppable, end := owner.Stoppable(ctx, call.step)
+		outcome, err = call.execute(stoppable, tool)
+		if stoppable.Err() != nil && ctx.Err() == nil && err != nil {
+			failure := fault.From(err)
+			err = errStopped().Show(append([]string{failure.Message}, failure.Details...)...)
+		}
+		end()
 	}
 	result = call.present(outcome, err)
 	call.record(args, began, result, err)
@@ -190,6 +204,14 @@ func (c *Call) guardQueueAndRun(ctx context.Context, tool bound) (Outcome, error
 	if err := tool.guard(ctx, c); err != nil {
 		return nil, err
 	}
+	// What was done can always be reported.
+	if !tool.past {
+		if err := c.gate.Proceed(ctx); err != nil {
+			failure := fault.From(err)
+			failure.Message += " Nothing was sent."
+			return nil, failure
+		}
+	}
 	if tool.queue == Apart {
 		defer c.Session.Occupy()()
 	} else if tool.queue != Unqueued {
@@ -215,7 +237,11 @@ func (c *Call) guardQueueAndRun(ctx context.Context, tool bound) (Outcome, error
 		c.earlier, c.from = c.Tab.News(), c.Tab.Info().URL
 	}
 	c.Room = resultLimit - framing - words.Len(c.earlierText())
-	return tool.run(ctx, c)
+	outcome, err := tool.run(ctx, c)
+	if err != nil && tool.evidence && !errors.Is(ctx.Err(), context.Canceled) && !fault.Is(err, fault.InvalidArguments) {
+		c.evidence, _ = c.Tab.Evidence(ctx) // A page that is frozen or gone has none to give.
+	}
+	return outcome, err
 }
 
 func (b bound) tabName() string {

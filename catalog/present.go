@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -26,7 +27,9 @@ func (c *Call) present(outcome Outcome, err error) Result {
 	text, value := render(outcome, err)
 	// No model reads a nested call's text: notices wait for the outer call's, and what is cut is not worth a file.
 	save := func(string) (string, error) { return "", errors.ErrUnsupported }
+	var notes []string
 	if !c.Nested() {
+		notes = c.Session.Notes(true)
 		save = func(whole string) (string, error) {
 			return c.Folders.Save(c.request.Tool+".txt", strings.NewReader(whole))
 		}
@@ -42,7 +45,15 @@ func (c *Call) present(outcome Outcome, err error) Result {
 	text.Page = words.Join("\n", c.earlierText(), text.Page)
 	secrets := c.Session.Secrets()
 	text.Lead, text.Page = c.maskQueries(secrets.Mask(text.Lead)), c.maskQueries(secrets.Mask(text.Page))
-	text = text.cut(save)
+	text.Lead, text.Page, text.Tail = disarmed(text.Lead), disarmed(text.Page), disarmed(text.Tail)
+	said := fromThePerson(notes)
+	text.Limit = max(cmp.Or(text.Limit, resultLimit)-words.Len(said), framing)
+	// A failure starts with its code, so there the person's words come second.
+	if text = text.cut(save); err == nil {
+		text.Lead = words.Join("\n", said, text.Lead)
+	} else {
+		text.Lead = words.Join("\n", text.Lead, said)
+	}
 	var encoded bytes.Buffer
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)
@@ -50,7 +61,7 @@ func (c *Call) present(outcome Outcome, err error) Result {
 		return Failure(fmt.Errorf("the value of %s is not JSON: %w", c.request.Tool, encodingErr))
 	}
 	masked := c.maskQueries(string(secrets.MaskJSON(bytes.TrimSpace(encoded.Bytes()))))
-	return Result{Text: text.String(), Images: text.Images, Value: json.RawMessage(masked), Failed: err != nil}
+	return Result{Text: text.String(), Images: text.Images, Value: json.RawMessage(masked), Failed: err != nil, Notes: notes}
 }
 
 func render(outcome Outcome, err error) (text Text, value any) {

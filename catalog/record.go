@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"encoding/json"
+	"slices"
 	"time"
 
 	"qz/internal/fault"
@@ -18,15 +19,11 @@ const (
 // record writes the call to the journal. Arguments that failed validation are not kept, nor
 // the error that quotes them: there is no telling which of them was a password.
 func (c *Call) record(args json.RawMessage, began time.Time, result Result, err error) {
-	entry := store.Entry{
-		Step: c.step, Time: began, Seconds: time.Since(began).Seconds(), Tool: words.Clip(c.request.Tool, 64),
-		Elements: c.elements, Progress: c.progress, Text: words.Clip(c.Mask(result.Text), journalChars),
-	}
+	entry := c.entry(began)
+	entry.Seconds, entry.Elements, entry.Progress = time.Since(began).Seconds(), c.elements, c.progress
+	entry.Text = words.Clip(c.Mask(result.Text), journalChars)
 	if len(args) <= journalArgumentBytes {
 		entry.Args = c.maskArguments(args)
-	}
-	if parent := c.request.parent; parent != nil && parent.Session == c.Session {
-		entry.Parent, entry.Stage = parent.step, words.Line(c.request.stage, 100)
 	}
 	if c.Tab != nil {
 		entry.Tab, entry.URL = c.Tab.ID, c.Mask(c.Tab.Info().URL)
@@ -37,8 +34,29 @@ func (c *Call) record(args json.RawMessage, began time.Time, result Result, err 
 	if err != nil {
 		entry.Code = string(fault.From(err).Code)
 	}
+	// A call that no tool takes must not pass for one of the journal's own kinds, such as a check or the person's word.
+	if !slices.ContainsFunc(c.catalog.entries, func(known Entry) bool { return known.name() == entry.Tool }) {
+		entry.Tool = "(unknown)"
+	}
 	if args == nil || c.abandoned {
 		entry.Args, entry.Text = nil, ""
 	}
-	c.Session.Record(entry)
+	var pictures [][]byte
+	if c.evidence != nil {
+		pictures = append(pictures, c.evidence)
+	} else if c.Tab != nil {
+		for _, image := range result.Images {
+			pictures = append(pictures, image.Data)
+		}
+	}
+	c.Session.Record(entry, pictures, c.Tab)
+}
+
+// entry is what is known of the call as it begins.
+func (c *Call) entry(began time.Time) store.Entry {
+	entry := store.Entry{Step: c.step, Time: began, Tool: words.Clip(c.request.Tool, 64)}
+	if parent := c.request.parent; parent != nil && parent.Session == c.Session {
+		entry.Parent, entry.Stage = parent.step, words.Line(c.Mask(c.request.stage), 100)
+	}
+	return entry
 }

@@ -21,6 +21,10 @@ type Tool[A arguments, R Outcome] struct {
 	Name, Title, Doc string
 	// ReadOnly tools change no page.
 	ReadOnly bool
+	// Evidence has a failure take a picture of the tab, for the journal.
+	Evidence bool
+	// Past picks the calls that only read a journal, and so may name a session that has ended.
+	Past func(A) bool
 	// Timeout replaces the usual 30 s.
 	Timeout time.Duration
 	// Queue says how a call takes its tab. Without it, every call is Queued.
@@ -85,11 +89,12 @@ type Entry interface {
 // bound is a tool with one call's arguments.
 type bound struct {
 	TabRef
-	targets []string
-	queue   Queue
-	usual   time.Duration
-	guard   func(context.Context, *Call) error
-	run     func(context.Context, *Call) (Outcome, error)
+	targets        []string
+	queue          Queue
+	evidence, past bool
+	usual          time.Duration
+	guard          func(context.Context, *Call) error
+	run            func(context.Context, *Call) (Outcome, error)
 }
 
 func (t Tool[A, R]) name() string { return t.Name }
@@ -106,8 +111,8 @@ func (t Tool[A, R]) bind(mended json.RawMessage) (bound, error) {
 		return bound{}, err
 	}
 	call := bound{
-		TabRef: args.tabRef(),
-		usual:  cmp.Or(t.Timeout, usualTimeout),
+		TabRef: args.tabRef(), evidence: t.Evidence, past: t.Past != nil && t.Past(args),
+		usual: cmp.Or(t.Timeout, usualTimeout),
 		guard: func(ctx context.Context, call *Call) error {
 			if t.Guard == nil {
 				return nil

@@ -25,6 +25,10 @@ type Action struct {
 	Page string `json:"page"`
 	// Script is true for running code in the page, which is held once for each site.
 	Script bool `json:"script,omitempty"`
+	// Handover asks the person to do something themselves, which What then says.
+	Handover bool `json:"handover,omitempty"`
+	// Picture shows what would be pressed.
+	Picture []byte `json:"-"`
 	// What is like `press button "Pay"`. Row and Shown help the person to judge it.
 	What  string   `json:"what"`
 	Row   string   `json:"row,omitempty"`

@@ -74,6 +74,12 @@ func (n *Network) Reserve(port uint16) (release func()) {
 	return sync.OnceFunc(func() { n.root().count(port, -1) })
 }
 
+// IsOwn reports whether a URL is on one of the reserved ports.
+func (n *Network) IsOwn(address string) bool {
+	host, port, err := destination(address)
+	return err == nil && isLoopbackHost(host) && n.root().count(port, 0) > 0
+}
+
 func (n *Network) count(port uint16, change int) int {
 	n.mu.Lock()
 	defer n.mu.Unlock()

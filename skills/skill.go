@@ -159,7 +159,9 @@ func (s *Skill) readGuide(name, text string) error {
 
 // plain is a stranger's text on one line, with nothing that could redraw a terminal or disguise a request for consent.
 func plain(text string) string {
-	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || (!unicode.IsGraphic(r) && !unicode.Is(unicode.Join_Control, r)) }), " ")
+	return strings.Join(strings.FieldsFunc(text, func(r rune) bool {
+		return unicode.IsSpace(r) || (!unicode.IsGraphic(r) && !unicode.Is(unicode.Join_Control, r))
+	}), " ")
 }
 
 // Summary is the Skill's line in a list, and its capabilities below that.

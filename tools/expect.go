@@ -39,6 +39,7 @@ var expectTool = catalog.Tool[expectArgs, expectResult]{
 	Doc: "Wait until something holds (5 s, or timeout), else fail with what was there. For UI tests, and for " +
 		"results that come late. By default: the query has a visible match.",
 	ReadOnly: true,
+	Evidence: true,
 	Run:      runExpect,
 }
 

@@ -81,11 +81,12 @@ func (a extractArgs) Check() error {
 }
 
 var extractTool = catalog.Tool[extractArgs, extractResult]{
-	Name:    "extract",
-	Title:   "Turn a page into rows",
-	Doc:     "Turn a table or list into rows in one call, through scrolling and pagination. With table, only a count and a sample come back. Says if it stopped before the end.",
-	Timeout: 2 * time.Minute,
-	Run:     runExtract,
+	Name:     "extract",
+	Title:    "Turn a page into rows",
+	Doc:      "Turn a table or list into rows in one call, through scrolling and pagination. With table, only a count and a sample come back. Says if it stopped before the end.",
+	Timeout:  2 * time.Minute,
+	Evidence: true,
+	Run:      runExtract,
 }
 
 type extractResult struct {

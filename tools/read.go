@@ -3,6 +3,7 @@ package tools
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"strings"
 
@@ -92,4 +93,15 @@ func (r readResult) Text() catalog.Text {
 		text.Tail = fmt.Sprintf("%d of %d characters are left; continue with offset=%d.", r.left, r.TotalChars, r.NextOffset)
 	}
 	return text
+}
+
+// glanceAt reads a tab's tree for another tool, even if that has used up its time. It returns nil if the tab shows none.
+func glanceAt(ctx context.Context, call *catalog.Call, tab string, chars int) *browser.View {
+	args, _ := json.Marshal(map[string]any{"tab": tab, "mode": "tree", "limit": chars, "timeout": 2})
+	var read readResult
+	if call.Invoke(context.WithoutCancel(ctx), "read", args, "").Decode(&read) != nil {
+		return nil
+	}
+	read.Tree = read.Content
+	return &read.View
 }

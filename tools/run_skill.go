@@ -205,11 +205,8 @@ func (o *runOutcome) describe(ctx context.Context, skill *skills.Skill, host *sc
 	if o.Result = o.ran.Result; host.lastTab == "" || o.Stopped == "" || fault.Is(o.ran.Failure, fault.Aborted) {
 		return
 	}
-	// The run may have ended with its deadline.
-	args, _ := json.Marshal(map[string]any{"tab": host.lastTab, "mode": "tree", "limit": stoppedViewChars, "timeout": 2})
-	var view readResult
-	if host.call.Invoke(context.WithoutCancel(ctx), "read", args, o.Stopped).Decode(&view) == nil {
-		o.shows = []string{"The page now:", view.Heading(), view.Content}
+	if view := glanceAt(ctx, host.call, host.lastTab, stoppedViewChars); view != nil {
+		o.shows = []string{"The page now:", view.Heading(), view.Tree}
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"qz/internal/config"
 	"qz/internal/rig"
+	"qz/internal/store"
 )
 
 func TestARunawayScriptEndsAlone(t *testing.T) {
@@ -72,7 +73,7 @@ func TestAScriptsCallsAreJournalledUnderItWithNoPassword(t *testing.T) {
 		await page.locator({name: "Key"}).fill(args.key); trace(args.key)`
 	agent.Call("script", `{"code": %q, "args": {"site": %q, "key": "in the \"args\""}}`, code, site.URL).OK()
 	owner, _ := agent.Session("")
-	entries, err := shared.Store.Journal(owner.ID, 0)
+	entries, err := shared.Store.Journal(owner.ID, store.Span{})
 	if err != nil || len(entries) != 4 || entries[0].Tool != "script" || entries[2].Parent != 1 || entries[2].Stage != "sign in" || entries[3].Stage != "" {
 		t.Fatalf("the journal is %+v, %v", entries, err)
 	}

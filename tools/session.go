@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	"qz/catalog"
 	"qz/internal/session"
@@ -16,9 +17,12 @@ const (
 )
 
 type sessionArgs struct {
-	Action   string `json:"action" enum:"create,list,close"`
+	Action   string `json:"action" enum:"create,list,close,export,ask"`
 	Title    string `json:"title,omitempty"`
 	Isolated bool   `json:"isolated,omitempty" doc:"An empty profile, with no logins."`
+	Format   string `json:"format,omitempty" enum:"html,json,junit"`
+	File     string `json:"file,omitempty"`
+	Message  string `json:"message,omitempty"`
 	catalog.SessionRef
 }
 
@@ -28,24 +32,39 @@ func (a sessionArgs) Check() error {
 		return invalid("close needs session: the id of the one to close.")
 	case a.Action != "create" && (a.Title != "" || a.Isolated):
 		return invalid("title and isolated are for action=create.").Advise("Name a session with session.")
+	case a.Action != "export" && a.Format+a.File != "":
+		return invalid("format and file are for action=export.")
+	case (a.Action == "ask") != (strings.TrimSpace(a.Message) != ""):
+		return invalid("action=ask and message go together.")
 	case words.Len(a.Title) > longestTitle:
 		return invalid("a title has up to %d characters.", longestTitle)
 	}
 	return nil
 }
 
-var sessionTool = catalog.Tool[sessionArgs, sessionResult]{
+var sessionTool = catalog.Tool[sessionArgs, catalog.Outcome]{
 	Name:  "session",
 	Title: "Manage sessions",
-	Doc:   "You have a session already. create makes another, with tabs of its own, that outlives this connection; pass its id as session to any tool.",
-	Queue: apart[sessionArgs],
+	Doc: "You have a session already. export saves a report of its steps and checks. ask has the person do something in the " +
+		"browser (sign in, a captcha). create makes another, which any tool's session can name.",
+	Timeout: 2 * time.Minute,
+	Queue:   apart[sessionArgs],
+	Past:    func(args sessionArgs) bool { return args.Action == "export" },
 	Guard: func(_ context.Context, call *catalog.Call, args *sessionArgs) error {
-		if args.Action != "create" {
+		if args.Action != "create" && args.Action != "export" {
 			return nil
 		}
 		return refuseInSkill(call)
 	},
-	Run: runSession,
+	Run: func(ctx context.Context, call *catalog.Call, args sessionArgs) (catalog.Outcome, error) {
+		switch args.Action {
+		case "export":
+			return exportSession(call, args)
+		case "ask":
+			return askPerson(ctx, call, args.Message)
+		}
+		return runSession(ctx, call, args)
+	},
 }
 
 type sessionResult struct {

@@ -10,6 +10,7 @@ import (
 	"qz/internal/config"
 	"qz/internal/rig"
 	"qz/internal/store"
+	"qz/internal/store"
 )
 
 func TestJournalKnowsElementsAndNoPasswords(t *testing.T) {
@@ -26,7 +27,7 @@ func TestJournalKnowsElementsAndNoPasswords(t *testing.T) {
 	agent.Call("logs", `{"request": 2}`).OK(`name="key"`).Lacks("p@ss")
 	agent.Call("locate", `{"name": "Go", "action": "click"}`).OK("?key=(hidden)")
 	owner, _ := agent.Session("")
-	entries, err := shared.Store.Journal(owner.ID, 0)
+	entries, err := shared.Store.Journal(owner.ID, store.Span{})
 	if err != nil || len(entries) != 10 {
 		t.Fatalf("%d entries, %v", len(entries), err)
 	}

@@ -66,6 +66,6 @@ func heldText(held policy.Approval) string {
 	state := map[policy.Verdict]string{
 		policy.Unanswered: "is waiting", policy.ApprovedOnce: "is approved", policy.ApprovedSite: "is approved, with all else on its site", policy.Denied: "is denied",
 	}[held.Verdict]
-	heading := fmt.Sprintf("%s %s: session %s would %s", held.ID, state, held.Session, held.Action)
+	heading := fmt.Sprintf("%s %s: session %s %s %s", held.ID, state, held.Session, map[bool]string{true: "asks:", false: "would"}[held.Handover], held.Action)
 	return words.Join("\n  ", append([]string{heading, words.Clip(held.Page, 300)}, held.Shown...)...)
 }

@@ -43,6 +43,9 @@ func (o *output) result(result catalog.Result) error {
 
 // answer prints a tool's result on stdout, failed or not.
 func (o *output) answer(result catalog.Result) error {
+	if o.json {
+		passOnNotes(result)
+	}
 	if err := o.write(!result.Failed, result.Text, result.Value); err != nil || !result.Failed {
 		return err
 	}
@@ -62,3 +65,10 @@ func (o *output) fail(err error, isUsage bool) {
 }
 
 func progress(news string) { fmt.Fprintln(os.Stderr, "qz: "+news) }
+
+// passOnNotes is for a result that is printed as JSON, which has no place for the person's words.
+func passOnNotes(result catalog.Result) {
+	for _, note := range result.Notes {
+		progress("from the person: " + note)
+	}
+}

@@ -26,6 +26,8 @@ import (
 
 const (
 	receiptFile   = "receipts/receipt.json"
+	htmlReport    = "reports/report.html"
+	junitReport   = "reports/junit.xml"
 	receiptFormat = 1
 )
 
@@ -70,16 +72,26 @@ func runCommand(out *output) *cobra.Command {
 		if folders.Out == "" {
 			folders.Out = filepath.Join(folders.Output(), skill.Name+began.Format("-20060102-150405"))
 		}
-		if err := errors.Join(folders.SetAside(receiptFile), folders.SetAside(session.RefusalLog), folders.Append(session.RefusalLog, "")); err != nil {
+		for _, file := range []string{receiptFile, session.RefusalLog, htmlReport, junitReport} {
+			err = errors.Join(err, folders.SetAside(file))
+		}
+		if err = errors.Join(err, folders.Append(session.RefusalLog, "")); err != nil {
 			return fmt.Errorf("the output folder cannot be used: %w", err)
 		}
 		options.Out, options.Run = folders.Out, true
 		client.As.Options = options
 		result := callTool(command, client, "run_skill", arguments{"name": skill.Name, "args": args, "timeout": timeout})
-		if err := writeReceipt(folders, result, began); err != nil {
+		// A run that was interrupted has its evidence too.
+		command.SetContext(context.WithoutCancel(ctx))
+		err = writeReceipt(folders, result, began)
+		for _, file := range []string{htmlReport, junitReport} {
+			exported := callTool(command, client, "session", arguments{"action": "export", "file": filepath.Join(folders.Out, file)})
+			err = errors.Join(err, exported.Decode(new(any)))
+		}
+		if err != nil {
 			return errors.Join(err, out.answer(result))
 		}
-		progress("the receipt is " + filepath.Join(folders.Out, receiptFile))
+		progress("the report is " + filepath.Join(folders.Out, htmlReport))
 		return out.answer(result)
 	})
 }

@@ -46,6 +46,7 @@ func scriptCommand(out *output) *cobra.Command {
 			return errors.Join(errReported, usageError{err})
 		}
 		result := callTool(command, client, "script", arguments{"code": code, "args": json.RawMessage(args), "session": sessionID, "timeout": timeout})
+		passOnNotes(result)
 		// A call that never reached the script has a bare failure as its value.
 		if !bytes.HasPrefix(result.Value, []byte(`{"ok":`)) {
 			printOutcome(failedOutcome(result.Value))

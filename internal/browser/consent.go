@@ -19,6 +19,8 @@ type Gate interface {
 	Claim(policy.Action) bool
 	// Await asks for consent, and returns nil once it has been given.
 	Await(context.Context, policy.Action) error
+	// Proceed returns once the person lets the session go on.
+	Proceed(context.Context) error
 }
 
 type gateKey struct{}
@@ -41,6 +43,7 @@ type intent struct {
 	Write  *struct {
 		policy.Action
 		Values string
+		Box    Rect
 	}
 
 	doc *document
@@ -111,6 +114,7 @@ func (r *run) consented(ctx context.Context, found intent) (bool, error) {
 	}
 	// The person may want to use the page meanwhile.
 	_ = tell(ctx, found.doc, "endPress", nil)
+	action.Picture = found.doc.pictureOf(ctx, found.Write.Box)
 	return false, gate.Await(ctx, action)
 }
 

@@ -109,7 +109,10 @@ func (t *Tab) Perform(call context.Context, steps []Step) (*Receipt, error) {
 		r.step, r.anySent, r.sent, r.toCome, r.granted = at+1, r.anySent || r.sent, false, 0, nil
 		r.pinned = elementRef{}
 		t.withWork(func(w *sideWork) { w.actions++; r.receipt.FirstAction = w.actions - at })
-		if err = r.perform(ctx, step); err == nil || (r.sent && r.toCome == 0 && r.wasCutShort(err)) {
+		if err = gateOf(ctx).Proceed(ctx); err == nil {
+			err = r.perform(ctx, step)
+		}
+		if err == nil || (r.sent && r.toCome == 0 && r.wasCutShort(err)) {
 			r.receipt.Completed = r.step
 		}
 		if err != nil {

@@ -71,6 +71,9 @@ func (t *Tab) popupOpened(page playwright.Page) {
 		if err := briefly(context.Background(), connectTimeout, popup.connect); err != nil && !isClosed(popup.connected) {
 			popup.end("it closed as soon as it opened", false)
 			page.Close()
+		} else if t.owner.Network().IsOwn(page.URL()) {
+			// In an attached browser, nothing has screened its first page.
+			popup.Close(context.Background())
 		}
 	}()
 }

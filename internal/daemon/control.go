@@ -54,6 +54,17 @@ func StatusOf(ctx context.Context, home string) (*Status, error) {
 	return reply.Status, err
 }
 
+// PanelAddress starts the daemon if need be, and its panel.
+func PanelAddress(ctx context.Context, home string, progress func(string)) (string, error) {
+	client := &Client{Home: home, As: session.Client{Shell: true}, Progress: progress}
+	defer client.Close()
+	if err := client.Connect(ctx); err != nil {
+		return "", err
+	}
+	reply, err := command(ctx, home, message{Command: "panel"})
+	return reply.Panel, err
+}
+
 // Answer gives the person's verdict on a held action.
 func Answer(ctx context.Context, home, id string, verdict policy.Verdict) (policy.Approval, error) {
 	reply, err := command(ctx, home, message{Command: "answer", Held: &policy.Approval{ID: id, Verdict: verdict}})

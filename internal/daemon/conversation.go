@@ -63,6 +63,11 @@ func (s *server) obey(ctx context.Context, w *wire, request message) {
 		if reply.Held = &held; err != nil {
 			reply.Error = err.Error()
 		}
+	case command == "panel":
+		var err error
+		if reply.Panel, err = s.panel.Address(ctx); err != nil {
+			reply.Error = err.Error()
+		}
 	case command == "release":
 		if err := s.sessions.ReleaseLasting(ctx); err != nil {
 			reply.Error = err.Error()

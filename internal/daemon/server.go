@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 
 	"qz/catalog"
 	"qz/internal/browser"
+	"qz/internal/panel"
 	"qz/internal/session"
 	"qz/internal/store"
 	"qz/internal/version"
@@ -33,6 +35,7 @@ type server struct {
 	network  *policy.Network
 	pool     *browser.Pool
 	sessions *session.Manager
+	panel    *panel.Panel
 	stop     context.CancelFunc
 
 	mu       sync.Mutex
@@ -42,8 +45,10 @@ type server struct {
 
 // Serve runs the daemon until it is stopped or idle. It calls ready once clients can connect.
 func Serve(ctx context.Context, home string, tools *catalog.Catalog, ready func()) error {
-	idle, err := idleTime()
-	if err != nil {
+	seconds, idleErr := setting("QZ_IDLE", "seconds", usualIdle.Seconds())
+	idle := time.Duration(seconds * float64(time.Second))
+	keep, err := retention()
+	if err = cmp.Or(idleErr, err); err != nil {
 		return err
 	}
 	if err := makeRunFolder(home); err != nil {
@@ -67,11 +72,14 @@ func Serve(ctx context.Context, home string, tools *catalog.Catalog, ready func(
 	s := &server{home: home, tools: tools, network: new(policy.Network), stop: stop, clients: map[*wire]bool{}, lastBusy: time.Now()}
 	s.pool = browser.NewPool(home, s.announce)
 	s.sessions = session.NewManager(home, s.pool, records, s.network)
+	s.panel = &panel.Panel{Home: home, Sessions: s.sessions, Store: records, Network: s.network}
 	ready()
 
 	var serving sync.WaitGroup
 	serving.Go(func() { s.accept(ctx, listener, &serving) })
+	serving.Go(func() { s.prune(ctx, records, keep) })
 	s.awaitIdle(ctx, idle)
+	s.panel.Close()
 	cleanUp()
 	serving.Wait()
 	closing := context.WithoutCancel(ctx)
@@ -87,18 +95,6 @@ func lockWithin(ctx context.Context, lock *flock.Flock, limit time.Duration) err
 	return err
 }
 
-func idleTime() (time.Duration, error) {
-	given := os.Getenv("QZ_IDLE")
-	if given == "" {
-		return usualIdle, nil
-	}
-	idle, err := time.ParseDuration(given + "s")
-	if err != nil || idle <= 0 {
-		return 0, fmt.Errorf("QZ_IDLE is a number of seconds, not %q", given)
-	}
-	return idle, nil
-}
-
 func (s *server) accept(ctx context.Context, listener net.Listener, serving *sync.WaitGroup) {
 	for ctx.Err() == nil {
 		conn, err := listener.Accept()
@@ -110,7 +106,7 @@ func (s *server) accept(ctx context.Context, listener net.Listener, serving *syn
 	}
 }
 
-// awaitIdle returns when the daemon is told to stop, or has had no client, tab or named session for `idle`.
+// awaitIdle returns when the daemon is told to stop, or has had no client, tab, named session or panel for `idle`.
 func (s *server) awaitIdle(ctx context.Context, idle time.Duration) {
 	ticks := time.NewTicker(min(idle/4, time.Second))
 	defer ticks.Stop()
@@ -122,7 +118,7 @@ func (s *server) awaitIdle(ctx context.Context, idle time.Duration) {
 		}
 		s.sessions.Expire(context.WithoutCancel(ctx), idle)
 		s.mu.Lock()
-		if len(s.clients) > 0 || s.sessions.InUse() {
+		if len(s.clients) > 0 || s.sessions.InUse() || s.panel.InUse() {
 			s.lastBusy = time.Now()
 		} else if time.Since(s.lastBusy) >= idle {
 			s.stop()

@@ -34,7 +34,7 @@ type message struct {
 	Cancel bool             `json:"cancel,omitempty"`
 	// CanAsk goes with a call whose client can put questions to the person.
 	CanAsk bool `json:"canAsk,omitempty"`
-	// Command is "status", "stop", "release", or "answer" with a Held action's id and verdict.
+	// Command is "status", "stop", "release", "panel", or "answer" with a Held action's id and verdict.
 	Command string           `json:"command,omitempty"`
 	Held    *policy.Approval `json:"held,omitempty"`
 
@@ -47,6 +47,7 @@ type message struct {
 	// Tabs are the client's open tabs, which it remembers in case the daemon dies.
 	Tabs   []string `json:"tabs,omitempty"`
 	Status *Status  `json:"status,omitempty"`
+	Panel  string   `json:"panel,omitempty"`
 	// Retiring tells a client of another build that this daemon is making way for it.
 	Retiring bool   `json:"retiring,omitempty"`
 	Error    string `json:"error,omitempty"`

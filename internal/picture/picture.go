@@ -18,6 +18,8 @@ import (
 // Quality is that of a JPEG, at which small text is still sharp.
 const Quality = 80
 
+const markWidth = 6
+
 var ink = image.NewUniform(color.RGBA{R: 200, G: 0, B: 90, A: 255})
 
 // Label is a text for a box.
@@ -29,6 +31,11 @@ type Label struct {
 // NewLabel takes the box in the picture's pixels.
 func NewLabel(text string, x, y, width, height float64) Label {
 	return Label{text, image.Rect(int(x), int(y), int(x+width+0.5), int(y+height+0.5))}
+}
+
+// NewMark is a bold outline with no text.
+func NewMark(x, y, width, height float64) Label {
+	return NewLabel("", x-markWidth, y-markWidth, width+2*markWidth, height+2*markWidth)
 }
 
 // Finish draws the labels on a PNG or JPEG and returns it in at most limit bytes. A picture that
@@ -58,17 +65,20 @@ func Finish(data []byte, labels []Label, limit int) (finished []byte, width, hei
 
 func drawLabels(canvas *image.RGBA, labels []Label) {
 	for _, label := range labels {
-		box := label.box
+		box, width := label.box, 1
+		if label.text == "" {
+			width = markWidth
+		}
 		for _, edge := range []image.Rectangle{
-			{box.Min, image.Pt(box.Max.X, box.Min.Y+1)}, {image.Pt(box.Min.X, box.Max.Y-1), box.Max},
-			{box.Min, image.Pt(box.Min.X+1, box.Max.Y)}, {image.Pt(box.Max.X-1, box.Min.Y), box.Max},
+			{box.Min, image.Pt(box.Max.X, box.Min.Y+width)}, {image.Pt(box.Min.X, box.Max.Y-width), box.Max},
+			{box.Min, image.Pt(box.Min.X+width, box.Max.Y)}, {image.Pt(box.Max.X-width, box.Min.Y), box.Max},
 		} {
 			draw.Draw(canvas, edge, ink, image.Point{}, draw.Src)
 		}
 	}
 	face := basicfont.Face7x13
 	var taken []image.Rectangle
-	for _, label := range labels {
+	for _, label := range slices.DeleteFunc(slices.Clone(labels), func(label Label) bool { return label.text == "" }) {
 		tag := placeTag(label, image.Pt(len(label.text)*face.Advance+2, face.Height-1), canvas.Bounds(), labels, taken)
 		taken = append(taken, tag)
 		draw.Draw(canvas, tag, ink, image.Point{}, draw.Src)

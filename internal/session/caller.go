@@ -160,12 +160,8 @@ func (c Caller) start(options config.Options, key, title string) (*Session, erro
 	if err != nil {
 		return nil, err
 	}
-	s := &Session{
-		ID: fmt.Sprintf("s%d", number), manager: c.manager, options: options, key: key, title: title, shell: c.client.Shell,
-		slots: make(chan struct{}, callsAtOnce), lastUsed: time.Now(),
-		replays: map[string]*Replay{}, seen: map[string]bool{},
-		aliases: map[string]string{}, closed: map[string]string{}, foreign: map[string]browser.Foreign{},
-	}
+	s := c.newSession(fmt.Sprintf("s%d", number), options)
+	s.key, s.title = key, title
 	s.about = store.Session{ID: s.ID, Title: title, Started: time.Now(), Profile: profileKind(options), Workspace: c.client.Directory}
 	s.folders = c.Folders(s)
 	if err := s.guard(); err != nil {
@@ -173,6 +169,14 @@ func (c Caller) start(options config.Options, key, title string) (*Session, erro
 	}
 	c.manager.sessions = append(c.manager.sessions, s)
 	return s, nil
+}
+
+func (c Caller) newSession(id string, options config.Options) *Session {
+	return &Session{
+		ID: id, manager: c.manager, options: options, shell: c.client.Shell, slots: make(chan struct{}, callsAtOnce), lastUsed: time.Now(),
+		running: map[int]store.Entry{}, replays: map[string]*Replay{}, seen: map[string]bool{},
+		aliases: map[string]string{}, closed: map[string]string{}, foreign: map[string]browser.Foreign{},
+	}
 }
 
 // Create starts a named session with the client's own limits or, if `isolated`, narrower ones.

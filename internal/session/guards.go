@@ -17,11 +17,20 @@ const (
 	loggedRefusals = 10_000
 )
 
-// guard puts the session under its options' limits. The caller holds the manager's lock.
-func (s *Session) guard() (err error) {
+func (s *Session) loadLimits() (err error) {
 	if s.limits, err = s.options.Limits(s.manager.home); err != nil {
 		return fault.New(fault.Blocked, "%v.", err).Advise("Only the person can mend that.")
 	}
+	return nil
+}
+
+// guard puts the session under its options' limits. The caller holds the manager's lock.
+func (s *Session) guard() error {
+	if err := s.loadLimits(); err != nil {
+		return err
+	}
+	s.about.Reach, s.about.Blocked = s.limits.String(), s.options.Block
+	_, s.about.Secrets = s.Secrets().Pattern()
 	if s.network = s.manager.lasting; s.about.Profile != "lasting" || s.options.Confined() {
 		s.network = s.manager.network.Branch()
 	}
@@ -34,6 +43,7 @@ func (s *Session) logRefusal(place, reason string) {
 	s.refusals++
 	count, folders := s.refusals, s.folders
 	s.mu.Unlock()
+	s.noteRefusal(s.Secrets().Mask(place), reason)
 	if count > loggedRefusals {
 		return
 	} else if count == loggedRefusals {
@@ -69,12 +79,12 @@ func (s *Session) asker() string { return s.about.Workspace + " " + s.options.Fi
 
 // Claim uses up the approval of an action, if there is one.
 func (s *Session) Claim(action policy.Action) bool {
-	return s.manager.Approvals.Claim(s.ID, s.asker(), action)
+	return s.manager.Approvals.Claim(s.root().ID, s.asker(), action)
 }
 
 // Held returns the request for an action's approval, as it stands.
 func (s *Session) Held(action policy.Action) policy.Approval {
-	return s.manager.Approvals.Held(s.ID, s.asker(), action)
+	return s.manager.Approvals.Held(s.root().ID, s.asker(), action)
 }
 
 // Approve passes on a yes that the person gave in their client.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"qz/internal/browser"
@@ -26,6 +27,8 @@ type Manager struct {
 	store *store.Store
 	// lasting is the branch of the network that the lasting profile's sessions share.
 	network, lasting *policy.Network
+
+	watched atomic.Pointer[time.Time]
 
 	mu       sync.Mutex
 	sessions []*Session
@@ -92,6 +95,19 @@ func (m *Manager) Summaries() []Summary {
 		summaries = append(summaries, s.Summary())
 	}
 	return summaries
+}
+
+// Abouts describes each live session as its journal does, but for those of Skills, which have none of their own.
+func (m *Manager) Abouts() (all []store.Session) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, s := range m.sessions {
+		if s.mu.Lock(); s.parent == nil {
+			all = append(all, s.snapshot())
+		}
+		s.mu.Unlock()
+	}
+	return all
 }
 
 // InUse reports whether any session has a name or an open tab, or an action is held: those would be lost with the daemon.

@@ -57,7 +57,7 @@ func (c Caller) StartFor(parent *Session, options config.Options) (*Session, err
 	defer c.manager.mu.Unlock()
 	s, err := c.start(options, "", "")
 	if err == nil {
-		s.parent, s.about.Title = parent, "Skill "+options.Skill
+		s.parent = parent
 	}
 	return s, err
 }

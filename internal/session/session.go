@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"qz/internal/browser"
@@ -35,8 +36,12 @@ type Session struct {
 	parent *Session
 	// shell is true for a command's, which the person can simply run again.
 	shell bool
-	about store.Session
-	slots chan struct{}
+	// past is true for one that has ended, and stands only for its journal.
+	past    bool
+	control control
+	watched atomic.Pointer[time.Time]
+	about   store.Session
+	slots   chan struct{}
 
 	limits    config.Limits
 	network   *policy.Network
@@ -54,6 +59,8 @@ type Session struct {
 	passwords []string
 	profile   *browser.Profile
 	steps     int
+	running   map[int]store.Entry
+	latestTab *browser.Tab
 	replays   map[string]*Replay
 	seen      map[string]bool
 	refusals  int
@@ -63,11 +70,6 @@ type Session struct {
 }
 
 func (s *Session) outlivesClients() bool { return s.key != "" || s.title != "" }
-
-// Journal returns the session's latest calls, oldest first.
-func (s *Session) Journal(latest int) ([]store.Entry, error) {
-	return s.manager.store.Journal(s.ID, latest)
-}
 
 // Folders returns where the session may read and write.
 func (s *Session) Folders() policy.Folders {
@@ -108,17 +110,6 @@ func (s *Session) count(change int) {
 	s.calls += change
 	s.lastUsed = time.Now()
 }
-
-// NextStep numbers a call as it begins, so that a script comes before its own calls.
-func (s *Session) NextStep() int {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.steps++
-	return s.steps
-}
-
-// Record adds a call to the session's journal.
-func (s *Session) Record(entry store.Entry) { s.manager.store.Record(s.about, entry) }
 
 // RememberPassword notes what was typed into a password field, so that it can be masked from now on.
 func (s *Session) RememberPassword(value string) {
@@ -181,7 +172,7 @@ func (s *Session) close(ctx context.Context) {
 	if s.manager.pool.Release(ctx, s.options, s.ID); !s.options.HasOwnProfile() {
 		s.liftRules()
 	}
-	s.manager.Approvals.Forget(s.ID, s.shell || s.parent != nil)
+	s.manager.Approvals.Forget(s.ID, s.shell)
 }
 
 // Summary is a session in a list of them.

@@ -213,6 +213,10 @@ func (s *Session) Foreign(ctx context.Context) ([]Listed, error) {
 	}
 	var listed []Listed
 	for _, tab := range tabs {
+		// The panel is among them, and its address may hold its token.
+		if s.network.IsOwn(tab.URL) {
+			continue
+		}
 		id, err := s.foreignID(tab)
 		if err != nil {
 			return nil, err

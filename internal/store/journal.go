@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"encoding/binary"
 	"encoding/json"
 	"fmt"
@@ -24,6 +25,51 @@ type Session struct {
 	Started   time.Time `json:"started"`
 	Profile   string    `json:"profile"`
 	Workspace string    `json:"workspace,omitempty"`
+	// Site is the host of its first page, and Last the time of its latest step.
+	Site string    `json:"site,omitempty"`
+	Last time.Time `json:"last"`
+	// Reach is where a confined one could go.
+	Reach    string    `json:"reach,omitempty"`
+	Blocked  []string  `json:"blocked,omitempty"`
+	Secrets  []string  `json:"secrets,omitempty"`
+	Refusals []Refusal `json:"refusals,omitempty"`
+
+	Steps        int `json:"steps"`
+	Checks       int `json:"checks"`
+	FailedChecks int `json:"failedChecks"`
+}
+
+// Refusal counts the requests to one place that were not let through.
+type Refusal struct {
+	Place  string `json:"place"`
+	Reason string `json:"reason"`
+	Count  int    `json:"count"`
+}
+
+// Name is what a person would call the session.
+func (s Session) Name() string { return cmp.Or(s.Title, s.Site, "Session "+s.ID) }
+
+// Refused counts all its refusals.
+func (s Session) Refused() (count int) {
+	for _, each := range s.Refusals {
+		count += each.Count
+	}
+	return count
+}
+
+// Count adds a step to the session's totals.
+func (s *Session) Count(entry Entry) {
+	s.Steps, s.Last = s.Steps+1, time.Now()
+	if entry.IsCheck() {
+		if s.Checks++; entry.Code != "" {
+			s.FailedChecks++
+		}
+	}
+}
+
+// IsCheck is false for a call of expect that never got to look at a page.
+func (e Entry) IsCheck() bool {
+	return e.Tool == "check" || (e.Tool == "expect" && !slices.Contains([]string{"INVALID_ARGUMENTS", "TAB_REF_REQUIRED", "OPERATION_ABORTED"}, e.Code))
 }
 
 // Entry is one call.
@@ -78,7 +124,7 @@ type Element struct {
 
 type record struct {
 	session Session
-	entry   Entry
+	entry   *Entry
 }
 
 type journalWriter struct {
@@ -87,8 +133,8 @@ type journalWriter struct {
 	waiting []record
 }
 
-// Record adds an entry to a session's journal. It does not wait for the disk.
-func (s *Store) Record(session Session, entry Entry) {
+// Record adds an entry to a session's journal. It does not wait for the disk. Without an entry, only the session is written.
+func (s *Store) Record(session Session, entry *Entry) {
 	s.journal.mu.Lock()
 	defer s.journal.mu.Unlock()
 	s.journal.waiting = append(s.journal.waiting, record{session, entry})
@@ -128,7 +174,7 @@ func (r record) write(tx *bolt.Tx) error {
 		return err
 	}
 	steps, err := tx.Bucket(journalBucket).CreateBucketIfNotExists(id)
-	if err != nil {
+	if err != nil || r.entry == nil {
 		return err
 	}
 	return putJSON(steps, binary.BigEndian.AppendUint64(nil, uint64(r.entry.Step)), r.entry)
@@ -142,27 +188,73 @@ func putJSON(bucket *bolt.Bucket, key []byte, value any) error {
 	return bucket.Put(key, data)
 }
 
-// Journal returns a session's latest entries in order, or all of them for 0.
-func (s *Store) Journal(session string, latest int) ([]Entry, error) {
+// Span is some of a journal's steps. The zero value is all of them.
+type Span struct {
+	After, Before int
+	// First and Latest keep only so many of those.
+	First, Latest int
+}
+
+// Journal returns the entries of each span, in order.
+func (s *Store) Journal(session string, spans ...Span) (entries []Entry, err error) {
 	if err := s.flush(); err != nil {
 		return nil, err
 	}
-	var entries []Entry
-	err := s.db.View(func(tx *bolt.Tx) error {
+	err = s.db.View(func(tx *bolt.Tx) error {
 		steps := tx.Bucket(journalBucket).Bucket([]byte(session))
-		if steps == nil {
-			return nil
-		}
-		cursor := steps.Cursor()
-		for step, data := cursor.Last(); step != nil && (latest == 0 || len(entries) < latest); step, data = cursor.Prev() {
-			var entry Entry
-			if err := json.Unmarshal(data, &entry); err != nil {
-				return fmt.Errorf("the journal of %s is damaged: %w", session, err)
+		for _, span := range spans {
+			for _, data := range span.valuesIn(steps) {
+				var entry Entry
+				if err := json.Unmarshal(data, &entry); err != nil {
+					return fmt.Errorf("the journal of %s is damaged: %w", session, err)
+				}
+				entries = append(entries, entry)
 			}
-			entries = append(entries, entry)
 		}
 		return nil
 	})
-	slices.Reverse(entries)
 	return entries, err
+}
+
+func (span Span) valuesIn(steps *bolt.Bucket) (values [][]byte) {
+	if steps == nil {
+		return nil
+	}
+	cursor := steps.Cursor()
+	for step, data := cursor.Seek(binary.BigEndian.AppendUint64(nil, uint64(span.After+1))); step != nil; step, data = cursor.Next() {
+		if (span.Before > 0 && binary.BigEndian.Uint64(step) >= uint64(span.Before)) || (span.First > 0 && len(values) == span.First) {
+			break
+		}
+		values = append(values, data)
+	}
+	return values[max(0, len(values)-cmp.Or(span.Latest, len(values))):]
+}
+
+// Sessions returns those that have a journal, the latest to have done anything first.
+func (s *Store) Sessions() (all []Session, err error) {
+	if err := s.flush(); err != nil {
+		return nil, err
+	}
+	err = s.db.View(func(tx *bolt.Tx) error {
+		return tx.Bucket(sessionsBucket).ForEach(func(_, data []byte) error {
+			all = append(all, Session{})
+			return json.Unmarshal(data, &all[len(all)-1])
+		})
+	})
+	slices.SortFunc(all, func(a, b Session) int { return b.Last.Compare(a.Last) })
+	return all, err
+}
+
+// Session returns nil for one that has no journal.
+func (s *Store) Session(id string) (about *Session, err error) {
+	if err := s.flush(); err != nil {
+		return nil, err
+	}
+	err = s.db.View(func(tx *bolt.Tx) error {
+		if data := tx.Bucket(sessionsBucket).Get([]byte(id)); data != nil {
+			return json.Unmarshal(data, &about)
+		}
+		return nil
+	})
+	return about, err
 }

@@ -29,12 +29,12 @@ func TestJournalAndCountersOutliveARestart(t *testing.T) {
 				t.Errorf("run %d: counter %d, %v", run, next, err)
 			}
 			for step := range 300 {
-				s.Record(Session{ID: "s1"}, Entry{Step: (run-1)*300 + step + 1, Tool: "locate", Elements: []Element{{Role: "button", Row: "Ada"}}})
+				s.Record(Session{ID: "s1"}, &Entry{Step: (run-1)*300 + step + 1, Tool: "locate", Elements: []Element{{Role: "button", Row: "Ada"}}})
 			}
 		})
 	}
 	reopen(t, path, func(s *Store) {
-		entries, err := s.Journal("s1", 0)
+		entries, err := s.Journal("s1", Span{})
 		if err != nil || len(entries) != 600 {
 			t.Fatalf("%d entries, %v", len(entries), err)
 		}

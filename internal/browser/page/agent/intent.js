@@ -2,7 +2,7 @@
 
 import { isControl, nameOf, surfaceOf } from "./controls.js";
 import { roleAndName } from "./describe.js";
-import { closest, descend, elementAt, focusedElement, holds, isFrame, parentOf, shadowOf } from "./dom.js";
+import { boxOf, closest, descend, elementAt, focusedElement, holds, isFrame, parentOf, shadowOf } from "./dom.js";
 import { masked } from "./masking.js";
 import { numberOf } from "./refs.js";
 import { isDialog, isField, roleOf } from "./roles.js";
@@ -276,6 +276,10 @@ export function intentOf({ point, key, modified = false, shifted = false }) {
   }
   return {
     secret: holdsSecret(closest(hit, isField) ?? hit),
-    write: control && { ...describeWrite(control), page: masked(location.href) },
+    write: control && {
+      ...describeWrite(control),
+      page: masked(location.href),
+      box: boxOf(surfaceOf(control) ?? control),
+    },
   };
 }

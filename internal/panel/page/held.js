@@ -1,0 +1,25 @@
+// The questions that wait for the person.
+
+import { byID, parse } from "./api.js";
+
+/** A question that has only just appeared, or moved, cannot be what a click was aimed at. */
+const SETTLING_MS = 400;
+
+const box = byID("held");
+let changed = 0;
+
+/** Leaves the cards that stay as they are, so that none takes another's place under the pointer or the focus.
+ * @param {string} html */
+export function showHeld(html) {
+  const wanted = new Map([...parse(html).children].map((card) => [card.id, card]));
+  const before = [...box.children].map(({ id }) => id).join();
+  for (const card of [...box.children]) if (!wanted.delete(card.id)) card.remove();
+  box.append(...wanted.values());
+  if (before !== [...box.children].map(({ id }) => id).join()) {
+    const buttons = [...box.querySelectorAll("button")];
+    for (const button of buttons) button.disabled = button !== document.activeElement;
+    clearTimeout(changed);
+    changed = setTimeout(() => buttons.forEach((button) => (button.disabled = false)), SETTLING_MS);
+  }
+  document.title = box.childElementCount ? `(${box.childElementCount}) qz needs you` : "qz";
+}

@@ -1,0 +1,116 @@
+// Asks the daemon what is new, and sends it what the person does.
+
+import { byID, download, fill, get, post } from "./api.js";
+import { showHeld } from "./held.js";
+import { showTab } from "./live.js";
+import { revealStep, showSteps, wanted } from "./timeline.js";
+
+const POLL_MS = 600;
+const VIEW_MS = 3000;
+const TROUBLE_MS = 5000;
+
+const note = /** @type {HTMLInputElement} */ (byID("note"));
+/** Until the person chooses a session, the panel follows the newest. */
+let [chosen, session, view] = ["", "", "timeline"];
+/** @type {Record<string, string>} */
+let tableQuery = {};
+let [viewed, troubled] = [0, 0];
+/** @type {Promise<void>} */
+let updating = Promise.resolve();
+
+/** @param {Error} error */
+function complain({ message }) {
+  Object.assign(byID("trouble"), { textContent: message, hidden: false });
+  troubled = performance.now();
+}
+
+async function showView() {
+  const asked = view;
+  if (view === "timeline" || view === "live") return;
+  viewed = performance.now();
+  const html = await (await get(`view/${view}`, { session, ...tableQuery })).text();
+  if (asked === view) fill(byID("view"), html);
+}
+
+/** @param {string} state */
+function showControls(state) {
+  const isLive = Boolean(state) && state !== "ended";
+  byID("top").hidden = !state;
+  byID("controls").hidden = byID("steer").hidden = !isLive;
+  byID("stop").hidden = state === "stopped";
+  byID("pause").textContent = state === "active" ? "Pause" : "Resume";
+  byID("pause").dataset.state = state === "active" ? "paused" : "active";
+  byID("pause").classList.toggle("primary", state !== "active");
+}
+
+async function fetchState() {
+  // A note that is being written must go to the session that it is about.
+  const follows = !chosen && !note.value;
+  const query = { session: chosen || session, follow: follows ? "1" : "", hidden: document.hidden ? "1" : "" };
+  const state = await (await get("state", { ...query, ...(query.session === session ? wanted() : {}) })).json();
+  if (state.session !== session) viewed = -Infinity;
+  session = state.session;
+  for (const id of ["sessions", "head", "notes", "tab"]) fill(byID(id), state[id]);
+  showControls(state.state);
+  showHeld(state.held);
+  showSteps(session, state.steps);
+  showTab(state, complain);
+  if (performance.now() - viewed > VIEW_MS) await showView();
+  if (performance.now() - troubled > TROUBLE_MS) byID("trouble").hidden = true;
+}
+
+function update() {
+  return (updating = updating.then(fetchState).catch(complain));
+}
+
+/** @param {string} name */
+function openView(name) {
+  if (name !== view) fill(byID("view"), "");
+  document.body.dataset.view = view = name;
+  for (const button of byID("views").children)
+    button.ariaCurrent = button.getAttribute("data-view") === name ? "true" : null;
+  byID("view").hidden = name === "timeline" || name === "live";
+  byID("timeline").hidden = !byID("view").hidden;
+  return showView();
+}
+
+/** @param {DOMStringMap} data What a button's attributes say that it does. @param {HTMLElement} button */
+async function obey(data, button) {
+  const table = /** @type {HTMLSelectElement | null} */ (document.getElementById("table"))?.value ?? "";
+  if (data.session) chosen = data.session;
+  byID("switch").ariaExpanded = String(button.id === "switch" && button.ariaExpanded === "false");
+  if (data.view) await openView(data.view);
+  if (data.state) await post("control", { session: (chosen = session), state: data.state });
+  if (data.answer) await post("answer", { id: button.closest("article")?.id, verdict: data.answer });
+  if (data.download) await download(data.download, { ...tableQuery, session, table });
+  if (["sort", "offset", "grid", "remote"].some((name) => name in data)) {
+    tableQuery = { ...tableQuery, table, ...(data.sort ? { offset: "0" } : {}), remote: "", ...data };
+    await showView();
+  }
+  await update();
+}
+
+addEventListener("click", (event) => {
+  const pressed = /** @type {Element} */ (event.target).closest("button, a[href^='#step-']");
+  if (pressed instanceof HTMLAnchorElement) {
+    event.preventDefault();
+    openView("timeline");
+    revealStep(Number(pressed.hash.replace(/\D/g, ""))).catch(complain);
+  } else if (pressed instanceof HTMLElement && !pressed.closest("form")) {
+    obey(pressed.dataset, pressed).catch(complain);
+  }
+});
+addEventListener("change", ({ target }) => {
+  if (!(target instanceof HTMLSelectElement)) return;
+  tableQuery = { table: target.value };
+  showView().catch(complain);
+});
+byID("steer").addEventListener("submit", (event) => {
+  event.preventDefault();
+  post("steer", { session: (chosen = session), note: note.value }).then(() => ((note.value = ""), update()), complain);
+});
+
+for (;;) {
+  await update();
+  await new Promise((resume) => setTimeout(resume, POLL_MS));
+}

@@ -1,0 +1,139 @@
+// Package panel serves the page on which the person watches sessions, steers them and answers their questions.
+package panel
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/subtle"
+	"embed"
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"qz/internal/fault"
+	"qz/internal/report"
+	"qz/internal/session"
+	"qz/internal/store"
+	"qz/policy"
+)
+
+const (
+	// awaitedFor is how long the daemon stays for a panel that has been asked for, or that is in a background tab.
+	awaitedFor     = 3 * time.Minute
+	largestRequest = 64 << 10
+	contentPolicy  = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src blob: data:; base-uri 'none'; " +
+		"form-action 'none'; frame-ancestors 'none'"
+)
+
+//go:embed page
+var pageFiles embed.FS
+
+// Panel does not listen until it is asked for its address.
+type Panel struct {
+	Home     string
+	Sessions *session.Manager
+	Store    *store.Store
+	Network  *policy.Network
+
+	mu          sync.Mutex
+	host, token string
+	close       func()
+	asked       atomic.Pointer[time.Time]
+}
+
+// Address starts the panel if need be, and returns its URL with the token.
+func (p *Panel) Address(ctx context.Context) (string, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.asked.Store(new(time.Now()))
+	if p.close == nil {
+		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
+		if err != nil {
+			return "", err
+		}
+		// No browser that qz drives may reach it, or an agent could approve itself.
+		release := p.Network.Reserve(listener.Addr().(*net.TCPAddr).AddrPort().Port())
+		server := &http.Server{Handler: p.guarded(p.routes()), ReadHeaderTimeout: 10 * time.Second}
+		p.host, p.token = listener.Addr().String(), strings.ToLower(rand.Text())
+		p.close = func() { server.Close(); release() }
+		go server.Serve(listener) //nolint:errcheck // It ends only when the panel is closed.
+	}
+	return "http://" + p.host + "/?token=" + p.token, nil
+}
+
+// InUse reports whether the person has the panel open, or is about to.
+func (p *Panel) InUse() bool {
+	asked := p.asked.Load()
+	return asked != nil && time.Since(*asked) < awaitedFor
+}
+
+// Close stops serving.
+func (p *Panel) Close() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.close != nil {
+		p.close()
+	}
+}
+
+// guarded takes no cookie: the person's browser would send one from any tab, those that qz drives too.
+func (p *Panel) guarded(api http.Handler) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		for name, value := range map[string]string{
+			"Content-Security-Policy": contentPolicy, "Cache-Control": "no-store", "Referrer-Policy": "no-referrer", "X-Content-Type-Options": "nosniff",
+			"Cross-Origin-Opener-Policy": "same-origin", "Cross-Origin-Resource-Policy": "same-origin",
+		} {
+			w.Header().Set(name, value)
+		}
+		isToken := func(given string) bool { return subtle.ConstantTimeCompare([]byte(given), []byte(p.token)) == 1 }
+		origin, isOwnHost := r.Header.Get("Origin"), r.Host == p.host || r.Host == strings.Replace(p.host, "127.0.0.1", "localhost", 1)
+		switch {
+		case !isOwnHost || (origin != "" && origin != "http://"+r.Host):
+			http.Error(w, "The panel answers only its own page.", http.StatusForbidden)
+		case r.URL.Path == "/":
+			// The page holds no data. After a reload it still has the token, which is no longer in its address.
+			page, _ := pageFiles.ReadFile("page/index.html")
+			if w.Header().Set("Content-Type", "text/html; charset=utf-8"); !isToken(r.URL.Query().Get("token")) {
+				w.WriteHeader(http.StatusUnauthorized)
+			}
+			_, _ = w.Write(page)
+		case r.URL.Path == "/page/style.css":
+			w.Header().Set("Content-Type", "text/css")
+			_, _ = io.WriteString(w, report.Style)
+		case strings.HasPrefix(r.URL.Path, "/page/"):
+			http.FileServerFS(pageFiles).ServeHTTP(w, r)
+		case !isToken(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")):
+			http.Error(w, "Open the address that `qz panel` prints.", http.StatusUnauthorized)
+		default:
+			p.asked.Store(new(time.Now()))
+			r.Body = http.MaxBytesReader(w, r.Body, largestRequest)
+			api.ServeHTTP(w, r)
+		}
+	}
+}
+
+func (p *Panel) routes() http.Handler {
+	mux := http.NewServeMux()
+	for pattern, handle := range map[string]func(http.ResponseWriter, *http.Request) error{
+		"GET /api/state": p.state, "GET /api/earlier": p.earlier,
+		"GET /api/view/results": p.results, "GET /api/view/tables": p.tables, "GET /api/view/skills": p.skills, "GET /api/view/refused": p.refused,
+		"GET /api/picture": p.picture, "GET /api/held": p.heldPicture, "GET /api/live": p.live, "GET /api/cell": p.cellPicture,
+		"GET /api/export": p.exportSession, "GET /api/table": p.exportTable,
+		"POST /api/control": p.control, "POST /api/steer": p.steer, "POST /api/answer": p.answer, "POST /api/touch": p.touch,
+	} {
+		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+			if err := handle(w, r); err != nil {
+				if known, ok := errors.AsType[*fault.Error](err); ok {
+					err = errors.New(known.Message)
+				}
+				http.Error(w, err.Error(), http.StatusBadRequest)
+			}
+		})
+	}
+	return mux
+}

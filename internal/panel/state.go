@@ -1,0 +1,179 @@
+package panel
+
+import (
+	"cmp"
+	_ "embed"
+	"encoding/json"
+	"fmt"
+	"html/template"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"qz/internal/report"
+	"qz/internal/session"
+	"qz/internal/store"
+	"qz/policy"
+)
+
+const (
+	stepsAtOnce    = 100
+	listedSessions = 60
+)
+
+var (
+	//go:embed parts.gohtml
+	partsSource string
+	parts       = template.Must(report.Parts().Parse(partsSource))
+)
+
+// rendered cannot fail but for a fault in a template, which the page then shows.
+func rendered(part string, value any) string {
+	var html strings.Builder
+	if err := parts.ExecuteTemplate(&html, part, value); err != nil {
+		return template.HTMLEscapeString(err.Error())
+	}
+	return html.String()
+}
+
+// listed is a session as the panel shows it.
+type listed struct {
+	store.Session
+	// State is a session.State, or "ended".
+	State  string
+	Chosen bool
+	Asks   bool
+	Notes  []string
+}
+
+type renderedStep struct {
+	Step    int    `json:"step"`
+	HTML    string `json:"html"`
+	Running bool   `json:"running,omitempty"`
+}
+
+// pageState is all that changes while the person only watches.
+type pageState struct {
+	Session  string         `json:"session"`
+	State    string         `json:"state"`
+	Sessions string         `json:"sessions"`
+	Head     string         `json:"head"`
+	Held     string         `json:"held"`
+	Notes    string         `json:"notes"`
+	Steps    []renderedStep `json:"steps"`
+	Tab      string         `json:"tab"`
+	// Handover is true while the person may use the page through the panel.
+	Handover bool `json:"handover"`
+}
+
+func number(r *http.Request, name string) int {
+	value, _ := strconv.Atoi(r.FormValue(name))
+	return value
+}
+
+func (p *Panel) waiting() []policy.Approval {
+	return slices.DeleteFunc(p.Sessions.Approvals.List(), func(held policy.Approval) bool { return held.Verdict != policy.Unanswered })
+}
+
+// sessions lists the live ones first. It leaves out a command's that never opened a page.
+func (p *Panel) sessions(chosen string, held []policy.Approval) ([]*listed, error) {
+	kept, err := p.Store.Sessions()
+	kept = append(slices.DeleteFunc(p.Sessions.Abouts(), func(live store.Session) bool {
+		return slices.ContainsFunc(kept, func(known store.Session) bool { return known.ID == live.ID })
+	}), kept...)
+	var all []*listed
+	for _, about := range kept {
+		one := &listed{Session: about, State: "ended", Chosen: about.ID == chosen}
+		one.Asks = slices.ContainsFunc(held, func(each policy.Approval) bool { return each.Session == about.ID })
+		live := p.Sessions.Find(about.ID)
+		if live != nil {
+			state, _ := live.State()
+			one.State, one.Notes = string(state), live.Notes(false)
+		}
+		if one.Chosen || one.Asks || about.Site+about.Title != "" || (live != nil && len(live.Running()) > 0) {
+			all = append(all, one)
+		}
+	}
+	rank := func(one *listed) int { return map[bool]int{true: 1}[one.State == "ended"] }
+	slices.SortStableFunc(all, func(a, b *listed) int {
+		// A live session keeps its place while it works.
+		return cmp.Or(rank(a)-rank(b), map[int]int{0: b.Started.Compare(a.Started)}[rank(a)])
+	})
+	return slices.DeleteFunc(all, func(one *listed) bool { return !one.Chosen && slices.Index(all, one) >= listedSessions }), err
+}
+
+func (p *Panel) state(w http.ResponseWriter, r *http.Request) error {
+	held := p.waiting()
+	all, err := p.sessions(map[bool]string{true: r.FormValue("session")}[r.FormValue("follow") == ""], held)
+	if err != nil {
+		return err
+	}
+	state := pageState{Held: rendered("held", held), Steps: []renderedStep{}}
+	if len(all) > 0 {
+		chosen := all[max(0, slices.IndexFunc(all, func(one *listed) bool { return one.Chosen }))]
+		chosen.Chosen = true
+		state.Session, state.State, state.Head, state.Notes = chosen.ID, chosen.State, rendered("head", chosen), rendered("notes", chosen.Notes)
+		span := store.Span{Latest: stepsAtOnce}
+		if chosen.ID == r.FormValue("session") && number(r, "after") > 0 {
+			span = store.Span{After: number(r, "after"), First: 5 * stepsAtOnce}
+		}
+		if state.Steps, err = p.steps(chosen.ID, span, strings.Split(r.FormValue("again"), ",")); err != nil {
+			return err
+		}
+	}
+	if live := p.Sessions.Find(state.Session); live != nil {
+		if tab := live.LatestTab(); tab != nil {
+			state.Tab, state.Handover = rendered("tab", tab.Info()), p.isHandedOver(live)
+		}
+	}
+	if r.FormValue("hidden") == "" {
+		p.Sessions.Watch(state.Session)
+	}
+	state.Sessions = rendered("sessions", all)
+	return json.NewEncoder(w).Encode(state)
+}
+
+func (p *Panel) isHandedOver(live *session.Session) bool {
+	state, _ := live.State()
+	return state != session.Active || slices.ContainsFunc(p.waiting(), func(held policy.Approval) bool { return held.Handover && held.Session == live.ID })
+}
+
+func (p *Panel) earlier(w http.ResponseWriter, r *http.Request) error {
+	steps, err := p.steps(r.FormValue("session"), store.Span{Before: number(r, "before"), Latest: 3 * stepsAtOnce}, nil)
+	if err != nil {
+		return err
+	}
+	return json.NewEncoder(w).Encode(steps)
+}
+
+// steps renders a span of the journal, the calls that are running, and the steps that the page asks for `again` as they may have changed.
+func (p *Panel) steps(id string, span store.Span, again []string) ([]renderedStep, error) {
+	steps := map[int]*report.Step{}
+	// Those that run are read first: one that ends meanwhile is then in the journal.
+	if live := p.Sessions.Find(id); live != nil && span.Before == 0 {
+		for _, entry := range live.Running() {
+			steps[entry.Step] = report.RunningStep(entry)
+		}
+	}
+	spans := []store.Span{span}
+	for _, given := range again {
+		if step, err := strconv.Atoi(given); err == nil && step > 0 {
+			spans = append(spans, store.Span{After: step - 1, Before: step + 1})
+		}
+	}
+	entries, err := p.Store.Journal(id, spans...)
+	for _, entry := range entries {
+		step := report.NewStep(entry)
+		for _, name := range p.Store.PicturesOf(id, entry.Step) {
+			step.Pictures = append(step.Pictures, report.Picture{Address: fmt.Sprintf("picture?session=%s&name=%s", id, name)})
+		}
+		steps[entry.Step] = step
+	}
+	all := []renderedStep{}
+	for _, step := range steps {
+		all = append(all, renderedStep{step.Step, rendered("step", step), step.Running})
+	}
+	slices.SortFunc(all, func(a, b renderedStep) int { return a.Step - b.Step })
+	return all, err
+}

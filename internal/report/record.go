@@ -1,0 +1,146 @@
+// Package report turns a session's journal into evidence: an HTML page, JSON or JUnit XML. The panel shows the same parts.
+package report
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"html/template"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+
+	"qz/internal/fault"
+	"qz/internal/store"
+	"qz/internal/table"
+)
+
+const (
+	recordFormat = 1
+	reportedRows = 200
+	// pictureBudget keeps a report within what a browser opens, and a mail takes.
+	pictureBudget = 24 << 20
+)
+
+// Record is all that is known of a session.
+type Record struct {
+	Version int           `json:"version"`
+	Session store.Session `json:"session"`
+	Results
+	Steps  []*Step `json:"steps"`
+	Tables []Table `json:"tables"`
+	// PicturesLeftOut counts those that did not fit.
+	PicturesLeftOut int `json:"picturesLeftOut,omitempty"`
+
+	store *store.Store
+}
+
+// Results are what a reader wants first.
+type Results struct {
+	Runs     []*Step `json:"-"`
+	Checks   []*Step `json:"-"`
+	Findings []*Step `json:"-"`
+}
+
+// Table is some of a table's rows.
+type Table struct {
+	Name    string      `json:"name"`
+	Columns []string    `json:"columns"`
+	Rows    []table.Row `json:"rows"`
+	Total   int         `json:"total"`
+	// Sortable gives the panel's table its buttons, and Sort is the order that it is in.
+	Sortable bool   `json:"-"`
+	Sort     string `json:"-"`
+}
+
+// Load reads a session's record, without its pictures.
+func Load(from *store.Store, session string) (*Record, error) {
+	about, err := from.Session(session)
+	if err != nil {
+		return nil, err
+	} else if about == nil {
+		return nil, fault.New(fault.InvalidArguments, "session %s has done nothing yet.", session)
+	}
+	entries, err := from.Journal(session, store.Span{})
+	record := &Record{Version: recordFormat, Session: *about, Steps: []*Step{}, Tables: []Table{}, store: from}
+	for _, entry := range entries {
+		step := NewStep(entry)
+		record.Steps = append(record.Steps, step)
+		switch {
+		case entry.IsCheck():
+			record.Checks = append(record.Checks, step)
+		case entry.Tool == "finding":
+			record.Findings = append(record.Findings, step)
+		case step.IsRun():
+			record.Runs = append(record.Runs, step)
+		}
+	}
+	return record, err
+}
+
+// ReadTable returns a page of a table.
+func ReadTable(from *store.Store, name string, query store.Query) (Table, error) {
+	read := Table{Name: name, Rows: []table.Row{}, Sort: query.Sort}
+	err := from.Tables("").Select(name, query, func(selection store.Selection) error {
+		read.Columns, read.Total = selection.Columns, selection.Total
+		return selection.Each(func(row table.Row) error {
+			read.Rows = append(read.Rows, row)
+			return nil
+		})
+	})
+	return read, err
+}
+
+// addTables takes those that the session wrote, as they are now. One that has since been dropped is left out.
+func (r *Record) addTables() {
+	var names []string
+	for _, step := range r.Steps {
+		name, action := step.argument("table"), step.argument("action")
+		if writes := step.Tool == "extract" || slices.Contains([]string{"insert", "upsert", "update", "import"}, action); !writes || step.Code != "" || slices.Contains(names, name) {
+			continue
+		}
+		names = append(names, name)
+		if read, err := ReadTable(r.store, name, store.Query{Limit: reportedRows}); err == nil {
+			r.Tables = append(r.Tables, read)
+		}
+	}
+}
+
+// addPictures takes first those of failures, then those that were asked for, then the rest.
+func (r *Record) addPictures() {
+	rank := func(step *Step) int {
+		return map[bool]int{false: 2}[step.Code != ""] - map[bool]int{true: 1}[step.Tool == "screenshot"]
+	}
+	room := pictureBudget
+	for _, step := range slices.SortedStableFunc(slices.Values(r.Steps), func(a, b *Step) int { return rank(a) - rank(b) }) {
+		for _, name := range r.store.PicturesOf(r.Session.ID, step.Step) {
+			data, err := r.store.Picture(r.Session.ID, name)
+			if room -= len(data); err != nil || room < 0 {
+				r.PicturesLeftOut++
+				continue
+			}
+			address := "data:" + http.DetectContentType(data) + ";base64," + base64.StdEncoding.EncodeToString(data)
+			step.Pictures = append(step.Pictures, Picture{Data: template.URL(address)})
+		}
+	}
+}
+
+// FileName is a name for the record in a format.
+func (r *Record) FileName(format string) string {
+	return "report-" + r.Session.ID + "." + strings.Replace(format, "junit", "xml", 1)
+}
+
+// Write writes "html", "json" or "junit".
+func (r *Record) Write(to io.Writer, format string) error {
+	if format == "junit" {
+		return r.writeJUnit(to)
+	}
+	r.addTables()
+	r.addPictures()
+	if format == "html" {
+		return Render(to, "report", r)
+	}
+	encoder := json.NewEncoder(to)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(r)
+}

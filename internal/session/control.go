@@ -1,0 +1,134 @@
+package session
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"qz/internal/fault"
+)
+
+const (
+	// watchedFor is how long after its latest request a panel counts as open.
+	watchedFor = 3 * time.Second
+	mostNotes  = 20
+)
+
+// State is whether the person lets a session's calls run.
+type State string
+
+// Calls wait while a session is Paused, and are refused while it is Stopped.
+const (
+	Active  State = "active"
+	Paused  State = "paused"
+	Stopped State = "stopped"
+)
+
+// control is what the person has said of a session. A Skill's own session shares its parent's.
+type control struct {
+	mu    sync.Mutex
+	state State
+	// changed is closed when the state is about to be another.
+	changed chan struct{}
+	notes   []string
+	stops   map[int]context.CancelFunc
+}
+
+func (s *Session) root() *Session {
+	if s.parent != nil {
+		return s.parent
+	}
+	return s
+}
+
+// State returns the session's, and a channel that is closed when that changes.
+func (s *Session) State() (State, <-chan struct{}) {
+	c := &s.root().control
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.changed == nil {
+		c.state, c.changed = Active, make(chan struct{})
+	}
+	return c.state, c.changed
+}
+
+// SetState is the person's doing. Stopped also ends the calls that are under way.
+func (s *Session) SetState(state State) {
+	s.State()
+	c := &s.root().control
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	close(c.changed)
+	c.state, c.changed = state, make(chan struct{})
+	for _, stop := range c.stops {
+		if state == Stopped {
+			stop()
+		}
+	}
+}
+
+// Stoppable returns a context for a step that ends when the person stops the session. The caller must call end.
+func (s *Session) Stoppable(ctx context.Context, step int) (stoppable context.Context, end func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	c := &s.root().control
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.stops == nil {
+		c.stops = map[int]context.CancelFunc{}
+	}
+	c.stops[step] = cancel
+	return ctx, func() {
+		cancel()
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		delete(c.stops, step)
+	}
+}
+
+// Steer keeps a sentence of the person's for the agent's next result.
+func (s *Session) Steer(note string) error {
+	c := &s.root().control
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(c.notes) >= mostNotes {
+		return fault.New(fault.LimitExceeded, "the agent has yet to read %d earlier notes.", mostNotes)
+	}
+	c.notes = append(c.notes, note)
+	return nil
+}
+
+// Notes returns what the person has said and the agent has yet to hear. With `take`, the agent is about to.
+func (s *Session) Notes(take bool) []string {
+	c := &s.root().control
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	notes := slices.Clone(c.notes)
+	if take {
+		c.notes = nil
+	}
+	return notes
+}
+
+// Watch notes that a panel is open, and which session it shows.
+func (m *Manager) Watch(session string) {
+	m.watched.Store(new(time.Now()))
+	if s := m.Find(session); s != nil {
+		s.watched.Store(new(time.Now()))
+	}
+}
+
+func isRecent(moment *time.Time) bool { return moment != nil && time.Since(*moment) < watchedFor }
+
+// HasAudience reports whether a panel is open, on which the person would see a question.
+func (s *Session) HasAudience() bool { return isRecent(s.manager.watched.Load()) }
+
+// Find returns a live session whatever its limits, or nil. It is for the person's own panel.
+func (m *Manager) Find(id string) *Session {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if at := slices.IndexFunc(m.sessions, func(s *Session) bool { return s.ID == id }); at >= 0 {
+		return m.sessions[at]
+	}
+	return nil
+}

@@ -1,0 +1,171 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"log/slog"
+	"maps"
+	"net/url"
+	"slices"
+	"time"
+
+	"qz/internal/browser"
+	"qz/internal/fault"
+	"qz/internal/picture"
+	"qz/internal/store"
+	"qz/internal/words"
+)
+
+const (
+	// pictureDelay is how long a session must rest before a step gets a picture. Calls in quick succession are not held up by one.
+	pictureDelay   = 250 * time.Millisecond
+	listedRefusals = 200
+)
+
+// Begun numbers a call as it begins, so that a script comes before its own calls, and shows it as running until it is recorded.
+// A Skill's own session writes into its parent's journal.
+func (s *Session) Begun(entry store.Entry) int {
+	s = s.root()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.steps++
+	entry.Step = s.steps
+	s.running[entry.Step] = entry
+	return entry.Step
+}
+
+// Progressed notes how far a running call has come.
+func (s *Session) Progressed(step int, news string) {
+	s = s.root()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if entry, isRunning := s.running[step]; isRunning {
+		entry.Text = news
+		s.running[step] = entry
+	}
+}
+
+// Running returns the calls that have begun and are not in the journal yet.
+func (s *Session) Running() []store.Entry {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Collect(maps.Values(s.running))
+}
+
+// Record adds a call to the journal. `tab` may be nil.
+func (s *Session) Record(entry store.Entry, pictures [][]byte, tab *browser.Tab) {
+	if s = s.root(); s.past {
+		return
+	}
+	for nth, data := range pictures {
+		s.keepPicture(entry.Step, nth, data)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.about.Count(entry)
+	if entry.Tool == "run_skill" && s.options.Run {
+		s.about.Title = nameIn(entry)
+	}
+	if page, err := url.Parse(entry.URL); err == nil && s.about.Site == "" {
+		s.about.Site = words.Clip(page.Host, 100)
+	}
+	s.manager.store.Record(s.snapshot(), &entry)
+	delete(s.running, entry.Step)
+	if s.latestTab = cmp.Or(tab, s.latestTab); tab != nil && pictures == nil && isRecent(s.watched.Load()) {
+		time.AfterFunc(pictureDelay, func() { s.pictureAtRest(entry.Step, tab) })
+	}
+}
+
+func nameIn(entry store.Entry) string {
+	var args struct{ Name string }
+	_ = json.Unmarshal(entry.Args, &args)
+	return args.Name
+}
+
+// snapshot is for a caller that holds the lock.
+func (s *Session) snapshot() store.Session {
+	about := s.about
+	about.Refusals = slices.Clone(about.Refusals)
+	return about
+}
+
+func (s *Session) keepPicture(step, nth int, data []byte) {
+	data, _, _, err := picture.Finish(data, nil, browser.LargestPeek)
+	if err == nil {
+		err = s.manager.store.KeepPicture(s.ID, step, nth, data)
+	}
+	if err != nil {
+		slog.Warn("a step's picture was not kept", "cause", err)
+	}
+}
+
+func (s *Session) pictureAtRest(step int, tab *browser.Tab) {
+	isLatest := func() bool {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		return s.steps == step
+	}
+	if !isLatest() {
+		return
+	}
+	// A later step may have changed the page while it was being taken.
+	if data, err := tab.Peek(context.Background()); err == nil && isLatest() {
+		s.keepPicture(step, 0, data)
+	}
+}
+
+// LatestTab returns the open tab that was used last, or nil.
+func (s *Session) LatestTab() *browser.Tab {
+	tabs := s.Tabs()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.latestTab != nil && s.latestTab.Ending() == nil {
+		return s.latestTab
+	} else if len(tabs) > 0 {
+		return tabs[len(tabs)-1]
+	}
+	return nil
+}
+
+func (s *Session) noteRefusal(place, reason string) {
+	s = s.root()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	at := slices.IndexFunc(s.about.Refusals, func(known store.Refusal) bool { return known.Place == place })
+	if at >= 0 {
+		s.about.Refusals[at].Count++
+	} else if len(s.about.Refusals) < listedRefusals {
+		s.about.Refusals = append(s.about.Refusals, store.Refusal{Place: place, Reason: reason, Count: 1})
+	}
+	if s.about.Steps > 0 {
+		s.manager.store.Record(s.snapshot(), nil)
+	}
+}
+
+// Journal returns the session's latest calls, oldest first, or all of them for 0.
+func (s *Session) Journal(latest int) ([]store.Entry, error) {
+	return s.manager.store.Journal(s.ID, store.Span{Latest: latest})
+}
+
+// Store returns where the session's evidence is kept.
+func (s *Session) Store() *store.Store { return s.manager.store }
+
+// Past is Session for reading a journal. The person's own command, if nothing confines it, can name any that is kept, or "last".
+func (c Caller) Past(name string) (*Session, error) {
+	live, missing := c.Session(name)
+	options := c.client.Options
+	if missing == nil || !c.client.Shell || options.HasOwnProfile() || !fault.Is(missing, fault.SessionNotFound) {
+		return live, missing
+	}
+	kept, err := c.manager.store.Sessions()
+	at := slices.IndexFunc(kept, func(about store.Session) bool {
+		return about.ID == name || about.Title == name || (name == "last" && about.Site != "" && about.Workspace == c.client.Directory)
+	})
+	if err != nil || at < 0 {
+		return nil, cmp.Or(err, error(fault.New(fault.SessionNotFound, "no journal is kept of a session %s.", words.Quote(name)).Advise("`qz panel` lists them.")))
+	}
+	past := c.newSession(kept[at].ID, options)
+	past.about, past.past, past.ended = kept[at], true, true
+	return past, past.loadLimits()
+}

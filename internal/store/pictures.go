@@ -1,0 +1,51 @@
+package store
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+)
+
+var (
+	sessionID   = regexp.MustCompile(`^s\d+$`)
+	pictureName = regexp.MustCompile(`^(\d+)-\d+$`)
+)
+
+// Pictures are files beside the database, which would never give their space back.
+func (s *Store) pictureFolder(session string) string {
+	return filepath.Join(filepath.Dir(s.db.Path()), "pictures", session)
+}
+
+// KeepPicture stores a step's nth picture, from 0.
+func (s *Store) KeepPicture(session string, step, nth int, data []byte) error {
+	folder := s.pictureFolder(session)
+	if err := os.MkdirAll(folder, 0o700); err != nil {
+		return err
+	}
+	// The panel may ask for it at any moment, and must not get half.
+	path := filepath.Join(folder, fmt.Sprintf("%d-%d", step, nth))
+	if err := os.WriteFile(path+".part", data, 0o600); err != nil {
+		return err
+	}
+	return os.Rename(path+".part", path)
+}
+
+// PicturesOf names a step's pictures.
+func (s *Store) PicturesOf(session string, step int) (names []string) {
+	for nth := 0; ; nth++ {
+		name := fmt.Sprintf("%d-%d", step, nth)
+		if _, err := os.Stat(filepath.Join(s.pictureFolder(session), name)); err != nil {
+			return names
+		}
+		names = append(names, name)
+	}
+}
+
+// Picture returns a PNG or JPEG.
+func (s *Store) Picture(session, name string) ([]byte, error) {
+	if !sessionID.MatchString(session) || !pictureName.MatchString(name) {
+		return nil, os.ErrNotExist
+	}
+	return os.ReadFile(filepath.Join(s.pictureFolder(session), name))
+}

@@ -1,0 +1,47 @@
+package tools
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"qz/catalog"
+	"qz/internal/report"
+	"qz/internal/words"
+)
+
+type exportedSession struct {
+	File   string `json:"file"`
+	Steps  int    `json:"steps"`
+	Checks int    `json:"checks"`
+	Failed int    `json:"failedChecks"`
+}
+
+func exportSession(call *catalog.Call, args sessionArgs) (result exportedSession, err error) {
+	named := map[string]string{".html": "html", ".json": "json", ".xml": "junit"}[strings.ToLower(filepath.Ext(args.File))]
+	format := cmp.Or(args.Format, named, "html")
+	if named != "" && named != format {
+		return result, invalid("file %s does not fit format %s.", words.Quote(args.File), format)
+	}
+	record, err := report.Load(call.Session.Store(), call.Session.ID)
+	if err != nil {
+		return result, err
+	}
+	var content bytes.Buffer
+	if err := record.Write(&content, format); err != nil {
+		return result, err
+	}
+	result = exportedSession{Steps: len(record.Steps), Checks: record.Session.Checks, Failed: record.Session.FailedChecks}
+	if args.File == "" {
+		result.File, err = call.Folders.Save(record.FileName(format), &content)
+	} else {
+		result.File, err = call.Folders.SaveAs(args.File, &content)
+	}
+	return result, err
+}
+
+func (e exportedSession) Text() catalog.Text {
+	return catalog.Text{Lead: fmt.Sprintf("Saved %s and %s (%d failed) in %s", words.Count(e.Steps, "step"), words.Count(e.Checks, "check"), e.Failed, e.File)}
+}
