@@ -48,6 +48,16 @@ func (c *Call) Mask(text string) string {
 	return c.maskQueries(text)
 }
 
+// MaskPasswords hides each string of a JSON value that is a typed password.
+func (c *Call) MaskPasswords(value json.RawMessage) json.RawMessage {
+	for _, password := range c.Session.Passwords() {
+		if bytes.Contains(value, quote(password)) && words.Len(password) >= shortestMasked {
+			value = bytes.ReplaceAll(value, quote(password), quote(concealedAs))
+		}
+	}
+	return value
+}
+
 // maskArguments hides each `value` that is concealed, however its client escaped it, and the
 // passwords that a script's or a Skill's code or arguments spell out.
 func (c *Call) maskArguments(args json.RawMessage) json.RawMessage {

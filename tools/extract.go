@@ -96,6 +96,7 @@ type extractResult struct {
 	Pages    int            `json:"pages"`
 	Complete bool           `json:"complete"`
 	Stopped  string         `json:"stopped,omitempty"`
+	Missing  []string       `json:"missing,omitempty"`
 	Notes    []string       `json:"notes,omitempty"`
 	Events   []string       `json:"events,omitempty"`
 	Stored   *store.Changed `json:"stored,omitempty"`
@@ -113,11 +114,11 @@ func runExtract(ctx context.Context, call *catalog.Call, args extractArgs) (extr
 	}
 	rows := found.Rows
 	if args.Table != "" {
-		rows = withSources(found)
+		rows = withSources(found, args.Key != "" && !slices.Contains(found.Missing, args.Key))
 	}
 	rows, notes, err := onePerKey(rows, args.Key)
 	result := extractResult{
-		Rows: rows, Total: len(rows), Pages: found.Pages, Complete: found.Stopped == "", Stopped: found.Stopped,
+		Rows: rows, Total: len(rows), Pages: found.Pages, Complete: found.Stopped == "", Stopped: found.Stopped, Missing: found.Missing,
 		Notes: append(found.Notes, notes...), Events: found.Events,
 	}
 	if err == nil && args.Table != "" {
@@ -133,13 +134,15 @@ func runExtract(ctx context.Context, call *catalog.Call, args extractArgs) (extr
 }
 
 // withSources names the column "source", unless the rows have one of their own.
-func withSources(found browser.Harvest) []table.Row {
+func withSources(found browser.Harvest, merges bool) []table.Row {
 	name := "source"
 	for taken := table.ColumnsOf(found.Rows); slices.Contains(taken, name); {
 		name += "Url"
 	}
 	rows := make([]table.Row, len(found.Rows))
 	for at, row := range found.Rows {
+		// A selector that no longer matches must not blank what the table has.
+		row = slices.DeleteFunc(row, func(cell table.Cell) bool { return merges && slices.Contains(found.Missing, cell.Column) })
 		rows[at] = append(row, table.Cell{Column: name, Value: table.Text(found.Sources[at])})
 	}
 	return rows

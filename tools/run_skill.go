@@ -61,6 +61,8 @@ type runOutcome struct {
 	Revision string `json:"revision,omitempty"`
 	scriptOutcome
 	Steps int `json:"steps"`
+	// Skipped are the steps before resumeAt that no run had done.
+	Skipped []string `json:"skipped,omitempty"`
 	// Stopped is the step at which it did, and Session the Skill's own, where the caller can go on in that.
 	Stopped string   `json:"resumeAt,omitempty"`
 	Session string   `json:"session,omitempty"`
@@ -86,6 +88,9 @@ func runSkill(ctx context.Context, call *catalog.Call, args runArgs) (runOutcome
 	defer end()
 	if args.ResumeAt == "" {
 		replay.Clear(ctx)
+	} else if replay.Ended {
+		return runOutcome{}, invalid("the last run of %s came to its end, so there is nothing to resume. Nothing was run.", skill.Name).
+			Advise("Leave resumeAt out to run it again from the start.")
 	}
 	if replay.In, err = sessionFor(call, skill, given, replay); err != nil {
 		return runOutcome{}, err
@@ -95,13 +100,21 @@ func runSkill(ctx context.Context, call *catalog.Call, args runArgs) (runOutcome
 	if replay.In != call.Session {
 		inner = call.In(replay.In)
 	}
+	if skill.Origin == skills.BuiltIn {
+		inner = inner.In(inner.Session)
+		inner.Caller = inner.Caller.WritingTo(inner.Folders.Output())
+	}
 	encoded, _ := json.Marshal(given)
 	host, before := &scriptHost{call: inner, strict: true, values: maps.Clone(replay.Values)}, replay.In.Tabs()
 	outcome := runOutcome{Skill: skill.Name, Refused: -replay.In.Summary().Refused}
 	if outcome.scriptOutcome, err = host.run(browser.Replaying(ctx), skill.Flow, encoded, &script.Resumption{At: args.ResumeAt, Values: replay.Values}); err != nil {
 		return outcome, err
 	}
-	replay.Values = host.values
+	if byHand := strings.TrimPrefix(args.ResumeAt, "after "); slices.Contains(host.skipped, byHand) {
+		host.values[byHand] = json.RawMessage(`{}`)
+		host.skipped = slices.DeleteFunc(host.skipped, func(step string) bool { return step == byHand })
+	}
+	replay.Values, replay.Ended = host.values, outcome.OK
 	replay.Tabs = append(replay.Tabs, slices.DeleteFunc(replay.In.Tabs(), func(tab *browser.Tab) bool { return slices.Contains(before, tab) })...)
 	outcome.describe(ctx, skill, host)
 	if replay.In != call.Session && (outcome.Stopped == "" || call.Session.Options().Run) {
@@ -194,6 +207,9 @@ func (o *runOutcome) describe(ctx context.Context, skill *skills.Skill, host *sc
 	ran := host.call.Session
 	summary := ran.Summary()
 	o.Steps, o.Files, o.shows = host.steps, host.files, host.lastChange
+	if o.OK || host.stage != "" {
+		o.Skipped = host.skipped
+	}
 	o.Browser, o.Profile, o.Allowed, o.Refused = ran.Browser(), summary.Profile, ran.Options().Reach, o.Refused+summary.Refused
 	if skill.Source != nil {
 		o.Revision = skill.Source.Revision
@@ -224,6 +240,9 @@ func (o runOutcome) Text() catalog.Text {
 		where := map[bool]string{false: fmt.Sprintf(" with session=%q", o.Session)}[o.Session == ""]
 		tail = append(tail, fmt.Sprintf("To try that step again, call run_skill with the same args and resumeAt=%s. Or do it yourself%s, and go on with resumeAt=%s.",
 			strconv.Quote(o.Stopped), where, strconv.Quote("after "+o.Stopped)))
+	}
+	if len(o.Skipped) > 0 {
+		tail = append(tail, fmt.Sprintf("It skipped %s that no run had done: %s.", words.Count(len(o.Skipped), "step"), strings.Join(fitting(o.Skipped, 600), "; ")))
 	}
 	if o.Refused > 0 && o.Allowed.Confined() {
 		tail = append(tail, words.Count(o.Refused, "request")+" refused.")

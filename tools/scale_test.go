@@ -114,7 +114,7 @@ func colourAt(picture image.Image, x, y int) string {
 
 func TestScreenshotsShowThePage(t *testing.T) {
 	agent, _, _ := open(t, `<style>body{margin:0} div{height:4000px}</style>
-		<div style="background:#f00"></div><div style="background:#0f0;height:12000px"></div><div style="background:#00f">
+		<div style="background:#f00"></div><div style="background:#0f0;height:12000px"></div><div style="content-visibility:auto"><div style="background:#00f">
 		<button id="fading" style="all:unset;display:block;width:90px;height:50px;background:#ff0;margin-left:200px"></button></div>`)
 	tiles := pictures(t, agent.Call("screenshot", `{"fullPage": true, "format": "png"}`).OK("tile 1 of 13", "continue with offset=3"))
 	if len(tiles) != 3 || tiles[0].Bounds().Dx() != 1280 || colourAt(tiles[2], 9, 799) != "ff0000" || colourAt(tiles[2], 9, 800) != "00ff00" {

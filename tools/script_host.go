@@ -39,9 +39,10 @@ type scriptHost struct {
 	lastTab         string
 	lastChange      []string
 	// stage is the outermost step under way, steps counts those that were done, and values holds what they gave.
-	stage  string
-	steps  int
-	values map[string]json.RawMessage
+	stage   string
+	steps   int
+	values  map[string]json.RawMessage
+	skipped []string
 }
 
 func (h *scriptHost) invoke(ctx context.Context, tool string, args json.RawMessage, stage string) (json.RawMessage, bool) {
@@ -92,6 +93,9 @@ func (h *scriptHost) heard(event script.Event) {
 			h.values[event.Stage] = event.Value
 		}
 		return
+	case event.Kind == "skipped":
+		h.skipped = append(h.skipped, event.Stage)
+		return
 	case event.Kind == "finding":
 		h.findings = keeping(h.findings, event.Text)
 	case event.Failed:
@@ -131,6 +135,10 @@ func (h *scriptHost) run(ctx context.Context, code string, args json.RawMessage,
 	call := h.call
 	before := call.Session.Tabs()
 	ran := script.Run(ctx, code, args, script.Host{Call: h.invoke, Tools: h.tools, Progress: call.Progress, Heard: h.heard, Resume: resume})
+	if h.strict {
+		// A flow may return its arguments, and its outcome is kept in a receipt.
+		ran.Result = call.MaskPasswords(ran.Result)
+	}
 	if failed := len(h.checks.Failed); ran.Failure == nil && failed > 0 {
 		ran.Failure = fault.New(fault.ExpectationFailed, "it ran to its end, and %d of %s failed.", failed, words.Count(failed+h.checks.Passed, "check")).Show(h.checks.Failed...)
 	}

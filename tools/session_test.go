@@ -10,7 +10,6 @@ import (
 	"qz/internal/config"
 	"qz/internal/rig"
 	"qz/internal/store"
-	"qz/internal/store"
 )
 
 func TestJournalKnowsElementsAndNoPasswords(t *testing.T) {

@@ -105,10 +105,15 @@ func askForIntake(ctx context.Context, skill *skills.Skill, answers []string) (t
 		}
 		args = append(args, table.Cell{Column: name, Value: table.Text(value)})
 	}
-	for _, input := range skill.Missing(args) {
-		if !prompt.IsPossible() {
-			return nil, fmt.Errorf("%s needs --intake %s=…, and there is no terminal to ask on: %s", skill.Name, input.ID, input)
+	missing := skill.Missing(args)
+	if len(missing) > 0 && !prompt.IsPossible() {
+		lines := ""
+		for _, input := range missing {
+			lines += "\n  " + input.String()
 		}
+		return nil, fmt.Errorf("%s needs --intake %s=…, and there is no terminal to ask on. It lacks:%s", skill.Name, missing[0].ID, lines)
+	}
+	for _, input := range missing {
 		value, err := askFor(ctx, input)
 		if err != nil {
 			return nil, err

@@ -14,6 +14,7 @@ import (
 	"qz/internal/config"
 	"qz/internal/keychain"
 	"qz/internal/prompt"
+	"qz/internal/script"
 	"qz/mcp"
 	"qz/policy"
 	"qz/skills"
@@ -137,6 +138,9 @@ func (i *installer) installFrom(ctx context.Context, library skills.Library, sou
 
 func (i *installer) install(ctx context.Context, library skills.Library, offer *skills.Offer) (err error) {
 	line := fmt.Sprintf("%s %s from %s", map[bool]string{true: "Updated", false: "Installed"}[offer.Replaces], offer.Name, offer.Source)
+	if failure := script.CheckSyntax(ctx, offer.Flow); failure != nil {
+		return fmt.Errorf("%s was not installed: flow.js: %s", offer.Name, failure.Message)
+	}
 	switch {
 	case offer.Unchanged:
 		line = offer.Name + " is up to date."

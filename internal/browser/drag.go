@@ -98,7 +98,7 @@ func (r *run) dragDestination(ctx context.Context, step Step) (find func() (poin
 		if err != nil {
 			return nil, "", err
 		}
-		query := r.tab.durableQuery(ctx, element, Query{Target: step.To}, map[bool]string{true: "scope", false: "sight"}[element.Role != ""])
+		query := r.tab.durableQuery(ctx, element, Query{Target: step.To}, "destination")
 		r.receipt.Resolved = append(r.receipt.Resolved, Resolved{element, r.step, "destination", query})
 		find = func() (point, error) {
 			box, err := element.reveal(ctx, "nearest")

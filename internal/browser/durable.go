@@ -24,7 +24,7 @@ func (q Query) asDurable() *durable.Query {
 
 // matchesOf searches as a replay would.
 func (t *Tab) matchesOf(ctx context.Context, way durable.Query, action string, limit int) []*Element {
-	query := Query{Role: way.Role, Name: way.Name, Text: way.Text, Tag: way.Tag, Pattern: way.Pattern, Row: way.Row, Exact: true}
+	query := Query{Role: way.Role, Name: way.Name, Text: way.Text, Tag: way.Tag, Type: way.Type, Pattern: way.Pattern, Row: way.Row, Exact: true}
 	if way.Within != nil {
 		outer := t.matchesOf(ctx, *way.Within, "", 2)
 		if len(outer) != 1 {
@@ -39,13 +39,13 @@ func (t *Tab) matchesOf(ctx context.Context, way durable.Query, action string, l
 }
 
 // durableQuery returns a query that finds only this element now, and should again on another day.
-// `use` is an action, "sight" for a check, or "value" or "scope" for an element that is not known by its text.
+// `use` is an action, "sight" for a check, a drag's "destination", or "value" or "scope" for an element that is not known by its text.
 func (t *Tab) durableQuery(ctx context.Context, element *Element, given Query, use string) *durable.Query {
 	ctx, cancel := context.WithDeadline(ctx, limitWithin(ctx, durablePatience))
 	defer cancel()
 	ways, _ := ask[[]durable.Query](ctx, element.doc, "waysTo", params{"ref": element.ref, "use": use, "row": given.Row})
 	action := use
-	if slices.Contains([]string{"value", "scope", "sight"}, use) {
+	if slices.Contains([]string{"value", "scope", "sight", "destination"}, use) {
 		action = ""
 	}
 	isIt := func(match *Element) bool { return match.elementRef == element.elementRef }

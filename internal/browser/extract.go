@@ -42,6 +42,8 @@ type Harvest struct {
 	Pages   int
 	// Stopped says why the list's end was not reached, or is empty.
 	Stopped string
+	// Missing names the fields that no row has.
+	Missing []string
 	// Notes and Events may hold the page's words.
 	Notes, Events []string
 }
@@ -293,6 +295,7 @@ func (c *crawl) finish() {
 	c.Harvest.Rows, c.Sources = rows, sources
 	for _, field := range c.Fields {
 		if !slices.ContainsFunc(rows, func(row table.Row) bool { return string(row.Get(field[0])) != "null" }) {
+			c.Missing = append(c.Missing, field[0])
 			c.note("The field %s (%s) matched nothing in any row.", words.Quote(field[0]), words.Quote(field[1]))
 		}
 	}

@@ -3,6 +3,7 @@ package browser
 import (
 	"context"
 	"errors"
+	"image"
 	"time"
 
 	"github.com/mxschmitt/playwright-go"
@@ -20,7 +21,7 @@ const (
 var errNoPeek = errors.New("the tab cannot be looked at now")
 
 // Evidence takes a picture of the viewport as it is, for a caller that holds the tab's queue. It waits for nothing to settle.
-func (t *Tab) Evidence(ctx context.Context, marks ...picture.Label) (data []byte, err error) {
+func (t *Tab) Evidence(ctx context.Context) (data []byte, err error) {
 	if state := t.Info().State; state != "" || !isClosed(t.connected) || t.cdp == nil {
 		return nil, errNoPeek
 	}
@@ -31,7 +32,7 @@ func (t *Tab) Evidence(ctx context.Context, marks ...picture.Label) (data []byte
 		})
 	})
 	if err == nil {
-		data, _, _, err = picture.Finish(reply.Data, marks, LargestPeek)
+		data, _, _, err = picture.Finish(reply.Data, nil, LargestPeek)
 	}
 	return data, err
 }
@@ -61,7 +62,8 @@ func (d *document) pictureOf(ctx context.Context, box Rect) []byte {
 		return nil
 	}
 	box, scale := mapping.bounds(box), page.PixelRatio
-	data, _ := d.tab.Evidence(ctx, picture.NewMark(box.X*scale, box.Y*scale, box.Width*scale, box.Height*scale))
+	data, _ := d.tab.Evidence(ctx)
+	data, _ = picture.Around(data, picture.NewMark(box.X*scale, box.Y*scale, box.Width*scale, box.Height*scale), image.Pt(int(640*scale), int(400*scale)))
 	return data
 }
 

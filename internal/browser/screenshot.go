@@ -64,6 +64,12 @@ func (t *Tab) Screenshot(ctx context.Context, shot Shot) (tiles []Tile, total in
 	ctx, done := t.begin(ctx)
 	defer done()
 	err = t.steadily(ctx, func() error {
+		if top, err := t.top(ctx); err == nil && shot.FullPage {
+			defer tell(ctx, top, "drawSkipped", params{"on": false}) //nolint:errcheck // Left on, it only costs the page some speed.
+			if err := tell(ctx, top, "drawSkipped", params{"on": true}); err != nil {
+				return err
+			}
+		}
 		region, page, err := t.frameShot(ctx, shot)
 		if err != nil {
 			return err

@@ -11,6 +11,8 @@ type Query struct {
 	Pattern string `json:"pattern,omitempty"`
 	Row     string `json:"row,omitempty"`
 	Within  *Query `json:"within,omitempty"`
+	// RowTexts are what else its row says, for a parameter that names the row by one of those.
+	RowTexts []string `json:"rowTexts,omitempty"`
 	// The rest are for an element that nothing else sets apart: its place among so many twins, or CSS.
 	Position int    `json:"position,omitempty"`
 	Of       int    `json:"of,omitempty"`

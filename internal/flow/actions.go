@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"regexp"
@@ -63,7 +64,11 @@ func (c *compiler) readAction(entry store.Entry, number int, step arguments) {
 		c.doubt("Step %d aims at a pixel, which lasts only while the layout does.", entry.Step)
 	}
 	if element != nil {
+		c.params.nameRow(element.Query, step.text("row"))
 		c.guardPlace(entry, element.Query)
+	}
+	if destination := pinned(entry, number, "destination"); destination != nil {
+		c.guardPlace(entry, destination.Query)
 	}
 	added := c.add(entry, verbs[action])
 	added.acts = action != "hover" && action != "scroll"
@@ -80,10 +85,11 @@ func (c *compiler) readAction(entry store.Entry, number int, step arguments) {
 		return !step.isSet(cell.Column) || cell.Value.String() == "popup"
 	})
 	method := map[string]string{"scroll": "scrollIntoView", "drag": "dragTo"}[action]
-	if method == "" {
-		method = action
+	method = "." + cmp.Or(method, action)
+	if choice := c.params.switchFor(action, element.Name); choice != "" {
+		method, added.label[0] = fmt.Sprintf(`[%s ? "check" : "uncheck"]`, choice), "Set"
 	}
-	added.shape = fmt.Sprintf("%s.%s(%s%s%s)", subject, method, given, popupHole, strings.Join(added.properties(options), ", "))
+	added.shape = fmt.Sprintf("%s%s(%s%s%s)", subject, method, given, popupHole, strings.Join(added.properties(options), ", "))
 }
 
 // guardPlace has a replay stop where an element is known only by its place, and the number of its twins has changed.

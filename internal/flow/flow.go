@@ -51,6 +51,7 @@ func Compile(source Source) (*Flow, error) {
 			Advise("Do the work first, in this session, or give code.")
 	}
 	c.nameTabs(ops)
+	params.findFields(ops)
 	blocks := fold(ops, params)
 	for _, each := range blocks {
 		for _, one := range each.ops {
@@ -61,7 +62,7 @@ func Compile(source Source) (*Flow, error) {
 	if err := params.checkUsed(ops); err != nil {
 		return nil, err
 	}
-	flow := &Flow{Code: c.render(blocks), Params: params.declared(), Secrets: c.secrets, Doubts: c.doubts}
+	flow := &Flow{Code: c.render(blocks), Params: params.declared(), Secrets: c.secrets, Doubts: append(c.doubts, params.doubts(ops)...)}
 	for _, each := range blocks {
 		flow.Outline, flow.JournalSteps = append(flow.Outline, each.summary()), append(flow.JournalSteps, each.ops[0].step)
 	}

@@ -262,6 +262,9 @@ func (c *compiler) readCheck(entry store.Entry, args arguments) {
 		added.describe(added.leaves[first:], cmp.Or(args.text("role"), args.text("target")))
 		subject += ".locator(" + braces(properties) + ")"
 	}
+	if state := args.text("state"); state != "" && state != "visible" {
+		added.label = append(added.label, " is "+state)
+	}
 	added.shape = fmt.Sprintf("%s.wait(%s)", subject, strings.TrimPrefix(braces(added.properties(rest)), "{}"))
 }
 
@@ -305,6 +308,9 @@ func (c *compiler) readExtraction(entry store.Entry, args arguments) {
 	added.label, added.shape = label, fmt.Sprintf("%s.extract(%s)", tabHole, braces(append(properties, added.properties(args.without("rows next"))...)))
 	if !strings.Contains(entry.Text, "It stopped before the end") && !args.isSet("max") {
 		added.after = `if (%[1]s) qz.check("All rows were read", %[1]s.complete, %[1]s.stopped);`
+	}
+	if args.isSet("fields") && !strings.Contains(entry.Text, "matched nothing in any row") {
+		added.after = words.Join("\n", added.after, `if (%[1]s) qz.check("Every field was found", !%[1]s.missing, %[1]s.missing);`)
 	}
 }
 

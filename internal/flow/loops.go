@@ -2,6 +2,7 @@ package flow
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -14,13 +15,15 @@ const (
 	fewestRepeats = 4
 )
 
+var itemMember = regexp.MustCompile(`\$\{item\.(\w+)\}`)
+
 // block is one op, or a loop whose body is its ops.
 type block struct {
 	ops []*op
 	// head opens the loop, and before comes ahead of it. Both are empty for a single op.
 	head, before string
 	over         string
-	// checks refuse arguments whose lengths do not fit.
+	// checks refuse arguments that do not fit.
 	checks []string
 }
 
@@ -268,9 +271,19 @@ func (s stretch) loopOverOne(loop block, one *parameter, list string) block {
 	if one.Type == "object" {
 		variable, renames = "[key, value]", []string{list + "[i][0]", "key", list + "[i][1]", "value"}
 	}
+	var members []string
 	s.eachLeaf(func(first *leaf, _ []string) {
 		first.template = strings.NewReplacer(renames...).Replace(first.template)
+		for _, found := range itemMember.FindAllStringSubmatch(first.template, -1) {
+			if !slices.Contains(members, quote(found[1])) {
+				members = append(members, quote(found[1]))
+			}
+		}
 	})
+	if members != nil {
+		loop.checks = append(loop.checks, fmt.Sprintf("for (const key of [%s]) {\n  if (%s.some((item) => item?.[key] == null)) throw new Error(`each of %s needs ${key}`);\n}\n",
+			strings.Join(members, ", "), list, one.Name))
+	}
 	loop.head, loop.over = fmt.Sprintf("for (const %s of %s) {", variable, list), "each of `"+one.Name+"`"
 	return loop
 }

@@ -11,6 +11,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"qz/internal/durable"
 	"qz/internal/fault"
 	"qz/internal/table"
 	"qz/internal/words"
@@ -54,11 +55,17 @@ type binding struct {
 	// isItem is true for a part of a list or object.
 	isItem bool
 	uses   int
+	// fuller is the whole text of a row that the literal found loosely.
+	fuller string
+	// hasField is true for a short literal that went into a field named like it. In others, it is a coincidence.
+	hasField bool
 }
 
 type parameters struct {
 	all      []*parameter
 	bindings []*binding
+	// inCheck is true while a check is being written, which may well quote a number that was typed.
+	inCheck bool
 }
 
 func parseParams(given table.Row, passwords []string) (*parameters, error) {
@@ -124,18 +131,64 @@ func (p *parameters) rename(given, label string) {
 	}
 }
 
+// nameRow has a query know its row by the text that a parameter gives. `given` is what the agent called the row.
+func (p *parameters) nameRow(query *durable.Query, given string) {
+	isNamed := func(text string) bool {
+		return slices.ContainsFunc(p.bindings, func(each *binding) bool { return each.literal == text })
+	}
+	if query.Row == "" || isNamed(query.Row) {
+		return
+	}
+	for _, each := range p.bindings {
+		if each.literal == given && !each.isItem {
+			// A replay matches rows exactly, so its example is the whole text.
+			each.fuller, each.owner.Example = query.Row, json.RawMessage(table.Text(query.Row))
+			return
+		}
+	}
+	if at := slices.IndexFunc(query.RowTexts, isNamed); at >= 0 {
+		query.Row = query.RowTexts[at]
+	}
+}
+
+// switchFor returns the boolean that says whether to tick a box, or "". It must be named like the box.
+func (p *parameters) switchFor(action, box string) string {
+	for _, each := range p.bindings {
+		if each.owner.Type == "boolean" && each.literal == map[string]string{"check": "true", "uncheck": "false"}[action] && each.isNamedLike(box) {
+			each.uses, each.owner.used = each.uses+1, true
+			return each.expression
+		}
+	}
+	return ""
+}
+
+func (b *binding) isNamedLike(subject string) bool {
+	name := strings.ToLower(b.expression[strings.LastIndexAny(b.expression, `.["`)+1:])
+	return name != "" && strings.Contains(strings.ToLower(strings.ReplaceAll(subject, " ", "")), strings.ReplaceAll(name, "_", ""))
+}
+
+func (b *binding) isShort() bool { return words.Len(b.literal) < shortestPart }
+
+func (p *parameters) findFields(ops []*op) {
+	for _, each := range p.bindings {
+		each.hasField = each.isShort() && slices.ContainsFunc(ops, func(one *op) bool {
+			return each.isNamedLike(one.subject) && slices.ContainsFunc(one.leaves, func(given *leaf) bool { return given.key == "value" && given.text == each.literal })
+		})
+	}
+}
+
 // whole returns the binding for a text. Of several with one literal, that is the one named like the field, or else the next in turn.
 func (p *parameters) whole(text, subject string) *binding {
 	var best *binding
 	rank := func(each *binding) int {
-		name := strings.ToLower(each.expression[strings.LastIndexAny(each.expression, `.["`)+1:])
-		if name != "" && strings.Contains(strings.ToLower(strings.ReplaceAll(subject, " ", "")), strings.ReplaceAll(name, "_", "")) {
+		if each.isNamedLike(subject) {
 			return -1
 		}
 		return each.uses
 	}
 	for _, each := range p.bindings {
-		if each.literal == text && !each.owner.looped && (best == nil || rank(each) < rank(best)) {
+		isIt := (each.literal == text && (!each.hasField || each.isNamedLike(subject))) || (each.fuller == text && text != "")
+		if isIt && !each.owner.looped && (best == nil || rank(each) < rank(best)) {
 			best = each
 		}
 	}
@@ -179,7 +232,7 @@ func standsAlone(text string, from, to int) bool {
 func (p *parameters) partAt(text string, at int) (found *binding, expression string, length int) {
 	origin := len(originOfURL.FindString(text))
 	for _, each := range p.bindings {
-		isShort := words.Len(each.literal) < shortestPart && (each.uses > 0 || strings.ContainsFunc(each.literal, unicode.IsLetter))
+		isShort := each.isShort() && ((each.uses > 0 && !p.inCheck) || strings.ContainsFunc(each.literal, unicode.IsLetter))
 		if each.isItem || isShort || (at < origin && !strings.ContainsAny(each.literal, ".:")) {
 			continue
 		}
@@ -214,6 +267,8 @@ func (p *parameters) within(text string, escape func(string) string) string {
 
 func (p *parameters) substitute(one *op) {
 	p.substituteLists(one)
+	p.inCheck = one.proves && one.result == ""
+	defer func() { p.inCheck = false }()
 	isValue := func(text string) bool {
 		return slices.ContainsFunc(one.leaves, func(each *leaf) bool { return each.key == "value" && each.text == text })
 	}
@@ -243,10 +298,40 @@ func (p *parameters) takeSite(address *leaf) {
 	}
 }
 
+func (p *parameters) isFixedList(one *parameter) bool {
+	return one.Type == "list" && !one.looped && slices.ContainsFunc(p.bindings, func(each *binding) bool { return each.owner == one && each.uses > 0 })
+}
+
+// doubts names the lists that did not become loops, and the values that may stand in a place only by chance.
+func (p *parameters) doubts(ops []*op) (doubts []string) {
+	for _, one := range p.all {
+		if p.isFixedList(one) {
+			doubts = append(doubts, fmt.Sprintf("%s did not become a loop, and takes just %s. For a loop, do the same steps for each of two or more.",
+				one.Name, words.Count(len(itemsOf(one.Example)), "item")))
+		}
+	}
+	for _, each := range p.bindings {
+		var places []string
+		fields, taken := 0, regexp.MustCompile(regexp.QuoteMeta(each.expression)+`\b`)
+		for _, one := range ops {
+			for _, given := range one.leaves {
+				for range taken.FindAllString(given.template, -1) {
+					places, fields = append(places, one.words()), fields+map[bool]int{true: 1}[given.key == "value" && one.acts]
+				}
+			}
+		}
+		if len(places) > 1 && (each.isShort() || fields > 1) && each.owner.Type != "password" {
+			doubts = append(doubts, fmt.Sprintf("%s stands in %d places: %s. If one of them is a coincidence, mend flow.js.",
+				strings.TrimPrefix(each.expression, "args."), len(places), words.Clip(strings.Join(slices.Compact(places), "; "), 300)))
+		}
+	}
+	return doubts
+}
+
 // lengthChecks refuses a list that is longer or shorter than the steps which take its items one by one.
 func (p *parameters) lengthChecks() (code string) {
 	for _, one := range p.all {
-		if one.Type == "list" && !one.looped && slices.ContainsFunc(p.bindings, func(each *binding) bool { return each.owner == one && each.uses > 0 }) {
+		if p.isFixedList(one) {
 			code += fmt.Sprintf("if (args.%[1]s.length !== %[2]d) throw new Error(\"%[1]s needs %[2]d items\");\n", one.Name, len(itemsOf(one.Example)))
 		}
 	}
@@ -275,6 +360,16 @@ func (p *parameters) substituteLists(one *op) {
 
 // substituteInCode replaces literals in a script's strings. `renamed` holds other strings to replace, with their code.
 func (p *parameters) substituteInCode(code string, renamed map[string]string) string {
+	for _, one := range p.all {
+		var items []string
+		for _, item := range itemsOf(one.Example) {
+			items = append(items, `["']?`+regexp.QuoteMeta(item.String())+`["']?`)
+		}
+		// After a name or a bracket, one item in brackets would be an index.
+		if list := regexp.MustCompile(`(of\s+|[=(,:]\s*)\[\s*` + strings.Join(items, `\s*,\s*`) + `,?\s*\]`); items != nil && list.MatchString(code) {
+			code, one.used = list.ReplaceAllString(code, "${1}args."+one.Name), true
+		}
+	}
 	return codeToken.ReplaceAllStringFunc(code, func(token string) string {
 		inner := token[1 : len(token)-1]
 		switch token[0] {

@@ -63,6 +63,22 @@ func Finish(data []byte, labels []Label, limit int) (finished []byte, width, hei
 	return encoded.Bytes(), size.Width, size.Height, err
 }
 
+// Around returns a JPEG of a mark and its surroundings, so that it can be read in a small space.
+func Around(data []byte, mark Label, size image.Point) ([]byte, error) {
+	whole, _, err := image.Decode(bytes.NewReader(data))
+	if err != nil {
+		return nil, err
+	}
+	corner := mark.box.Min.Add(mark.box.Max).Sub(size).Div(2)
+	corner = image.Pt(max(0, min(corner.X, whole.Bounds().Dx()-size.X)), max(0, min(corner.Y, whole.Bounds().Dy()-size.Y)))
+	canvas := image.NewRGBA(image.Rectangle{corner, corner.Add(size)}.Union(mark.box).Intersect(whole.Bounds()))
+	draw.Draw(canvas, canvas.Bounds(), whole, canvas.Bounds().Min, draw.Src)
+	drawLabels(canvas, []Label{mark})
+	var encoded bytes.Buffer
+	err = jpeg.Encode(&encoded, canvas, &jpeg.Options{Quality: Quality})
+	return encoded.Bytes(), err
+}
+
 func drawLabels(canvas *image.RGBA, labels []Label) {
 	for _, label := range labels {
 		box, width := label.box, 1

@@ -47,6 +47,7 @@ type Resumption struct {
 }
 
 // Event is a "check" or "finding" of the script's own, or the "begin" or the end ("step") of an outermost step.
+// One that a resumed run leaves out, though the earlier run had not done it, is "skipped".
 type Event struct {
 	Kind, Stage, Text string
 	Failed            bool

@@ -59,6 +59,13 @@ func (c Caller) Within(s *Session) Caller {
 	return c
 }
 
+// WritingTo is the caller with another output folder, in which the files that it names are saved too.
+func (c Caller) WritingTo(out string) Caller {
+	client := *c.client
+	client.Options.Out, c.client = out, &client
+	return c
+}
+
 // Folders returns where the caller's calls in a session may read and write.
 func (c Caller) Folders(s *Session) policy.Folders {
 	folders := policy.Folders{Home: c.manager.home, Roots: c.roots, Out: c.client.Options.Out, Files: c.client.Options.Files}

@@ -17,6 +17,8 @@ type Replay struct {
 	Tabs []*browser.Tab
 	// Values holds what each step gave.
 	Values map[string]json.RawMessage
+	// Ended is true once a run has come to its end. To resume that would repeat its writes.
+	Ended bool
 
 	turn chan struct{}
 }

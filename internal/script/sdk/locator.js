@@ -15,6 +15,10 @@ export function queryOf(query) {
   if (typeof query === "string") return { target: query };
   if (!(query instanceof Object)) throw new TypeError("a query is a target, or an object such as {role, name}");
   const { target, rect } = /** @type {Options} */ (query);
+  const { exact, ...fields } = /** @type {Options} */ (query);
+  // Left out in silence, it would widen the query to an element that was not meant.
+  const empty = exact && ["row", "name", "text"].find((key) => key in fields && !String(fields[key] ?? "").trim());
+  if (empty) throw new TypeError(`${empty} is empty in an exact query`);
   // What `find` gave stands for its handle.
   return rect ? { target } : { ...query };
 }

@@ -29,7 +29,8 @@ function uniqueName(given) {
 
 /** @param {string} name @param {unknown} value */
 function reportDone(name, value) {
-  let result;
+  /** @type {{isPage: boolean, value?: unknown}} */
+  let result = { isPage: false };
   try {
     if ((toJSON(value) ?? "").length < KEPT_CHARS) result = { isPage: value instanceof Page, value };
   } catch {
@@ -48,6 +49,7 @@ export function step(given, work) {
     const stage = { name: isOutermost ? uniqueName(given) : given };
     if (isOutermost && skips(stage.name)) {
       const { isPage, value } = earlier[stage.name] ?? {};
+      if (!earlier[stage.name]) sendLine(toJSON({ kind: "skipped", stage: stage.name }) ?? "");
       return isPage ? new Page(value) : value;
     }
     if (isOutermost) sendLine(toJSON({ kind: "begin", stage: stage.name }) ?? "");

@@ -11,8 +11,11 @@ async function queryFor(key) {
     if ((await page.find({ ...query, exact: true })).some(({ role }) => FIELDS.test(role)))
       return { ...query, exact: true };
   }
+  // Letter case may differ, but "Name" must not stand for "Company name".
+  const query = readings[row ? 1 : 0];
+  const alike = (await page.find(query)).find((match) => match.name.toLowerCase() === (name ?? key).toLowerCase());
   // The action then waits for the field, or lists the nearest ones.
-  return readings[row ? 1 : 0];
+  return { ...query, ...(alike && { name: alike.name }), exact: true };
 }
 
 /** @param {string} key @param {any} value */
@@ -43,7 +46,16 @@ await qz.step("Look the form over", async () => {
       throw new Error(`a later field changed ${key} from ${before} to ${now || "nothing"}`);
   }
 });
-if (args.submit) await qz.step(`Press ${args.submit}`, () => page.locator({ name: args.submit }).click());
+if (args.submit) {
+  await qz.step(`Press ${args.submit}`, async () => {
+    await page.locator({ name: args.submit }).click();
+    if (args.expect) return;
+    const invalid = (await page.find("css:input, select, textarea, [aria-invalid]")).filter(({ states }) =>
+      states.includes("invalid"),
+    );
+    qz.check("No field is marked invalid", !invalid.length, invalid.map(({ name }) => name).join(", "));
+  });
+}
 if (args.expect) await qz.step("Check the outcome", () => page.locator({ text: args.expect }).wait());
 await qz.step("Take a screenshot", () => page.screenshot({ fullPage: true }));
-return { filled: filled.size, submitted: Boolean(args.submit) };
+return { filled: filled.size, pressed: args.submit ?? null, confirmed: Boolean(args.expect) };

@@ -10,7 +10,7 @@ const visited = [];
 
 /** @param {string} path @param {string} text */
 function report(path, text) {
-  if (!told.has(text)) qz.finding(`${path}: ${text}`);
+  if (!told.has(text)) qz.finding(text.startsWith(`${path} `) ? text : `${path}: ${text}`);
   told.add(text);
 }
 

@@ -34,7 +34,17 @@ import { boxesHold, coverSecrets, hasSecretAnywhere, takeSecret, uncoverSecrets 
 import { focusSegment, segmentValues } from "./segments.js";
 import { arm, nextFrame, settle } from "./settle.js";
 import { tree } from "./tree.js";
-import { awaitStill, controlBoxes, describeAt, geometry, pageFacts, reveal, scrollBy, wakeFrames } from "./view.js";
+import {
+  awaitStill,
+  controlBoxes,
+  describeAt,
+  drawSkipped,
+  geometry,
+  pageFacts,
+  reveal,
+  scrollBy,
+  wakeFrames,
+} from "./view.js";
 import { isVisible } from "./visibility.js";
 
 /** @typedef {(argument: any, scopes: Element[]) => unknown} Command */
@@ -80,7 +90,7 @@ export function main(channel, documentNumber, secrets) {
     ...{ fieldFor, focus, describeFocus, vetValue, setDirectly, readBack, sliderPosition },
     ...{ comparedValue, hasValue, segmentValues, focusSegment },
     ...{ selectNative, beforeOpen, findOption, otherChosen, scrollOptions, checkChoice },
-    ...{ pageFacts, geometry, awaitStill, scrollBy, reveal, describeAt },
+    ...{ pageFacts, geometry, awaitStill, drawSkipped, scrollBy, reveal, describeAt },
     ...{ waysTo, selectorFor, advance, leftovers, isLastPage, isLoadingMore },
     ...{ intentOf, takeSecret, boxesHold, forgetSecret },
     origin: () => self.origin,

@@ -3,7 +3,7 @@
 import { askTracker } from "./bridge.js";
 import { isControl, surfaceOf } from "./controls.js";
 import { describe } from "./describe.js";
-import { boxOf, closest, descend, elementAt, holds } from "./dom.js";
+import { boxOf, closest, descend, elementAt, holds, styleOf } from "./dom.js";
 import { masked } from "./masking.js";
 import { forgetFacts } from "./memo.js";
 import { elementFor, tokenOf } from "./refs.js";
@@ -46,6 +46,18 @@ export async function awaitStill({ ms }) {
     document.fonts.status === "loading" || runningAnimations().length > 0 || [...document.images].some(isLoading);
   for (const deadline = performance.now() + ms; isBusy() && performance.now() < deadline;) await nextFrame();
   return geometry();
+}
+
+/** @type {Animation[]} */
+let drawn = [];
+
+/** Has what the browser skips while it is out of view drawn, or lets it be again. No node changes. @param {{on: boolean}} request */
+export function drawSkipped({ on }) {
+  for (const animation of drawn.splice(0)) animation.cancel();
+  if (!on) return;
+  drawn = selectAll("*")
+    .filter((element) => styleOf(element).contentVisibility === "auto")
+    .map((element) => element.animate({ contentVisibility: "visible" }, { fill: "forwards" }));
 }
 
 /** What scrolls when no element is named: the page, or else the pane in the middle of it. */
