@@ -144,7 +144,9 @@ func (c client) call(tool, args string, values ...any) rig.Reply {
 		return rig.Reply{Result: catalog.Failure(err), T: c.t}
 	}
 	text := result.Content[0].(*sdk.TextContent).Text
-	c.t.Logf("> %s %s\n%.600s", tool, args, text)
+	if _, isTest := c.t.(*testing.T); isTest {
+		c.t.Logf("> %s %s\n%.600s", tool, args, text)
+	}
 	return rig.Reply{Result: catalog.Result{Text: text, Failed: result.IsError}, T: c.t}
 }
 
