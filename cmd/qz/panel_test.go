@@ -193,25 +193,31 @@ func BenchmarkOpenPanel(b *testing.B) {
 	b.ReportMetric(median(seconds["open"])/median(seconds["closed"]), "ratio")
 }
 
-// BenchmarkLongSession opens the panel and the report of 5,000 steps, and scrolls each to its other end.
+// BenchmarkLongSession opens the panel and the report of 5,000 steps, and scrolls each.
 func BenchmarkLongSession(b *testing.B) {
 	c := newComputer(b, "QZ_ISOLATED=true")
 	agent := c.connect()
-	agent.call("script", `{"timeout": 600, "code": "await qz.openTab('%s'); for (let n = 3; n <= 5000; n++) await qz.call('find', {name: 'Press'})"}`, c.site.URL).OK()
+	agent.call("script", `{"timeout": 600, "code": "await qz.openTab('%s'); for (let n = 3; n <= 5000; n++) await qz.call('tabs', {action: 'list'})"}`, c.site.URL).OK()
 	report := c.read(agent.call("session", `{"action": "export"}`).OK().Match(`in (.*)`))
 	reportSite, person := rig.NewSite(b, map[string]string{"index.html": report}), c.openPanel()
-	const scroll = `{"timeout": 300, "code": "async () => { const pane = document.querySelector('#timeline') ?? document.scrollingElement, gaps = [];
-		for (let last = performance.now(); gaps.length < 600; last = performance.now()) { pane.scrollBy(0, pane.id ? -600 : 600); await new Promise(requestAnimationFrame); gaps.push(performance.now() - last) }
-		return gaps.sort((a, b) => a - b)[570] }"}`
+	// It gives when the page and its first steps had loaded, and the 95th percentile of 600 frames of scrolling.
+	const measure = `async () => {
+		const [page, state] = [performance.getEntriesByType('navigation')[0], performance.getEntriesByType('resource').find(({name}) => name.includes('/state'))];
+		const pane = document.querySelector('#timeline') ?? document.scrollingElement, gaps = [];
+		for (let last = performance.now(); gaps.length < 600; last = performance.now()) {
+			pane.scrollBy(0, pane.id ? -200 : 200);
+			await new Promise(requestAnimationFrame);
+			gaps.push(performance.now() - last);
+		}
+		return [Math.max(page.loadEventEnd, state?.responseEnd ?? 0), gaps.sort((a, b) => a - b)[570]].map(Math.round).join(' ') }`
 	for b.Loop() {
 		for name, address := range map[string]string{"panel": c.panelAddress(), "report": reportSite.URL} {
-			began := time.Now()
-			person.call("tabs", `{"action": "goto", "url": %q}`, address).OK()
-			person.call("expect", `{"target": "#step-5000"}`).OK()
-			b.ReportMetric(time.Since(began).Seconds(), "s-open-"+name)
-			var frame float64
-			_, _ = fmt.Sscan(person.call("evaluate", "%s", strings.ReplaceAll(scroll, "\n\t\t", " ")).OK().Match(`(?m)^[\d.]+$`), &frame)
-			b.ReportMetric(frame, "ms-p95-frame-"+name)
+			person.call("tabs", `{"action": "goto", "url": %q, "timeout": 120}`, address).OK()
+			person.call("expect", `{"target": "#step-5000", "timeout": 60}`).OK()
+			var loaded, frame float64
+			_, _ = fmt.Sscan(person.call("evaluate", `{"code": %q, "timeout": 300}`, measure).OK().Match(`\d+ \d+`), &loaded, &frame)
+			b.ReportMetric(loaded, "ms-load-"+name)
+			b.ReportMetric(frame, "ms-frame-"+name)
 		}
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"html/template"
 	"io"
+	"iter"
+	"slices"
 	"time"
 
 	"qz/internal/table"
@@ -26,13 +28,14 @@ var (
 // Parts returns the templates, for the panel to add its own to. They escape all that comes from a page.
 func Parts() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"style": func() template.CSS { return template.CSS(Style) },
-		"count": words.Count,
-		"clock": func(moment time.Time) string { return moment.Local().Format("15:04:05") },
-		"day":   func(moment time.Time) string { return moment.Local().Format("2 Jan 2006, 15:04") },
-		"took":  took,
-		"cell":  Cell,
-		"minus": func(a, b int) int { return a - b },
+		"style":    func() template.CSS { return template.CSS(Style) },
+		"count":    words.Count,
+		"clock":    func(moment time.Time) string { return moment.Local().Format("15:04:05") },
+		"day":      func(moment time.Time) string { return moment.Local().Format("2 Jan 2006, 15:04") },
+		"took":     took,
+		"cell":     Cell,
+		"hundreds": func(steps []*Step) iter.Seq[[]*Step] { return slices.Chunk(steps, 100) },
+		"minus":    func(a, b int) int { return a - b },
 	}).Parse(partsSource))
 }
 
