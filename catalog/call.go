@@ -4,13 +4,11 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
-	"time"
 
 	"qz/internal/browser"
 	"qz/internal/fault"
 	"qz/internal/session"
 	"qz/internal/store"
-	"qz/internal/words"
 	"qz/policy"
 )
 
@@ -30,6 +28,7 @@ type Call struct {
 	catalog   *Catalog
 	request   Request
 	step      int
+	turn      session.Turn
 	gate      gate
 	earlier   []string
 	elements  []store.Element
@@ -72,12 +71,11 @@ func (c *Call) Pin(ctx context.Context, argument, target, use string) {
 
 // Remark adds a script's own check or finding to the journal.
 func (c *Call) Remark(kind, text, stage string, failed bool) {
-	entry := store.Entry{Parent: c.step, Stage: stage, Time: time.Now(), Tool: kind, Text: words.Clip(c.Mask(text), journalChars)}
+	entry := store.Entry{Parent: c.step, Stage: stage, Tool: kind, Text: c.Mask(text)}
 	if failed {
 		entry.Code = string(fault.ExpectationFailed)
 	}
-	entry.Step = c.Session.Begun(entry)
-	c.Session.Record(entry, nil, nil)
+	c.Session.Note(entry)
 }
 
 // In returns the call as it would be in another session, for what it invokes there.
@@ -123,6 +121,9 @@ func (c *Call) Progress(news string) {
 func (c *Call) Invoke(ctx context.Context, tool string, args json.RawMessage, stage string) Result {
 	return c.catalog.Call(ctx, c.Caller.Within(c.Session), Request{Tool: tool, Args: args, Progress: c.request.Progress, Ask: c.request.Ask, parent: c, stage: stage})
 }
+
+// Asker returns the client's way to put a question to the person, or nil.
+func (c *Call) Asker() func(context.Context, Question) Answer { return c.request.Ask }
 
 // Nested reports whether another call made this one.
 func (c *Call) Nested() bool { return c.request.parent != nil }

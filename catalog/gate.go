@@ -43,12 +43,26 @@ type gate struct {
 	patient bool
 }
 
-func (g gate) Applies(site string) bool { return g.call.Session.NeedsApproval(site) }
+// Applies is always true for a task, which must know of each write, so as never to send it twice.
+func (g gate) Applies(site string) bool {
+	return g.call.turn.Driver != nil || g.call.Session.NeedsApproval(site)
+}
 
-func (g gate) Claim(action policy.Action) bool { return g.call.Session.Claim(action) }
+func (g gate) Claim(action policy.Action) bool {
+	owner, driver := g.call.Session, g.call.turn.Driver
+	if driver == nil || action.Site == "" {
+		return owner.Claim(action)
+	}
+	return driver.Vet(action) == nil && (!owner.NeedsApproval(action.Site) || owner.Claim(action)) && driver.Sending(action)
+}
 
 // Await waits only if someone can know that it does: a call that the agent has yet to tell of would just hang.
 func (g gate) Await(ctx context.Context, action policy.Action) error {
+	if driver := g.call.turn.Driver; driver != nil {
+		if err := driver.Vet(action); err != nil {
+			return err
+		}
+	}
 	held := g.call.Session.Held(action)
 	if held.Verdict == policy.Unanswered {
 		if err := g.wait(ctx, held); err != nil {
@@ -71,14 +85,14 @@ func (g gate) Await(ctx context.Context, action policy.Action) error {
 		return fault.New(fault.Blocked, "the person denied the request to %s (%s).", held.Action, held.ID).Advise("Do not try another way; ask them what they want.")
 	case held.Verdict == policy.Unanswered:
 		return fault.New(fault.ApprovalRequired, "the person must agree before qz will %s.", held.Action).
-			Advise("Ask them to run `qz approve %s`; never run it yourself. Then send the held action again: with timeout, it waits for them.", held.ID)
+			Advise("Ask them to answer in `qz panel`, or to run `qz approve %s`; never run it yourself. Then send the held action again: with timeout, it waits for them.", held.ID)
 	}
 	return nil
 }
 
 func (g gate) wait(ctx context.Context, held policy.Approval) error {
 	declined := g.ask(ctx, held)
-	if parent := g.call.request.parent; g.patient || g.call.Session.HasAudience() || (parent != nil && (!parent.Resumable || parent.gate.patient)) {
+	if parent := g.call.request.parent; g.patient || g.call.turn.Driver != nil || g.call.Session.HasAudience() || (parent != nil && (!parent.Resumable || parent.gate.patient)) {
 		declined = nil
 	} else if declined == nil {
 		return nil

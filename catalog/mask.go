@@ -6,16 +6,11 @@ import (
 	"net/url"
 	"regexp"
 	"slices"
-	"strings"
 
-	"qz/internal/words"
+	"qz/internal/session"
 )
 
-const (
-	concealedAs = "(hidden)"
-	// A shorter value would be found in much that is not a password.
-	shortestMasked = 4
-)
+const concealedAs = session.Concealed
 
 var (
 	queryValue = regexp.MustCompile(`=[\w.~%+*-]+`)
@@ -39,19 +34,13 @@ func (c *Call) maskQueries(text string) string {
 
 // Mask is for what is stored: it hides every secret and typed password wherever it stands.
 func (c *Call) Mask(text string) string {
-	text = c.Session.Secrets().Mask(text)
-	for _, value := range slices.Concat(c.concealed, c.Session.Passwords()) {
-		if words.Len(value) >= shortestMasked {
-			text = strings.ReplaceAll(text, value, concealedAs)
-		}
-	}
-	return c.maskQueries(text)
+	return c.maskQueries(session.Conceal(c.Session.Mask(text), c.concealed))
 }
 
 // MaskPasswords hides each string of a JSON value that is a typed password.
 func (c *Call) MaskPasswords(value json.RawMessage) json.RawMessage {
 	for _, password := range c.Session.Passwords() {
-		if bytes.Contains(value, quote(password)) && words.Len(password) >= shortestMasked {
+		if session.Conceal(password, []string{password}) != password {
 			value = bytes.ReplaceAll(value, quote(password), quote(concealedAs))
 		}
 	}

@@ -27,6 +27,10 @@ func fromThePerson(notes []string) (text string) {
 func (g gate) Proceed(ctx context.Context) error {
 	for {
 		state, changed := g.call.Session.State()
+		// What the person has said of an agent's own session holds in the others that it names.
+		if own := g.call.Caller.Own(); own != nil && state == session.Active {
+			state, changed = own.State()
+		}
 		switch state {
 		case session.Active:
 			return nil
@@ -47,10 +51,10 @@ func errStopped() *fault.Error {
 }
 
 // awaitPerson reports whether `done` came before `givenUp` and the deadline. Unless the caller
-// gave a timeout, the wait is not taken from the call's time, and a script's call waits as long as its script may.
+// gave a timeout, the wait is not taken from the call's time, and the call of a script or task waits as long as that may.
 func (g gate) awaitPerson(ctx context.Context, done, givenUp <-chan struct{}) (bool, error) {
 	deadline, _ := ctx.Deadline()
-	if outer, limited := g.clock.Context.Deadline(); g.call.Nested() && !g.patient && limited {
+	if outer, limited := g.clock.Context.Deadline(); (g.call.Nested() || g.call.turn.Driver != nil) && !g.patient && limited {
 		deadline = outer
 	}
 	limit := time.Until(deadline)

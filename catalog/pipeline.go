@@ -105,7 +105,7 @@ func (c *Catalog) Call(ctx context.Context, caller session.Caller, request Reque
 	if sessionErr != nil {
 		return Failure(sessionErr)
 	}
-	call := &Call{Caller: caller, Session: owner, Folders: caller.Folders(owner), catalog: c, request: request}
+	call := &Call{Caller: caller, Session: owner, Folders: caller.Folders(owner), catalog: c, request: request, turn: session.TurnOf(ctx)}
 	call.step = owner.Begun(call.entry(began))
 	var outcome Outcome
 	if err == nil {
@@ -113,7 +113,9 @@ func (c *Catalog) Call(ctx context.Context, caller session.Caller, request Reque
 		outcome, err = call.execute(stoppable, tool)
 		if stoppable.Err() != nil && ctx.Err() == nil && err != nil {
 			failure := fault.From(err)
-			err = errStopped().Show(append([]string{failure.Message}, failure.Details...)...)
+			stopped := errStopped().Show(failure.Details...)
+			stopped.Message = words.Join(" ", stopped.Message, strings.TrimSpace(strings.NewReplacer(stopped.Message, "", "the call was cancelled.", "").Replace(failure.Message)))
+			err = stopped
 		}
 		end()
 	}
@@ -204,8 +206,12 @@ func (c *Call) guardQueueAndRun(ctx context.Context, tool bound) (Outcome, error
 	if err := tool.guard(ctx, c); err != nil {
 		return nil, err
 	}
-	// What was done can always be reported.
-	if !tool.past {
+	if driver := c.Session.Driver(); driver != nil && driver != c.turn.Driver && !tool.beside && !c.Nested() {
+		return nil, fault.New(fault.LimitExceeded, "task %s is at work in this session. Nothing was sent.", driver.ID()).
+			Advise("Wait for it or stop it with task, or work in another session.")
+	}
+	// What was done can always be reported, and a task stopped.
+	if watches := tool.beside && c.Session.Driver() != nil && c.turn.Driver == nil; !tool.past && !watches {
 		if err := c.gate.Proceed(ctx); err != nil {
 			failure := fault.From(err)
 			failure.Message += " Nothing was sent."

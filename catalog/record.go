@@ -10,18 +10,15 @@ import (
 	"qz/internal/words"
 )
 
-const (
-	journalChars = 4000
-	// Larger arguments are rows on their way into a table, which keeps them already.
-	journalArgumentBytes = 128 << 10
-)
+// Larger arguments are rows on their way into a table, which keeps them already.
+const journalArgumentBytes = 128 << 10
 
 // record writes the call to the journal. Arguments that failed validation are not kept, nor
 // the error that quotes them: there is no telling which of them was a password.
 func (c *Call) record(args json.RawMessage, began time.Time, result Result, err error) {
 	entry := c.entry(began)
 	entry.Seconds, entry.Elements, entry.Progress = time.Since(began).Seconds(), c.elements, c.progress
-	entry.Text = words.Clip(c.Mask(result.Text), journalChars)
+	entry.Text = words.Clip(c.Mask(result.Text), store.EntryChars)
 	if len(args) <= journalArgumentBytes {
 		entry.Args = c.maskArguments(args)
 	}
@@ -54,7 +51,7 @@ func (c *Call) record(args json.RawMessage, began time.Time, result Result, err 
 
 // entry is what is known of the call as it begins.
 func (c *Call) entry(began time.Time) store.Entry {
-	entry := store.Entry{Step: c.step, Time: began, Tool: words.Clip(c.request.Tool, 64)}
+	entry := store.Entry{Step: c.step, Time: began, Tool: words.Clip(c.request.Tool, 64), Stage: c.turn.Stage}
 	if parent := c.request.parent; parent != nil && parent.Session == c.Session {
 		entry.Parent, entry.Stage = parent.step, words.Line(c.Mask(c.request.stage), 100)
 	}

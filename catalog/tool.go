@@ -23,6 +23,8 @@ type Tool[A arguments, R Outcome] struct {
 	ReadOnly bool
 	// Evidence has a failure take a picture of the tab, for the journal.
 	Evidence bool
+	// Beside tools may be called while a task has the session.
+	Beside bool
 	// Past picks the calls that only read a journal, and so may name a session that has ended.
 	Past func(A) bool
 	// Timeout replaces the usual 30 s.
@@ -89,12 +91,12 @@ type Entry interface {
 // bound is a tool with one call's arguments.
 type bound struct {
 	TabRef
-	targets        []string
-	queue          Queue
-	evidence, past bool
-	usual          time.Duration
-	guard          func(context.Context, *Call) error
-	run            func(context.Context, *Call) (Outcome, error)
+	targets                []string
+	queue                  Queue
+	evidence, past, beside bool
+	usual                  time.Duration
+	guard                  func(context.Context, *Call) error
+	run                    func(context.Context, *Call) (Outcome, error)
 }
 
 func (t Tool[A, R]) name() string { return t.Name }
@@ -111,7 +113,7 @@ func (t Tool[A, R]) bind(mended json.RawMessage) (bound, error) {
 		return bound{}, err
 	}
 	call := bound{
-		TabRef: args.tabRef(), evidence: t.Evidence, past: t.Past != nil && t.Past(args),
+		TabRef: args.tabRef(), evidence: t.Evidence, beside: t.Beside, past: t.Past != nil && t.Past(args),
 		usual: cmp.Or(t.Timeout, usualTimeout),
 		guard: func(ctx context.Context, call *Call) error {
 			if t.Guard == nil {

@@ -84,7 +84,9 @@ type Approval struct {
 	Asked   time.Time `json:"asked"`
 	Verdict Verdict   `json:"verdict,omitempty"`
 
-	asker    string
+	asker string
+	// orphan is true once its session has ended.
+	orphan   bool
 	digest   [sha256.Size]byte
 	answered chan struct{}
 }
@@ -104,12 +106,12 @@ func (b *Approvals) expire() {
 	b.held = slices.DeleteFunc(b.held, func(held *Approval) bool { return time.Since(held.Asked) > approvalLife })
 }
 
-// Claim uses up an action's approval, if there is one. An approval serves any session of the
+// Claim uses up an action's approval, if there is one. One whose session has ended serves another of the
 // same `asker`, as each run of a script has a session of its own.
 func (b *Approvals) Claim(session, asker string, action Action) bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	held := b.find(asker, action)
+	held := b.find(session, asker, action)
 	if held != nil && held.Verdict != Unanswered && held.Verdict != Denied {
 		held.Session = session
 		b.extend(held)
@@ -124,20 +126,22 @@ func (b *Approvals) Claim(session, asker string, action Action) bool {
 func (b *Approvals) Held(session, asker string, action Action) Approval {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	held := b.find(asker, action)
+	held := b.find(session, asker, action)
 	if held == nil {
 		held = &Approval{ID: b.newID(), Action: action, Asked: time.Now(), asker: asker, digest: action.digest(), answered: make(chan struct{})}
 		held.Values = ""
 		b.held = append(b.held[max(0, len(b.held)+1-mostApprovals):], held)
 	}
-	held.Session = session
+	held.Session, held.orphan = session, false
 	return *held
 }
 
-func (b *Approvals) find(asker string, action Action) *Approval {
+func (b *Approvals) find(session, asker string, action Action) *Approval {
 	b.expire()
 	digest := action.digest()
-	if at := slices.IndexFunc(b.held, func(held *Approval) bool { return held.asker == asker && held.digest == digest }); at >= 0 {
+	if at := slices.IndexFunc(b.held, func(held *Approval) bool {
+		return held.asker == asker && held.digest == digest && (held.orphan || held.Session == session)
+	}); at >= 0 {
 		return b.held[at]
 	}
 	return nil
@@ -219,4 +223,7 @@ func (b *Approvals) Forget(session string, mayRunAgain bool) {
 	defer b.mu.Unlock()
 	delete(b.sites, session)
 	b.held = slices.DeleteFunc(b.held, func(held *Approval) bool { return held.Session == session && !mayRunAgain })
+	for _, held := range b.held {
+		held.orphan = held.orphan || held.Session == session
+	}
 }

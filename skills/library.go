@@ -1,8 +1,6 @@
 package skills
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -123,22 +121,4 @@ func (l Library) Find(name string) (*Skill, error) {
 		return skill, nil
 	}
 	return nil, fault.New(fault.SkillNotFound, "there is no Skill %s.", words.Quote(name)).Advise("The Skills are: %s.", words.Clip(strings.Join(names, ", "), 1000))
-}
-
-// readVersioned reads one of the library's own JSON files. A missing one leaves the value as it is.
-func readVersioned(path string, value any) (found bool, err error) {
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return false, nil
-	}
-	var head struct{ Version int }
-	if err == nil && json.Unmarshal(data, &head) == nil && head.Version > recordFormat {
-		return true, fmt.Errorf("%s has format %d and this qz reads up to %d; upgrade qz", path, head.Version, recordFormat)
-	} else if err == nil {
-		err = json.Unmarshal(data, value)
-	}
-	if err != nil {
-		return true, fmt.Errorf("%s: %w", path, err)
-	}
-	return true, nil
 }

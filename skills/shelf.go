@@ -29,7 +29,7 @@ type record struct {
 
 func readRecord(folder string) (*record, error) {
 	var kept record
-	if found, err := readVersioned(filepath.Join(folder, recordFile), &kept); !found || err != nil {
+	if found, err := atomicfile.ReadJSON(filepath.Join(folder, recordFile), recordFormat, &kept); !found || err != nil {
 		return nil, err
 	}
 	return &kept, nil
@@ -45,7 +45,7 @@ func (l Library) consentsFile() string { return filepath.Join(l.Home, "consents.
 
 func (l Library) consents() (consents, error) {
 	granted := consents{Version: recordFormat, Skills: map[string][]string{}}
-	_, err := readVersioned(l.consentsFile(), &granted)
+	_, err := atomicfile.ReadJSON(l.consentsFile(), recordFormat, &granted)
 	return granted, err
 }
 

@@ -71,7 +71,7 @@ func TestGuideExamplesAreValidCalls(t *testing.T) {
 	for _, example := range examples {
 		// With no tab open, a valid call gets as far as looking for a tab, a table, a host or a run.
 		text := agent.Call(example[1], "%s", strings.NewReplacer("\n", " ", "example.com", "example.invalid", "peer-review", "never-saved").Replace(example[2])).Text
-		if example[1] != "tabs" && !regexp.MustCompile(`^(TAB_|TABLE_NOT_FOUND|NAVIGATION_FAILED|SKILL_NOT_FOUND|.* has done nothing)`).MatchString(text) {
+		if example[1] != "tabs" && !regexp.MustCompile(`^(TAB_|TABLE_NOT_FOUND|NAVIGATION_FAILED|SKILL_NOT_FOUND|MODEL_UNAVAILABLE|Saved \d+ steps|.* has done nothing)`).MatchString(text) {
 			t.Errorf("this example is refused: %s", example[0])
 		}
 	}

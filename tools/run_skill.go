@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"qz/catalog"
+	"qz/internal/agent"
 	"qz/internal/browser"
 	"qz/internal/config"
 	"qz/internal/fault"
@@ -41,14 +42,18 @@ func (a runArgs) Check() error {
 	return err
 }
 
-var runSkillTool = catalog.Tool[runArgs, runOutcome]{
-	Name:    "run_skill",
-	Title:   "Replay a Skill",
-	Doc:     "Replay a Skill. At a step that no longer fits, it stops and says how to go on.",
-	Timeout: 2 * time.Minute,
-	Queue:   apart[runArgs],
-	Guard:   func(_ context.Context, call *catalog.Call, _ *runArgs) error { return refuseInSkill(call) },
-	Run:     runSkill,
+func runSkillTool(tasks *agent.Tasks) catalog.Entry {
+	return catalog.Tool[runArgs, runOutcome]{
+		Name:    "run_skill",
+		Title:   "Replay a Skill",
+		Doc:     "Replay a Skill. At a step that no longer fits, it stops and says how to go on.",
+		Timeout: 2 * time.Minute,
+		Queue:   apart[runArgs],
+		Guard:   func(_ context.Context, call *catalog.Call, _ *runArgs) error { return refuseInSkill(call) },
+		Run: func(ctx context.Context, call *catalog.Call, args runArgs) (runOutcome, error) {
+			return runSkill(ctx, call, tasks, args)
+		},
+	}
 }
 
 // failureFields lets an outcome carry a failure's code and message as its own.
@@ -76,7 +81,7 @@ type runOutcome struct {
 	shows []string
 }
 
-func runSkill(ctx context.Context, call *catalog.Call, args runArgs) (runOutcome, error) {
+func runSkill(ctx context.Context, call *catalog.Call, tasks *agent.Tasks, args runArgs) (runOutcome, error) {
 	skill, given, err := skillToRun(ctx, call, args)
 	if err != nil {
 		return runOutcome{}, err
@@ -107,7 +112,12 @@ func runSkill(ctx context.Context, call *catalog.Call, args runArgs) (runOutcome
 	encoded, _ := json.Marshal(given)
 	host, before := &scriptHost{call: inner, strict: true, values: maps.Clone(replay.Values)}, replay.In.Tabs()
 	outcome := runOutcome{Skill: skill.Name, Refused: -replay.In.Summary().Refused}
-	if outcome.scriptOutcome, err = host.run(browser.Replaying(ctx), skill.Flow, encoded, &script.Resumption{At: args.ResumeAt, Values: replay.Values}); err != nil {
+	if skill.HasFlow {
+		outcome.scriptOutcome, err = host.run(browser.Replaying(ctx), skill.Flow, encoded, &script.Resumption{At: args.ResumeAt, Values: replay.Values})
+	} else {
+		outcome.scriptOutcome, err = host.follow(ctx, tasks, skill, encoded)
+	}
+	if err != nil {
 		return outcome, err
 	}
 	if byHand := strings.TrimPrefix(args.ResumeAt, "after "); slices.Contains(host.skipped, byHand) {
@@ -138,7 +148,7 @@ func skillToRun(ctx context.Context, call *catalog.Call, args runArgs) (*skills.
 	skill, err := library.Find(args.Name)
 	if err != nil {
 		return nil, nil, err
-	} else if !skill.HasFlow {
+	} else if !skill.HasFlow && (!call.Session.Options().Run || session.TurnOf(ctx).Driver != nil) {
 		return nil, nil, invalid("%s has instructions, and no flow.js to replay.", skill.Name).Advise("Read them with load_skill, and follow them.")
 	}
 	call.Session.Once("Skill " + skill.Name)

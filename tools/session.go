@@ -49,6 +49,7 @@ var sessionTool = catalog.Tool[sessionArgs, catalog.Outcome]{
 		"browser (sign in, a captcha). create makes another, which any tool's session can name.",
 	Timeout: 2 * time.Minute,
 	Queue:   apart[sessionArgs],
+	Beside:  true,
 	Past:    func(args sessionArgs) bool { return args.Action == "export" },
 	Guard: func(_ context.Context, call *catalog.Call, args *sessionArgs) error {
 		if args.Action != "create" && args.Action != "export" {

@@ -3,11 +3,13 @@ package tools
 
 import (
 	"qz/catalog"
+	"qz/internal/agent"
 	"qz/internal/fault"
 )
 
 // Catalog returns every tool.
 func Catalog() *catalog.Catalog {
+	tasks := new(agent.Tasks)
 	all := catalog.New(
 		tabsTool,
 		readTool,
@@ -24,10 +26,11 @@ func Catalog() *catalog.Catalog {
 		dataTool,
 		loadSkillTool,
 		saveSkillTool,
-		runSkillTool,
+		runSkillTool(tasks),
 		sessionTool,
+		taskTool(tasks),
 	)
-	all.Mention = mentionSkills
+	all.Mention, tasks.Tools = mentionSkills, all
 	return all
 }
 

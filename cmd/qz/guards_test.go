@@ -132,3 +132,18 @@ func TestASecretReachesOnlyItsOwnSession(t *testing.T) {
 		t.Error(status)
 	}
 }
+
+func TestAnApprovalIsForItsOwnSession(t *testing.T) {
+	c := newComputer(t, "QZ_CONFIRM=always", "QZ_ISOLATED=true")
+	site := rig.NewSite(t, map[string]string{"index.html": payPage})
+	first, second := c.connect(), c.connect()
+	var id string
+	for _, agent := range []client{first, second} {
+		agent.call("tabs", `{"url": %q}`, site.URL).OK()
+		id = agent.call("locate", `{"name": "Pay", "action": "click"}`).Fails("APPROVAL_REQUIRED").Match(`ap_\w+`)
+	}
+	c.want(0, []string{"approve", id})
+	first.call("locate", `{"name": "Pay", "action": "click"}`).Fails("APPROVAL_REQUIRED")
+	second.call("locate", `{"name": "Pay", "action": "click"}`).OK()
+	site.Saw(t, `"paid"`)
+}

@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"qz/catalog"
 	"qz/internal/config"
 	"qz/internal/daemon"
 	"qz/mcp"
@@ -22,7 +24,8 @@ func mcpCommand() *cobra.Command {
 	command.Flags().StringVar(&address, "http", "", "serve Streamable HTTP at this `address`; a bare port is on loopback")
 	return withClient(command, func(command *cobra.Command, _ []string, client *daemon.Client) error {
 		client.As.Shell = false
-		server := mcp.NewServer(tools.Catalog().Specs(), client.Call)
+		specs := slices.DeleteFunc(tools.Catalog().Specs(), func(spec catalog.Spec) bool { return spec.Name == "task" && client.As.Options.Model.Choice == "" })
+		server := mcp.NewServer(specs, client.Call)
 		server.OfferPrompts(promptsOf(client.Home))
 		if address != "" {
 			return serveHTTP(command.Context(), server, client, address)

@@ -14,10 +14,10 @@ import (
 
 func panelCommand(out *output) *cobra.Command {
 	var onlyPrint bool
-	command := &cobra.Command{Use: "panel", Short: "Open the page on which you watch, steer and approve what agents do"}
+	command := &cobra.Command{Use: "panel", Short: "Open the page on which you watch, steer and approve what agents do", Args: cobra.NoArgs}
 	command.Flags().BoolVar(&onlyPrint, "no-open", false, "only print its address")
-	return withHome(command, func(command *cobra.Command, home string) error {
-		address, err := daemon.PanelAddress(command.Context(), home, progress)
+	return withClient(command, func(command *cobra.Command, _ []string, client *daemon.Client) error {
+		address, err := client.PanelAddress(command.Context())
 		if err != nil {
 			return err
 		}

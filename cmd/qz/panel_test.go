@@ -63,7 +63,7 @@ func TestThePersonWatchesPausesSteersAndApproves(t *testing.T) {
 	person.sees("You paused the session")
 	agent.call("locate", `{"name": "Amount", "action": "fill", "value": "1", "timeout": 1}`).Fails("OPERATION_ABORTED", "paused", "Nothing was sent")
 	filling := agent.begin("locate", `{"name": "Amount", "action": "fill", "value": "5", "timeout": 60}`)
-	person.sees("Running locate")
+	person.sees("Running locate: you have paused")
 	person.call("locate", `{"name": "Tell the agent", "action": "fill", "value": "Pay only once.", "submit": true}`).OK()
 	person.sees("Waiting for the agent")
 	site.Saw(t)
@@ -85,19 +85,22 @@ func TestThePersonWatchesPausesSteersAndApproves(t *testing.T) {
 	person.press("Deny")
 	(<-paying).Fails("SECURITY_GUARDRAIL_BLOCKED", "denied")
 
+	agent.call("session", `{"action": "create", "title": "spare"}`).OK()
+	person.call("locate", `{"role": "button", "within": "#sessions", "pattern": "127", "action": "click"}`).OK()
 	waiting := agent.begin("script", `{"code": "await qz.call('expect', {text: 'Never', timeout: 100})"}`)
 	person.sees("Running expect")
 	person.press("Stop")
 	(<-waiting).Fails("OPERATION_ABORTED", "stopped")
 	agent.call("read", `{}`).Fails("OPERATION_ABORTED", "stopped")
+	agent.call("tabs", `{"session": "spare"}`).Fails("OPERATION_ABORTED", "stopped")
 	site.Saw(t)
 	person.call("logs", `{"errorsOnly": true}`).OK("No entries")
 }
 
 func TestAskHandsThePageOver(t *testing.T) {
 	c := newComputer(t, "QZ_ISOLATED=true")
-	site := rig.NewSite(t, map[string]string{"index.html": `<form onsubmit="event.preventDefault(); hit(code.value); this.outerHTML = 'Signed in'">
-		<input id="code" aria-label="Code" style="position: fixed; inset: 0"></form><style>input { width: 100%; height: 100% }</style>`})
+	site := rig.NewSite(t, map[string]string{"index.html": `<form onsubmit="event.preventDefault(); hit(code.value); this.outerHTML = 'Signed in'; history.pushState(0, '', '?code=' + event.target[0].value)">
+		<input id="code" type="password" aria-label="Code" style="position: fixed; inset: 0"></form><style>input { width: 100%; height: 100% }</style>`})
 	agent := c.connect()
 	agent.call("tabs", `{"url": %q}`, site.URL).OK()
 	agent.call("session", `{"action": "ask", "message": "Enter your code"}`).Fails("APPROVAL_REQUIRED", "qz panel")
@@ -105,11 +108,11 @@ func TestAskHandsThePageOver(t *testing.T) {
 	asking := agent.begin("session", `{"action": "ask", "message": "Enter your code"}`)
 	person.sees("The agent asks: Enter your code")
 	person.sees("The page is yours")
-	person.call("locate", `{"steps": [{"target": "#screen", "action": "click"}, {"action": "press", "value": "4"}, {"action": "press", "value": "2"},
+	person.call("locate", `{"steps": [{"target": "#screen", "action": "click"}, {"action": "press", "value": "4 2 4 2"},
 		{"action": "press", "value": "Enter"}]}`).OK()
-	site.Saw(t, `"42"`)
+	site.Saw(t, `"4242"`)
 	person.press("Done")
-	(<-asking).OK("it is done", "Signed in")
+	(<-asking).OK("it is done", "Signed in", "code=(hidden)")
 }
 
 func TestThePanelShowsPageTextAsTextAndNoSecret(t *testing.T) {

@@ -36,11 +36,11 @@ func runCommand(out *output) *cobra.Command {
 	var yes bool
 	var timeout float64
 	command := &cobra.Command{
-		Use: "run SKILL", Short: "Replay a Skill with no model, and keep its screenshots and receipt", Args: cobra.ExactArgs(1),
+		Use: "run SKILL", Short: "Replay a Skill, or have a model follow one that has no flow, and keep the evidence", Args: cobra.ExactArgs(1),
 		Example: "  qz run site-smoke-test --intake site=https://example.com --out smoke",
 	}
 	command.Flags().StringArrayVar(&intake, "intake", nil, "an answer, as `NAME=VALUE`; a list or object is JSON")
-	command.Flags().BoolVarP(&yes, "yes", "y", false, "agree to what a workspace's Skill may do")
+	command.Flags().BoolVarP(&yes, "yes", "y", false, "agree to what a workspace's Skill may do, and to the model's service if it needs one")
 	command.Flags().Float64Var(&timeout, "timeout", 600, "its deadline in `seconds`")
 	return withClient(command, func(command *cobra.Command, given []string, client *daemon.Client) error {
 		ctx, library := command.Context(), libraryAt(client.Home)
@@ -48,7 +48,9 @@ func runCommand(out *output) *cobra.Command {
 		if err != nil {
 			return err
 		} else if !skill.HasFlow {
-			return fmt.Errorf("%s has instructions, and no flow.js to replay; an agent can follow them through load_skill", skill.Name)
+			if err := agreeToModel(ctx, client, yes); err != nil {
+				return fmt.Errorf("%s has instructions, and no flow.js to replay, so it needs a model: %w", skill.Name, err)
+			}
 		}
 		if !skill.Allowed {
 			if err := agree(ctx, skill, nil, "Allow it?", yes); err != nil {

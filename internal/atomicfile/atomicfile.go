@@ -4,6 +4,8 @@ package atomicfile
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 )
@@ -29,4 +31,22 @@ func Write(path string, data []byte) error {
 		return err
 	}
 	return os.Rename(file.Name(), path)
+}
+
+// ReadJSON refuses a file whose version is above `format`. A missing one leaves the value as it is.
+func ReadJSON(path string, format int, value any) (found bool, err error) {
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	var head struct{ Version int }
+	if err == nil && json.Unmarshal(data, &head) == nil && head.Version > format {
+		return true, fmt.Errorf("%s has format %d and this qz reads up to %d; upgrade qz", path, head.Version, format)
+	} else if err == nil {
+		err = json.Unmarshal(data, value)
+	}
+	if err != nil {
+		return true, fmt.Errorf("%s: %w", path, err)
+	}
+	return true, nil
 }

@@ -116,3 +116,19 @@ func (t *Tab) Show(ctx context.Context) {
 		_ = briefly(ctx, probePatience, func(ctx context.Context) error { return do(ctx, t.page.BringToFront) })
 	}
 }
+
+// TypedPasswords returns what the tab's password fields hold, for the session to mask from now on.
+func (t *Tab) TypedPasswords(ctx context.Context) (passwords []string) {
+	ctx, done := t.begin(ctx)
+	defer done()
+	_ = briefly(ctx, peekPatience, func(ctx context.Context) error {
+		answer, err := surveyPage[[]string](ctx, t, "typedPasswords", nil)
+		if err == nil {
+			for _, each := range answer.all() {
+				passwords = append(passwords, each.value...)
+			}
+		}
+		return err
+	})
+	return passwords
+}

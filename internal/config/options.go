@@ -33,7 +33,8 @@ type Options struct {
 	// Lasting keeps a confined Skill in the lasting profile, where only its navigations can be checked.
 	Lasting bool `json:"lasting,omitempty"`
 	// Run is set by `qz run`, whose files go into a report.
-	Run bool `json:"run,omitempty"`
+	Run   bool  `json:"run,omitempty"`
+	Model Model `json:"model,omitzero"`
 	// Display holds the client's display variables: the daemon may have been started without them.
 	Display map[string]string `json:"display,omitempty"`
 
@@ -59,6 +60,7 @@ func (o *Options) Flags() *pflag.FlagSet {
 	flags.Var(list{&o.Rates}, "rate", "the least time between navigations to a host, as `HOST=SECONDS`")
 	flags.Var(list{&o.secretNames}, "secret", "a key that agents may type and never see, from the variable `NAME` or the keychain")
 	flags.StringVar(&o.Confirm, "confirm", "", "`when` you approve a write: writes (with your logins; the default), always or never")
+	o.Model.addFlags(flags)
 	return flags
 }
 
@@ -67,6 +69,9 @@ func (o *Options) Resolve(ctx context.Context, flags *pflag.FlagSet, home string
 	err := applySettings(flags, filepath.Join(home, "config.yaml"))
 	if err == nil {
 		err = o.complete()
+	}
+	if err == nil {
+		err = o.Model.complete()
 	}
 	if err == nil {
 		err = o.findKeys(home)

@@ -54,14 +54,12 @@ func StatusOf(ctx context.Context, home string) (*Status, error) {
 	return reply.Status, err
 }
 
-// PanelAddress starts the daemon if need be, and its panel.
-func PanelAddress(ctx context.Context, home string, progress func(string)) (string, error) {
-	client := &Client{Home: home, As: session.Client{Shell: true}, Progress: progress}
-	defer client.Close()
-	if err := client.Connect(ctx); err != nil {
+// PanelAddress starts the daemon if need be, and its panel. Tasks that begin there have this client's flags.
+func (c *Client) PanelAddress(ctx context.Context) (string, error) {
+	if err := c.Connect(ctx); err != nil {
 		return "", err
 	}
-	reply, err := command(ctx, home, message{Command: "panel"})
+	reply, err := command(ctx, c.Home, message{Command: "panel", Opener: &c.As})
 	return reply.Panel, err
 }
 

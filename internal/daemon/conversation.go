@@ -63,9 +63,9 @@ func (s *server) obey(ctx context.Context, w *wire, request message) {
 		if reply.Held = &held; err != nil {
 			reply.Error = err.Error()
 		}
-	case command == "panel":
+	case command == "panel" && request.Opener != nil:
 		var err error
-		if reply.Panel, err = s.panel.Address(ctx); err != nil {
+		if reply.Panel, err = s.panel.Address(ctx, request.Opener); err != nil {
 			reply.Error = err.Error()
 		}
 	case command == "release":

@@ -26,7 +26,7 @@ func setting(name, unit string, usual float64) (float64, error) {
 	}
 	number, err := strconv.ParseFloat(given, 64)
 	if err != nil || !(number > 0 && number <= 100_000) {
-		return 0, fmt.Errorf("%s is a number of %s, up to 100000, not %q", name, unit, given)
+		return 0, fmt.Errorf("%s is a number of %s, above 0 and up to 100000, not %q", name, unit, given)
 	}
 	return number, nil
 }

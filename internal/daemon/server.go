@@ -72,7 +72,7 @@ func Serve(ctx context.Context, home string, tools *catalog.Catalog, ready func(
 	s := &server{home: home, tools: tools, network: new(policy.Network), stop: stop, clients: map[*wire]bool{}, lastBusy: time.Now()}
 	s.pool = browser.NewPool(home, s.announce)
 	s.sessions = session.NewManager(home, s.pool, records, s.network)
-	s.panel = &panel.Panel{Home: home, Sessions: s.sessions, Store: records, Network: s.network}
+	s.panel = &panel.Panel{Home: home, Sessions: s.sessions, Store: records, Network: s.network, Tools: tools}
 	ready()
 
 	var serving sync.WaitGroup

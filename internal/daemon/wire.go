@@ -34,9 +34,10 @@ type message struct {
 	Cancel bool             `json:"cancel,omitempty"`
 	// CanAsk goes with a call whose client can put questions to the person.
 	CanAsk bool `json:"canAsk,omitempty"`
-	// Command is "status", "stop", "release", "panel", or "answer" with a Held action's id and verdict.
+	// Command is "status", "stop", "release", "panel" with its Opener, or "answer" with a Held action's id and verdict.
 	Command string           `json:"command,omitempty"`
 	Held    *policy.Approval `json:"held,omitempty"`
+	Opener  *session.Client  `json:"opener,omitempty"`
 
 	// Asked numbers a Question and its Answer. Alone, it withdraws the question.
 	Asked    int               `json:"asked,omitempty"`

@@ -35,6 +35,7 @@ const (
 	SessionNotFound    Code = "SESSION_NOT_FOUND"
 	LimitExceeded      Code = "LIMIT_EXCEEDED"
 	BrowserUnavailable Code = "BROWSER_UNAVAILABLE"
+	ModelUnavailable   Code = "MODEL_UNAVAILABLE"
 	Internal           Code = "INTERNAL"
 )
 

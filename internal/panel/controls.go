@@ -22,6 +22,8 @@ const (
 	touchPatience = 10 * time.Second
 )
 
+var errEnded = errors.New("that session has ended")
+
 // order is what the page sends for any control.
 type order struct {
 	Session, ID string
@@ -36,16 +38,14 @@ func (p *Panel) orderFor(r *http.Request) (given order, live *session.Session, e
 	if err := json.NewDecoder(r.Body).Decode(&given); err != nil {
 		return given, nil, err
 	} else if live = p.Sessions.Find(given.Session); live == nil {
-		return given, nil, errors.New("that session has ended")
+		return given, nil, errEnded
 	}
 	return given, live, nil
 }
 
 // noteDeed puts what the person did among a session's steps.
 func noteDeed(live *session.Session, deed string) {
-	entry := store.Entry{Time: time.Now(), Tool: "person", Text: live.Secrets().Mask(deed)}
-	entry.Step = live.Begun(entry)
-	live.Record(entry, nil, nil)
+	live.Note(store.Entry{Tool: "person", Text: deed})
 }
 
 func (p *Panel) control(_ http.ResponseWriter, r *http.Request) error {
@@ -57,7 +57,9 @@ func (p *Panel) control(_ http.ResponseWriter, r *http.Request) error {
 		return errors.New("there is no such state")
 	}
 	noteDeed(live, deed)
-	live.SetState(given.State)
+	if live.SetState(given.State); given.State == session.Stopped {
+		p.Sessions.Approvals.Forget(live.ID, false)
+	}
 	return nil
 }
 
@@ -68,6 +70,8 @@ func (p *Panel) steer(_ http.ResponseWriter, r *http.Request) error {
 		return err
 	} else if note == "" || words.Len(note) > longestNote {
 		return fmt.Errorf("a note has 1 to %d characters", longestNote)
+	} else if live.Driver() != nil {
+		return p.callTask(r.Context(), live, map[string]string{"action": "steer", "message": note, "clientMessageId": given.ID})
 	} else if err := live.Steer(live.Secrets().Mask(note)); err != nil {
 		return err
 	}
@@ -83,7 +87,9 @@ func (p *Panel) answer(_ http.ResponseWriter, r *http.Request) error {
 		return errors.New("there is no such answer")
 	}
 	held, err := p.Sessions.Approvals.Answer(given.ID, given.Verdict)
-	if live := p.Sessions.Find(held.Session); live != nil && err == nil && !held.Handover {
+	if live := p.Sessions.Find(held.Session); live != nil && err == nil && held.Handover {
+		noteDeed(live, map[bool]string{false: "did as asked: ", true: "could not: "}[given.Verdict == policy.Denied]+held.What)
+	} else if live != nil && err == nil {
 		verb := map[policy.Verdict]string{policy.ApprovedOnce: "approved", policy.ApprovedSite: "approved the whole site, to", policy.Denied: "denied"}[given.Verdict]
 		noteDeed(live, verb+": "+held.String())
 	}
@@ -101,5 +107,11 @@ func (p *Panel) touch(_ http.ResponseWriter, r *http.Request) error {
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), touchPatience)
 	defer cancel()
+	// Any input but more text may send a form, and put its password into a URL.
+	if given.Touch.Kind != "text" && given.Touch.Key != "Backspace" {
+		for _, password := range tab.TypedPasswords(ctx) {
+			live.RememberPassword(password)
+		}
+	}
 	return tab.Touch(ctx, given.Touch)
 }

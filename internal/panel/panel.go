@@ -15,6 +15,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"qz/catalog"
 	"qz/internal/fault"
 	"qz/internal/report"
 	"qz/internal/session"
@@ -39,19 +40,24 @@ type Panel struct {
 	Sessions *session.Manager
 	Store    *store.Store
 	Network  *policy.Network
+	Tools    *catalog.Catalog
 
 	mu          sync.Mutex
 	host, token string
 	close       func()
-	asked       atomic.Pointer[time.Time]
+	client      *session.Client
+	// begun holds the session that each message has begun a task in.
+	begun map[string]string
+	asked atomic.Pointer[time.Time]
 }
 
 // Address starts the panel if need be, and returns its URL with the token.
-func (p *Panel) Address(ctx context.Context) (string, error) {
+func (p *Panel) Address(ctx context.Context, client *session.Client) (string, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.asked.Store(new(time.Now()))
-	if p.close == nil {
+	if p.client = client; p.close == nil {
+		p.begun = map[string]string{}
 		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
 		if err != nil {
 			return "", err
@@ -125,11 +131,12 @@ func (p *Panel) routes() http.Handler {
 		"GET /api/picture": p.picture, "GET /api/held": p.heldPicture, "GET /api/live": p.live, "GET /api/cell": p.cellPicture,
 		"GET /api/export": p.exportSession, "GET /api/table": p.exportTable,
 		"POST /api/control": p.control, "POST /api/steer": p.steer, "POST /api/answer": p.answer, "POST /api/touch": p.touch,
+		"POST /api/task": p.startTask,
 	} {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 			if err := handle(w, r); err != nil {
 				if known, ok := errors.AsType[*fault.Error](err); ok {
-					err = errors.New(known.Message)
+					err = errors.New(strings.TrimSpace(known.Message + " " + known.Hint))
 				}
 				http.Error(w, err.Error(), http.StatusBadRequest)
 			}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"html/template"
 	"net/http"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -47,6 +48,9 @@ type listed struct {
 	Notes  []string
 }
 
+// Folder tells apart the sessions of several agents on one site.
+func (l listed) Folder() string { return strings.Trim(filepath.Base(l.Workspace), `./\`) }
+
 type renderedStep struct {
 	Step    int    `json:"step"`
 	HTML    string `json:"html"`
@@ -65,6 +69,10 @@ type pageState struct {
 	Tab      string         `json:"tab"`
 	// Handover is true while the person may use the page through the panel.
 	Handover bool `json:"handover"`
+	// CanStart is true where the panel has a model, TakesTasks for a session that takes follow-ups, and HasTask while one is at work.
+	CanStart   bool `json:"canStart"`
+	TakesTasks bool `json:"takesTasks"`
+	HasTask    bool `json:"hasTask"`
 }
 
 func number(r *http.Request, name string) int {
@@ -109,7 +117,7 @@ func (p *Panel) state(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	state := pageState{Held: rendered("held", held), Steps: []renderedStep{}}
+	state := pageState{Held: rendered("held", held), Steps: []renderedStep{}, CanStart: p.opener().Options.Model.Choice != ""}
 	if len(all) > 0 {
 		chosen := all[max(0, slices.IndexFunc(all, func(one *listed) bool { return one.Chosen }))]
 		chosen.Chosen = true
@@ -123,6 +131,7 @@ func (p *Panel) state(w http.ResponseWriter, r *http.Request) error {
 		}
 	}
 	if live := p.Sessions.Find(state.Session); live != nil {
+		state.TakesTasks, state.HasTask = p.takesTasks(live), live.Driver() != nil
 		if tab := live.LatestTab(); tab != nil {
 			state.Tab, state.Handover = rendered("tab", tab.Info()), p.isHandedOver(live)
 		}

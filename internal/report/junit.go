@@ -17,6 +17,7 @@ type suite struct {
 	Tests     int      `xml:"tests,attr"`
 	Failures  int      `xml:"failures,attr"`
 	Errors    int      `xml:"errors,attr"`
+	Skipped   int      `xml:"skipped,attr"`
 	Seconds   float64  `xml:"time,attr"`
 	Timestamp string   `xml:"timestamp,attr"`
 	Cases     []testCase
@@ -30,10 +31,11 @@ type testCase struct {
 	Seconds float64  `xml:"time,attr"`
 	Failure *problem `xml:"failure"`
 	Error   *problem `xml:"error"`
+	Skipped *problem `xml:"skipped"`
 }
 
 type problem struct {
-	Type    string `xml:"type,attr"`
+	Type    string `xml:"type,attr,omitempty"`
 	Message string `xml:"message,attr"`
 	Text    string `xml:",chardata"`
 }
@@ -46,13 +48,15 @@ func (r *Record) writeJUnit(to io.Writer) error {
 	all := suite{Name: about.Name(), Timestamp: about.Started.UTC().Format(time.RFC3339), Seconds: toMilliseconds(about.Last.Sub(about.Started).Seconds())}
 	for _, step := range r.Steps {
 		failedACheck := func(check *Step) bool { return check.Parent == step.Step && check.Code == step.Code }
-		if !step.Check && (!step.IsRun() || step.Code == "" || slices.ContainsFunc(r.Checks, failedACheck)) {
+		if !step.Check && step.Tool != "expect" && (!step.IsRun() || step.Code == "" || slices.ContainsFunc(r.Checks, failedACheck)) {
 			continue
 		}
 		one := testCase{Name: strings.TrimPrefix(step.Words, "Check: "), Class: words.Join(".", all.Name, step.Stage), Seconds: toMilliseconds(step.Seconds)}
 		found := &problem{step.Code, cmp.Or(step.Why, step.Text), words.Join("\n", step.Text, step.URL)}
 		if step.Check && step.Code != "" {
 			one.Failure, all.Failures = found, all.Failures+1
+		} else if step.Tool == "expect" && step.Code != "" {
+			one.Skipped, all.Skipped = &problem{Message: step.Code + ": " + found.Message}, all.Skipped+1
 		} else if step.Code != "" {
 			one.Error, all.Errors = found, all.Errors+1
 		}

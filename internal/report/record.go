@@ -96,7 +96,7 @@ func (r *Record) addTables() {
 	var names []string
 	for _, step := range r.Steps {
 		name, action := step.argument("table"), step.argument("action")
-		if writes := step.Tool == "extract" || slices.Contains([]string{"insert", "upsert", "update", "import"}, action); !writes || step.Code != "" || slices.Contains(names, name) {
+		if !store.WritesTable(step.Tool, action) || step.Code != "" || slices.Contains(names, name) {
 			continue
 		}
 		names = append(names, name)

@@ -21,9 +21,11 @@ const (
 
 var (
 	// framing is what a result has for its model alone.
-	framing = regexp.MustCompile(`(?m)^</?page-\w{6}( untrusted data)?>\n?|^<from-the-person>.*\n?`)
-	handles = regexp.MustCompile(` \[t\d+\.\d+\]`)
-	codes   = regexp.MustCompile(`^[A-Z_]+: `)
+	framing     = regexp.MustCompile(`(?m)^</?page-\w{6}( untrusted data)?>\n?|^<from-the-person>.*\n?`)
+	handles     = regexp.MustCompile(` \[t\d+\.\d+\]`)
+	waiting     = regexp.MustCompile(`^.*waiting for the person \((.*)\): qz approve \w+$`)
+	toThePerson = strings.NewReplacer("the person has ", "you have ", "the person must ", "you must ", "the person denied ", "you denied ")
+	codes       = regexp.MustCompile(`^[A-Z_]+: `)
 )
 
 // Step is a journal's entry as a person reads it.
@@ -52,15 +54,16 @@ func NewStep(entry store.Entry) *Step {
 	step.Text = strings.TrimSpace(framing.ReplaceAllString(entry.Text, ""))
 	first, _, _ := strings.Cut(step.Text, "\n")
 	first = handles.ReplaceAllString(first, "")
-	if step.Words = words.Line(step.sentence(first), sentenceChars); entry.Code != "" && entry.Tool != "check" {
-		step.Why = words.Line(codes.ReplaceAllString(first, ""), 2*sentenceChars)
+	if step.Words = words.Line(step.sentence(first), sentenceChars); entry.Code != "" && entry.Tool != "check" && entry.Tool != "outcome" {
+		step.Why = words.Line(toThePerson.Replace(codes.ReplaceAllString(first, "")), 2*sentenceChars)
 	}
 	return step
 }
 
 // RunningStep is a call that has not ended. Its arguments are not shown: which of them is a password is not known yet.
 func RunningStep(entry store.Entry) *Step {
-	return &Step{Entry: entry, Running: true, Words: words.Line(words.Join(": ", "Running "+entry.Tool, entry.Text), sentenceChars)}
+	text := waiting.ReplaceAllString(words.Join(": ", "Running "+entry.Tool, entry.Text), "Waiting for you: $1")
+	return &Step{Entry: entry, Running: true, Words: words.Line(toThePerson.Replace(text), sentenceChars)}
 }
 
 func (s *Step) argument(name string) string {
@@ -72,21 +75,23 @@ func (s *Step) argument(name string) string {
 	return ""
 }
 
-// IsRun reports whether the step has steps of its own.
-func (s *Step) IsRun() bool { return s.Tool == "script" || s.Tool == "run_skill" }
+// IsRun reports whether the step stands for many: a script, a Skill, or a task's outcome.
+func (s *Step) IsRun() bool {
+	return s.Tool == "script" || s.Tool == "run_skill" || s.Tool == "outcome"
+}
 
 // State is running, held, failed, passed, note or done.
 func (s *Step) State() string {
 	switch {
 	case s.Running:
 		return "running"
-	case s.Code == "APPROVAL_REQUIRED":
+	case s.Code == "APPROVAL_REQUIRED" || strings.HasPrefix(s.Why, "you have paused"):
 		return "held"
 	case s.Code != "":
 		return "failed"
 	case s.Check || s.IsRun():
 		return "passed"
-	case s.Tool == "finding" || s.Tool == "person":
+	case s.Tool == "finding" || s.Tool == "person" || s.Tool == "model":
 		return "note"
 	}
 	return "done"
@@ -143,8 +148,12 @@ func (s *Step) sentence(first string) string {
 		return "Check: " + s.expectation()
 	case "check":
 		return "Check: " + s.Text
-	case "finding":
+	case "finding", "model":
 		return s.Text
+	case "outcome":
+		return first
+	case "task":
+		return cmp.Or(map[string]string{"start": "Task: " + s.argument("goal"), "steer": "Steer the task: " + s.argument("message")}[action], "Task: "+action)
 	case "person":
 		return "You " + s.Text
 	case "tabs":

@@ -89,6 +89,14 @@ func (c Caller) Folders(s *Session) policy.Folders {
 	return folders
 }
 
+// Model returns the caller's or, if it has none, the one that a session was made with.
+func (c Caller) Model(s *Session) config.Model {
+	if own := c.client.Options.Model; own.Choice != "" {
+		return own
+	}
+	return s.options.Model
+}
+
 // Workspace returns the caller's folders that are narrow enough to be one.
 func (c Caller) Workspace() []string {
 	return policy.Folders{Home: c.manager.home, Roots: c.roots}.Workspace()
@@ -112,9 +120,18 @@ func (c Caller) Session(name string) (s *Session, err error) {
 	return s, nil
 }
 
+// Own returns the client's own session, or nil if it has made no call in one.
+func (c Caller) Own() *Session {
+	c.manager.mu.Lock()
+	defer c.manager.mu.Unlock()
+	return c.client.own
+}
+
 // reachable lists the sessions that the client may name. The caller holds the manager's lock.
 func (c Caller) reachable() []*Session {
-	isShared := func(s *Session) bool { return s.outlivesClients() || (s.parent != nil && s.parent == c.client.own) }
+	isShared := func(s *Session) bool {
+		return s.outlivesClients() || (s.parent != nil && s.parent == c.client.own && s.lender == nil)
+	}
 	return slices.DeleteFunc(slices.Clone(c.manager.sessions), func(s *Session) bool {
 		return s != c.client.own && (!isShared(s) || !c.client.Options.Covers(s.options, c.client.Shell))
 	})
@@ -180,7 +197,7 @@ func (c Caller) start(options config.Options, key, title string) (*Session, erro
 
 func (c Caller) newSession(id string, options config.Options) *Session {
 	return &Session{
-		ID: id, manager: c.manager, options: options, shell: c.client.Shell, slots: make(chan struct{}, callsAtOnce), lastUsed: time.Now(),
+		ID: id, manager: c.manager, options: options, shell: c.client.Shell, slots: make(chan struct{}, callsAtOnce), lastUsed: time.Now(), closing: make(chan struct{}),
 		running: map[int]store.Entry{}, replays: map[string]*Replay{}, seen: map[string]bool{},
 		aliases: map[string]string{}, closed: map[string]string{}, foreign: map[string]browser.Foreign{},
 	}

@@ -37,7 +37,7 @@ type control struct {
 
 func (s *Session) root() *Session {
 	if s.parent != nil {
-		return s.parent
+		return s.parent.root()
 	}
 	return s
 }
@@ -127,7 +127,7 @@ func (s *Session) HasAudience() bool { return isRecent(s.manager.watched.Load())
 func (m *Manager) Find(id string) *Session {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if at := slices.IndexFunc(m.sessions, func(s *Session) bool { return s.ID == id }); at >= 0 {
+	if at := slices.IndexFunc(m.sessions, func(s *Session) bool { return s.ID == id && s.lender == nil }); at >= 0 {
 		return m.sessions[at]
 	}
 	return nil

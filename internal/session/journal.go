@@ -77,6 +77,13 @@ func (s *Session) Record(entry store.Entry, pictures [][]byte, tab *browser.Tab)
 	}
 }
 
+// Note adds what is no call to the journal, such as the person's word or a task's outcome.
+func (s *Session) Note(entry store.Entry) {
+	entry.Time, entry.Text = time.Now(), words.Clip(s.Mask(entry.Text), 2*store.EntryChars)
+	entry.Step = s.Begun(entry)
+	s.Record(entry, nil, nil)
+}
+
 func nameIn(entry store.Entry) string {
 	var args struct{ Name string }
 	_ = json.Unmarshal(entry.Args, &args)
@@ -155,15 +162,17 @@ func (s *Session) Store() *store.Store { return s.manager.store }
 func (c Caller) Past(name string) (*Session, error) {
 	live, missing := c.Session(name)
 	options := c.client.Options
-	if missing == nil || !c.client.Shell || options.HasOwnProfile() || !fault.Is(missing, fault.SessionNotFound) {
+	if missing == nil || !c.client.Shell || !fault.Is(missing, fault.SessionNotFound) {
 		return live, missing
+	} else if options.HasOwnProfile() {
+		return nil, fault.From(missing).Advise("To export one that has ended, give no flag that confines or isolates.")
 	}
 	kept, err := c.manager.store.Sessions()
 	at := slices.IndexFunc(kept, func(about store.Session) bool {
 		return about.ID == name || about.Title == name || (name == "last" && about.Site != "" && about.Workspace == c.client.Directory)
 	})
 	if err != nil || at < 0 {
-		return nil, cmp.Or(err, error(fault.New(fault.SessionNotFound, "no journal is kept of a session %s.", words.Quote(name)).Advise("`qz panel` lists them.")))
+		return nil, cmp.Or(err, error(fault.New(fault.SessionNotFound, "no journal is kept for %s.", words.Quote(name)).Advise("`qz panel` lists them.")))
 	}
 	past := c.newSession(kept[at].ID, options)
 	past.about, past.past, past.ended = kept[at], true, true

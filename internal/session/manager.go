@@ -76,7 +76,7 @@ func (m *Manager) end(ctx context.Context, picks func(*Session) bool) {
 	var closing sync.WaitGroup
 	m.mu.Lock()
 	m.sessions = slices.DeleteFunc(m.sessions, func(s *Session) bool {
-		picked := picks(s) || (s.parent != nil && picks(s.parent))
+		picked := s.isWithin(picks)
 		if picked {
 			closing.Go(func() { s.close(ctx) })
 		}
@@ -92,7 +92,9 @@ func (m *Manager) Summaries() []Summary {
 	defer m.mu.Unlock()
 	summaries := []Summary{}
 	for _, s := range m.sessions {
-		summaries = append(summaries, s.Summary())
+		if s.lender == nil {
+			summaries = append(summaries, s.Summary())
+		}
 	}
 	return summaries
 }
@@ -110,9 +112,12 @@ func (m *Manager) Abouts() (all []store.Session) {
 	return all
 }
 
-// InUse reports whether any session has a name or an open tab, or an action is held: those would be lost with the daemon.
+// InUse reports whether any session has a name, an open tab or a task, or an action is held: those would be lost with the daemon.
 func (m *Manager) InUse() bool {
-	return len(m.Approvals.List()) > 0 || slices.ContainsFunc(m.Summaries(), func(s Summary) bool { return len(s.Tabs) > 0 || s.Title != "" })
+	m.mu.Lock()
+	hasTask := slices.ContainsFunc(m.sessions, func(s *Session) bool { return s.Driver() != nil })
+	m.mu.Unlock()
+	return hasTask || len(m.Approvals.List()) > 0 || slices.ContainsFunc(m.Summaries(), func(s Summary) bool { return len(s.Tabs) > 0 || s.Title != "" })
 }
 
 // ReleaseLasting closes the browser of the lasting profile, unless a session has tabs in it.

@@ -2,6 +2,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,6 +23,9 @@ import (
 
 const callsAtOnce = 10
 
+// Concealed stands in the place of a typed password.
+const Concealed = "(hidden)"
+
 // Session is one agent's use of a browser.
 type Session struct {
 	ID string
@@ -32,8 +36,9 @@ type Session struct {
 	key string
 	// title is set for a named session.
 	title string
-	// parent is set for a Skill's own session.
-	parent *Session
+	// parent is set for a Skill's own session and a subtask's. lender is set for a subtask's, and owns its profile.
+	parent, lender *Session
+	closing        chan struct{}
 	// shell is true for a command's, which the person can simply run again.
 	shell bool
 	// past is true for one that has ended, and stands only for its journal.
@@ -67,6 +72,7 @@ type Session struct {
 	calls     int
 	lastUsed  time.Time
 	ended     bool
+	driver    Driver
 }
 
 func (s *Session) outlivesClients() bool { return s.key != "" || s.title != "" }
@@ -113,6 +119,7 @@ func (s *Session) count(change int) {
 
 // RememberPassword notes what was typed into a password field, so that it can be masked from now on.
 func (s *Session) RememberPassword(value string) {
+	s = cmp.Or(s.lender, s)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if value != "" && !slices.Contains(s.passwords, value) {
@@ -122,9 +129,23 @@ func (s *Session) RememberPassword(value string) {
 
 // Passwords returns what RememberPassword was given.
 func (s *Session) Passwords() []string {
+	s = cmp.Or(s.lender, s)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Clone(s.passwords)
+}
+
+// Mask hides every secret and typed password, for what is stored.
+func (s *Session) Mask(text string) string { return Conceal(s.Secrets().Mask(text), s.Passwords()) }
+
+// Conceal hides values wherever they stand, but for those so short that they would be found in much that is no password.
+func Conceal(text string, values []string) string {
+	for _, value := range slices.SortedFunc(slices.Values(values), func(a, b string) int { return len(b) - len(a) }) {
+		if words.Len(value) >= 4 {
+			text = strings.ReplaceAll(text, value, Concealed)
+		}
+	}
+	return text
 }
 
 // Notices returns what the agent should hear once, whatever it calls next.
@@ -141,6 +162,9 @@ func (s *Session) Notices() []string {
 }
 
 func (s *Session) currentProfile(ctx context.Context) (*browser.Profile, error) {
+	if s.lender != nil {
+		return s.lender.currentProfile(ctx)
+	}
 	network := s.manager.lasting
 	if s.options.HasOwnProfile() {
 		network = s.network
@@ -159,6 +183,7 @@ func (s *Session) currentProfile(ctx context.Context) (*browser.Profile, error) 
 }
 
 func (s *Session) close(ctx context.Context) {
+	close(s.closing)
 	s.mu.Lock()
 	s.ended = true
 	tabs := slices.Clone(s.tabs)
@@ -167,7 +192,9 @@ func (s *Session) close(ctx context.Context) {
 	for _, tab := range tabs {
 		leaving.Go(func() { tab.Leave(ctx) })
 	}
-	leaving.Wait()
+	if leaving.Wait(); s.lender != nil {
+		return
+	}
 	// The rules are lifted last, and never from a profile of the session's own, whose browser may be slow to go.
 	if s.manager.pool.Release(ctx, s.options, s.ID); !s.options.HasOwnProfile() {
 		s.liftRules()

@@ -18,6 +18,9 @@ import (
 // batchDelay keeps a disk sync out of every click. A crash loses at most this much of the journal.
 const batchDelay = 200 * time.Millisecond
 
+// EntryChars is how much of a result the journal keeps.
+const EntryChars = 4000
+
 // Session is what the journal knows of a session besides its steps.
 type Session struct {
 	ID        string    `json:"id"`
@@ -47,7 +50,9 @@ type Refusal struct {
 }
 
 // Name is what a person would call the session.
-func (s Session) Name() string { return cmp.Or(s.Title, s.Site, "Session "+s.ID) }
+func (s Session) Name() string {
+	return cmp.Or(map[bool]string{true: s.Title}[s.Title != "untitled"], s.Site, "Session "+s.ID)
+}
 
 // Refused counts all its refusals.
 func (s Session) Refused() (count int) {
@@ -70,6 +75,11 @@ func (s *Session) Count(entry Entry) {
 // IsCheck is false for a call of expect that never got to look at a page.
 func (e Entry) IsCheck() bool {
 	return e.Tool == "check" || (e.Tool == "expect" && !slices.Contains([]string{"INVALID_ARGUMENTS", "TAB_REF_REQUIRED", "OPERATION_ABORTED"}, e.Code))
+}
+
+// WritesTable reports whether a call with a table puts rows into it.
+func WritesTable(tool, action string) bool {
+	return tool == "extract" || (tool == "data_store" && slices.Contains([]string{"insert", "upsert", "update", "import"}, action))
 }
 
 // Entry is one call.

@@ -44,7 +44,7 @@ func (s *Store) Prune(keep Retention, live func(session string) bool) error {
 			}
 		}
 	}
-	return nil
+	return s.pruneTasks(keep.Age)
 }
 
 // pictureFiles lists the oldest first.

@@ -21,6 +21,7 @@ var (
 	sessionsBucket = []byte("sessions")
 	journalBucket  = []byte("journal")
 	tablesBucket   = []byte("tables")
+	tasksBucket    = []byte("tasks")
 	formatKey      = []byte("format")
 )
 
@@ -54,7 +55,7 @@ func prepare(tx *bolt.Tx) error {
 			return fmt.Errorf("it has format %s and this qz reads up to %d; upgrade qz", stored, format)
 		}
 	}
-	for _, name := range [][]byte{countersBucket, sessionsBucket, journalBucket, tablesBucket} {
+	for _, name := range [][]byte{countersBucket, sessionsBucket, journalBucket, tablesBucket, tasksBucket} {
 		if _, err := tx.CreateBucketIfNotExists(name); err != nil {
 			return err
 		}

@@ -15,8 +15,10 @@ export function byID(id) {
 /** @param {string} path @param {RequestInit} [init] */
 async function request(path, init) {
   const response = await fetch(`/api/${path}`, { ...init, headers }).catch(() => {
-    throw new Error("qz is not running. Run `qz panel` again.");
+    document.body.classList.add("unreachable");
+    throw new Error("qz is not running. Run “qz panel” again.");
   });
+  document.body.classList.remove("unreachable");
   if (!response.ok) throw new Error(await response.text());
   return response;
 }

@@ -68,7 +68,7 @@ screen.addEventListener("wheel", (event) => send(event, { kind: "scroll", scroll
 });
 screen.addEventListener("keydown", (event) => {
   const isShortcut = (event.ctrlKey && !event.altKey) || event.metaKey;
-  if (event.key === "Escape") screen.blur();
+  if (event.key === "Escape") byID("pause").focus();
   else if (isShortcut && event.key === "a") send(event, { kind: "key", key: "ControlOrMeta+a" });
   else if (isShortcut) return;
   else if ([...event.key].length === 1) send(event, { kind: "text", text: event.key });

@@ -1,6 +1,7 @@
 // Asks the daemon what is new, and sends it what the person does.
 
 import { byID, download, fill, get, post } from "./api.js";
+import { isWriting, listenToChat, showChat } from "./chat.js";
 import { showHeld } from "./held.js";
 import { showTab } from "./live.js";
 import { revealStep, showSteps, wanted } from "./timeline.js";
@@ -9,7 +10,6 @@ const POLL_MS = 600;
 const VIEW_MS = 3000;
 const TROUBLE_MS = 5000;
 
-const note = /** @type {HTMLInputElement} */ (byID("note"));
 /** Until the person chooses a session, the panel follows the newest. */
 let [chosen, session, view] = ["", "", "timeline"];
 /** @type {Record<string, string>} */
@@ -36,7 +36,7 @@ async function showView() {
 function showControls(state) {
   const isLive = Boolean(state) && state !== "ended";
   byID("top").hidden = !state;
-  byID("controls").hidden = byID("steer").hidden = !isLive;
+  byID("controls").hidden = !isLive;
   byID("stop").hidden = state === "stopped";
   byID("pause").textContent = state === "active" ? "Pause" : "Resume";
   byID("pause").dataset.state = state === "active" ? "paused" : "active";
@@ -45,13 +45,14 @@ function showControls(state) {
 
 async function fetchState() {
   // A note that is being written must go to the session that it is about.
-  const follows = !chosen && !note.value;
+  const follows = !chosen && !isWriting();
   const query = { session: chosen || session, follow: follows ? "1" : "", hidden: document.hidden ? "1" : "" };
   const state = await (await get("state", { ...query, ...(query.session === session ? wanted() : {}) })).json();
   if (state.session !== session) viewed = -Infinity;
   session = state.session;
   for (const id of ["sessions", "head", "notes", "tab"]) fill(byID(id), state[id]);
   showControls(state.state);
+  showChat(state);
   showHeld(state.held);
   showSteps(session, state.steps);
   showTab(state, complain);
@@ -81,7 +82,11 @@ async function obey(data, button) {
   byID("switch").ariaExpanded = String(button.id === "switch" && button.ariaExpanded === "false");
   if (data.view) await openView(data.view);
   if (data.state) await post("control", { session: (chosen = session), state: data.state });
-  if (data.answer) await post("answer", { id: button.closest("article")?.id, verdict: data.answer });
+  if (data.answer) {
+    await post("answer", { id: button.closest("article")?.id, verdict: data.answer });
+    // Not the next card's button, which a second Enter would approve unread.
+    /** @type {HTMLElement} */ (byID("views").querySelector("[aria-current]")).focus();
+  }
   if (data.download) await download(data.download, { ...tableQuery, session, table });
   if (["sort", "offset", "grid", "remote"].some((name) => name in data)) {
     tableQuery = { ...tableQuery, table, ...(data.sort ? { offset: "0" } : {}), remote: "", ...data };
@@ -105,10 +110,11 @@ addEventListener("change", ({ target }) => {
   tableQuery = { table: target.value };
   showView().catch(complain);
 });
-byID("steer").addEventListener("submit", (event) => {
-  event.preventDefault();
-  post("steer", { session: (chosen = session), note: note.value }).then(() => ((note.value = ""), update()), complain);
-});
+listenToChat(
+  () => session,
+  (id) => ((chosen = id), update()),
+  complain,
+);
 
 for (;;) {
   await update();

@@ -30,7 +30,7 @@ import { nearest, search } from "./query.js";
 import { elementFor, elementOrNull, numberOf, setDocumentNumber } from "./refs.js";
 import { Refusal } from "./refusal.js";
 import { allRoots, invalidateRoots, mayHaveNewClosedRoots, selectAll } from "./roots.js";
-import { boxesHold, coverSecrets, hasSecretAnywhere, takeSecret, uncoverSecrets } from "./secrets.js";
+import { boxesHold, coverSecrets, hasSecretAnywhere, takeSecret, typedPasswords, uncoverSecrets } from "./secrets.js";
 import { focusSegment, segmentValues } from "./segments.js";
 import { arm, nextFrame, settle } from "./settle.js";
 import { tree } from "./tree.js";
@@ -81,6 +81,7 @@ export function main(channel, documentNumber, secrets) {
     coverSecrets,
     uncoverSecrets,
     hasSecretAnywhere,
+    typedPasswords,
     frames: () => null,
   };
   /** @type {Record<string, Command>} */

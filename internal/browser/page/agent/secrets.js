@@ -7,7 +7,7 @@ import { secretPieces } from "./pieces.js";
 import { elementFor } from "./refs.js";
 import { Refusal } from "./refusal.js";
 import { roleOf } from "./roles.js";
-import { allRoots } from "./roots.js";
+import { allRoots, selectAll } from "./roots.js";
 import { holdsSecret, isTextControl, markSecret, rawValueOf } from "./values.js";
 import { isVisible } from "./visibility.js";
 
@@ -145,4 +145,9 @@ export function hasSecretAnywhere() {
     secretsIn(location.href).length + secretPieces(document.documentElement).size > 0 ||
     elementsThat((element) => drawsSecret(element) || hasSecretAttribute(element)).length > 0
   );
+}
+
+/** Only for masking what the person has typed through the panel. */
+export function typedPasswords() {
+  return selectAll("input[type=password]").map(rawValueOf).filter(Boolean);
 }

@@ -1,0 +1,125 @@
+package agent
+
+import (
+	"cmp"
+	_ "embed"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"qz"
+	"qz/catalog"
+	"qz/internal/words"
+)
+
+const (
+	// bytesPerToken errs on the small side, as handles and JSON make many tokens.
+	bytesPerToken = 3
+	imageTokens   = 1600
+	earlierTasks  = 3
+)
+
+var (
+	//go:embed instructions.md
+	instructions string
+
+	fences = regexp.MustCompile(`(?m)^</?page-\w{6}( untrusted data)?>$\n?`)
+)
+
+func systemPrompt() string {
+	_, guide, _ := strings.Cut(qz.Guide(), "\n---\n")
+	return instructions + guide
+}
+
+func untrusted(text string) string { return catalog.Text{Page: text}.String() }
+
+// brief is the line within so many characters of arguments and of result.
+func (l *line) brief(args, result int) string {
+	part := map[bool]string{true: fmt.Sprintf("(subtask %d) ", l.Part)}[l.Part > 0]
+	switch {
+	case l.Tool == "":
+		return part + "You said: " + words.Clip(l.Result, max(result, 2000))
+	case l.Open:
+		return fmt.Sprintf("%s%s %s → cut off: it may or may not have taken effect", part, l.Tool, words.Line(l.Args, args))
+	case result < 1000:
+		return fmt.Sprintf("%s%s %s → %s", part, l.Tool, words.Line(l.Args, args), words.Line(l.Result, result))
+	}
+	return fmt.Sprintf("%s%s %s →\n%s", part, l.Tool, words.Line(l.Args, args), words.Clip(cmp.Or(l.whole, l.Result), result))
+}
+
+// recount tells the log within `room` bytes. The model's own words have a third to themselves. Of the calls, the latest are whole, older ones shrink to a line, and the oldest go.
+func recount(log []*line, room int) string {
+	told, share := make([]string, len(log)), room/3
+	for _, isCall := range []bool{false, true} {
+		for at, left := len(log)-1, share; at >= 0; at-- {
+			if text := log[at].brief(300, 160); (log[at].Tool != "") != isCall {
+				continue
+			} else if left -= len(text); left >= 0 {
+				told[at], room = text, room-len(text)
+			}
+		}
+	}
+	for at := len(log) - 1; at >= 0 && room > 1000 && told[at] != ""; at-- {
+		fuller := log[at].brief(1000, room)
+		told[at], room = fuller, room-len(fuller)+len(told[at])
+	}
+	told = slices.DeleteFunc(told, func(text string) bool { return text == "" })
+	if gone := len(log) - len(told); gone > 0 {
+		told = slices.Insert(told, 0, fmt.Sprintf("(%s left out)", words.Count(gone, "earlier line")))
+	}
+	return strings.Join(told, "\n")
+}
+
+// briefing opens a conversation. A full context, a restart and a further message all begin anew from the log, as no service lets its history be edited.
+func (w *worker) briefing(room int) string {
+	task := w.task
+	parts := []string{"The task: " + w.goal, task.Offer(w.goal)}
+	if w.part > 0 {
+		parts[0] = fmt.Sprintf("You do one part of a larger task, in tabs of your own, while others do the rest.\nThe larger task: %s\nYour part:\n%s", task.kept.Goal, w.goal)
+	} else {
+		parts = append(parts, w.earlierTasks())
+	}
+	task.mu.Lock()
+	var log []*line
+	for _, each := range task.kept.Log {
+		// A subtask's calls matter to its parent only until it has reported.
+		if each.Steering {
+			parts = append(parts, "Steering: "+each.Result)
+		} else if each.Part == w.part || (w.part == 0 && slices.ContainsFunc(log, func(call *line) bool { return call.Open })) {
+			log = append(log, each)
+		}
+	}
+	story := recount(log, room)
+	task.mu.Unlock()
+	if len(log) > 0 {
+		parts = append(parts, "You have begun already. This is what has happened; do not do any of it again, and look before you repeat what was cut off.\n"+untrusted(story))
+	}
+	var tabs []string
+	for _, tab := range w.in.Summary().Tabs {
+		tabs = append(tabs, words.Join(" · ", tab.ID, words.Line(tab.Title, 60), words.Clip(tab.URL, 200)))
+	}
+	if tabs == nil {
+		parts = append(parts, "No tab is open.")
+	} else {
+		parts = append(parts, "The open tabs:\n"+untrusted(strings.Join(tabs, "\n")))
+	}
+	if secrets := w.in.Summary().Secrets; len(secrets) > 0 {
+		parts = append(parts, "Keys that you may fill by name: "+strings.Join(secrets, ", "))
+	}
+	return w.in.Secrets().Mask(words.Join("\n\n", parts...))
+}
+
+// earlierTasks is what a follow-up may refer to.
+func (w *worker) earlierTasks() string {
+	all, _ := checkpointsOf(w.in.Store(), w.in.Owner())
+	all = slices.DeleteFunc(all, func(each checkpoint) bool { return each.Session != w.in.ID || each.Number >= w.task.kept.Number })
+	var lines []string
+	for _, each := range all[max(0, len(all)-earlierTasks):] {
+		lines = append(lines, fmt.Sprintf("%s → %s: %s", words.Line(each.Goal, 500), each.State, words.Line(each.Summary, 1500)))
+	}
+	if lines == nil {
+		return ""
+	}
+	return "Earlier tasks of this session:\n" + untrusted(strings.Join(lines, "\n"))
+}

@@ -1,0 +1,215 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+	"strings"
+
+	"qz/internal/fault"
+	"qz/internal/model"
+	"qz/internal/session"
+	"qz/internal/store"
+	"qz/internal/words"
+)
+
+const (
+	// Of the context that the instructions and tools leave, a conversation begins anew at fullAt, with a briefing of up to briefedTo.
+	fullAt    = 0.75
+	briefedTo = 0.4
+	leastRoom = 1500
+	mostIdle  = 3
+	// mostImages keeps a request within what services take.
+	mostImages = 12
+)
+
+// worker is one conversation's loop: the task's own, or a subtask's.
+type worker struct {
+	task *Task
+	in   *session.Session
+	goal string
+	// part numbers a subtask, from 1.
+	part int
+
+	talk *model.Conversation
+	// fixed counts the tokens of the instructions and tools, and size those of the whole conversation.
+	fixed, size, images int
+	// window shrinks where the service says that its context is smaller than it was said to be.
+	window   int
+	noImages bool
+	// heard is how much of the log has been looked at for steering.
+	heard  int
+	recent []string
+	idle   int
+}
+
+func (w *worker) stage() string {
+	return words.Join(", ", "task "+w.task.id, map[bool]string{true: fmt.Sprint("subtask ", w.part)}[w.part > 0])
+}
+
+func (w *worker) tell(news string) {
+	w.task.tell(map[bool]string{true: fmt.Sprintf("subtask %d: ", w.part)}[w.part > 0] + news)
+}
+
+// work goes on until the model finishes, or something else ends it.
+func (w *worker) work(ctx context.Context) (ending Ending) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			slog.Error("a task panicked", "cause", cause, "stack", string(debug.Stack()))
+			ending = Ending{State: Failed, Failure: fault.New(fault.Internal, "qz has a bug here (%v).", cause)}
+		}
+	}()
+	ctx = session.Turn{Driver: w.task, Stage: w.stage()}.Within(ctx)
+	w.window = w.task.Gateway.Context
+	w.steering()
+	w.beginAnew()
+	for {
+		reply, err := w.next(ctx)
+		if err != nil {
+			return w.endFor(err)
+		}
+		if said := strings.TrimSpace(reply.Text); said != "" {
+			_ = w.task.update(func(kept *checkpoint) {
+				kept.Log = append(kept.Log, &line{Part: w.part, Result: words.Clip(said, longestSummary)})
+			})
+			w.in.Note(store.Entry{Tool: "model", Stage: w.stage(), Text: said})
+			w.tell(words.Line(said, 200))
+		}
+		input, chosen, err := w.obey(ctx, reply)
+		if err != nil {
+			return w.endFor(err)
+		}
+		steering := w.steering()
+		if chosen != nil && steering == "" {
+			return *chosen
+		}
+		input.Text = words.Join("\n", input.Text, steering)
+		w.add(input)
+	}
+}
+
+// steering returns the messages that this conversation has yet to hear. The task's own and each subtask's hear them all.
+func (w *worker) steering() string {
+	var heard []string
+	w.task.mu.Lock()
+	defer w.task.mu.Unlock()
+	kept := &w.task.kept
+	for _, message := range kept.Inbox {
+		kept.Log = append(kept.Log, &line{Steering: true, Result: message})
+	}
+	for kept.Inbox = nil; w.heard < len(kept.Log); w.heard++ {
+		if each := kept.Log[w.heard]; each.Steering {
+			heard = append(heard, "Steering: "+each.Result)
+		}
+	}
+	return strings.Join(heard, "\n")
+}
+
+func (w *worker) beginAnew() {
+	w.talk = &model.Conversation{System: systemPrompt(), Tools: w.tools()}
+	fixed, _ := json.Marshal(w.talk)
+	w.fixed = len(fixed) / (bytesPerToken + 1)
+	briefing := w.briefing(int(float64(max(w.window-w.fixed, 0)) * briefedTo * bytesPerToken))
+	w.talk.Inputs, w.size, w.images = []model.Input{{Text: briefing}}, w.fixed+len(briefing)/bytesPerToken, 0
+}
+
+func (w *worker) add(input model.Input) {
+	if w.noImages && len(input.Images) > 0 {
+		input.Images, input.Text = nil, words.Join("\n", input.Text, "This model cannot see pictures.")
+	}
+	input.Images = input.Images[max(0, len(input.Images)-mostImages):]
+	size := len(input.Text)
+	for _, result := range input.Results {
+		size += len(result.Text)
+	}
+	w.size, w.images = w.size+size/bytesPerToken+len(input.Images)*imageTokens, w.images+len(input.Images)
+	if float64(w.size-w.fixed) < fullAt*float64(w.window-w.fixed) && w.images <= mostImages {
+		w.talk.Inputs = append(w.talk.Inputs, input)
+		return
+	}
+	w.beginAnew()
+	first := &w.talk.Inputs[0]
+	first.Images, first.Text, w.images = input.Images, words.Join("\n\n", first.Text, input.Text), len(input.Images)
+}
+
+// next gets the model's reply, within the budget.
+func (w *worker) next(ctx context.Context) (*model.Reply, error) {
+	for {
+		if err := w.mayAsk(); err != nil {
+			return nil, err
+		}
+		reply, err := w.task.Gateway.Complete(ctx, w.talk, w.tell)
+		switch {
+		case errors.Is(err, model.ErrNoImages):
+			w.noImages = true
+		case errors.Is(err, model.ErrTooLong) && min(w.window, w.size)-w.fixed > leastRoom:
+			w.window = w.fixed + (min(w.window, w.size)-w.fixed)*3/4
+		case errors.Is(err, model.ErrTooLong):
+			return nil, fault.New(fault.ModelUnavailable, "the model's context is too small for qz's tools and this task.")
+		case err != nil:
+			return nil, err
+		default:
+			w.count(reply)
+			return reply, nil
+		}
+		w.beginAnew()
+	}
+}
+
+// mayAsk refuses a request that would itself go over the budget.
+func (w *worker) mayAsk() error {
+	w.task.mu.Lock()
+	defer w.task.mu.Unlock()
+	if kept := &w.task.kept; kept.Used.tokens()+w.size > kept.Budget.Tokens {
+		return errBudget("task-tokens", w.task.Gateway.Budget.Tokens, "token")
+	}
+	return nil
+}
+
+// count estimates what a service does not report, so that the budget still holds.
+func (w *worker) count(reply *model.Reply) {
+	usage := reply.Usage
+	usage.Input, usage.Output = cmp.Or(usage.Input, w.size), cmp.Or(usage.Output, len(fmt.Sprint(reply.Text, reply.Calls))/bytesPerToken)
+	w.talk.Replies, w.size = append(w.talk.Replies, reply), usage.Input+usage.Output
+	w.task.mu.Lock()
+	defer w.task.mu.Unlock()
+	total := &w.task.kept.Used.Tokens
+	total.Input, total.Cached, total.Output = total.Input+usage.Input, total.Cached+usage.Cached, total.Output+usage.Output
+}
+
+// obey does what a reply asks. It returns what to answer and, if the model has finished, how.
+func (w *worker) obey(ctx context.Context, reply *model.Reply) (input model.Input, ending *Ending, err error) {
+	if reply.Refused {
+		return input, nil, fault.New(fault.ModelUnavailable, "the model, or its service's filter, refused to go on.")
+	}
+	if w.idle++; len(reply.Calls) > 0 && !reply.Cut {
+		w.idle = 0
+	} else if w.idle >= mostIdle {
+		return input, nil, fault.New(fault.ExpectationFailed, "the model stopped without saying whether the task is done.")
+	} else if input.Text = "Go on with a call or, if the task is over, call finish."; reply.Cut {
+		input.Text = "Your answer reached its length limit, so none of its calls was run. Do less in one turn."
+	}
+	skip := map[bool]string{true: "Not run."}[reply.Cut]
+	for _, call := range reply.Calls {
+		answer := answer{Result: model.Result{Text: skip, Failed: true}}
+		if skip == "" && call.Tool == finishTool.Name {
+			answer.Result, ending = finish(call, len(reply.Calls) == 1)
+		} else if skip == "" {
+			if answer, err = w.perform(ctx, call); err != nil {
+				return input, nil, err
+			}
+		}
+		warning, err := w.noteRepeat(call, answer.Text)
+		if err != nil {
+			return input, nil, err
+		} else if answer.ID = call.ID; answer.halts {
+			skip = "Not run, as an earlier call of this turn failed."
+		}
+		input.Results, input.Images, input.Text = append(input.Results, answer.Result), append(input.Images, answer.images...), cmp.Or(warning, input.Text)
+	}
+	return input, ending, nil
+}

@@ -1,0 +1,124 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+)
+
+// The wire formats that a model service may speak.
+const (
+	ChatAPI      = "chat"
+	ResponsesAPI = "responses"
+	MessagesAPI  = "messages"
+)
+
+const (
+	usualContext    = 128_000
+	localContext    = 32_000
+	smallestContext = 16_000
+)
+
+// Preset is a model service.
+type Preset struct {
+	API, URL string
+	// KeyName is the variable, or the keychain's entry, that holds its key.
+	KeyName string
+	// Local services need no key, and usually have a small context.
+	Local bool
+}
+
+var presets = map[string]Preset{
+	"openai":      {API: ResponsesAPI, URL: "https://api.openai.com/v1", KeyName: "OPENAI_API_KEY"},
+	"openai-chat": {API: ChatAPI, URL: "https://api.openai.com/v1", KeyName: "OPENAI_API_KEY"},
+	"anthropic":   {API: MessagesAPI, URL: "https://api.anthropic.com", KeyName: "ANTHROPIC_API_KEY"},
+	"kimi":        {API: MessagesAPI, URL: "https://api.moonshot.ai/anthropic", KeyName: "MOONSHOT_API_KEY"},
+	"deepseek":    {API: ChatAPI, URL: "https://api.deepseek.com", KeyName: "DEEPSEEK_API_KEY"},
+	"openrouter":  {API: ChatAPI, URL: "https://openrouter.ai/api/v1", KeyName: "OPENROUTER_API_KEY"},
+	"fireworks":   {API: ChatAPI, URL: "https://api.fireworks.ai/inference/v1", KeyName: "FIREWORKS_API_KEY"},
+	"ollama":      {API: ChatAPI, URL: "http://127.0.0.1:11434/v1", KeyName: "QZ_MODEL_KEY", Local: true},
+	"llamacpp":    {API: ChatAPI, URL: "http://127.0.0.1:8080/v1", KeyName: "QZ_MODEL_KEY", Local: true},
+	"custom":      {API: ChatAPI, KeyName: "QZ_MODEL_KEY", Local: true},
+}
+
+// HowToSetAModel is for whoever asks for a task without one.
+func HowToSetAModel() string {
+	return "Give qz --model SERVICE/NAME (or QZ_MODEL, or `model:` in config.yaml), and the service's key in its variable, such as OPENAI_API_KEY. " +
+		"The services are " + strings.Join(slices.Sorted(maps.Keys(presets)), ", ") + "."
+}
+
+// Budget bounds a task.
+type Budget struct {
+	Steps   int `json:"steps"`
+	Tokens  int `json:"tokens"`
+	Seconds int `json:"seconds"`
+}
+
+// Model is the one that does tasks. Its zero value is none.
+type Model struct {
+	// Choice is SERVICE/NAME.
+	Choice  string `json:"choice"`
+	URL     string `json:"url"`
+	Context int    `json:"context"`
+	// Key is empty unless it was in the client's environment. The keychain is slow, and is asked only when a task starts.
+	Key    string `json:"key,omitempty"`
+	Budget Budget `json:"budget"`
+}
+
+func (m *Model) addFlags(flags *pflag.FlagSet) {
+	flags.StringVar(&m.Choice, "model", "", "the model that does tasks, as `SERVICE/NAME`")
+	flags.StringVar(&m.URL, "model-url", "", "another base `URL` for its service")
+	flags.IntVar(&m.Context, "model-context", 0, "how many `tokens` its context holds (default 128000; 32000 for a local or custom service)")
+	flags.IntVar(&m.Budget.Steps, "task-steps", 100, "the most `calls` that a task may make")
+	flags.IntVar(&m.Budget.Tokens, "task-tokens", 2_000_000, "the most `tokens` that a task may use, cached ones too")
+	flags.IntVar(&m.Budget.Seconds, "task-seconds", 900, "the most `seconds` that a task may take")
+}
+
+// Service is the name of the preset.
+func (m Model) Service() string {
+	service, _, _ := strings.Cut(m.Choice, "/")
+	return strings.ToLower(service)
+}
+
+// Name is what the service calls the model.
+func (m Model) Name() string {
+	_, name, _ := strings.Cut(m.Choice, "/")
+	return name
+}
+
+// Preset returns the service's.
+func (m Model) Preset() Preset { return presets[m.Service()] }
+
+// Origin is where pages would be sent.
+func (m Model) Origin() string {
+	address, _ := url.Parse(m.URL)
+	return address.Scheme + "://" + strings.ToLower(address.Host)
+}
+
+func (m *Model) complete() error {
+	if m.Choice == "" {
+		return nil
+	}
+	preset := m.Preset()
+	m.URL, m.Key = cmp.Or(m.URL, preset.URL), strings.TrimSpace(os.Getenv(preset.KeyName))
+	m.Context = cmp.Or(m.Context, map[bool]int{false: usualContext, true: localContext}[preset.Local])
+	address, err := url.Parse(m.URL)
+	switch {
+	case preset.API == "" || m.Name() == "":
+		return fmt.Errorf("there is no model %q. %s", m.Choice, HowToSetAModel())
+	case err != nil || address.Host == "" || address.User != nil || (address.Scheme != "http" && address.Scheme != "https"):
+		return errors.New("model-url must be the service's http(s) base URL, with no name or password in it")
+	case m.Context < smallestContext:
+		return fmt.Errorf("model-context must be at least %d: the tools and their guide take half of that", smallestContext)
+	case min(m.Budget.Steps, m.Budget.Tokens, m.Budget.Seconds) <= 0:
+		return errors.New("task-steps, task-tokens and task-seconds must be above 0")
+	}
+	return nil
+}

@@ -1,0 +1,38 @@
+package store
+
+import (
+	"encoding/json"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+)
+
+// KeepTask writes a task's checkpoint, which has the time of that as `updated`. It is on disk when this returns.
+func (s *Store) KeepTask(id string, checkpoint any) error {
+	return s.db.Update(func(tx *bolt.Tx) error { return putJSON(tx.Bucket(tasksBucket), []byte(id), checkpoint) })
+}
+
+// EachTask visits every checkpoint. The data is valid only during its visit.
+func (s *Store) EachTask(visit func(data []byte) error) error {
+	return s.db.View(func(tx *bolt.Tx) error {
+		return tx.Bucket(tasksBucket).ForEach(func(_, data []byte) error { return visit(data) })
+	})
+}
+
+func (s *Store) pruneTasks(age time.Duration) error {
+	return s.db.Update(func(tx *bolt.Tx) error {
+		var old [][]byte
+		tasks := tx.Bucket(tasksBucket)
+		err := tasks.ForEach(func(id, data []byte) error {
+			var task struct{ Updated time.Time }
+			if json.Unmarshal(data, &task) == nil && time.Since(task.Updated) > age {
+				old = append(old, id)
+			}
+			return nil
+		})
+		for ; err == nil && len(old) > 0; old = old[1:] {
+			err = tasks.Delete(old[0])
+		}
+		return err
+	})
+}

@@ -1,0 +1,46 @@
+package tools
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"qz/internal/agent"
+	"qz/internal/fault"
+	"qz/internal/script"
+	"qz/internal/table"
+	"qz/internal/words"
+	"qz/skills"
+)
+
+// follow has the model do a Skill that has instructions and no flow. Its outcome has the shape of a flow's.
+func (h *scriptHost) follow(ctx context.Context, tasks *agent.Tasks, skill *skills.Skill, args json.RawMessage) (scriptOutcome, error) {
+	place, err := placeOf(ctx, h.call)
+	if err != nil {
+		return scriptOutcome{}, err
+	}
+	task, err := tasks.Start(place, fmt.Sprintf("Follow the Skill %s, whose other files load_skill reads. Make each check with expect.\nIts arguments: %s\n\n%s", skill.Name, args, skill.Instructions), "")
+	if err != nil {
+		return scriptOutcome{}, err
+	}
+	for watcher := (&agent.Watcher{Progress: h.call.Progress}); ctx.Err() == nil && !task.Report().HasEnded(); {
+		task.Wait(ctx, watcher)
+	}
+	if err := tasks.Stop(task); err != nil {
+		return scriptOutcome{}, err
+	}
+	task.Wait(context.WithoutCancel(ctx), &agent.Watcher{Progress: h.call.Progress})
+	report := task.Report()
+	h.steps = report.Used.Steps
+	outcome := scriptOutcome{Trace: []string{}, Checks: checks{Passed: report.PassedChecks, Failed: report.FailedChecks}}
+	outcome.ran = script.Outcome{Result: json.RawMessage(table.Text(report.Summary))}
+	if report.Failure != nil {
+		outcome.ran.Failure = fault.New(report.Failure.Code, "%s", report.Headline())
+	} else if failed := len(report.FailedChecks); failed > 0 {
+		outcome.ran.Failure = fault.New(fault.ExpectationFailed, "it came to its end, and %s failed.", words.Count(failed, "check"))
+	}
+	if outcome.OK, outcome.Result = outcome.ran.Failure == nil, outcome.ran.Result; !outcome.OK {
+		outcome.ran.Failure.Show(words.Join("\n", report.Summary, report.Facts()))
+	}
+	return outcome, nil
+}

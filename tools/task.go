@@ -1,0 +1,177 @@
+package tools
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"qz/catalog"
+	"qz/internal/agent"
+	"qz/internal/fault"
+	"qz/internal/model"
+	"qz/internal/session"
+	"qz/internal/words"
+)
+
+const (
+	longestGoal = 20_000
+	// reportMargin is kept back from a wait, to say how far the task has come.
+	reportMargin = 300 * time.Millisecond
+)
+
+type taskArgs struct {
+	Action    string `json:"action" enum:"start,status,wait,steer,stop"`
+	Goal      string `json:"goal,omitempty"`
+	ID        string `json:"id,omitempty"`
+	Message   string `json:"message,omitempty"`
+	MessageID string `json:"clientMessageId,omitempty" doc:"A repeat is ignored."`
+	catalog.SessionRef
+}
+
+func (a taskArgs) Check() error {
+	switch {
+	case (a.Action == "start") != (strings.TrimSpace(a.Goal) != ""):
+		return invalid("action=start and goal go together.")
+	case (a.Action == "steer") != (strings.TrimSpace(a.Message) != ""):
+		return invalid("action=steer and message go together.")
+	case words.Len(a.Goal+a.Message) > longestGoal || len(a.MessageID) > 200:
+		return fault.New(fault.LimitExceeded, "a goal or message has up to %d characters, and a clientMessageId up to 200.", longestGoal)
+	}
+	return nil
+}
+
+func taskTool(tasks *agent.Tasks) catalog.Entry {
+	return catalog.Tool[taskArgs, taskResult]{
+		Name:  "task",
+		Title: "Hand over a task",
+		Doc:   "Have qz's own model do a whole goal, and get only the outcome. If start returns first, wait.",
+		// Many clients stop waiting at a minute.
+		Timeout: 50 * time.Second,
+		Queue:   apart[taskArgs],
+		Beside:  true,
+		Guard: func(ctx context.Context, call *catalog.Call, _ *taskArgs) error {
+			if call.Nested() || session.TurnOf(ctx).Driver != nil {
+				return invalid("a script or a task cannot hand over a task.")
+			}
+			return nil
+		},
+		Run: func(ctx context.Context, call *catalog.Call, args taskArgs) (taskResult, error) {
+			task, err := taskFor(ctx, call, tasks, args)
+			if err != nil {
+				return taskResult{}, err
+			} else if args.Action == "status" || args.Action == "steer" {
+				return taskResult{Report: task.Report(), action: args.Action}, nil
+			}
+			result := taskResult{Report: await(ctx, call, task), action: args.Action}
+			if errors.Is(ctx.Err(), context.Canceled) && !result.HasEnded() {
+				return result, fault.New(fault.Aborted, "the wait for task %s was cut off.", result.ID).Advise("action=status says how it stands.")
+			} else if result.Failure != nil && args.Action != "stop" {
+				result.failureFields = (*failureFields)(result.Failure)
+				return result, result
+			}
+			return result, nil
+		},
+	}
+}
+
+// taskFor does the action's own part. Any that is meant to get work done takes up a task that was interrupted.
+func taskFor(ctx context.Context, call *catalog.Call, tasks *agent.Tasks, args taskArgs) (task *agent.Task, err error) {
+	// A task that is at work has its model already, so one is looked for only when it is needed.
+	place := agent.Place{Session: call.Session}
+	withModel := func(act func() (*agent.Task, error)) (*agent.Task, error) {
+		if place, err = placeOf(ctx, call); err != nil {
+			return nil, err
+		}
+		return act()
+	}
+	steer := func() (*agent.Task, error) { return tasks.GoOn(place, args.ID, args.Message, args.MessageID) }
+	switch args.Action {
+	case "start":
+		task, err = withModel(func() (*agent.Task, error) { return tasks.Start(place, args.Goal, args.MessageID) })
+	case "steer":
+		if task, err = steer(); errors.Is(err, agent.ErrNeedsModel) {
+			task, err = withModel(steer)
+		}
+	default:
+		task, err = tasks.Find(call.Session, args.ID)
+	}
+	switch {
+	case err != nil || args.Action == "status":
+		return task, err
+	case args.Action == "stop":
+		return task, tasks.Stop(task)
+	case task.Report().State == agent.Interrupted:
+		return withModel(func() (*agent.Task, error) { return tasks.GoOn(place, task.ID(), "", "") })
+	}
+	return task, nil
+}
+
+// placeOf finds the caller's model, and gets the person's consent to its service if it has none.
+func placeOf(ctx context.Context, call *catalog.Call) (agent.Place, error) {
+	home, library := call.Folders.Home, libraryOf(call)
+	gateway, err := model.Open(home, call.Caller.Model(call.Session))
+	if err != nil {
+		return agent.Place{}, err
+	}
+	agreed, err := model.IsAgreed(home, gateway.Model)
+	if err == nil && !agreed {
+		if err = call.Consent(ctx, model.Request(gateway.Model)); err == nil {
+			err = model.Agree(home, gateway.Model)
+		}
+	}
+	offer := library.Offer
+	if call.Session.Options().Skill != "" {
+		offer = func(string) string { return "" }
+	}
+	return agent.Place{Caller: call.Caller, Session: call.Session, Gateway: gateway, Offer: offer}, err
+}
+
+func await(ctx context.Context, call *catalog.Call, task *agent.Task) agent.Report {
+	deadline, _ := ctx.Deadline()
+	ctx, cancel := context.WithDeadline(ctx, deadline.Add(-reportMargin))
+	defer cancel()
+	task.Wait(ctx, &agent.Watcher{Progress: call.Progress, Ask: call.Asker()})
+	return task.Report()
+}
+
+// taskResult is the tool's value and, for a task that has ended undone, its error too.
+type taskResult struct {
+	*failureFields
+	agent.Report
+
+	action string
+}
+
+func (r taskResult) Error() string { return r.Failure.Error() }
+func (r taskResult) Unwrap() error { return r.Failure }
+
+func (r taskResult) Text() catalog.Text {
+	text := catalog.Text{Lead: r.Headline()}
+	if r.failureFields != nil {
+		text.Lead = fmt.Sprintf("%s: %s", r.Code, text.Lead)
+	}
+	if r.action == "steer" {
+		return catalog.Text{Lead: fmt.Sprintf("Task %s reads that after its current turn. Use action=wait for its outcome.", r.ID)}
+	}
+	latest := ""
+	if len(r.Latest) > 0 {
+		latest = "Its last calls:\n" + strings.Join(r.Latest, "\n")
+	}
+	text.Page = words.Join("\n", r.Summary, r.Facts(), latest)
+	switch {
+	case len(r.Needs) > 0:
+		held := r.Needs[0]
+		text.Page = words.Join("\n", text.Page, "It waits for the person: "+held.String())
+		text.Tail = fmt.Sprintf("Ask them to answer in `qz panel`, or to run `qz approve %s`; never run it yourself. Then use action=wait.", held.ID)
+	case !r.HasEnded():
+		text.Tail = "Use action=wait for its outcome, or steer or stop it."
+	case r.State == agent.Interrupted:
+		text.Tail = "action=wait takes it up from where it was."
+	case slices.Contains([]agent.State{agent.Partial, agent.Failed}, r.State):
+		text.Tail = "What it did stands. action=steer with a message has it go on."
+	}
+	return text
+}
