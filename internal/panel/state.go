@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"qz/internal/report"
 	"qz/internal/session"
@@ -26,13 +27,13 @@ const (
 var (
 	//go:embed parts.gohtml
 	partsSource string
-	parts       = template.Must(report.Parts().Parse(partsSource))
+	parts       = sync.OnceValue(func() *template.Template { return template.Must(report.Parts().Parse(partsSource)) })
 )
 
 // rendered cannot fail but for a fault in a template, which the page then shows.
 func rendered(part string, value any) string {
 	var html strings.Builder
-	if err := parts.ExecuteTemplate(&html, part, value); err != nil {
+	if err := parts().ExecuteTemplate(&html, part, value); err != nil {
 		return template.HTMLEscapeString(err.Error())
 	}
 	return html.String()

@@ -7,6 +7,7 @@ import (
 	"io"
 	"iter"
 	"slices"
+	"sync"
 	"time"
 
 	"qz/internal/table"
@@ -22,7 +23,7 @@ var (
 	//go:embed parts.gohtml
 	partsSource string
 
-	parts = Parts()
+	parts = sync.OnceValue(Parts)
 )
 
 // Parts returns the templates, for the panel to add its own to. They escape all that comes from a page.
@@ -41,7 +42,7 @@ func Parts() *template.Template {
 
 // Render writes one of the parts.
 func Render(to io.Writer, part string, value any) error {
-	return parts.ExecuteTemplate(to, part, value)
+	return parts().ExecuteTemplate(to, part, value)
 }
 
 func took(seconds float64) string {
