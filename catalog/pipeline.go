@@ -210,6 +210,9 @@ func (c *Call) guardQueueAndRun(ctx context.Context, tool bound) (Outcome, error
 		return nil, fault.New(fault.LimitExceeded, "task %s is at work in this session. Nothing was sent.", driver.ID()).
 			Advise("Wait for it or stop it with task, or work in another session.")
 	}
+	if c.turn.Driver != nil && c.Session.Driver() != c.turn.Driver {
+		return nil, invalid("a task works only in its own session.").Advise("Leave session out.")
+	}
 	// What was done can always be reported, and a task stopped.
 	if watches := tool.beside && c.Session.Driver() != nil && c.turn.Driver == nil; !tool.past && !watches {
 		if err := c.gate.Proceed(ctx); err != nil {

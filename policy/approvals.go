@@ -222,7 +222,7 @@ func (b *Approvals) Forget(session string, mayRunAgain bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	delete(b.sites, session)
-	b.held = slices.DeleteFunc(b.held, func(held *Approval) bool { return held.Session == session && !mayRunAgain })
+	b.held = slices.DeleteFunc(b.held, func(held *Approval) bool { return held.Session == session && (!mayRunAgain || held.Verdict == Denied) })
 	for _, held := range b.held {
 		held.orphan = held.orphan || held.Session == session
 	}

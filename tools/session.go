@@ -51,7 +51,10 @@ var sessionTool = catalog.Tool[sessionArgs, catalog.Outcome]{
 	Queue:   apart[sessionArgs],
 	Beside:  true,
 	Past:    func(args sessionArgs) bool { return args.Action == "export" },
-	Guard: func(_ context.Context, call *catalog.Call, args *sessionArgs) error {
+	Guard: func(ctx context.Context, call *catalog.Call, args *sessionArgs) error {
+		if session.TurnOf(ctx).Driver != nil && (args.Action == "create" || args.Action == "close") {
+			return invalid("a task works only in its own session.")
+		}
 		if args.Action != "create" && args.Action != "export" {
 			return nil
 		}

@@ -59,15 +59,15 @@ func taskTool(tasks *agent.Tasks) catalog.Entry {
 			return nil
 		},
 		Run: func(ctx context.Context, call *catalog.Call, args taskArgs) (taskResult, error) {
-			task, err := taskFor(ctx, call, tasks, args)
+			task, repeat, err := taskFor(ctx, call, tasks, args)
 			if err != nil {
 				return taskResult{}, err
 			} else if args.Action == "status" || args.Action == "steer" {
-				return taskResult{Report: task.Report(), action: args.Action}, nil
+				return taskResult{Report: task.Report(), Repeat: repeat, action: args.Action}, nil
 			}
-			result := taskResult{Report: await(ctx, call, task), action: args.Action}
+			result := taskResult{Report: await(ctx, call, task), Repeat: repeat, action: args.Action}
 			if errors.Is(ctx.Err(), context.Canceled) && !result.HasEnded() {
-				return result, fault.New(fault.Aborted, "the wait for task %s was cut off.", result.ID).Advise("action=status says how it stands.")
+				return result, fault.New(fault.Aborted, "the wait for task %s was cut off.", result.ID).Advise("action=wait, or `qz task --resume %s`, goes on.", result.ID)
 			} else if result.Failure != nil && args.Action != "stop" {
 				result.failureFields = (*failureFields)(result.Failure)
 				return result, result
@@ -78,7 +78,7 @@ func taskTool(tasks *agent.Tasks) catalog.Entry {
 }
 
 // taskFor does the action's own part. Any that is meant to get work done takes up a task that was interrupted.
-func taskFor(ctx context.Context, call *catalog.Call, tasks *agent.Tasks, args taskArgs) (task *agent.Task, err error) {
+func taskFor(ctx context.Context, call *catalog.Call, tasks *agent.Tasks, args taskArgs) (task *agent.Task, repeat bool, err error) {
 	// A task that is at work has its model already, so one is looked for only when it is needed.
 	place := agent.Place{Session: call.Session}
 	withModel := func(act func() (*agent.Task, error)) (*agent.Task, error) {
@@ -96,17 +96,19 @@ func taskFor(ctx context.Context, call *catalog.Call, tasks *agent.Tasks, args t
 			task, err = withModel(steer)
 		}
 	default:
-		task, err = tasks.Find(call.Session, args.ID)
+		task, err = tasks.Find(call.Session, args.ID, args.MessageID)
+	}
+	if repeat = errors.Is(err, agent.ErrRepeat); repeat {
+		err = nil
 	}
 	switch {
 	case err != nil || args.Action == "status":
-		return task, err
 	case args.Action == "stop":
-		return task, tasks.Stop(task)
+		err = tasks.Stop(task)
 	case task.Report().State == agent.Interrupted:
-		return withModel(func() (*agent.Task, error) { return tasks.GoOn(place, task.ID(), "", "") })
+		task, err = withModel(func() (*agent.Task, error) { return tasks.GoOn(place, task.ID(), "", "") })
 	}
-	return task, nil
+	return task, repeat, err
 }
 
 // placeOf finds the caller's model, and gets the person's consent to its service if it has none.
@@ -133,6 +135,9 @@ func await(ctx context.Context, call *catalog.Call, task *agent.Task) agent.Repo
 	deadline, _ := ctx.Deadline()
 	ctx, cancel := context.WithDeadline(ctx, deadline.Add(-reportMargin))
 	defer cancel()
+	if report := task.Report(); report.State == agent.Queued && call.Session.Driver() != nil && call.Session.Driver().ID() != report.ID {
+		call.Progress(report.Headline())
+	}
 	task.Wait(ctx, &agent.Watcher{Progress: call.Progress, Ask: call.Asker()})
 	return task.Report()
 }
@@ -141,6 +146,8 @@ func await(ctx context.Context, call *catalog.Call, task *agent.Task) agent.Repo
 type taskResult struct {
 	*failureFields
 	agent.Report
+	// Repeat is true where the clientMessageId was known, and nothing new was begun.
+	Repeat bool `json:"repeat,omitempty"`
 
 	action string
 }
@@ -153,7 +160,9 @@ func (r taskResult) Text() catalog.Text {
 	if r.failureFields != nil {
 		text.Lead = fmt.Sprintf("%s: %s", r.Code, text.Lead)
 	}
-	if r.action == "steer" {
+	if r.Repeat {
+		text.Lead += " That clientMessageId had been accepted before, so nothing new was begun."
+	} else if r.action == "steer" {
 		return catalog.Text{Lead: fmt.Sprintf("Task %s reads that after its current turn. Use action=wait for its outcome.", r.ID)}
 	}
 	latest := ""

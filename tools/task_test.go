@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -124,7 +125,7 @@ func TestFiveSubtasksResearchSideBySide(t *testing.T) {
 			}
 			return rig.Finish(map[bool]string{false: "done", true: "partial"}[number == "4"], "Stored "+number)
 		})
-		agent.Call("task", `{"action": "start", "goal": "Put the five summaries in a table.", "timeout": 120}`).OK("Five summaries.", "Tables written: "+table)
+		agent.Call("task", `{"action": "start", "goal": "Put the five summaries in a table.", "timeout": 120}`).OK("Five summaries.", "Tables written: "+table, "(Read project 4): partial")
 		rows := agent.Call("data_store", `{"action": "query", "table": %q}`, table).OK("5 rows")
 		for number := range 5 {
 			rows.Has(fmt.Sprintf("%d | Summary %[1]d for who=ada", number))
@@ -142,8 +143,12 @@ func TestSteeringFollowUpsAndStop(t *testing.T) {
 			case strings.Contains(seen.First, "The task: First") && seen.Turn == 0:
 				thinking <- struct{}{}
 				<-steered
-				return rig.Finish("done", "Too early.")
+				return rig.Calls("tabs", `{"url": "`+site.URL+`"}`, "locate", `{"name": "Pay", "action": "click"}`)
+			case strings.Contains(seen.First, "The task: First") && seen.Turn == 1:
+				expects(t, seen.Latest, "Not run: there is a new message")
+				return rig.Calls("tabs", `{"action": "close"}`, "session", `{"action": "create"}`)
 			case strings.Contains(seen.First, "The task: First"):
+				expects(t, seen.Latest, "only in its own session")
 				if strings.Count(seen.Body, "Steering: In blue") != 1 {
 					t.Errorf("the steering is not there once: %s", seen.Latest)
 				}
@@ -172,7 +177,8 @@ func TestSteeringFollowUpsAndStop(t *testing.T) {
 		if again := start("Second"); again != second {
 			t.Errorf("one message began %s and %s", second, again)
 		}
-		agent.Call("task", `{"action": "status", "id": %q}`, second).OK("is queued")
+		agent.Call("task", `{"action": "start", "goal": "Other words", "clientMessageId": "Second"}`).Fails("INVALID_ARGUMENTS", second)
+		agent.Call("task", `{"action": "status", "clientMessageId": "Second"}`).OK(second + " is queued")
 		for range 2 {
 			agent.Call("task", `{"action": "steer", "message": "In blue.", "clientMessageId": "m1"}`).OK(first)
 		}
@@ -312,6 +318,19 @@ func TestATaskHasItsSessionsGuardrails(t *testing.T) {
 	id := agent.Call("task", `{"action": "start", "goal": "Pay with correct-horse."}`).OK("is running", `press button "Pay"`).Match(`ap_\w+`)
 	site.Saw(t)
 	agent.Answer(id, policy.ApprovedOnce)
-	agent.Call("task", `{"action": "wait"}`).OK("is done")
+	agent.Call("task", `{"action": "wait"}`).OK("is done", "Refused: ")
 	site.Saw(t, `"paid"`)
+}
+
+func TestSubtasksShareTheTokenBudget(t *testing.T) {
+	agent := delegating(t, "deepseek", config.Options{Model: config.Model{Budget: config.Budget{Tokens: 22_000}}}, func(seen rig.Seen) rig.Says {
+		if strings.Contains(seen.First, "Your part") {
+			return rig.Finish("done", "A part.")
+		}
+		return rig.Calls("subtasks", `{"goals": ["a", "b", "c", "d", "e"]}`)
+	})
+	used, _ := strconv.Atoi(agent.Call("task", `{"action": "start", "goal": "Split."}`).Fails("LIMIT_EXCEEDED", "22000 tokens").Match(`step, (\d+) tokens`))
+	if used > 22_000 {
+		t.Errorf("it used %d tokens", used)
+	}
 }

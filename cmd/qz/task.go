@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -42,7 +43,12 @@ func taskCommand(out *output) *cobra.Command {
 		}
 		first := arguments{"action": "start", "goal": goal}
 		if resume != "" {
-			first = arguments{"action": "steer", "id": resume, "message": map[bool]string{true: "Go on.", false: goal}[goal == ""]}
+			first = arguments{"action": "steer", "id": resume, "message": cmp.Or(goal, "Go on.")}
+			var before agent.Report
+			_ = callTool(command, client, "task", arguments{"action": "status", "id": resume, "session": sessionID}).Decode(&before)
+			if goal == "" && (before.State == agent.Done || !before.HasEnded()) {
+				first = arguments{"action": "wait", "id": resume}
+			}
 		}
 		first["clientMessageId"] = rand.Text()
 		result := follow(command.Context(), client, sessionID, first)
@@ -114,7 +120,12 @@ func follow(ctx context.Context, client *daemon.Client, sessionID string, args a
 	call := func(ctx context.Context, args arguments) (catalog.Result, agent.Report) {
 		args["session"] = sessionID
 		encoded, _ := json.Marshal(args)
-		result := client.Call(ctx, catalog.Request{Tool: "task", Args: encoded, Ask: ask, Progress: func(news string) { progress(forTerminal(news)) }})
+		result := client.Call(ctx, catalog.Request{Tool: "task", Args: encoded, Ask: ask, Progress: func(news string) {
+			// At a terminal the question itself is on the screen.
+			if ask == nil || !strings.Contains(news, "waiting for the person") {
+				progress(forTerminal(news))
+			}
+		}})
 		var report agent.Report
 		_ = json.Unmarshal(result.Value, &report)
 		return result, report
@@ -126,7 +137,7 @@ func follow(ctx context.Context, client *daemon.Client, sessionID string, args a
 		}
 		switch {
 		case ctx.Err() != nil:
-			result, _ = call(context.WithoutCancel(ctx), arguments{"action": "stop", "id": id})
+			result, _ = call(context.WithoutCancel(ctx), arguments{"action": "stop", "id": id, "clientMessageId": args["clientMessageId"]})
 			return result
 		case report.ID == "" && fault.Is(result.Decode(new(any)), fault.BrowserUnavailable) && restarts < mostRestarts:
 			restarts, sessionID = restarts+1, ""

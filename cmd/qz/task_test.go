@@ -86,7 +86,7 @@ func TestATaskResumesAndSendsNothingTwice(t *testing.T) {
 			if err := daemon.Kill(); err != nil {
 				t.Fatal(err)
 			}
-			if got := <-ended; got.code != 0 || got.stdout != "Paid once.\n" || !strings.Contains(got.stderr, "qz: tabs ") || !strings.Contains(got.stderr, "Task k1 is done") {
+			if got := <-ended; got.code != 0 || !strings.HasPrefix(got.stdout, "Paid once.\nRefused: ") || !strings.Contains(got.stderr, "qz: tabs ") || !strings.Contains(got.stderr, "Task k1 is done") {
 				t.Errorf("the task ended %+v", got)
 			}
 			site.Saw(t, `"sent"`)
@@ -178,4 +178,32 @@ func TestThePanelStartsAndSteersATask(t *testing.T) {
 	person.press("Results")
 	person.sees("Opened and pressed")
 	person.sees("Followed up")
+}
+
+func TestAQueueKeepsItsOrderThroughARestart(t *testing.T) {
+	c := newComputer(t, "QZ_ISOLATED=true")
+	var restarted atomic.Bool
+	c.useModel("deepseek", func(seen rig.Seen) rig.Says {
+		switch {
+		case strings.Contains(seen.First, "The task: Agree"):
+			return rig.Finish("done", "Agreed.")
+		case !restarted.Load():
+			<-seen.Done()
+		case strings.Contains(seen.First, "The task: Draft"):
+			return rig.Finish("done", "Drafted.")
+		case strings.Contains(seen.First, "The task: Publish") && strings.Contains(seen.First, "done: Drafted."):
+			return rig.Finish("done", "Published.")
+		}
+		return rig.Finish("failed", "Out of order.")
+	})
+	c.want(0, []string{"task", "--yes", "Agree"})
+	for _, goal := range []string{"Draft", "Publish", "Announce", "Celebrate"} {
+		c.want(0, []string{"call", "task", fmt.Sprintf(`{"action": "start", "goal": %q, "timeout": 0.5}`, goal)})
+	}
+	c.want(0, []string{"stop"})
+	restarted.Store(true)
+	c.want(0, []string{"call", "task", `{"action": "stop", "id": "k4"}`})
+	c.want(1, []string{"call", "task", `{"action": "wait", "id": "k5"}`}, "it was stopped")
+	c.want(0, []string{"call", "task", `{"action": "wait", "id": "k3"}`}, "Published.")
+	c.want(0, []string{"task", "--resume", "k3"}, "Published.", "0 steps")
 }

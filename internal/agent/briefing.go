@@ -113,7 +113,9 @@ func (w *worker) briefing(room int) string {
 // earlierTasks is what a follow-up may refer to.
 func (w *worker) earlierTasks() string {
 	all, _ := checkpointsOf(w.in.Store(), w.in.Owner())
-	all = slices.DeleteFunc(all, func(each checkpoint) bool { return each.Session != w.in.ID || each.Number >= w.task.kept.Number })
+	all = slices.DeleteFunc(all, func(each checkpoint) bool {
+		return (each.Session != w.in.ID && each.Queue != w.task.kept.Queue) || each.Number >= w.task.kept.Number
+	})
 	var lines []string
 	for _, each := range all[max(0, len(all)-earlierTasks):] {
 		lines = append(lines, fmt.Sprintf("%s → %s: %s", words.Line(each.Goal, 500), each.State, words.Line(each.Summary, 1500)))

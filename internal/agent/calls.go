@@ -16,6 +16,7 @@ import (
 
 const (
 	longestSummary = 6000
+	mostTroubles   = 10
 	loggedChars    = 1000
 	// A model that has had one answer to one call so often among its latest calls is warned, and then ended.
 	repeatWindow, repeatsWarned, repeatsEnded = 12, 3, 5
@@ -81,6 +82,9 @@ func (w *worker) perform(ctx context.Context, call model.Call) (answer, error) {
 	plain, _ := json.Marshal(args)
 	// Opening a page is the only way to look at what an earlier call did.
 	looks := call.Tool == "tabs" || slices.ContainsFunc(task.tools.Specs(), func(spec catalog.Spec) bool { return spec.Name == call.Tool && spec.ReadOnly })
+	if !looks && w.hasSteering() {
+		return answer{Result: model.Result{Text: "Not run: there is a new message. Read it first.", Failed: true}, halts: true}, nil
+	}
 	logged := &line{Part: w.part, Tool: words.Line(call.Tool, 40), Args: words.Clip(call.Args, loggedChars), Open: true}
 	if !looks && call.Tool != subtasksTool.Name {
 		logged.Once = digest(call.Tool, plain)
@@ -106,7 +110,8 @@ func (w *worker) perform(ctx context.Context, call model.Call) (answer, error) {
 	err := task.update(func(kept *checkpoint) {
 		logged.whole = strings.TrimSpace(fences.ReplaceAllString(result.Text, ""))
 		logged.Open, logged.Failed, logged.Result = false, result.Failed, words.Clip(logged.whole, loggedChars)
-		if addsRows := args["action"] == "insert" && !result.Failed; !addsRows {
+		// The gate sees neither of these as a write.
+		if mayWrite := args["action"] == "insert" || call.Tool == "evaluate"; !mayWrite || result.Failed {
 			logged.Once = ""
 		}
 		kept.noteFacts(call.Tool, args, result)
@@ -146,6 +151,9 @@ func (c *checkpoint) noteFacts(tool string, args object, result catalog.Result) 
 	if action, _ := args["action"].(string); store.WritesTable(tool, action) && table != "" && !result.Failed && !slices.Contains(c.Tables, table) {
 		c.Tables = append(c.Tables, table)
 	}
+	if failure := result.Decode(new(any)); fault.Is(failure, fault.Blocked, fault.ApprovalRequired) {
+		c.noteTrouble("Refused: " + fault.From(failure).Message)
+	}
 	if tool != "expect" {
 		return
 	}
@@ -158,6 +166,12 @@ func (c *checkpoint) noteFacts(tool string, args object, result catalog.Result) 
 		c.PassedChecks++
 	} else if fault.Is(result.Decode(new(any)), fault.ExpectationFailed) {
 		c.FailedChecks = append(c.FailedChecks, string(check))
+	}
+}
+
+func (c *checkpoint) noteTrouble(text string) {
+	if text = words.Line(text, 200); len(c.Troubles) < mostTroubles && !slices.Contains(c.Troubles, text) {
+		c.Troubles = append(c.Troubles, text)
 	}
 }
 

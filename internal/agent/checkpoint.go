@@ -67,11 +67,13 @@ type line struct {
 
 // checkpoint is all that a task needs to go on. It holds no key and no reasoning, so any model can take it up.
 type checkpoint struct {
-	Version int       `json:"version"`
-	ID      string    `json:"id"`
-	Number  int       `json:"number"`
-	Owner   string    `json:"owner"`
+	Version int    `json:"version"`
+	ID      string `json:"id"`
+	Number  int    `json:"number"`
+	Owner   string `json:"owner"`
+	// Session is the one that it last worked in. Queue is the one that it began in, and so the queue that it belongs to.
 	Session string    `json:"session"`
+	Queue   string    `json:"queue"`
 	Updated time.Time `json:"updated"`
 	Goal    string    `json:"goal"`
 	Ending
@@ -79,12 +81,14 @@ type checkpoint struct {
 	Used   Used          `json:"used"`
 	Parts  int           `json:"parts,omitempty"`
 	Log    []*line       `json:"log,omitempty"`
-	// Inbox holds the steering that the model has yet to read, and MessageIDs those of all that was accepted.
-	Inbox      []string `json:"inbox,omitempty"`
-	MessageIDs []string `json:"messageIds,omitempty"`
+	// Inbox holds the steering that the model has yet to read, and MessageIDs a digest of each accepted message, by its id.
+	Inbox      []string          `json:"inbox,omitempty"`
+	MessageIDs map[string]string `json:"messageIds,omitempty"`
 	// Writes are the digests of the submits, payments and the like that were sent.
-	Writes       []string `json:"writes,omitempty"`
-	Tables       []string `json:"tables,omitempty"`
+	Writes []string `json:"writes,omitempty"`
+	Tables []string `json:"tables,omitempty"`
+	// Troubles are the subtasks that were not done, and the calls that a guardrail or the person refused.
+	Troubles     []string `json:"troubles,omitempty"`
 	PassedChecks int      `json:"passedChecks,omitempty"`
 	FailedChecks []string `json:"failedChecks,omitempty"`
 }
@@ -92,6 +96,12 @@ type checkpoint struct {
 // masked is a copy to be stored.
 func (c checkpoint) masked(mask func(string) string) checkpoint {
 	c.Goal, c.Summary, c.Log = mask(c.Goal), mask(c.Summary), slices.Clone(c.Log)
+	for _, texts := range []*[]string{&c.Inbox, &c.Troubles, &c.FailedChecks} {
+		*texts = slices.Clone(*texts)
+		for at, text := range *texts {
+			(*texts)[at] = mask(text)
+		}
+	}
 	for at, each := range c.Log {
 		copied := *each
 		copied.Args, copied.Result = mask(each.Args), mask(each.Result)

@@ -51,7 +51,12 @@ func (w *worker) workApart(ctx context.Context) (report string) {
 	if ending.Failure != nil {
 		report += " " + ending.Failure.Message
 	}
-	report = words.Join("\n", report, ending.Summary)
-	_ = task.update(func(kept *checkpoint) { kept.Log = append(kept.Log, &line{Part: w.part, Result: report}) })
+	_ = task.update(func(kept *checkpoint) {
+		if ending.State != Done {
+			kept.noteTrouble(report)
+		}
+		report = words.Join("\n", report, ending.Summary)
+		kept.Log = append(kept.Log, &line{Part: w.part, Result: report})
+	})
 	return report
 }

@@ -35,8 +35,10 @@ type Task struct {
 	mu   sync.Mutex
 	kept checkpoint
 	// clocked is when Used.Seconds was last brought up to date, while it runs.
-	clocked  time.Time
-	unsaved  error
+	clocked time.Time
+	unsaved error
+	// reserved counts the tokens of the requests that are under way.
+	reserved int
 	news     string
 	watchers []*Watcher
 	// told holds the approvals that a client has been asked about, or told of.
@@ -89,7 +91,7 @@ func (c *checkpoint) barred() map[string]bool {
 }
 
 func errRepeat(what string) error {
-	return fault.New(fault.Blocked, "this task sent that (%s) before it was interrupted, and it may have taken effect.", what).
+	return fault.New(fault.Blocked, "this task sent that (%s) before it was cut off and taken up again, and it may have taken effect.", what).
 		Advise("Look for its effect. If you cannot tell, finish and say so.")
 }
 

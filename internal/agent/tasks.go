@@ -1,10 +1,10 @@
 package agent
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 
@@ -20,8 +20,12 @@ const (
 	mostInbox  = 20
 )
 
-// ErrNeedsModel is for going on with a task that has ended, in a Place with no Gateway.
-var ErrNeedsModel = errors.New("the task has ended")
+var (
+	// ErrNeedsModel is for going on with a task that has ended, in a Place with no Gateway.
+	ErrNeedsModel = errors.New("the task has ended")
+	// ErrRepeat comes with the task that has had a message already.
+	ErrRepeat = errors.New("the message was accepted before")
+)
 
 // Tasks are those of one daemon.
 type Tasks struct {
@@ -56,10 +60,18 @@ func (ts *Tasks) find(in *session.Session, picks func(*checkpoint) bool) (*Task,
 	return nil, err
 }
 
-// Find returns a task that was made in the session's workspace under the same limits. Without an id, that is the one at work in the session, or else the latest.
-func (ts *Tasks) Find(in *session.Session, id string) (*Task, error) {
+// Find returns a task that was made in the session's workspace under the same limits, by its id or a message's. With neither, that is
+// the one at work in the session, or else the latest.
+func (ts *Tasks) Find(in *session.Session, id, messageID string) (*Task, error) {
 	ts.mu.Lock()
 	defer ts.mu.Unlock()
+	if id == "" && messageID != "" {
+		task, err := ts.find(in, func(each *checkpoint) bool { return each.MessageIDs[messageID] != "" })
+		if task != nil || err != nil {
+			return task, err
+		}
+		id = "for " + words.Quote(messageID)
+	}
 	return ts.named(in, id)
 }
 
@@ -79,18 +91,23 @@ func (ts *Tasks) named(in *session.Session, id string) (*Task, error) {
 	return task, err
 }
 
-func (ts *Tasks) accepted(in *session.Session, messageID string) (*Task, error) {
-	if messageID == "" {
-		return nil, nil
+// accepted returns the task that has had this message before, with ErrRepeat.
+func (ts *Tasks) accepted(in *session.Session, messageID, text string) (*Task, error) {
+	var sent string
+	task, err := ts.find(in, func(each *checkpoint) bool { sent = each.MessageIDs[messageID]; return sent != "" })
+	if task == nil {
+		return nil, err
+	} else if sent != digest(text) {
+		return nil, fault.New(fault.InvalidArguments, "clientMessageId %s went with other words, to task %s. Nothing was done.", words.Quote(messageID), task.id).Advise("Give a new one.")
 	}
-	return ts.find(in, func(each *checkpoint) bool { return slices.Contains(each.MessageIDs, messageID) })
+	return task, ErrRepeat
 }
 
-// Start begins a task or, while the session has another, queues it. A message id that is known gives the task that it began.
+// Start begins a task or, while the session has another, queues it.
 func (ts *Tasks) Start(place Place, goal, messageID string) (*Task, error) {
 	ts.mu.Lock()
 	defer ts.mu.Unlock()
-	if known, err := ts.accepted(place.Session, messageID); known != nil || err != nil {
+	if known, err := ts.accepted(place.Session, messageID, goal); err != nil {
 		return known, err
 	}
 	number, err := place.Session.Store().Next("task")
@@ -99,23 +116,33 @@ func (ts *Tasks) Start(place Place, goal, messageID string) (*Task, error) {
 	}
 	begun := checkpoint{
 		Version: checkpointFormat, ID: fmt.Sprint("k", number), Number: number, Owner: place.Session.Owner(),
-		Goal: place.Session.Secrets().Mask(goal), Budget: place.Gateway.Budget,
+		Goal: place.Session.Secrets().Mask(goal), Budget: place.Gateway.Budget, Queue: place.Session.ID,
 	}
-	begun.note(messageID)
+	begun.note(messageID, goal)
 	return ts.launch(begun, place)
 }
 
-func (c *checkpoint) note(messageID string) {
+func (c *checkpoint) note(messageID, text string) {
 	if messageID != "" {
-		c.MessageIDs = append(c.MessageIDs, messageID)
+		noted := map[string]string{messageID: digest(text)}
+		maps.Copy(noted, c.MessageIDs)
+		c.MessageIDs = noted
 	}
+}
+
+// interruptedWith returns the stored tasks of one's queue that were interrupted, oldest first. The caller holds the lock.
+func (ts *Tasks) interruptedWith(in *session.Session, queue string) ([]checkpoint, error) {
+	all, err := checkpointsOf(in.Store(), in.Owner())
+	return slices.DeleteFunc(all, func(each checkpoint) bool {
+		return each.Queue != queue || each.State != Interrupted || slices.ContainsFunc(ts.live, func(t *Task) bool { return t.id == each.ID })
+	}), err
 }
 
 // GoOn gives a task a message, if there is one, and takes it up again if it has ended.
 func (ts *Tasks) GoOn(place Place, id, message, messageID string) (*Task, error) {
 	ts.mu.Lock()
 	defer ts.mu.Unlock()
-	if known, err := ts.accepted(place.Session, messageID); known != nil || err != nil {
+	if known, err := ts.accepted(place.Session, messageID, message); err != nil {
 		return known, err
 	}
 	task, err := ts.named(place.Session, id)
@@ -129,7 +156,7 @@ func (ts *Tasks) GoOn(place Place, id, message, messageID string) (*Task, error)
 		return nil, ErrNeedsModel
 	} else if len(task.kept.Inbox) >= mostInbox {
 		return nil, fault.New(fault.LimitExceeded, "task %s has yet to read %d earlier messages.", task.id, mostInbox)
-	} else if task.kept.note(messageID); message != "" {
+	} else if task.kept.note(messageID, message); message != "" {
 		task.kept.Inbox = append(task.kept.Inbox, place.Session.Secrets().Mask(message))
 	}
 	kept := task.kept
@@ -138,6 +165,16 @@ func (ts *Tasks) GoOn(place Place, id, message, messageID string) (*Task, error)
 	} else if kept.State != Interrupted {
 		more := place.Gateway.Budget
 		kept.Budget.Steps, kept.Budget.Tokens, kept.Budget.Seconds = kept.Used.Steps+more.Steps, kept.Used.tokens()+more.Tokens, int(kept.Used.Seconds)+more.Seconds
+	}
+	// What it was queued behind goes on first.
+	ahead, err := ts.interruptedWith(place.Session, kept.Queue)
+	for _, each := range ahead {
+		if err == nil && each.Number < kept.Number && kept.State == Interrupted {
+			_, err = ts.launch(each, place)
+		}
+	}
+	if err != nil {
+		return nil, err
 	}
 	return ts.launch(kept, place)
 }
@@ -150,8 +187,8 @@ func (ts *Tasks) launch(kept checkpoint, place Place) (*Task, error) {
 	}
 	task := newTask(kept, place)
 	task.tools, task.kept.Session, task.kept.Ending = ts.Tools, place.Session.ID, Ending{State: Queued}
-	// What a finished task has sent, a further message may well ask for again.
-	if kept.State == Done {
+	// The model has told what it sent, so a further message may well ask for that again.
+	if kept.State == Done || (kept.Failure != nil && kept.Failure.Code == fault.ExpectationFailed) {
 		task.kept.Writes = nil
 	} else {
 		task.barred = kept.barred()
@@ -188,11 +225,13 @@ func (ts *Tasks) Stop(task *Task) error {
 		}
 		return nil
 	}
-	task.mu.Lock()
-	defer task.mu.Unlock()
-	if task.kept.State != Interrupted {
-		return nil
+	behind, err := ts.interruptedWith(task.Session, task.kept.Queue)
+	for _, each := range behind {
+		if err != nil || each.Number < task.kept.Number {
+			continue
+		}
+		stopped := map[bool]*Task{true: task, false: newTask(each, task.Place)}[each.ID == task.id]
+		err = stopped.update(func(kept *checkpoint) { kept.Ending = Ending{Stopped, kept.lastWords(0), errStopped} })
 	}
-	task.kept.Ending = Ending{State: Stopped, Failure: errStopped, Summary: cmp.Or(task.kept.Summary, task.kept.lastWords(0))}
-	return task.save()
+	return err
 }

@@ -92,6 +92,7 @@ type Report struct {
 	Ending
 	Used         Used     `json:"used"`
 	Tables       []string `json:"tables,omitempty"`
+	Troubles     []string `json:"troubles,omitempty"`
 	PassedChecks int      `json:"passedChecks,omitempty"`
 	FailedChecks []string `json:"failedChecks,omitempty"`
 	// Latest are its last calls, unless it is done. Now is what it is at, and Needs what waits for the person.
@@ -108,7 +109,7 @@ func (t *Task) Report() Report {
 	kept := t.kept.masked(t.Session.Mask)
 	report := Report{
 		ID: t.id, Session: kept.Session, Ending: kept.Ending, Used: kept.Used,
-		Tables: slices.Clone(kept.Tables), PassedChecks: kept.PassedChecks, FailedChecks: slices.Clone(kept.FailedChecks),
+		Tables: slices.Clone(kept.Tables), PassedChecks: kept.PassedChecks, FailedChecks: kept.FailedChecks, Troubles: kept.Troubles,
 	}
 	if kept.State == Running {
 		report.Now, report.Needs, report.Used.Seconds = t.news, waiting, kept.Used.Seconds+time.Since(t.clocked).Seconds()
@@ -137,7 +138,7 @@ func (r Report) Headline() string {
 	return headline + ": " + r.Failure.Message
 }
 
-// Facts names the tables that it wrote, and the checks that it left failing.
+// Facts names the tables that it wrote, the checks that it left failing, and its troubles.
 func (r Report) Facts() string {
 	var lines []string
 	if len(r.Tables) > 0 {
@@ -146,5 +147,5 @@ func (r Report) Facts() string {
 	for _, check := range r.FailedChecks {
 		lines = append(lines, "A check failed, and did not pass later: "+check)
 	}
-	return strings.Join(lines, "\n")
+	return strings.Join(append(lines, r.Troubles...), "\n")
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"runtime/debug"
+	"slices"
 	"strings"
 
 	"qz/internal/fault"
@@ -109,6 +110,12 @@ func (w *worker) steering() string {
 	return strings.Join(heard, "\n")
 }
 
+func (w *worker) hasSteering() bool {
+	w.task.mu.Lock()
+	defer w.task.mu.Unlock()
+	return len(w.task.kept.Inbox) > 0 || slices.ContainsFunc(w.task.kept.Log[w.heard:], func(each *line) bool { return each.Steering })
+}
+
 func (w *worker) beginAnew() {
 	w.talk = &model.Conversation{System: systemPrompt(), Tools: w.tools()}
 	fixed, _ := json.Marshal(w.talk)
@@ -139,10 +146,7 @@ func (w *worker) add(input model.Input) {
 // next gets the model's reply, within the budget.
 func (w *worker) next(ctx context.Context) (*model.Reply, error) {
 	for {
-		if err := w.mayAsk(); err != nil {
-			return nil, err
-		}
-		reply, err := w.task.Gateway.Complete(ctx, w.talk, w.tell)
+		reply, err := w.ask(ctx)
 		switch {
 		case errors.Is(err, model.ErrNoImages):
 			w.noImages = true
@@ -150,24 +154,31 @@ func (w *worker) next(ctx context.Context) (*model.Reply, error) {
 			w.window = w.fixed + (min(w.window, w.size)-w.fixed)*3/4
 		case errors.Is(err, model.ErrTooLong):
 			return nil, fault.New(fault.ModelUnavailable, "the model's context is too small for qz's tools and this task.")
-		case err != nil:
-			return nil, err
 		default:
-			w.count(reply)
-			return reply, nil
+			return reply, err
 		}
 		w.beginAnew()
 	}
 }
 
-// mayAsk refuses a request that would itself go over the budget.
-func (w *worker) mayAsk() error {
-	w.task.mu.Lock()
-	defer w.task.mu.Unlock()
-	if kept := &w.task.kept; kept.Used.tokens()+w.size > kept.Budget.Tokens {
-		return errBudget("task-tokens", w.task.Gateway.Budget.Tokens, "token")
+// ask refuses a request that would go over the budget, with those that subtasks have under way.
+func (w *worker) ask(ctx context.Context) (*model.Reply, error) {
+	task, size := w.task, w.size
+	reserve := func(tokens int) (fits bool) {
+		task.mu.Lock()
+		defer task.mu.Unlock()
+		task.reserved += tokens
+		return task.kept.Used.tokens()+task.reserved <= task.kept.Budget.Tokens
 	}
-	return nil
+	defer reserve(-size)
+	if !reserve(size) {
+		return nil, errBudget("task-tokens", task.Gateway.Budget.Tokens, "token")
+	}
+	reply, err := task.Gateway.Complete(ctx, w.talk, w.tell)
+	if err == nil {
+		w.count(reply)
+	}
+	return reply, err
 }
 
 // count estimates what a service does not report, so that the budget still holds.

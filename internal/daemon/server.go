@@ -9,6 +9,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"runtime"
 	"sync"
 	"time"
 
@@ -142,6 +143,6 @@ func (s *server) status() *Status {
 	defer s.mu.Unlock()
 	return &Status{
 		Running: true, Home: s.home, PID: os.Getpid(), Build: version.Build(), Clients: len(s.clients), Sessions: s.sessions.Summaries(),
-		Held: s.sessions.Approvals.List(),
+		Held: s.sessions.Approvals.List(), Goroutines: runtime.NumGoroutine(),
 	}
 }

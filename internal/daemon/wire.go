@@ -65,13 +65,14 @@ type hello struct {
 
 // Status describes a daemon.
 type Status struct {
-	Running  bool              `json:"running"`
-	Home     string            `json:"home"`
-	PID      int               `json:"pid,omitempty"`
-	Build    string            `json:"build,omitempty"`
-	Clients  int               `json:"clients"`
-	Sessions []session.Summary `json:"sessions"`
-	Held     []policy.Approval `json:"held,omitempty"`
+	Running    bool              `json:"running"`
+	Home       string            `json:"home"`
+	PID        int               `json:"pid,omitempty"`
+	Build      string            `json:"build,omitempty"`
+	Clients    int               `json:"clients"`
+	Goroutines int               `json:"goroutines,omitempty"`
+	Sessions   []session.Summary `json:"sessions"`
+	Held       []policy.Approval `json:"held,omitempty"`
 }
 
 // wire is a connection on which many goroutines may write, and one reads.

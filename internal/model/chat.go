@@ -155,5 +155,9 @@ func (t *chatTurn) reply() *Reply {
 		message["reasoning_details"] = t.details
 	}
 	t.echo, t.Cut, t.Refused = []any{message}, t.finish == "length", t.Refused || t.finish == "content_filter"
+	// Some services refuse a history with an empty turn.
+	if t.Text == "" && t.Calls == nil {
+		t.echo = nil
+	}
 	return &t.Reply
 }

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"qz/catalog"
@@ -106,6 +107,8 @@ func bodyOf(request object) []byte {
 // Gateway reaches one model. It may be used from many goroutines.
 type Gateway struct {
 	config.Model
+	// unreasoning is set for a model that refuses to be asked for its reasoning.
+	unreasoning atomic.Bool
 	// sleep replaces the wait between attempts, in tests.
 	sleep func(time.Duration)
 }

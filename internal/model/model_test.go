@@ -131,3 +131,15 @@ func TestKeysAndConsentBelongToOneService(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestAModelWithNoReasoningIsNotAskedForIt(t *testing.T) {
+	gateway := &Gateway{Model: config.Model{Choice: "openai/m", Key: rig.ModelKey, URL: rig.NewModel(t, func(seen rig.Seen) rig.Says {
+		if strings.Contains(seen.Body, "encrypted_content") {
+			return rig.Says{Status: 400, Text: `{"error": {"message": "Encrypted content is not supported with this model."}}`}
+		}
+		return rig.Says{Text: "Fine."}
+	})}}
+	if reply, err := gateway.Complete(t.Context(), &Conversation{Inputs: []Input{{Text: "Go."}}}, func(string) {}); err != nil || reply.Text != "Fine." {
+		t.Error(reply, err)
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"strings"
 
 	"github.com/openai/openai-go/v3/responses"
 )
@@ -32,11 +33,16 @@ func (a attempt) responses(ctx context.Context) (*Reply, error) {
 		// A strict schema would make every argument required.
 		tools = append(tools, object{"type": "function", "name": tool.Name, "description": tool.Doc, "parameters": tool.Schema, "strict": false})
 	}
+	request := object{"model": a.Name(), "instructions": a.System, "tools": tools, "input": a.history(responsesInput), "store": false}
+	if !a.unreasoning.Load() {
+		request["include"] = []string{"reasoning.encrypted_content"}
+	}
 	service := responses.NewResponseService()
-	stream := service.NewStreaming(ctx, responses.ResponseNewParams{}, a.openAIOptions(object{
-		"model": a.Name(), "instructions": a.System, "tools": tools, "input": a.history(responsesInput),
-		"store": false, "include": []string{"reasoning.encrypted_content"},
-	})...)
+	stream := service.NewStreaming(ctx, responses.ResponseNewParams{}, a.openAIOptions(request)...)
+	if err := stream.Err(); err != nil && request["include"] != nil && strings.Contains(err.Error(), "ncrypted content is not supported") {
+		a.unreasoning.Store(true)
+		return a.responses(ctx)
+	}
 	defer stream.Close()
 	for stream.Next() {
 		a.alive()

@@ -32,8 +32,10 @@ var (
 type Step struct {
 	store.Entry
 	// Words says what it did, and Why what kept it from that.
-	Words    string    `json:"words"`
-	Why      string    `json:"why,omitempty"`
+	Words string `json:"words"`
+	Why   string `json:"why,omitempty"`
+	// Said is the summary of a task's outcome.
+	Said     string    `json:"-"`
 	Check    bool      `json:"check,omitempty"`
 	Pictures []Picture `json:"pictures,omitempty"`
 	Running  bool      `json:"-"`
@@ -52,7 +54,10 @@ func NewStep(entry store.Entry) *Step {
 	step := &Step{Entry: entry, Check: entry.IsCheck()}
 	_ = step.args.UnmarshalJSON(entry.Args)
 	step.Text = strings.TrimSpace(framing.ReplaceAllString(entry.Text, ""))
-	first, _, _ := strings.Cut(step.Text, "\n")
+	first, rest, _ := strings.Cut(step.Text, "\n")
+	if entry.Tool == "outcome" {
+		step.Said = words.Clip(rest, 5*sentenceChars)
+	}
 	first = handles.ReplaceAllString(first, "")
 	if step.Words = words.Line(step.sentence(first), sentenceChars); entry.Code != "" && entry.Tool != "check" && entry.Tool != "outcome" {
 		step.Why = words.Line(toThePerson.Replace(codes.ReplaceAllString(first, "")), 2*sentenceChars)
