@@ -136,7 +136,13 @@ func (b *bench) agentBrowser(modules string) *contender {
 		review: func(c *client) string {
 			var commands [][]string
 			for row := range 30 {
+				// It scrolls to nothing by itself.
+				if row%8 == 0 {
+					commands = append(commands, []string{"scrollintoview", fmt.Sprintf(`[data-row="%d"]`, row+3)})
+				}
 				commands = append(commands, []string{"click", fmt.Sprintf(`[data-row="%d"]`, row)}, []string{"click", fmt.Sprintf("[role=option]:nth-child(%d)", grade(row)+1)})
+				// Without this, its next click comes before the rows are redrawn, and is lost.
+				commands = append(commands, []string{"eval", "new Promise(requestAnimationFrame)"})
 			}
 			return batch(c, append(commands, []string{"click", "button"}, []string{"wait", "--text", "submitted"}, []string{"get", "text", "#status"})...)
 		},

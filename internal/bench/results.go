@@ -77,9 +77,12 @@ func (b *bench) print(to io.Writer, all []*contender) (right bool) {
 		}
 		ratio, verdict := own.value/best, ""
 		if work.target > 0 {
-			verdict = fmt.Sprintf("%.1f, %s", work.target, map[bool]string{true: "met", false: "missed"}[ratio <= work.target && !math.IsInf(best, 1)])
+			verdict = fmt.Sprintf("%.1f, %s", work.target, map[bool]string{true: "met", false: "missed"}[ratio <= work.target])
 		}
-		fmt.Fprintf(to, "| %s | %.2f | %s |\n", strings.Join(cells, " | "), ratio, verdict)
+		if cells = append(cells, fmt.Sprintf("%.2f", ratio), verdict); math.IsInf(best, 1) {
+			cells = append(cells[:len(cells)-2], "", "")
+		}
+		fmt.Fprintf(to, "| %s |\n", strings.Join(cells, " | "))
 		right = right && failed == 0
 	}
 	return right

@@ -36,6 +36,18 @@ var launchArguments = []string{
 	"--component-updater=url-source=https://update.invalid",
 	"--disable-smooth-scrolling",
 	"--hide-crash-restore-bubble",
+	"--disable-features=" + strings.Join(disabledFeatures, ","),
+}
+
+var disabledFeatures = []string{
+	// Only the last --disable-features counts, so Playwright's are repeated.
+	"AvoidUnnecessaryBeforeUnloadCheckSync", "DestroyProfileOnBrowserClose", "DialMediaRouteProvider", "GlobalMediaControls", "HttpsUpgrades", "LensOverlay",
+	"MediaRouter", "PaintHolding", "ThirdPartyStoragePartitioning", "BlockOriginHeaderModificationOnRedirect", "AvoidCorsURLLoaderRestartOnRedirect", "Translate",
+	"AutoDeElevate", "OptimizationHints", "NetworkTimeServiceQuerying", "AimEnabled", "msForceBrowserSignIn", "msEdgeUpdateLaunchServicesPreferredVersion",
+	// Each window would draw its address bar's popup ahead of time, in a process of its own.
+	"WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "PreloadTopChromeWebUI",
+	// After a click, the page's own tasks would wait for the next frame.
+	"DeferRendererTasksAfterInput",
 }
 
 // launch is what a browser was started with.

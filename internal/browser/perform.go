@@ -62,6 +62,7 @@ type run struct {
 	// toCome is above zero while the present step has more input to send.
 	toCome   int
 	scrolled bool
+	pointer  point
 	state    quiet
 	// exactMayCome is when a timer of an earlier step will have fired; until then a loose match is not taken.
 	exactMayCome time.Time

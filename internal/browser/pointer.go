@@ -19,6 +19,7 @@ var pressesOf = map[string]int{"click": 1, "doubleClick": 2}
 
 // moveTo is no action in itself: a pointer that passes over a page changes nothing that lasts.
 func (r *run) moveTo(ctx context.Context, to point, steps int) error {
+	r.pointer = to
 	return r.tab.attend(ctx, 0, func(ctx context.Context) error {
 		return do(ctx, func() error { return r.tab.page.Mouse().Move(to.X, to.Y, playwright.MouseMoveOptions{Steps: &steps}) })
 	})
@@ -120,18 +121,8 @@ func (r *run) click(ctx context.Context, action string) error {
 	case "doubleClick":
 		clicks = 2
 	}
-	mouse := r.tab.page.Mouse()
 	return r.send(ctx, func() error {
-		for count := 1; count <= clicks; count++ {
-			err := errors.Join(
-				mouse.Down(playwright.MouseDownOptions{Button: button, ClickCount: &count}),
-				mouse.Up(playwright.MouseUpOptions{Button: button, ClickCount: &count}),
-			)
-			if err != nil {
-				return err
-			}
-		}
-		return nil
+		return r.tab.page.Mouse().Click(r.pointer.X, r.pointer.Y, playwright.MouseClickOptions{Button: button, ClickCount: &clicks})
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"qz/internal/durable"
@@ -324,12 +325,14 @@ func (r *run) release(ctx context.Context) {
 		return
 	}
 	_ = briefly(ctx, silentFramePatience, func(ctx context.Context) error {
+		var telling sync.WaitGroup
 		for _, session := range r.choosers {
-			_ = session.send(ctx, "Page.setInterceptFileChooserDialog", params{"enabled": false}, nil)
+			telling.Go(func() { _ = session.send(ctx, "Page.setInterceptFileChooserDialog", params{"enabled": false}, nil) })
 		}
 		for _, doc := range r.docs {
 			_ = tell(ctx, doc, "release", nil)
 		}
+		telling.Wait()
 		return nil
 	})
 }

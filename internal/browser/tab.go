@@ -128,6 +128,10 @@ func (t *Tab) prepare(ctx context.Context) error {
 	if err := t.screenNavigations(ctx); err != nil {
 		return err
 	}
+	if t.profile.attached == nil {
+		// With these on, a move of the pointer is delivered at once, and not with the next frame. Without them it is only slower.
+		_ = errors.Join(t.cdp.send(ctx, "DOM.enable", nil, nil), t.cdp.send(ctx, "Overlay.enable", nil, nil))
+	}
 	if t.profile.launch.headless {
 		return t.applyScreen(ctx, Emulation{})
 	}

@@ -17,6 +17,7 @@ import {
   styleOf,
 } from "./dom.js";
 import { forgetFacts } from "./memo.js";
+import { isShifting } from "./mutations.js";
 import { labelsOf } from "./names.js";
 import { elementFor, tokenOf } from "./refs.js";
 import { isDialog, isWidget } from "./roles.js";
@@ -203,8 +204,8 @@ export async function aim({ ref, need, scroll }) {
   if (!point) return { obstacle: whyUnreachable(element, surface) };
   const place = placeOf(surface);
   if (isAnimating(surface)) return { obstacle: MOVING };
-  // Scroll handlers run at the next frame, and may redraw what is here.
-  if (scrolled) await nextFrame();
+  // Scroll handlers run at the next frame, and may redraw what is here. Only a frame shows whether a script is moving it.
+  if (scrolled || isShifting() || document.getAnimations().length) await nextFrame();
   return { point, place, scrolled, width: innerWidth, height: innerHeight };
 }
 

@@ -7,12 +7,22 @@ import { clearTraces, trace } from "./traces.js";
 import { markPassword } from "./values.js";
 
 const SLOWEST_CLOCK_MS = 61_000;
+const SHIFTING_MS = 120;
 const ONE_TICK_MS = 1500;
 
 /** @type {WeakMap<Element, {last: number, gap: number}>} Changes that came with no action under way. */
 const unprompted = new WeakMap();
 /** @type {{began: number, caused: WeakSet<Element>, touched: WeakSet<Element>} | null} */
 let watch = null;
+
+// What happened before the agent came is not known.
+let lastShift = performance.now();
+addEventListener("scroll", () => (lastShift = performance.now()), { capture: true, passive: true });
+
+/** Whether a script, or scrolling, has only just moved something, and may go on to. */
+export function isShifting() {
+  return performance.now() - lastShift < SHIFTING_MS;
+}
 
 /** @param {Element} element @param {WeakSet<Element>} marks */
 function markWithAncestors(element, marks) {
@@ -29,6 +39,7 @@ function onMutations(records) {
     const added = [...record.addedNodes].filter((node) => node instanceof Element);
     if (added.length || record.removedNodes.length > record.addedNodes.length) invalidateRoots();
     if (!element) continue;
+    if (record.attributeName === "style" || element instanceof SVGElement) lastShift = time;
     if (record.attributeName === "type" && record.oldValue === "password") markPassword(element);
     if (watch) {
       for (const changed of [element, ...added]) markWithAncestors(changed, watch.touched);
