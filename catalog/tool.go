@@ -56,7 +56,7 @@ type Outcome interface{ Text() Text }
 
 // TabRef holds the arguments that the pipeline itself acts on.
 type TabRef struct {
-	Tab     string  `json:"tab,omitempty" doc:"Id or alias. Optional with one tab, or a handle."`
+	Tab     string  `json:"tab,omitempty" doc:"Needed with several."`
 	Timeout float64 `json:"timeout,omitempty" doc:"Seconds."`
 	Session string  `json:"session,omitempty"`
 }

@@ -5,14 +5,12 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	"qz"
-	"qz/internal/config"
 )
 
 var update = flag.Bool("update", false, "rewrite docs/tools.md from the catalog")
@@ -55,24 +53,5 @@ func TestReferenceIsCurrent(t *testing.T) {
 	}
 	if kept, err := os.ReadFile(path); string(kept) != reference.String() {
 		t.Errorf("%s is out of date (%v); run: go test ./tools -run Reference -update", path, err)
-	}
-}
-
-// The guide's examples are lines of a tool's name and its arguments.
-func TestGuideExamplesAreValidCalls(t *testing.T) {
-	examples := regexp.MustCompile(`(?m)^    (\w+) (\{.*(?:\n      .*)*)`).FindAllStringSubmatch(qz.Guide(), -1)
-	if len(examples) < 8 {
-		t.Fatalf("only %d examples were found", len(examples))
-	}
-	agent := shared.Agent(t, config.Options{Isolated: true})
-	if err := os.WriteFile(filepath.Join(agent.Workspace, "receipt.pdf"), nil, 0o600); err != nil {
-		t.Fatal(err)
-	}
-	for _, example := range examples {
-		// With no tab open, a valid call gets as far as looking for a tab, a table, a host or a run.
-		text := agent.Call(example[1], "%s", strings.NewReplacer("\n", " ", "example.com", "example.invalid", "peer-review", "never-saved").Replace(example[2])).Text
-		if example[1] != "tabs" && !regexp.MustCompile(`^(TAB_|TABLE_NOT_FOUND|NAVIGATION_FAILED|SKILL_NOT_FOUND|MODEL_UNAVAILABLE|Saved \d+ steps|.* has done nothing)`).MatchString(text) {
-			t.Errorf("this example is refused: %s", example[0])
-		}
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"qz/catalog"
 	"qz/internal/daemon"
+	"qz/tools"
 )
 
 func callCommand(out *output) *cobra.Command {
@@ -20,6 +21,12 @@ func callCommand(out *output) *cobra.Command {
 		Use: "call TOOL [JSON|-]", Short: "Run one tool; tabs stay open for the next call from this folder", Args: cobra.RangeArgs(1, 2),
 		Example: `  qz call tabs '{"url": "localhost:3000"}'` + "\n" + `  qz call locate '{"name": "Sign in", "action": "click"}'`,
 	}
+	command.ValidArgsFunction = firstOf(func() (names []string) {
+		for _, spec := range tools.Catalog().Specs() {
+			names = append(names, spec.Name+"\t"+spec.Title)
+		}
+		return names
+	})
 	command.Flags().StringVar(&sessionID, "session", "", "the `id` of a session, from qz status")
 	return withClient(command, func(command *cobra.Command, words []string, client *daemon.Client) error {
 		args, err := argumentsOf(append(words, "{}")[1], sessionID)

@@ -67,3 +67,13 @@ func group(name, about string, commands ...*cobra.Command) *cobra.Command {
 	}
 	return parent
 }
+
+// firstOf has a shell complete a command's first argument.
+func firstOf(choices func() []string) cobra.CompletionFunc {
+	return func(_ *cobra.Command, given []string, _ string) ([]string, cobra.ShellCompDirective) {
+		if len(given) > 0 {
+			return nil, cobra.ShellCompDirectiveNoFileComp
+		}
+		return choices(), cobra.ShellCompDirectiveNoFileComp
+	}
+}

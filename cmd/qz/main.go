@@ -50,7 +50,7 @@ func run() int {
 	root.AddCommand(
 		mcpCommand(), callCommand(out), readCommand(out), demoCommand(), loginCommand(),
 		scriptCommand(out), sessionCommand(out), dataCommand(out),
-		approveCommand(out), denyCommand(out), secretCommand(out), skillCommand(out), runCommand(out), panelCommand(out), taskCommand(out),
+		approveCommand(out), denyCommand(out), secretCommand(out), skillCommand(out), runCommand(out), panelCommand(out), taskCommand(out), setupCommand(out), doctorCommand(out),
 		statusCommand(out), stopCommand(out), daemonCommand(),
 		textCommand(out, "guide", "Print SKILL.md, the guide for agents", qz.Guide()),
 		textCommand(out, "version", "Print the version", version.Release),

@@ -39,6 +39,14 @@ func runCommand(out *output) *cobra.Command {
 		Use: "run SKILL", Short: "Replay a Skill, or have a model follow one that has no flow, and keep the evidence", Args: cobra.ExactArgs(1),
 		Example: "  qz run site-smoke-test --intake site=https://example.com --out smoke",
 	}
+	command.ValidArgsFunction = firstOf(func() (names []string) {
+		home, _ := config.Home()
+		all, _ := libraryAt(home).List()
+		for _, skill := range all {
+			names = append(names, skill.Name)
+		}
+		return names
+	})
 	command.Flags().StringArrayVar(&intake, "intake", nil, "an answer, as `NAME=VALUE`; a list or object is JSON")
 	command.Flags().BoolVarP(&yes, "yes", "y", false, "agree to what a workspace's Skill may do, and to the model's service if it needs one")
 	command.Flags().Float64Var(&timeout, "timeout", 600, "its deadline in `seconds`")

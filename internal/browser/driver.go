@@ -115,19 +115,33 @@ func driverOptions(output io.Writer) (*playwright.RunOptions, error) {
 	return options, err
 }
 
-// useInstalledNode spares the download of a second Node.
-func useInstalledNode() {
-	node, err := exec.LookPath("node")
-	if err != nil || os.Getenv(nodeVariable) != "" {
-		return
+// installedNode looks at the one that the variable names, or else the one on PATH.
+func installedNode() (path, version string, fits bool) {
+	if path = os.Getenv(nodeVariable); path == "" {
+		path, _ = exec.LookPath("node")
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
 	defer cancel()
-	printed, err := exec.CommandContext(ctx, node, "--version").Output()
+	printed, _ := exec.CommandContext(ctx, path, "--version").Output()
 	major, _, _ := strings.Cut(strings.TrimPrefix(string(printed), "v"), ".")
-	if number, _ := strconv.Atoi(major); err == nil && number >= oldestNode {
-		os.Setenv(nodeVariable, node)
+	number, _ := strconv.Atoi(major)
+	return path, strings.TrimSpace(string(printed)), number >= oldestNode
+}
+
+// useInstalledNode spares the download of a second Node.
+func useInstalledNode() {
+	if path, _, fits := installedNode(); fits {
+		os.Setenv(nodeVariable, path)
 	}
+}
+
+func isInstalled(options *playwright.RunOptions) bool {
+	current, err := playwright.NewDriver(options)
+	if err != nil {
+		return false
+	}
+	printed, err := current.Command("--version").Output()
+	return err == nil && strings.Contains(string(printed), current.Version)
 }
 
 // installDriver unpacks beside the driver's folder and then renames, so that an interrupted
@@ -144,10 +158,8 @@ func installDriver(options *playwright.RunOptions) error {
 		return fmt.Errorf("another install holds %s: %w", lock.Path(), err)
 	}
 	defer lock.Close()
-	if current, err := playwright.NewDriver(options); err == nil {
-		if printed, err := current.Command("--version").Output(); err == nil && strings.Contains(string(printed), current.Version) {
-			return nil
-		}
+	if isInstalled(options) {
+		return nil
 	}
 	staged := *options
 	staged.DriverDirectory = folder + ".partial"

@@ -1,0 +1,79 @@
+package main
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"qz"
+	"qz/internal/setup"
+)
+
+func TestSetupGivesAClientAServerThatWorks(t *testing.T) {
+	home := t.TempDir()
+	c := newComputer(t)
+	person := *c
+	person.env = []string{"HOME=" + home, "CLAUDE_CONFIG_DIR="}
+	person.want(2, []string{"setup", "emacs"}, "the clients are")
+	person.want(2, []string{"setup", "claude", "--", "--isolate"}, "unknown flag")
+	printed := person.want(0, []string{"setup", "claude", "--print", "--", "--isolated"}).stdout
+	if left, _ := os.ReadDir(home); len(left) > 0 {
+		t.Errorf("--print wrote %v", left)
+	}
+	person.want(0, []string{"setup", "claude", "--", "--isolated"}, "Added qz")
+	person.want(0, []string{"setup", "claude"}, "left as it is")
+	var written struct{ MCPServers map[string]setup.Server }
+	if err := json.Unmarshal([]byte(printed), &written); err != nil || c.read(home+"/.claude.json") != printed || c.read(home+"/.claude/skills/qz/SKILL.md") != qz.Guide() {
+		t.Fatalf("it printed %s: %v", printed, err)
+	}
+	server := exec.CommandContext(t.Context(), written.MCPServers["qz"].Command, written.MCPServers["qz"].Args...)
+	server.Env = c.environment()
+	connect(t, &sdk.CommandTransport{Command: server}, "").call("session", `{"action": "list"}`).OK("isolated profile")
+	c.want(0, []string{"completion", "zsh"}, "#compdef qz")
+	c.want(0, []string{"__complete", "setup", "c"}, "claude\ncodex\ncursor")
+	c.want(0, []string{"__complete", "call", "lo"}, "locate")
+	c.want(0, []string{"__complete", "run", ""}, "site-smoke-test")
+}
+
+func TestDoctorNamesEachFix(t *testing.T) {
+	c := newComputer(t)
+	c.want(0, []string{"read", c.site.URL})
+	c.want(0, []string{"doctor"}, "ok   driver", "the browser opened one")
+	c.want(1, []string{"doctor", "--browser", "/no/such"}, "FAIL browser", "Give the path")
+	c.want(1, []string{"doctor", "--browser", "true"}, "FAIL page", "--browser PATH")
+	c.want(1, []string{"doctor", "--confirm", "maybe"}, "FAIL settings", "writes, always or never")
+	c.want(0, []string{"stop"})
+	c.env = append(c.env, "PLAYWRIGHT_DRIVER_PATH="+t.TempDir(), "QZ_IDLE=soon", "PLAYWRIGHT_NODEJS_PATH=/no/node")
+	c.want(1, []string{"doctor"}, "FAIL Node", "not installed yet", "FAIL daemon", "QZ_IDLE")
+}
+
+// Only a browser's last --disable-features counts, so a new driver's additions would be lost in silence.
+func TestTheDriversFeaturesStayDisabled(t *testing.T) {
+	c := newComputer(t)
+	c.connect().call("tabs", `{"url": %q}`, c.site.URL).OK()
+	family := c.family()
+	browser := family[slices.IndexFunc(family, func(p process) bool { return strings.Contains(p.command, "remote-debugging-pipe") })]
+	lists := regexp.MustCompile(`--disable-features=(\S+)`).FindAllStringSubmatch(browser.command, -1)
+	for feature := range strings.SplitSeq(lists[0][1], ",") {
+		if len(lists) < 2 || !slices.Contains(strings.Split(lists[len(lists)-1][1], ","), feature) {
+			t.Errorf("%s is enabled again", feature)
+		}
+	}
+}
+
+func TestTheToolListIsShort(t *testing.T) {
+	listed, err := newComputer(t).connect("--model", "ollama/any").ListTools(t.Context(), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	encoded, _ := json.Marshal(listed.Tools)
+	if t.Log(len(encoded)); len(encoded) > 17_000 {
+		t.Errorf("with task, it has %d characters", len(encoded))
+	}
+}
