@@ -211,7 +211,7 @@ func queryRows(call *catalog.Call, name string, query store.Query) (rowPage, err
 	if next := page.offset + len(page.Rows); next < page.Total {
 		page.NextOffset = next
 	}
-	page.Note = query.Where.Doubt()
+	page.Note = words.Join(" ", query.Where.Doubt(), table.ParseOrder(query.Sort, page.columns).Doubt(page.Rows))
 	return page, nil
 }
 

@@ -80,12 +80,19 @@ func (a locateArgs) Check() error {
 	}
 	for at, each := range a.Steps {
 		if err := each.check(); err != nil {
-			failure := fault.From(err)
-			failure.Message = fmt.Sprintf("step %d: %s No step was run.", at+1, failure.Message)
-			return failure
+			return a.refuse(at, err)
 		}
 	}
 	return nil
+}
+
+// refuse names the step for which the whole call was refused.
+func (a locateArgs) refuse(at int, err error) error {
+	failure := fault.From(err)
+	if len(a.Steps) > 0 {
+		failure.Message = fmt.Sprintf("step %d: %s No step was run.", at+1, failure.Message)
+	}
+	return failure
 }
 
 func (s step) forBrowser() browser.Step {
@@ -159,15 +166,15 @@ func guardLocate(_ context.Context, call *catalog.Call, args *locateArgs) (err e
 			call.Conceal(*each.Value)
 		}
 	}
-	for _, each := range args.steps() {
+	for at, each := range args.steps() {
 		if each.Secret != "" {
 			if err := call.Session.Secrets().CheckName(each.Secret); err != nil {
-				return err
+				return args.refuse(at, err)
 			}
 		}
-		for at, path := range each.Files {
-			if each.Files[at], err = call.Folders.Readable(path); err != nil {
-				return err
+		for file, path := range each.Files {
+			if each.Files[file], err = call.Folders.Readable(path); err != nil {
+				return args.refuse(at, err)
 			}
 		}
 	}

@@ -123,6 +123,9 @@ func (t *Tab) judge(ctx context.Context, wanted Expectation) (*Matches, error) {
 	switch {
 	case wantsNone && found.Total > 0:
 		return nil, found.unmet("%s still has %s.", wanted.Query, words.Count(found.Total, "visible match"))
+	case wantsNone && found.unscoped:
+		return nil, notYet{fault.New(fault.ExpectationFailed, "within=%s matches nothing visible, so there is nothing to check.", words.Quote(wanted.Within)).
+			Advise("Mend within; or, if it should be gone too, expect it as target with state=hidden.")}
 	case wantsNone && found.silentFrames > 0:
 		return nil, found.unmet("%s cannot be ruled out: %s", wanted.Query, found.Absence())
 	case wantsNone:
@@ -168,13 +171,17 @@ func (m *Matches) hasItems(items []string) error {
 	for at, element := range m.Elements {
 		texts[at] = cmp.Or(element.Text, element.Value, element.Name)
 	}
+	shown := slices.Clone(texts)
+	if more := m.Total - len(texts); more > 0 {
+		shown = append(shown, fmt.Sprintf("… %d more", more))
+	}
 	for at, text := range texts[:min(len(texts), len(items))] {
 		if want := plain(items[at]); plain(text) != want && plain(m.Elements[at].Name) != want && plain(m.Elements[at].Row) != want {
-			return notYet{fault.New(fault.ExpectationFailed, "item %d is %s, not %s.", at+1, words.Quote(text), words.Quote(items[at])).Show(texts...)}
+			return notYet{fault.New(fault.ExpectationFailed, "item %d is %s, not %s.", at+1, words.Quote(text), words.Quote(items[at])).Show(shown...)}
 		}
 	}
 	if m.Total != len(items) {
-		return notYet{fault.New(fault.ExpectationFailed, "there are %s, not %d.", words.Count(m.Total, "item"), len(items)).Show(texts...)}
+		return notYet{fault.New(fault.ExpectationFailed, "there are %s, not %d.", words.Count(m.Total, "item"), len(items)).Show(shown...)}
 	}
 	return nil
 }

@@ -84,6 +84,7 @@ func (t *Tab) Extract(call context.Context, wanted Extraction) (Harvest, error) 
 	if err := c.begin(ctx); err != nil {
 		return Harvest{}, err
 	}
+	c.noteEarlierPages(ctx)
 	err := c.readAll(Patient(ctx, false))
 	if errors.Is(call.Err(), context.Canceled) {
 		return Harvest{}, call.Err()
@@ -252,6 +253,16 @@ func isBlankRow(row table.Row) bool {
 func (c *crawl) note(format string, args ...any) {
 	if text := fmt.Sprintf(format, args...); !slices.Contains(c.Notes, text) {
 		c.Notes = append(c.Notes, text)
+	}
+}
+
+// noteEarlierPages warns of a pager that was left on a later page, as `next` only goes on from there.
+func (c *crawl) noteEarlierPages(ctx context.Context) {
+	if c.Next == "" {
+		return
+	}
+	if back, err := ask[string](ctx, c.doc, "wayBack", nil); err == nil && back != "" {
+		c.note("It may have begun past the first page, as %s was enabled. Earlier pages are not read.", c.tab.mint(back))
 	}
 }
 

@@ -72,7 +72,8 @@ func (r *run) press(ctx context.Context, action string, find func() (*Element, e
 				Advise("Look at the page before you click again.")
 		}
 		if r.sent = sentBefore; attempt == pressAttempts {
-			return nil, fault.New(fault.ElementNotReady, "%s keeps moving from under the pointer.", element.mention)
+			return nil, fault.New(fault.ElementNotReady, "%s keeps moving from under the pointer.", element.mention).
+				Advise("The page moves or redraws it on hover. If it is a picker's choice, fill the picker's field; else try action=press with Enter.")
 		}
 	}
 }

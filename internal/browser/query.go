@@ -108,6 +108,8 @@ type Matches struct {
 	Nearest []string `json:"nearest,omitempty"`
 
 	hidden, silentFrames int
+	// unscoped is true where `within` itself matched nothing.
+	unscoped bool
 	// revealer is the row that holds the only hidden match.
 	revealer *Element
 }
@@ -164,6 +166,7 @@ func (t *Tab) search(ctx context.Context, q Query, action string, offset, limit 
 		if err != nil {
 			return nil, err
 		}
+		found.unscoped = len(scopes) == 0
 		for _, each := range scopes {
 			answer, err := survey[searchReply](ctx, each.doc, command{Name: "search", Argument: argument, Scope: each.refs})
 			if err != nil {
@@ -240,6 +243,9 @@ func (t *Tab) Find(ctx context.Context, q Query, offset, limit int) (found *Matc
 // Absence says what is known about why nothing matched.
 func (m *Matches) Absence() string {
 	var reasons []string
+	if m.unscoped {
+		reasons = append(reasons, "within itself matches nothing visible.")
+	}
 	if m.hidden > 0 {
 		reasons = append(reasons, fmt.Sprintf("%s hidden.", words.Count(m.hidden, "match")))
 	}

@@ -206,10 +206,10 @@ type changedLine struct {
 }
 
 type changesReply struct {
-	Lines                    []changedLine
-	Reordered, Passed, Looks []string
-	Echoed                   int
-	Title                    string
+	Lines                           []changedLine
+	Reordered, Passed, Looks, Reset []string
+	Echoed                          int
+	Title                           string
 }
 
 func (r *run) compare(ctx context.Context) error {
@@ -227,7 +227,7 @@ func (r *run) compare(ctx context.Context) error {
 		all.Lines = append(all.Lines, each.value.Lines...)
 		all.Reordered = append(all.Reordered, each.value.Reordered...)
 		all.Passed, all.Looks = append(all.Passed, each.value.Passed...), append(all.Looks, each.value.Looks...)
-		all.Echoed += each.value.Echoed
+		all.Reset, all.Echoed = append(all.Reset, each.value.Reset...), all.Echoed+each.value.Echoed
 	}
 	if all.Echoed > 0 || len(r.fields) > 0 || r.scrolled {
 		all.Looks = nil
@@ -265,6 +265,11 @@ func (c changesReply) render() []string {
 	}
 	if len(gone) > listedGone+1 {
 		gone = append(gone[:listedGone], fmt.Sprintf("- … %d more lines", len(gone)-listedGone))
+	}
+	if len(c.Reset) == 1 {
+		rest = append(rest, "~ the page then reset "+c.Reset[0])
+	} else if len(c.Reset) > 1 {
+		rest = append(rest, fmt.Sprintf("~ the page then reset %s and %s", c.Reset[0], words.Count(len(c.Reset)-1, "more field")))
 	}
 	if len(c.Reordered) > 0 {
 		rest = append(append(rest, "~ the order changed; it is now:"), c.Reordered...)

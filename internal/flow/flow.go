@@ -62,7 +62,7 @@ func Compile(source Source) (*Flow, error) {
 	if err := params.checkUsed(ops); err != nil {
 		return nil, err
 	}
-	flow := &Flow{Code: c.render(blocks), Params: params.declared(), Secrets: c.secrets, Doubts: append(c.doubts, params.doubts(ops)...)}
+	flow := &Flow{Code: c.render(blocks), Params: params.declared(), Secrets: c.secrets, Doubts: slices.Concat(c.doubts, params.doubts(ops), params.keptItems(blocks))}
 	for _, each := range blocks {
 		flow.Outline, flow.JournalSteps = append(flow.Outline, each.summary()), append(flow.JournalSteps, each.ops[0].step)
 	}

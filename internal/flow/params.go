@@ -302,32 +302,6 @@ func (p *parameters) isFixedList(one *parameter) bool {
 	return one.Type == "list" && !one.looped && slices.ContainsFunc(p.bindings, func(each *binding) bool { return each.owner == one && each.uses > 0 })
 }
 
-// doubts names the lists that did not become loops, and the values that may stand in a place only by chance.
-func (p *parameters) doubts(ops []*op) (doubts []string) {
-	for _, one := range p.all {
-		if p.isFixedList(one) {
-			doubts = append(doubts, fmt.Sprintf("%s did not become a loop, and takes just %s. For a loop, do the same steps for each of two or more.",
-				one.Name, words.Count(len(itemsOf(one.Example)), "item")))
-		}
-	}
-	for _, each := range p.bindings {
-		var places []string
-		fields, taken := 0, regexp.MustCompile(regexp.QuoteMeta(each.expression)+`\b`)
-		for _, one := range ops {
-			for _, given := range one.leaves {
-				for range taken.FindAllString(given.template, -1) {
-					places, fields = append(places, one.words()), fields+map[bool]int{true: 1}[given.key == "value" && one.acts]
-				}
-			}
-		}
-		if len(places) > 1 && (each.isShort() || fields > 1) && each.owner.Type != "password" {
-			doubts = append(doubts, fmt.Sprintf("%s stands in %d places: %s. If one of them is a coincidence, mend flow.js.",
-				strings.TrimPrefix(each.expression, "args."), len(places), words.Clip(strings.Join(slices.Compact(places), "; "), 300)))
-		}
-	}
-	return doubts
-}
-
 // lengthChecks refuses a list that is longer or shorter than the steps which take its items one by one.
 func (p *parameters) lengthChecks() (code string) {
 	for _, one := range p.all {

@@ -16,15 +16,22 @@ const operators = "eq, ne, gt, gte, lt, lte, contains, in"
 // Filter picks rows. The zero value picks all.
 type Filter struct {
 	conditions []condition
-	// unreadable counts the rows that were left out for a cell that is no number, and example is one.
+	// unreadable counts the rows that were left out for a cell that could not be compared, and example is one.
 	unreadable int
-	example    Cell
+	example    doubt
 }
 
 type condition struct {
 	column string
-	// holds gives false for `judged` where a number was wanted and the cell has none.
-	holds func(Value) (holds, judged bool)
+	holds  test
+}
+
+// test names in `lacks` what it wanted and the cell has none of.
+type test func(Value) (holds bool, lacks string)
+
+type doubt struct {
+	Cell
+	lacks string
 }
 
 // ParseFilter reads {column: value} and {column: {operator: value}}.
@@ -41,8 +48,8 @@ func ParseFilter(where json.RawMessage) (*Filter, error) {
 		if each.Value[0] == '{' && (tests.UnmarshalJSON(each.Value) != nil || len(tests) == 0) {
 			return nil, invalid("where needs each operator once for %s.", words.Quote(each.Column)).Advise("The operators are: %s.", operators)
 		}
-		for _, test := range tests {
-			holds, err := testFor(strings.ToLower(strings.TrimPrefix(test.Column, "$")), test.Value)
+		for _, given := range tests {
+			holds, err := testFor(strings.ToLower(strings.TrimPrefix(given.Column, "$")), given.Value)
 			if err != nil {
 				return nil, err
 			}
@@ -56,10 +63,10 @@ func invalid(format string, args ...any) *fault.Error {
 	return fault.New(fault.InvalidArguments, format, args...)
 }
 
-func testFor(operator string, operand Value) (func(Value) (bool, bool), error) {
+func testFor(operator string, operand Value) (test, error) {
 	switch operator {
 	case "eq", "ne":
-		return func(cell Value) (bool, bool) { return equal(cell, operand) == (operator == "eq"), true }, nil
+		return func(cell Value) (bool, string) { return equal(cell, operand) == (operator == "eq"), "" }, nil
 	case "in":
 		var choices []json.RawMessage
 		if json.Unmarshal(operand, &choices) != nil {
@@ -69,8 +76,8 @@ func testFor(operator string, operand Value) (func(Value) (bool, bool), error) {
 		for at, choice := range choices {
 			values[at] = compact(choice)
 		}
-		return func(cell Value) (bool, bool) {
-			return slices.ContainsFunc(values, func(value Value) bool { return equal(cell, value) }), true
+		return func(cell Value) (bool, string) {
+			return slices.ContainsFunc(values, func(value Value) bool { return equal(cell, value) }), ""
 		}, nil
 	}
 	orders, isOrdering := map[string][]int{"gt": {1}, "gte": {0, 1}, "lt": {-1}, "lte": {-1, 0}}[operator]
@@ -80,20 +87,42 @@ func testFor(operator string, operand Value) (func(Value) (bool, bool), error) {
 	case operand.IsEmpty() || (!operand.IsText() && !operand.IsNumber()):
 		return nil, invalid("the operator %s takes a number or a text, not %s.", operator, words.Clip(string(operand), 60))
 	}
-	text := strings.ToLower(operand.String())
 	if !isOrdering {
-		return func(cell Value) (bool, bool) { return strings.Contains(strings.ToLower(cell.String()), text), true }, nil
+		text := strings.ToLower(operand.String())
+		return func(cell Value) (bool, string) { return strings.Contains(strings.ToLower(cell.String()), text), "" }, nil
+	} else if operand.isAmbiguousDate() {
+		return nil, invalid("%s could have its day or its month first.", words.Quote(operand.String())).Advise("Write a date as 2026-03-09.")
 	}
-	bound, isNumber := operand.number()
-	return func(cell Value) (bool, bool) {
+	compare := comparisonWith(operand)
+	return func(cell Value) (bool, string) {
 		if cell.IsEmpty() {
-			return false, true
-		} else if !isNumber {
-			return slices.Contains(orders, strings.Compare(strings.ToLower(cell.String()), text)), true
+			return false, ""
 		}
-		found, ok := cell.number()
-		return ok && slices.Contains(orders, found.compare(bound)), ok
+		order, lacks := compare(cell)
+		return lacks == "" && slices.Contains(orders, order), lacks
 	}, nil
+}
+
+// comparisonWith reads cells as what the bound is: a number, a date or a text.
+func comparisonWith(bound Value) func(Value) (order int, lacks string) {
+	if number, isNumber := bound.number(); isNumber {
+		return func(cell Value) (int, string) {
+			if found, ok := cell.number(); ok {
+				return found.compare(number), ""
+			}
+			return 0, "number"
+		}
+	}
+	if date, isDate := bound.date(); isDate {
+		return func(cell Value) (int, string) {
+			if found, ok := cell.date(); ok {
+				return found.compare(date), ""
+			}
+			return 0, "date with its year first or its month named"
+		}
+	}
+	text := strings.ToLower(bound.String())
+	return func(cell Value) (int, string) { return strings.Compare(strings.ToLower(cell.String()), text), "" }
 }
 
 // equal takes the text "37.00" for the number 37, since pages and CSV files give only text. "007" is an id, not 7.
@@ -129,11 +158,11 @@ func (f *Filter) Columns() []string {
 
 // Picks reports whether the row meets every condition.
 func (f *Filter) Picks(row Row) bool {
-	var doubtful *Cell
+	var doubtful *doubt
 	for _, each := range f.conditions {
 		value := row.Get(each.column)
-		if holds, judged := each.holds(value); !judged {
-			doubtful = &Cell{each.column, bytes.Clone(value)}
+		if holds, lacks := each.holds(value); lacks != "" {
+			doubtful = &doubt{Cell{each.column, bytes.Clone(value)}, lacks}
 		} else if !holds {
 			return false
 		}
@@ -149,6 +178,6 @@ func (f *Filter) Doubt() string {
 	if f.unreadable == 0 {
 		return ""
 	}
-	return fmt.Sprintf("Left out %s whose %s is no number, such as %s.",
-		words.Count(f.unreadable, "row"), words.Quote(f.example.Column), words.Quote(f.example.Value.String()))
+	return fmt.Sprintf("Left out %s whose %s is no %s, such as %s.",
+		words.Count(f.unreadable, "row"), words.Quote(f.example.Column), f.example.lacks, words.Quote(f.example.Value.String()))
 }

@@ -2,11 +2,14 @@ package table
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
+
+	"qz/internal/words"
 )
 
-// Order sorts rows: numbers by size, then texts without regard to case, and empty cells last either way.
+// Order sorts rows: numbers by size, dates by time, then texts without regard to case, and empty cells last either way.
 type Order []sortColumn
 
 type sortColumn struct {
@@ -24,6 +27,7 @@ type sortValue struct {
 
 const (
 	numeric = iota
+	dated
 	textual
 	empty
 )
@@ -71,6 +75,8 @@ func (o Order) Key(row Row) SortKey {
 		value := row.Get(column.name)
 		if found, ok := value.number(); ok {
 			key[at] = sortValue{numeric, found}
+		} else if found, ok := value.date(); ok {
+			key[at] = sortValue{dated, number{rough: float64(found.moment.UnixMicro())}}
 		} else if value.IsEmpty() {
 			key[at].kind = empty
 		} else {
@@ -87,7 +93,7 @@ func (o Order) Compare(a, b SortKey) int {
 			return cmp.Compare(a[at].kind, b[at].kind)
 		}
 		order := strings.Compare(a[at].digits, b[at].digits)
-		if a[at].kind == numeric {
+		if a[at].kind == numeric || a[at].kind == dated {
 			order = a[at].compare(b[at].number)
 		}
 		if column.descending {
@@ -98,4 +104,14 @@ func (o Order) Compare(a, b SortKey) int {
 		}
 	}
 	return 0
+}
+
+// Doubt says where rows were sorted as text by what looks like a date, or nothing.
+func (o Order) Doubt(rows []Row) string {
+	for _, column := range o {
+		if at := slices.IndexFunc(rows, func(row Row) bool { return row.Get(column.name).isAmbiguousDate() }); at >= 0 {
+			return fmt.Sprintf("%s is sorted as text: %s could have its day or its month first.", words.Quote(column.name), words.Quote(rows[at].Get(column.name).String()))
+		}
+	}
+	return ""
 }

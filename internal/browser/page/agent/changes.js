@@ -1,9 +1,10 @@
 // What an action changed: the lines of the tree that came, went or differ.
 
+import { mention } from "./describe.js";
 import { holdsAny } from "./dom.js";
 import { readBack } from "./fields.js";
 import { beginWatch, changesByItself, wasCaused, wasTouched } from "./mutations.js";
-import { documentNumber, elementOrNull } from "./refs.js";
+import { documentNumber, elementFor, elementOrNull } from "./refs.js";
 import { clip, tidy } from "./strings.js";
 import { changedLooks, passedMessages } from "./traces.js";
 import { buildTree, sampleInView, SLOT, withHandles } from "./tree.js";
@@ -148,10 +149,10 @@ export function changes({ echoes }) {
   const after = currentLines();
   const pairs = pairLines(before, after);
   const kept = new Set(pairs.values());
-  const asSet = (echoes[documentNumber] ?? []).filter(
-    (field) => elementOrNull(field.ref) && readBack(field).verdict !== "differs",
+  const fields = (echoes[documentNumber] ?? []).filter(({ ref }) => elementOrNull(ref));
+  const set = new Set(
+    fields.filter((field) => readBack(field).verdict !== "differs").map(({ ref }) => elementFor(ref)),
   );
-  const set = new Set(asSet.map(({ ref }) => elementOrNull(ref)));
   /** @type {Change[]} */
   const found = [];
   for (const line of after) {
@@ -162,7 +163,13 @@ export function changes({ echoes }) {
   const real = found.filter((change) => !isBackground(change));
   const told = real.filter((change) => !onlyEchoes(change, set));
   const moved = reordered(before, after, pairs).filter((line) => !isBackground({ sign: "+", line }));
+  // A form that was reset looks as it did before the call, so no line differs.
+  const unchanged = after.filter((line) => pairs.get(line)?.text === line.text).flatMap((line) => line.controls);
+  const reset = fields
+    .map(({ ref }) => elementFor(ref))
+    .filter((field) => !set.has(field) && unchanged.some(({ element }) => element === field));
   return {
+    reset: reset.map((field) => mention(field)),
     title:
       baseline && baseline.title !== document.title && wasCaused(document.querySelector("title") ?? document.head)
         ? tidy(document.title)

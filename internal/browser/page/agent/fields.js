@@ -111,9 +111,18 @@ export function announceInput(element) {
   element.dispatchEvent(new Event("change", { bubbles: true }));
 }
 
+/** A time as people write it, in the only form that its field takes. @param {string} value */
+function onDayClock(value) {
+  const [, hours, rest = ":00", half] = /^(\d\d?)(:\d\d(?::\d\d)?)?\s*(?:([ap])\.?m\.?)?$/i.exec(value) ?? [];
+  if (!hours || (half ? Number(hours) > 12 : !value.includes(":"))) return value;
+  const hour = half ? (Number(hours) % 12) + (half.toLowerCase() === "p" ? 12 : 0) : Number(hours);
+  return String(hour).padStart(2, "0") + rest;
+}
+
 /** @param {HTMLInputElement} input @param {string} value */
 function asInputHolds(input, value) {
-  return Object.assign(/** @type {HTMLInputElement} */ (input.cloneNode()), { value: value.trim() }).value;
+  const given = input.type === "time" ? onDayClock(value.trim()) : value.trim();
+  return Object.assign(/** @type {HTMLInputElement} */ (input.cloneNode()), { value: given }).value;
 }
 
 /** Refuses a value that the field would drop, before the old one is lost.
@@ -140,7 +149,7 @@ export function vetValue({ ref, value }) {
 export function setDirectly({ ref, value }) {
   const input = /** @type {HTMLInputElement} */ (elementFor(ref));
   input.focus({ preventScroll: true });
-  input.value = value.trim();
+  input.value = asInputHolds(input, value);
   announceInput(input);
 }
 

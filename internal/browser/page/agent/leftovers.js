@@ -11,6 +11,8 @@ import { isDisabled } from "./values.js";
 import { isVisible, scrolls, textOf } from "./visibility.js";
 
 const LEADS_ON = /^((go to )?next( page)?|(load|show) more.*|older( posts)?|[›»→])\W*$/i;
+const LEADS_BACK = /^[‹«←\s]*((go to )?prev(ious)?( page)?|newer( posts)?|[‹«←])$/i;
+const CURRENT_PAGE = "[aria-current]:not([aria-current=false]), .active, .current";
 const TEXT_AROUND_ITEMS = 300;
 
 /** Whether a pager's control says in any of the usual ways that there is no next page. @param {Element} control */
@@ -61,22 +63,39 @@ export function isLoadingMore() {
   return [...signs, ...words].some((sign) => isVisible(sign) && follows(sign));
 }
 
-export function leftovers() {
-  const items = latestLook()
+function shownItems() {
+  return latestLook()
     .seen.map(({ node }) => node)
     .filter((node) => node.isConnected);
+}
+
+/** @param {Element[]} items @param {string} relation @param {RegExp} names */
+function pagerControl(items, relation, names) {
+  return selectAll("a, button, [role=button], [role=link]").find(
+    (control) =>
+      (control.matches(`[rel~=${relation}]`) || names.test(nameOf(control))) &&
+      isVisible(control) &&
+      !isSpent(control) &&
+      !items.some((item) => item.contains(control)),
+  );
+}
+
+/** The control that leads to earlier pages. Many pagers leave it live on a page that they mark as the first. */
+export function wayBack() {
+  const back = pagerControl(shownItems(), "prev", LEADS_BACK);
+  const pager = back && closest(back, (outer) => outer.querySelector(CURRENT_PAGE));
+  const current = pager?.querySelector(CURRENT_PAGE);
+  return back && !(current && /^(page )?1$/i.test(textOf(current))) ? mention(back) : "";
+}
+
+export function leftovers() {
+  const items = shownItems();
   if (!items.length) return {};
   const table = isTableRow(items[0]) ? tableOf(items[0]) : null;
   const layout = table && layoutOf(table);
   const counted = closest(items[0], (outer) => outer.ariaRowCount);
   const headerRows = counted?.querySelectorAll("thead tr, tfoot tr, [role=row]:has([role=columnheader])").length ?? 0;
-  const onward = selectAll("a, button, [role=button], [role=link]").find(
-    (control) =>
-      (control.matches("[rel~=next]") || LEADS_ON.test(nameOf(control))) &&
-      isVisible(control) &&
-      !isSpent(control) &&
-      !items.some((item) => item.contains(control)),
-  );
+  const onward = pagerControl(items, "next", LEADS_ON);
   return {
     stated: Number(items[0].ariaSetSize) || Number(counted?.ariaRowCount) - headerRows || 0,
     undrawnColumns: layout?.columns.length ? Math.max(0, Number(table?.ariaColCount) - layout.columns.length) || 0 : 0,

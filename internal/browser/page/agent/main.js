@@ -20,7 +20,7 @@ import {
 import { advance, harvest } from "./harvest.js";
 import { intentOf } from "./intent.js";
 import { countItems, selectorFor } from "./items.js";
-import { isLastPage, isLoadingMore, leftovers } from "./leftovers.js";
+import { isLastPage, isLoadingMore, leftovers, wayBack } from "./leftovers.js";
 import { markup } from "./markup.js";
 import { masked, setSecrets } from "./masking.js";
 import { forgetFacts } from "./memo.js";
@@ -92,7 +92,7 @@ export function main(channel, documentNumber, secrets) {
     ...{ comparedValue, hasValue, segmentValues, focusSegment },
     ...{ selectNative, beforeOpen, findOption, otherChosen, scrollOptions, checkChoice },
     ...{ pageFacts, geometry, awaitStill, drawSkipped, scrollBy, reveal, describeAt },
-    ...{ waysTo, selectorFor, advance, leftovers, isLastPage, isLoadingMore },
+    ...{ waysTo, selectorFor, advance, leftovers, wayBack, isLastPage, isLoadingMore },
     ...{ intentOf, takeSecret, boxesHold, forgetSecret },
     origin: () => self.origin,
     deselect: () => getSelection()?.removeAllRanges(),
