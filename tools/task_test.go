@@ -272,11 +272,12 @@ func TestOldResultsGoAsTheContextFills(t *testing.T) {
 	var pages, openings atomic.Int32
 	agent := delegating(t, "anthropic", config.Options{Model: config.Model{Context: 40_000}}, func(seen rig.Seen) rig.Says {
 		// The service's context is smaller than it was said to be, and it takes no pictures.
-		if seen.Images > 0 {
+		switch {
+		case seen.Images > 0:
 			return rig.Says{Status: 400, Text: "this model takes no image"}
-		} else if len(seen.Body)/4 > 22_000 {
+		case len(seen.Body)/4 > 22_000:
 			return rig.Says{Status: 400, Text: "prompt is too long"}
-		} else if seen.Turn == 0 {
+		case seen.Turn == 0:
 			openings.Add(1)
 		}
 		page := pages.Add(1)

@@ -35,9 +35,9 @@ func (c client) sees(pattern string) {
 }
 
 // begin makes a call that will wait for the person.
-func (c client) begin(tool, args string, values ...any) <-chan rig.Reply {
+func (c client) begin(tool, args string) <-chan rig.Reply {
 	reply := make(chan rig.Reply, 1)
-	go func() { reply <- c.call(tool, args, values...) }()
+	go func() { reply <- c.call(tool, "%s", args) }()
 	return reply
 }
 

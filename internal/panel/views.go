@@ -10,7 +10,6 @@ import (
 	"qz/internal/report"
 	"qz/internal/sheet"
 	"qz/internal/store"
-	"qz/internal/table"
 	"qz/policy"
 	"qz/skills"
 )
@@ -97,7 +96,7 @@ func (p *Panel) exportTable(w http.ResponseWriter, r *http.Request) error {
 	name, format := r.FormValue("table"), cmp.Or(sheet.FormatOf("."+r.FormValue("format")), "csv")
 	return p.Store.Tables("").Select(name, store.Query{Sort: r.FormValue("sort")}, func(selection store.Selection) error {
 		download(w, name+"."+format)
-		_, err := sheet.Export(w, format, sheet.Source{Name: name, Columns: selection.Columns, Each: func(visit func(table.Row) error) error { return selection.Each(visit) }})
+		_, err := sheet.Export(w, format, sheet.Source{Name: name, Columns: selection.Columns, Each: selection.Each})
 		return err
 	})
 }

@@ -53,11 +53,13 @@ func (r *Record) writeJUnit(to io.Writer) error {
 		}
 		one := testCase{Name: strings.TrimPrefix(step.Words, "Check: "), Class: words.Join(".", all.Name, step.Stage), Seconds: toMilliseconds(step.Seconds)}
 		found := &problem{step.Code, cmp.Or(step.Why, step.Text), words.Join("\n", step.Text, step.URL)}
-		if step.Check && step.Code != "" {
+		switch {
+		case step.Code == "":
+		case step.Check:
 			one.Failure, all.Failures = found, all.Failures+1
-		} else if step.Tool == "expect" && step.Code != "" {
+		case step.Tool == "expect":
 			one.Skipped, all.Skipped = &problem{Message: step.Code + ": " + found.Message}, all.Skipped+1
-		} else if step.Code != "" {
+		default:
 			one.Error, all.Errors = found, all.Errors+1
 		}
 		all.Cases, all.Tests = append(all.Cases, one), all.Tests+1
