@@ -2,12 +2,14 @@ package tools
 
 import (
 	"encoding/json"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
 
 	"qz/internal/config"
+	"qz/internal/durable"
 	"qz/internal/rig"
 	"qz/internal/store"
 )
@@ -30,9 +32,11 @@ func TestJournalKnowsElementsAndNoPasswords(t *testing.T) {
 	if err != nil || len(entries) != 10 {
 		t.Fatalf("%d entries, %v", len(entries), err)
 	}
-	want := store.Element{Step: 1, Handle: view.Handle("Grade"), Role: "combobox", Name: "Grade", Row: "Ada", Tag: "select"}
-	if filled := entries[1]; len(filled.Elements) != 3 || filled.Elements[0] != want || !strings.Contains(string(filled.Args), `"value":"ada"`) {
-		t.Errorf("the entry is %+v", filled)
+	want := store.Element{Step: 1, Handle: view.Handle("Grade"), Role: "combobox", Name: "Grade", Row: "Ada", Tag: "select",
+		Query: &durable.Query{Role: "combobox", Name: "Grade", Row: "Ada", RowTexts: []string{"Ada"}}}
+	if filled := entries[1]; len(filled.Elements) != 3 || !reflect.DeepEqual(filled.Elements[0], want) || !strings.Contains(string(filled.Args), `"value":"ada"`) {
+		elements, _ := json.Marshal(filled.Elements)
+		t.Errorf("the entry has %s and %s", filled.Args, elements)
 	}
 	stored, _ := json.Marshal(entries)
 	if entries[3].Code != "ELEMENT_NOT_FOUND" || slices.ContainsFunc([]string{"p@ss", "p%40ss", "more-of-it", "mistyped", "guessed", "by-mistake"}, func(secret string) bool {

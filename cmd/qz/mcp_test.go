@@ -17,6 +17,9 @@ import (
 	"qz/tools"
 )
 
+// With no model configured, task is not listed.
+var listedTools = len(tools.Catalog().Specs()) - 1
+
 func TestGoClientOnOldestAndNewestProtocol(t *testing.T) {
 	c := newComputer(t)
 	endpoint := c.serveHTTP()
@@ -29,7 +32,7 @@ func TestGoClientOnOldestAndNewestProtocol(t *testing.T) {
 					t.Fatalf("the handshake gave %+v", got)
 				}
 				listed, err := agent.ListTools(t.Context(), nil)
-				if err != nil || len(listed.Tools) != len(tools.Catalog().Specs()) || listed.Tools[0].Name != "tabs" {
+				if err != nil || len(listed.Tools) != listedTools || listed.Tools[0].Name != "tabs" {
 					t.Fatalf("tools: %v, %v", listed, err)
 				}
 				agent.call("tabs", `{"url": %q}`, c.site.URL).OK(`button "Press"`)
@@ -58,7 +61,7 @@ func TestTypeScriptClient(t *testing.T) {
 			if err != nil || json.Unmarshal(printed, &saw) != nil {
 				t.Fatalf("%v: %s", err, printed)
 			}
-			if saw.Tools != len(tools.Catalog().Specs()) || !strings.Contains(saw.Click, "Done") || saw.Image != "image/jpeg" || !saw.Failed || saw.Progress == 0 {
+			if saw.Tools != listedTools || !strings.Contains(saw.Click, "Done") || saw.Image != "image/jpeg" || !saw.Failed || saw.Progress == 0 {
 				t.Fatalf("the client saw %+v", saw)
 			}
 			c.site.Saw(t, `"pressed"`)

@@ -71,19 +71,15 @@ func (c *crawl) settle(ctx context.Context, limit time.Duration) (pending []stri
 
 // scrollThrough goes on until the list's end is in view and has stayed its end.
 func (c *crawl) scrollThrough(ctx context.Context) error {
-	for fruitless, nudged := 0, false; ; fruitless++ {
+	for fruitless, revisited := 0, false; ; fruitless++ {
 		if err := c.checkRoom(false); err != nil {
 			return err
 		}
-		before := c.filled
-		moved, err := ask[bool](ctx, c.doc, "advance", params{})
-		if err == nil && !moved && !nudged {
-			nudged = true
-			if moved, err = ask[bool](ctx, c.doc, "advance", params{"screens": -1}); moved {
-				if _, err = c.settle(ctx, settleLimit); err == nil {
-					_, err = ask[bool](ctx, c.doc, "advance", params{"screens": 1})
-				}
-			}
+		before, items := c.filled, len(c.Harvest.Rows)
+		moved, err := ask[bool](ctx, c.doc, "advance", nil)
+		if err == nil && !moved && !revisited {
+			revisited = true
+			moved, err = c.revisitEnd(ctx)
 		}
 		if err != nil {
 			return err
@@ -99,12 +95,30 @@ func (c *crawl) scrollThrough(ctx context.Context) error {
 		if err := c.awaitRows(ctx, false, atEnd, quiet); err != nil {
 			return err
 		}
-		if c.filled > before {
-			fruitless, nudged = 0, false
-		} else if atEnd {
+		switch {
+		case c.filled > before:
+			fruitless, revisited = 0, false
+		case len(c.Harvest.Rows) > items && fruitless < emptyScrolls:
+			// Items that came blank may have come above the view.
+			revisited = false
+		case atEnd:
 			return c.blameRequests("loading more")
 		}
 	}
+}
+
+func (c *crawl) revisitEnd(ctx context.Context) (moved bool, err error) {
+	for _, stage := range []string{"leave", "enter", "return"} {
+		scrolled, err := ask[bool](ctx, c.doc, "revisitEnd", params{"stage": stage})
+		if err == nil && scrolled && stage != "return" {
+			_, err = c.settle(ctx, settleLimit)
+		}
+		if err != nil {
+			return false, err
+		}
+		moved = moved || scrolled
+	}
+	return moved, nil
 }
 
 // awaitRows looks until the list has more rows, or has been quiet for long enough. Where more

@@ -21,7 +21,7 @@ import { isShifting } from "./mutations.js";
 import { labelsOf } from "./names.js";
 import { elementFor, tokenOf } from "./refs.js";
 import { isDialog, isWidget } from "./roles.js";
-import { arm, nextFrame, runningAnimations } from "./settle.js";
+import { arm, endsSoon, nextFrame, runningAnimations } from "./settle.js";
 import { isDisabled, isReadOnly, isTextControl } from "./values.js";
 import { openModal, scrolls, textOf } from "./visibility.js";
 
@@ -55,6 +55,7 @@ const PRESS_SEQUENCE = [
 ];
 // The middle comes last as well, so that an element which stays covered is left in view.
 const RESTING_HEIGHTS = [0.5, 0.3, 0.7, 0.1, 0.9, 0.5];
+const STARTING_MS = 200;
 const POPUP_GAP = 32;
 const COVER_CONTROLS = 6;
 
@@ -147,9 +148,9 @@ function stateObstacle(element, need) {
   return null;
 }
 
-/** @param {Element} surface */
+/** A long animation is judged by whether it moves the element, which does not show in its first frames. @param {Element} surface */
 function isAnimating(surface) {
-  return runningAnimations().some(({ effect }) => {
+  return runningAnimations((each) => endsSoon(each) || Number(each.currentTime) < STARTING_MS).some(({ effect }) => {
     const { target, pseudoElement } = /** @type {KeyframeEffect} */ (effect);
     return target !== null && !pseudoElement && holds(target, surface);
   });

@@ -136,26 +136,39 @@ export function harvest({ run, source, fields: given, count, scroll, turned }) {
   return reply;
 }
 
-/**
- * Scrolls on until the last item that is drawn leads the view, so that the next look overlaps this one.
- * `screens` moves by that many instead: some lists load more only as their end comes back into view.
- * @param {{screens?: number}} request
- */
-export function advance({ screens }) {
+/** Scrolls on until the last item that is drawn leads the view, so that the next look overlaps this one. */
+export function advance() {
   const { scroller, seen } = walk;
   const [from, { height }] = [scroller.scrollTop, windowOf(scroller)];
+  if (from >= scroller.scrollHeight - height - 1) return false;
   const below = seen.filter((each) => each.top > from).sort((a, b) => a.top - b.top);
   // An item that is blank is filled in as it comes into view; one after a gap is pinned, and not the last.
   const stopsAt = below.find(
     (each, at) =>
       (isBlank(each) && each.top > from + height) || !(below[at + 1]?.top - each.top - each.height < height),
   );
-  const wanted = screens
-    ? from + screens * height
-    : stopsAt && stopsAt.top > from + 2
-      ? stopsAt.top - 1
-      : from + height * 0.8;
-  if (!screens && from >= scroller.scrollHeight - height - 1) return false;
-  scrollList(wanted);
+  scrollList(stopsAt && stopsAt.top > from + 2 ? stopsAt.top - 1 : from + height * 0.8);
   return scroller.scrollTop !== from;
+}
+
+let revisit = { from: 0, length: 0, end: 0, blanksFollow: false };
+
+/**
+ * Shows the last row afresh, from the bottom of the page: a list may load more only as its end comes back into
+ * view, or have missed it going by. Where that brings nothing, the view goes back to where the last look was.
+ * @param {{stage: "leave" | "enter" | "return"}} request @returns {boolean} Whether it scrolled.
+ */
+export function revisitEnd({ stage }) {
+  const { scroller, seen } = walk;
+  const [from, { height }] = [scroller.scrollTop, windowOf(scroller)];
+  if (stage === "leave") {
+    const last = seen.findLast((each) => !isBlank(each));
+    const end = last ? Math.min(from, last.top + Math.max(0, last.height - height / 2)) : from;
+    revisit = { from, length: scroller.scrollHeight, end, blanksFollow: last !== seen.at(-1) };
+  }
+  const hasMore = revisit.blanksFollow || scroller.scrollHeight > revisit.length;
+  const wanted = { leave: revisit.end - height, enter: revisit.end, return: hasMore ? from : revisit.from }[stage];
+  if (Math.max(wanted, 0) === from) return false;
+  scrollList(wanted);
+  return true;
 }

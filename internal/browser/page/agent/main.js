@@ -17,7 +17,7 @@ import {
   sliderPosition,
   vetValue,
 } from "./fields.js";
-import { advance, harvest } from "./harvest.js";
+import { advance, harvest, revisitEnd } from "./harvest.js";
 import { intentOf } from "./intent.js";
 import { countItems, selectorFor } from "./items.js";
 import { isLastPage, isLoadingMore, leftovers, wayBack } from "./leftovers.js";
@@ -92,7 +92,7 @@ export function main(channel, documentNumber, secrets) {
     ...{ comparedValue, hasValue, segmentValues, focusSegment },
     ...{ selectNative, beforeOpen, findOption, otherChosen, scrollOptions, checkChoice },
     ...{ pageFacts, geometry, awaitStill, drawSkipped, scrollBy, reveal, describeAt },
-    ...{ waysTo, selectorFor, advance, leftovers, wayBack, isLastPage, isLoadingMore },
+    ...{ waysTo, selectorFor, advance, revisitEnd, leftovers, wayBack, isLastPage, isLoadingMore },
     ...{ intentOf, takeSecret, boxesHold, forgetSecret },
     origin: () => self.origin,
     deselect: () => getSelection()?.removeAllRanges(),

@@ -34,15 +34,33 @@ export function nextFrame() {
   return Promise.race([new Promise(requestAnimationFrame), pause(FRAME_PATIENCE_MS)]);
 }
 
-/** Animations that are under way, will end soon, and move or reveal something. */
-export function runningAnimations() {
+/** The page's intersection observers hear of a frame in a task of their own, and one of ours hears in the same. */
+async function afterFrame() {
+  const heard = new Promise((resolve) => {
+    const observer = new IntersectionObserver(() => resolve(observer.disconnect()));
+    if (document.documentElement) observer.observe(document.documentElement);
+  });
+  await Promise.race([Promise.all([new Promise(requestAnimationFrame), heard]), pause(FRAME_PATIENCE_MS)]);
+  await nextTask();
+}
+
+/** @param {Animation} animation */
+export function endsSoon({ effect }) {
+  return Number(effect?.getComputedTiming().endTime) <= LONG_ANIMATION_MS;
+}
+
+/** Animations that are under way, and move or reveal something. @param {(animation: Animation) => boolean} [counts] */
+export function runningAnimations(counts = endsSoon) {
   return allRoots()
     .flatMap((root) => root.getAnimations())
-    .filter(({ effect, playState, timeline }) => {
+    .filter((animation) => {
+      const { effect, playState, timeline } = animation;
       if (playState !== "running" || timeline !== document.timeline || !(effect instanceof KeyframeEffect))
         return false;
-      if (Number(effect.getComputedTiming().endTime) > LONG_ANIMATION_MS) return false;
-      return effect.getKeyframes().some((frame) => Object.keys(frame).some((key) => !COSMETIC.test(key)));
+      return (
+        counts(animation) &&
+        effect.getKeyframes().some((frame) => Object.keys(frame).some((key) => !COSMETIC.test(key)))
+      );
     });
 }
 
@@ -90,7 +108,7 @@ export async function settle({ ms, loading, paint, glimpses }) {
   for (let turn = 1; (work.busy || !painted) && performance.now() < deadline; turn++) {
     if (glimpses && turn % TURNS_TO_A_GLIMPSE === 0) glimpse(false);
     if (work.busy) await pause(POLL_MS);
-    else await nextFrame().then(nextTask);
+    else await afterFrame();
     painted ||= !work.busy;
     work = pendingWork(loading);
   }
