@@ -206,7 +206,9 @@ export async function aim({ ref, need, scroll }) {
   const place = placeOf(surface);
   if (isAnimating(surface)) return { obstacle: MOVING };
   // Scroll handlers run at the next frame, and may redraw what is here. Only a frame shows whether a script is moving it.
-  if (scrolled || isShifting() || document.getAnimations().length) await nextFrame();
+  if (scrolled || isShifting()) await nextFrame();
+  // Between frames an animation is already measured at its next one, so only the one after that shows it move.
+  if (runningAnimations(() => true).length) await nextFrame().then(nextFrame);
   return { point, place, scrolled, width: innerWidth, height: innerHeight };
 }
 
