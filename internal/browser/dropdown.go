@@ -96,6 +96,8 @@ type choiceCheck struct {
 	Verdict       string
 	Element       described
 	IsField, Open bool
+	// Compared is what the control holds, or nil for a secret.
+	Compared *string
 }
 
 // selectCustom works a dropdown that the page draws: it opens it, clicks the option and reads the control back.
@@ -139,7 +141,16 @@ func (r *run) selectCustom(ctx context.Context, step Step, found field, find fun
 	for at, label := range labels {
 		labels[at] = words.Quote(label)
 	}
-	return r.concludeChoice(ctx, control, words.Join(", ", labels...), check)
+	var err error
+	// Dropping other options, or closing the list, may have changed what the control holds.
+	if open && check.Verdict == "shown" {
+		check.Compared, err = ask[*string](ctx, control.doc, "comparedValue", params{"ref": control.ref})
+	}
+	r.concludeChoice(control, words.Join(", ", labels...), check)
+	if isOutOfReach(err) {
+		return nil
+	}
+	return err
 }
 
 // dropOthers makes a list of values the whole choice, as it is in a native list.
@@ -174,28 +185,21 @@ func (r *run) openList(ctx context.Context, control *Element, isOpen, again bool
 	return control, err
 }
 
-func (r *run) concludeChoice(ctx context.Context, control *Element, labels string, check choiceCheck) error {
+func (r *run) concludeChoice(control *Element, labels string, check choiceCheck) {
 	if check.Verdict == "gone" {
 		r.unverified("Selected "+labels+" in", control)
-		return nil
+		return
 	}
 	r.did("Selected %s in %s.", labels, control.mention)
 	if check.Verdict != "shown" {
 		r.note("%s does not show which option is chosen, so that could not be read back.", control.mention)
 		r.receipt.Unverified = true
-		return nil
-	}
-	shown, err := ask[*string](ctx, control.doc, "comparedValue", params{"ref": control.ref})
-	if shown != nil {
+	} else if shown := check.Compared; shown != nil {
 		r.remember(setField{Element: control, value: *shown})
 		if lettersOf(*shown) != lettersOf(labels) && *shown != "" {
 			r.note("%s now shows %s.", control.mention, words.Quote(*shown))
 		}
 	}
-	if isOutOfReach(err) {
-		return nil
-	}
-	return err
 }
 
 func lettersOf(text string) string {

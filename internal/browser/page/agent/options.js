@@ -3,7 +3,7 @@
 import { isControl, nameOf } from "./controls.js";
 import { describe } from "./describe.js";
 import { boxOf, closest, descend, floats, holds, holdsAny, parentOf, referenced, styleOf } from "./dom.js";
-import { announceInput } from "./fields.js";
+import { announceInput, comparedValue } from "./fields.js";
 import { wasTouched } from "./mutations.js";
 import { elementFor, elementOrNull } from "./refs.js";
 import { Refusal } from "./refusal.js";
@@ -246,6 +246,7 @@ export function checkChoice({ ref, option, label }) {
   return {
     verdict,
     element: describe(control),
+    compared: comparedValue({ ref }),
     isField: isField(control) || !isControl(control),
     open: isExpanded(control) || (options.length > 0 && !isList && control.ariaExpanded === null && picked !== null),
   };

@@ -5,14 +5,14 @@ import { describe } from "./describe.js";
 import { closest, descend, holds, parentOf } from "./dom.js";
 import { memoized } from "./memo.js";
 import { accessibleName } from "./names.js";
-import { contentTextOf } from "./pieces.js";
 import { follow } from "./refs.js";
 import { Refusal } from "./refusal.js";
 import { CELL_ROLES, isField, roleOf } from "./roles.js";
-import { allRoots, selectAll, shadowAncestors } from "./roots.js";
+import { selectAll } from "./roots.js";
 import { matchableTexts, ownTexts, rowOf } from "./rows.js";
 import { isSegment } from "./segments.js";
-import { CASE_BLIND, comparable, EXACT, likeness, loosened, matcherFor, NO_MATCH, SECONDARY } from "./strings.js";
+import { mayShow, rowMayShow } from "./sieve.js";
+import { CASE_BLIND, EXACT, likeness, matcherFor, NO_MATCH, SECONDARY } from "./strings.js";
 import { checkedState, isEditable, valueOf } from "./values.js";
 import { isSetAside, textOf } from "./visibility.js";
 
@@ -66,29 +66,17 @@ export function selectOrRefuse(css) {
   }
 }
 
-/** A cheap test that rules out subtrees which cannot show a text. @param {string} text */
-function mayShow(text) {
-  const words = loosened(comparable(text)).split(/[ '"]/);
-  const opaque = shadowAncestors(allRoots());
-  return (/** @type {Element} */ element) => {
-    if (opaque.has(element)) return true;
-    const content = loosened(comparable(contentTextOf(element)));
-    return words.every((word) => content.includes(word)) || element.matches("input, :has(input[value])");
-  };
-}
-
 /** @param {string} wanted @returns {Test} */
 function rowTest(wanted) {
   const matches = matcherFor(wanted);
-  const mayHold = mayShow(wanted);
+  const mayHold = rowMayShow(wanted);
   const gradeOf = memoized((/** @type {Element} */ row) => {
     const { wholes, parts } = matchableTexts(row);
     return Math.min(NO_MATCH, ...wholes.map(matches), ...parts.map((text) => matches(text) || SECONDARY));
   });
   return (element) => {
-    // Most table rows are ruled out without asking for a style.
     const tableRow = element.closest("tr");
-    if (tableRow && !mayHold(tableRow) && !tableRow.querySelector("input, textarea")) return NO_MATCH;
+    if (tableRow && !mayHold(tableRow)) return NO_MATCH;
     const row = rowOf(element);
     return row ? gradeOf(row) : NO_MATCH;
   };

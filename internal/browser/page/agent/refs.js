@@ -5,7 +5,8 @@ import { nameOf, shownRole, surfaceOf } from "./controls.js";
 import { descend } from "./dom.js";
 import { Refusal } from "./refusal.js";
 import { isInList, isRepeated, isTrueRow, keyText, ownTexts, rowOf } from "./rows.js";
-import { setOf } from "./roles.js";
+import { roleOf, setOf } from "./roles.js";
+import { rowMayShow } from "./sieve.js";
 import { textOf } from "./visibility.js";
 
 /**
@@ -99,9 +100,12 @@ export function tokenOf(element) {
 /** @param {Identity} identity */
 function elementsWith(identity) {
   const row = identity.row.join("\n");
+  const mayHold = rowMayShow(identity.row.at(-1) ?? "");
+  const isOtherRow = (/** @type {Element} */ tr) => roleOf(tr) === "row" && !mayHold(tr);
   /** @type {Element[]} */
   const found = [];
   descend(document.documentElement, (element) => {
+    if (element.localName === "tr" && isOtherRow(element)) return false;
     const alike = (shownRole(element) || element.localName) === identity.role && labelOf(element) === identity.name;
     if (alike && identityOf(element).row.join("\n") === row && surfaceOf(element)) found.push(element);
     return true;

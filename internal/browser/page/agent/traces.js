@@ -54,6 +54,7 @@ function messageIn(element) {
 export function glimpse(last) {
   forgetFacts();
   for (const [element, earlier] of written) {
+    if (last && !earlier) continue;
     const now = messageIn(element);
     const counts = earlier.replace(/\d+/g, "") === now.replace(/\d+/g, "");
     if (earlier && !counts && !now.includes(earlier) && !PROGRESS_WORDS.test(earlier)) passed.add(earlier);
