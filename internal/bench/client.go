@@ -30,9 +30,9 @@ type client struct {
 	err                  error
 }
 
-func (b *bench) connect(ctx context.Context, who *contender) *client {
+func (b *bench) connect(ctx context.Context, who *contender, flags ...string) *client {
 	b.connections++
-	c, command := &client{who: who}, exec.CommandContext(ctx, who.command[0], who.command[1:]...)
+	c, command := &client{who: who}, exec.CommandContext(ctx, who.command[0], slices.Concat(who.command[1:], flags)...)
 	command.Dir, command.Env = b.folder, slices.Concat(os.Environ(), who.variables, []string{fmt.Sprint("AGENT_BROWSER_SESSION=bench", b.connections)})
 	began := time.Now()
 	c.session, c.err = sdk.NewClient(&sdk.Implementation{Name: "bench", Version: "1"}, nil).

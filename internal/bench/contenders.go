@@ -15,6 +15,8 @@ import (
 type contender struct {
 	name               string
 	command, variables []string
+	// forWork are flags that only actions and tables need. Starts and memory are measured without them.
+	forWork []string
 	// leave is a tool that must be called to end its browser.
 	leave string
 
@@ -71,7 +73,9 @@ func (b *bench) playwright(modules string) *contender {
 	result := func(text string) string { before, _, _ := strings.Cut(text, "### Ran Playwright"); return before }
 	return &contender{
 		name: "Playwright MCP", command: []string{"node", filepath.Join(modules, "@playwright", "mcp", "cli.js"), "--headless", "--isolated", "--executable-path", b.browser},
-		open: func(c *client, url string) string { return c.call("browser_navigate", `{"url": %q}`, url) },
+		// It would wait 500 ms after each call, though its code waits for what it needs.
+		forWork: []string{"--timeout-settle", "0"},
+		open:    func(c *client, url string) string { return c.call("browser_navigate", `{"url": %q}`, url) },
 		review: func(c *client) string {
 			return result(run(c, `for (let row = 0; row < 30; row++) { await page.click('[data-row="' + row + '"]'); await page.locator('[role=option]').nth(row %% 4).click() }
 				await page.click('button'); return page.getByText('Reviews submitted').innerText()`))
@@ -129,8 +133,9 @@ func (b *bench) agentBrowser(modules string) *contender {
 	}
 	snapshot := func(c *client, _ string) string { return c.call("agent_browser_snapshot", `{}`) }
 	return &contender{
+		name: "agent-browser", command: []string{filepath.Join(modules, "agent-browser", "bin", "agent-browser-linux-"+strings.Replace(runtime.GOARCH, "amd", "x", 1)), "mcp"},
 		// Its batch tool is not among those that it lists by default.
-		name: "agent-browser", command: []string{filepath.Join(modules, "agent-browser", "bin", "agent-browser-linux-"+strings.Replace(runtime.GOARCH, "amd", "x", 1)), "mcp", "--tools", "all"},
+		forWork:   []string{"--tools", "core,debug"},
 		variables: []string{"AGENT_BROWSER_EXECUTABLE_PATH=" + b.browser, "AGENT_BROWSER_SOCKET_DIR=" + b.folder}, leave: "agent_browser_close",
 		open: func(c *client, url string) string { return c.call("agent_browser_open", `{"url": %q}`, url) },
 		review: func(c *client) string {

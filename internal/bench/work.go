@@ -30,7 +30,7 @@ func timed(c *client, work func()) sample {
 func (b *bench) byTurns(ctx context.Context, all []*contender, work func(*client)) {
 	var clients []*client
 	for _, who := range all {
-		c := b.connect(ctx, who)
+		c := b.connect(ctx, who, who.forWork...)
 		who.open(c, b.url+"/empty")
 		clients = append(clients, c)
 	}
