@@ -96,7 +96,8 @@ func (w *worker) briefing(room int) string {
 		parts = append(parts, "You have begun already. This is what has happened; do not do any of it again, and look before you repeat what was cut off.\n"+untrusted(story))
 	}
 	var tabs []string
-	for _, tab := range w.in.Summary().Tabs {
+	summary := w.in.Summary()
+	for _, tab := range summary.Tabs {
 		tabs = append(tabs, words.Join(" · ", tab.ID, words.Line(tab.Title, 60), words.Clip(tab.URL, 200)))
 	}
 	if tabs == nil {
@@ -104,7 +105,7 @@ func (w *worker) briefing(room int) string {
 	} else {
 		parts = append(parts, "The open tabs:\n"+untrusted(strings.Join(tabs, "\n")))
 	}
-	if secrets := w.in.Summary().Secrets; len(secrets) > 0 {
+	if secrets := summary.Secrets; len(secrets) > 0 {
 		parts = append(parts, "Keys that you may fill by name: "+strings.Join(secrets, ", "))
 	}
 	return w.in.Secrets().Mask(words.Join("\n\n", parts...))

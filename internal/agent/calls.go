@@ -151,7 +151,8 @@ func (c *checkpoint) noteFacts(tool string, args object, result catalog.Result) 
 	if action, _ := args["action"].(string); store.WritesTable(tool, action) && table != "" && !result.Failed && !slices.Contains(c.Tables, table) {
 		c.Tables = append(c.Tables, table)
 	}
-	if failure := result.Decode(new(any)); fault.Is(failure, fault.Blocked, fault.ApprovalRequired) {
+	failure := result.Decode(new(any))
+	if fault.Is(failure, fault.Blocked, fault.ApprovalRequired) {
 		c.noteTrouble("Refused: " + fault.From(failure).Message)
 	}
 	if tool != "expect" {
@@ -164,7 +165,7 @@ func (c *checkpoint) noteFacts(tool string, args object, result catalog.Result) 
 	c.FailedChecks = slices.DeleteFunc(c.FailedChecks, func(known string) bool { return known == string(check) })
 	if !result.Failed {
 		c.PassedChecks++
-	} else if fault.Is(result.Decode(new(any)), fault.ExpectationFailed) {
+	} else if fault.Is(failure, fault.ExpectationFailed) {
 		c.FailedChecks = append(c.FailedChecks, string(check))
 	}
 }

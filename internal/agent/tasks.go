@@ -230,7 +230,10 @@ func (ts *Tasks) Stop(task *Task) error {
 		if err != nil || each.Number < task.kept.Number {
 			continue
 		}
-		stopped := map[bool]*Task{true: task, false: newTask(each, task.Place)}[each.ID == task.id]
+		stopped := task
+		if each.ID != task.id {
+			stopped = newTask(each, task.Place)
+		}
 		err = stopped.update(func(kept *checkpoint) { kept.Ending = Ending{Stopped, kept.lastWords(0), errStopped} })
 	}
 	return err

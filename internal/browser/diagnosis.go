@@ -31,12 +31,12 @@ func Diagnose(options config.Options) (findings []Finding, ready bool) {
 	node := Finding{Name: "Node", OK: true}
 	if path, version, fits := installedNode(); fits {
 		node.Found = version + " at " + path
+		os.Setenv(nodeVariable, path) // The driver is asked for its version with this one.
 	} else if node.Found = "none on PATH"; os.Getenv(nodeVariable) != "" {
 		node.OK, node.Found, node.Fix = false, fmt.Sprintf("%s is not Node %d or later", path, oldestNode), "Mend or unset "+nodeVariable+"."
 	} else if node.Fix = fmt.Sprintf("qz fetches its own with the driver. To spare that, install Node %d or later.", oldestNode); version != "" {
 		node.Found = version + " is too old"
 	}
-	useInstalledNode()
 	driver := Finding{Name: "driver", OK: true, Found: "not installed yet", Fix: "`qz demo` fetches it, once, from registry.npmjs.org."}
 	if settings, err := driverOptions(os.Stderr); err != nil {
 		driver = Failed("driver", err, "Set HOME, or PLAYWRIGHT_DRIVER_PATH to a folder for it.")

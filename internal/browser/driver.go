@@ -130,6 +130,9 @@ func installedNode() (path, version string, fits bool) {
 
 // useInstalledNode spares the download of a second Node.
 func useInstalledNode() {
+	if os.Getenv(nodeVariable) != "" {
+		return
+	}
 	if path, _, fits := installedNode(); fits {
 		os.Setenv(nodeVariable, path)
 	}

@@ -93,11 +93,12 @@ func refusals(request *http.Request, next func(*http.Request) (*http.Response, e
 }
 
 func retryAfter(header http.Header) time.Duration {
-	for name, unit := range map[string]time.Duration{"Retry-After-Ms": time.Millisecond, "Retry-After": time.Second} {
-		amount, err := strconv.ParseFloat(header.Get(name), 64)
-		if isFiner := unit < time.Second || header.Get("Retry-After-Ms") == ""; err == nil && isFiner && amount >= 0 {
-			return time.Duration(min(amount, 1e9) * float64(unit))
-		}
+	given, unit := header.Get("Retry-After-Ms"), time.Millisecond
+	if given == "" {
+		given, unit = header.Get("Retry-After"), time.Second
+	}
+	if amount, err := strconv.ParseFloat(given, 64); err == nil && amount >= 0 {
+		return time.Duration(min(amount, 1e9) * float64(unit))
 	}
 	if moment, err := http.ParseTime(header.Get("Retry-After")); err == nil {
 		return max(time.Until(moment).Round(time.Second), 0)

@@ -102,7 +102,7 @@ func (p *Panel) touch(_ http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	tab := live.LatestTab()
-	if tab == nil || !p.isHandedOver(live) {
+	if tab == nil || !isHandedOver(live) {
 		return errors.New("pause the session before you use its page")
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), touchPatience)

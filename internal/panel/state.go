@@ -1,7 +1,6 @@
 package panel
 
 import (
-	"cmp"
 	_ "embed"
 	"encoding/json"
 	"fmt"
@@ -91,7 +90,7 @@ func (p *Panel) sessions(chosen string, held []policy.Approval) ([]*listed, erro
 	kept = append(slices.DeleteFunc(p.Sessions.Abouts(), func(live store.Session) bool {
 		return slices.ContainsFunc(kept, func(known store.Session) bool { return known.ID == live.ID })
 	}), kept...)
-	var all []*listed
+	var working, ended []*listed
 	for _, about := range kept {
 		one := &listed{Session: about, State: "ended", Chosen: about.ID == chosen}
 		one.Asks = slices.ContainsFunc(held, func(each policy.Approval) bool { return each.Session == about.ID })
@@ -100,16 +99,22 @@ func (p *Panel) sessions(chosen string, held []policy.Approval) ([]*listed, erro
 			state, _ := live.State()
 			one.State, one.Notes = string(state), live.Notes(false)
 		}
-		if one.Chosen || one.Asks || about.Site+about.Title != "" || (live != nil && len(live.Running()) > 0) {
-			all = append(all, one)
+		switch matters := one.Chosen || one.Asks || about.Site+about.Title != ""; {
+		case live != nil && (matters || len(live.Running()) > 0):
+			working = append(working, one)
+		case matters:
+			ended = append(ended, one)
 		}
 	}
-	rank := func(one *listed) int { return map[bool]int{true: 1}[one.State == "ended"] }
-	slices.SortStableFunc(all, func(a, b *listed) int {
-		// A live session keeps its place while it works.
-		return cmp.Or(rank(a)-rank(b), map[int]int{0: b.Started.Compare(a.Started)}[rank(a)])
-	})
-	return slices.DeleteFunc(all, func(one *listed) bool { return !one.Chosen && slices.Index(all, one) >= listedSessions }), err
+	// A live session keeps its place while it works.
+	slices.SortStableFunc(working, func(a, b *listed) int { return b.Started.Compare(a.Started) })
+	var shown []*listed
+	for at, one := range slices.Concat(working, ended) {
+		if at < listedSessions || one.Chosen {
+			shown = append(shown, one)
+		}
+	}
+	return shown, err
 }
 
 func (p *Panel) state(w http.ResponseWriter, r *http.Request) error {
@@ -134,7 +139,7 @@ func (p *Panel) state(w http.ResponseWriter, r *http.Request) error {
 	if live := p.Sessions.Find(state.Session); live != nil {
 		state.TakesTasks, state.HasTask = p.takesTasks(live), live.Driver() != nil
 		if tab := live.LatestTab(); tab != nil {
-			state.Tab, state.Handover = rendered("tab", tab.Info()), p.isHandedOver(live)
+			state.Tab, state.Handover = rendered("tab", tab.Info()), isHandedOver(live)
 		}
 	}
 	if r.FormValue("hidden") == "" {
@@ -144,9 +149,9 @@ func (p *Panel) state(w http.ResponseWriter, r *http.Request) error {
 	return json.NewEncoder(w).Encode(state)
 }
 
-func (p *Panel) isHandedOver(live *session.Session) bool {
+func isHandedOver(live *session.Session) bool {
 	state, _ := live.State()
-	return state != session.Active || slices.ContainsFunc(p.waiting(), func(held policy.Approval) bool { return held.Handover && held.Session == live.ID })
+	return state != session.Active || slices.ContainsFunc(live.Waiting(), func(held policy.Approval) bool { return held.Handover })
 }
 
 func (p *Panel) earlier(w http.ResponseWriter, r *http.Request) error {

@@ -108,8 +108,14 @@ func (r *Record) addTables() {
 
 // addPictures takes first those of failures, then those that were asked for, then the rest.
 func (r *Record) addPictures() {
-	rank := func(step *Step) int {
-		return map[bool]int{false: 2}[step.Code != ""] - map[bool]int{true: 1}[step.Tool == "screenshot"]
+	rank := func(step *Step) (later int) {
+		if step.Code == "" {
+			later += 2
+		}
+		if step.Tool != "screenshot" {
+			later++
+		}
+		return later
 	}
 	room := pictureBudget
 	for _, step := range slices.SortedStableFunc(slices.Values(r.Steps), func(a, b *Step) int { return rank(a) - rank(b) }) {
@@ -138,7 +144,7 @@ func (r *Record) Write(to io.Writer, format string) error {
 	r.addTables()
 	r.addPictures()
 	if format == "html" {
-		return Render(to, "report", r)
+		return parts().ExecuteTemplate(to, "report", r)
 	}
 	encoder := json.NewEncoder(to)
 	encoder.SetIndent("", "  ")

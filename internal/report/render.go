@@ -4,7 +4,6 @@ import (
 	_ "embed"
 	"fmt"
 	"html/template"
-	"io"
 	"iter"
 	"slices"
 	"sync"
@@ -34,15 +33,10 @@ func Parts() *template.Template {
 		"clock":    func(moment time.Time) string { return moment.Local().Format("15:04:05") },
 		"day":      func(moment time.Time) string { return moment.Local().Format("2 Jan 2006, 15:04") },
 		"took":     took,
-		"cell":     Cell,
+		"cell":     cell,
 		"hundreds": func(steps []*Step) iter.Seq[[]*Step] { return slices.Chunk(steps, 100) },
 		"minus":    func(a, b int) int { return a - b },
 	}).Parse(partsSource))
-}
-
-// Render writes one of the parts.
-func Render(to io.Writer, part string, value any) error {
-	return parts().ExecuteTemplate(to, part, value)
 }
 
 func took(seconds float64) string {
@@ -57,12 +51,6 @@ func took(seconds float64) string {
 	return time.Duration(seconds * float64(time.Second)).Round(time.Second).String()
 }
 
-// Cell is a row's text under a column, shortened.
-func Cell(row table.Row, column string) string {
-	for _, cell := range row {
-		if cell.Column == column {
-			return words.Clip(cell.Value.String(), cellChars)
-		}
-	}
-	return ""
+func cell(row table.Row, column string) string {
+	return words.Clip(row.Get(column).String(), cellChars)
 }

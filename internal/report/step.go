@@ -71,14 +71,7 @@ func RunningStep(entry store.Entry) *Step {
 	return &Step{Entry: entry, Running: true, Words: words.Line(toThePerson.Replace(text), sentenceChars)}
 }
 
-func (s *Step) argument(name string) string {
-	for _, cell := range s.args {
-		if cell.Column == name {
-			return cell.Value.String()
-		}
-	}
-	return ""
-}
+func (s *Step) argument(name string) string { return s.args.Get(name).String() }
 
 // IsRun reports whether the step stands for many: a script, a Skill, or a task's outcome.
 func (s *Step) IsRun() bool {

@@ -47,15 +47,11 @@ func (s *Session) State() (State, <-chan struct{}) {
 	c := &s.root().control
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.changed == nil {
-		c.state, c.changed = Active, make(chan struct{})
-	}
 	return c.state, c.changed
 }
 
 // SetState is the person's doing. Stopped also ends the calls that are under way.
 func (s *Session) SetState(state State) {
-	s.State()
 	c := &s.root().control
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -74,9 +70,6 @@ func (s *Session) Stoppable(ctx context.Context, step int) (stoppable context.Co
 	c := &s.root().control
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.stops == nil {
-		c.stops = map[int]context.CancelFunc{}
-	}
 	c.stops[step] = cancel
 	return ctx, func() {
 		cancel()
