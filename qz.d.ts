@@ -204,6 +204,8 @@ declare namespace Qz {
     /** False where it stopped before the end, and `stopped` says why. */
     complete: boolean;
     stopped?: string;
+    /** True where it stopped only because it had `max` rows. */
+    reachedMax?: boolean;
     /** The fields that matched nothing in any row. */
     missing?: string[];
     notes?: string[];

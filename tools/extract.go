@@ -91,15 +91,16 @@ var extractTool = catalog.Tool[extractArgs, extractResult]{
 
 type extractResult struct {
 	// Rows are only a sample where the rest are Stored.
-	Rows     []table.Row    `json:"rows"`
-	Total    int            `json:"total"`
-	Pages    int            `json:"pages"`
-	Complete bool           `json:"complete"`
-	Stopped  string         `json:"stopped,omitempty"`
-	Missing  []string       `json:"missing,omitempty"`
-	Notes    []string       `json:"notes,omitempty"`
-	Events   []string       `json:"events,omitempty"`
-	Stored   *store.Changed `json:"stored,omitempty"`
+	Rows       []table.Row    `json:"rows"`
+	Total      int            `json:"total"`
+	Pages      int            `json:"pages"`
+	Complete   bool           `json:"complete"`
+	Stopped    string         `json:"stopped,omitempty"`
+	ReachedMax bool           `json:"reachedMax,omitempty"`
+	Missing    []string       `json:"missing,omitempty"`
+	Notes      []string       `json:"notes,omitempty"`
+	Events     []string       `json:"events,omitempty"`
+	Stored     *store.Changed `json:"stored,omitempty"`
 }
 
 func runExtract(ctx context.Context, call *catalog.Call, args extractArgs) (extractResult, error) {
@@ -118,8 +119,8 @@ func runExtract(ctx context.Context, call *catalog.Call, args extractArgs) (extr
 	}
 	rows, notes, err := onePerKey(rows, args.Key)
 	result := extractResult{
-		Rows: rows, Total: len(rows), Pages: found.Pages, Complete: found.Stopped == "", Stopped: found.Stopped, Missing: found.Missing,
-		Notes: append(found.Notes, notes...), Events: found.Events,
+		Rows: rows, Total: len(rows), Pages: found.Pages, Complete: found.Stopped == "", Stopped: found.Stopped, ReachedMax: found.ReachedMax,
+		Missing: found.Missing, Notes: append(found.Notes, notes...), Events: found.Events,
 	}
 	if err == nil && args.Table != "" {
 		var changed store.Changed

@@ -42,6 +42,8 @@ type Harvest struct {
 	Pages   int
 	// Stopped says why the list's end was not reached, or is empty.
 	Stopped string
+	// ReachedMax says that the cause was Max.
+	ReachedMax bool
 	// Missing names the fields that no row has.
 	Missing []string
 	// Notes and Events may hold the page's words.

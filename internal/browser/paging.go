@@ -53,6 +53,7 @@ func (c *crawl) readAll(ctx context.Context) error {
 // checkRoom stops a crawl that has more than it may keep or, if it is about to go on, all that it may.
 func (c *crawl) checkRoom(goingOn bool) error {
 	if c.filled > c.Max || (c.filled == c.Max && goingOn) {
+		c.ReachedMax = true
 		return stop(fmt.Sprintf("it has the %s that max allows", words.Count(c.Max, "row")))
 	} else if c.size > largestHarvest {
 		return stop(fmt.Sprintf("it has read %d MiB, the most for one call", largestHarvest>>20))

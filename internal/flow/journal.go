@@ -306,12 +306,22 @@ func (c *compiler) readExtraction(entry store.Entry, args arguments) {
 		properties = append(properties, "next: "+quote(args.text("next")))
 	}
 	added.label, added.shape = label, fmt.Sprintf("%s.extract(%s)", tabHole, braces(append(properties, added.properties(args.without("rows next"))...)))
-	if !strings.Contains(entry.Text, "It stopped before the end") && !args.isSet("max") {
-		added.after = `if (%[1]s) qz.check("All rows were read", %[1]s.complete, %[1]s.stopped);`
-	}
+	added.after = completenessCheck(entry.Text, args.isSet("max"))
 	if args.isSet("fields") && !strings.Contains(entry.Text, "matched nothing in any row") {
 		added.after = words.Join("\n", added.after, `if (%[1]s) qz.check("Every field was found", !%[1]s.missing, %[1]s.missing);`)
 	}
+}
+
+// completenessCheck holds a replay to as much as the saved run read, and never lets it stop short in silence.
+func completenessCheck(result string, hasMax bool) string {
+	stoppedAtMax := hasMax && strings.Contains(result, "that max allows")
+	switch {
+	case strings.Contains(result, "It stopped before the end") && !stoppedAtMax:
+		return `if (%[1]s?.stopped) qz.finding("Not all rows were read: " + %[1]s.stopped);`
+	case hasMax:
+		return `if (%[1]s) qz.check("All rows were read, up to max", %[1]s.complete || %[1]s.reachedMax, %[1]s.stopped);`
+	}
+	return `if (%[1]s) qz.check("All rows were read", %[1]s.complete, %[1]s.stopped);`
 }
 
 func (c *compiler) readEvaluation(entry store.Entry, args arguments) {
