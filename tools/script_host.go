@@ -36,6 +36,7 @@ type scriptHost struct {
 	pictures, files []string
 	checks          checks
 	findings        []string
+	shortfalls      []shortfall
 	lastTab         string
 	lastChange      []string
 	// stage is the outermost step under way, steps counts those that were done, and values holds what they gave.
@@ -57,6 +58,9 @@ func (h *scriptHost) invoke(ctx context.Context, tool string, args json.RawMessa
 	defer h.mu.Unlock()
 	if aimed.Tab != "" || done.Tab != "" {
 		h.lastTab = cmp.Or(done.Tab, aimed.Tab)
+	}
+	if found, isShort := shortfallOf(tool, result, stage); isShort && len(h.shortfalls) < keptRemarks && !slices.Contains(h.shortfalls, found) {
+		h.shortfalls = append(h.shortfalls, found)
 	}
 	switch {
 	case tool == "expect" && !result.Failed:
@@ -135,6 +139,7 @@ func (h *scriptHost) run(ctx context.Context, code string, args json.RawMessage,
 	call := h.call
 	before := call.Session.Tabs()
 	ran := script.Run(ctx, code, args, script.Host{Call: h.invoke, Tools: h.tools, Progress: call.Progress, Heard: h.heard, Resume: resume})
+	h.reportShortfalls()
 	if h.strict {
 		// A flow may return its arguments, and its outcome is kept in a receipt.
 		ran.Result = call.MaskPasswords(ran.Result)

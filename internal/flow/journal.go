@@ -312,12 +312,12 @@ func (c *compiler) readExtraction(entry store.Entry, args arguments) {
 	}
 }
 
-// completenessCheck holds a replay to as much as the saved run read, and never lets it stop short in silence.
+// completenessCheck holds a replay to as much as the saved run read.
 func completenessCheck(result string, hasMax bool) string {
 	stoppedAtMax := hasMax && strings.Contains(result, "that max allows")
 	switch {
 	case strings.Contains(result, "It stopped before the end") && !stoppedAtMax:
-		return `if (%[1]s?.stopped) qz.finding("Not all rows were read: " + %[1]s.stopped);`
+		return ""
 	case hasMax:
 		return `if (%[1]s) qz.check("All rows were read, up to max", %[1]s.complete || %[1]s.reachedMax, %[1]s.stopped);`
 	}
