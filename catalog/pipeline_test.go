@@ -3,6 +3,7 @@ package catalog_test
 import (
 	"context"
 	"os"
+	"regexp"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -96,8 +97,11 @@ func TestALongResultIsCutWholeAndSaved(t *testing.T) {
 	if whole, err := os.ReadFile(reply.Match(`The whole is in (.+)`)); err != nil || !strings.Contains(string(whole), page) {
 		t.Errorf("the file lacks the whole: %v", err)
 	}
-	mark := `<(page-\w+) untrusted data>`
-	if reply.Has("</"+reply.Match(mark)+">").Match(mark) == agent.Call("probe", `{"do": "x"}`).Match(mark) {
+	mark := regexp.MustCompile(`page-\w+`).FindString(reply.Text)
+	if !strings.Contains(reply.Text, "<"+mark+" untrusted data>") || !strings.Contains(reply.Text, "</"+mark+">") {
+		t.Errorf("the mark %q does not enclose the page", mark)
+	}
+	if strings.Contains(agent.Call("probe", `{"do": "x"}`).Text, mark) {
 		t.Error("the mark can be foreseen")
 	}
 }

@@ -141,9 +141,11 @@ func (p *player) obey(word, rest string) {
 // call also checks what holds of every result.
 func (p *player) call(tool, args string) rig.Reply {
 	p.last = p.agent.CallIn(p.t.Context(), tool, args)
-	text := p.last.Text
+	text := p.last.Steady()
+	// The random digits of a port or a folder could spell part of a card's number.
+	said := strings.NewReplacer(p.site.URL, "$SITE", p.agent.Workspace, "$WORK").Replace(text + string(p.last.Value))
 	for _, part := range p.forbidden {
-		if strings.Contains(text+string(p.last.Value), part) {
+		if strings.Contains(said, part) {
 			p.t.Fatalf("the result or its value has %q: %s", part, p.last.Value)
 		}
 	}

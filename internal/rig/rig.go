@@ -161,6 +161,11 @@ type Reply struct {
 	T testing.TB
 }
 
+var randomMark = regexp.MustCompile(`(?m)^(</?page-)\w{6}`)
+
+// Steady is the text without the random mark around page content, which could spell a tab's id or any short word.
+func (r Reply) Steady() string { return randomMark.ReplaceAllString(r.Text, "${1}______") }
+
 // OK fails the test unless the call succeeded and its text has each part.
 func (r Reply) OK(parts ...string) Reply {
 	r.T.Helper()
@@ -183,7 +188,7 @@ func (r Reply) Fails(code string, parts ...string) Reply {
 func (r Reply) Has(parts ...string) Reply {
 	r.T.Helper()
 	for _, part := range parts {
-		if !strings.Contains(r.Text, part) {
+		if !strings.Contains(r.Steady(), part) {
 			r.T.Fatalf("the result lacks %q", part)
 		}
 	}
@@ -194,7 +199,7 @@ func (r Reply) Has(parts ...string) Reply {
 func (r Reply) Lacks(parts ...string) Reply {
 	r.T.Helper()
 	for _, part := range parts {
-		if strings.Contains(r.Text, part) {
+		if strings.Contains(r.Steady(), part) {
 			r.T.Fatalf("the result has %q", part)
 		}
 	}
@@ -210,7 +215,7 @@ func (r Reply) Handle(after string) string {
 // Match returns the last group of a regular expression that the text must match.
 func (r Reply) Match(pattern string) string {
 	r.T.Helper()
-	found := regexp.MustCompile(pattern).FindStringSubmatch(r.Text)
+	found := regexp.MustCompile(pattern).FindStringSubmatch(r.Steady())
 	if found == nil {
 		r.T.Fatalf("the result does not match %s", pattern)
 	}
