@@ -46,21 +46,24 @@ type scriptHost struct {
 	skipped []string
 }
 
+// callValue is what the host reads of any tool's value.
+type callValue struct {
+	browser.Receipt
+	Files      []savedFile
+	Status     int
+	Stopped    string
+	ReachedMax bool
+}
+
 func (h *scriptHost) invoke(ctx context.Context, tool string, args json.RawMessage, stage string) (json.RawMessage, bool) {
 	result := h.call.Invoke(ctx, tool, args, stage)
 	var aimed struct{ Tab string }
-	var done struct {
-		browser.Receipt
-		Files []savedFile
-	}
+	var done callValue
 	_, failure := json.Unmarshal(args, &aimed), result.Decode(&done)
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if aimed.Tab != "" || done.Tab != "" {
 		h.lastTab = cmp.Or(done.Tab, aimed.Tab)
-	}
-	if found, isShort := shortfallOf(tool, result, stage); isShort && len(h.shortfalls) < keptRemarks && !slices.Contains(h.shortfalls, found) {
-		h.shortfalls = append(h.shortfalls, found)
 	}
 	switch {
 	case tool == "expect" && !result.Failed:
@@ -70,6 +73,10 @@ func (h *scriptHost) invoke(ctx context.Context, tool string, args json.RawMessa
 	case tool == "locate" && len(done.Done) > 0:
 		report := strings.Split(strings.Join(done.Report(), "\n"), "\n")
 		h.lastChange = slices.Concat([]string{"Last: " + strings.Join(done.Done, " ")}, report[:min(len(report), lastChangeLines)])
+	case tool == "tabs" || tool == "extract":
+		if found, isShort := done.shortfall(stage); isShort && len(h.shortfalls) < keptRemarks && !slices.Contains(h.shortfalls, found) {
+			h.shortfalls = append(h.shortfalls, found)
+		}
 	case tool == "screenshot":
 		for _, file := range done.Files {
 			if h.files = append(h.files, file.Path); len(result.Images) > 0 {

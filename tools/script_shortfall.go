@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"qz/catalog"
 	"qz/internal/script"
 )
 
@@ -16,19 +15,11 @@ type shortfall struct {
 	cause, text, stage string
 }
 
-func shortfallOf(tool string, result catalog.Result, stage string) (found shortfall, isShort bool) {
-	var value struct {
-		URL, Stopped string
-		Status       int
-		ReachedMax   bool
+func (v callValue) shortfall(stage string) (found shortfall, isShort bool) {
+	if v.Status >= http.StatusBadRequest {
+		return shortfall{fmt.Sprintf(" %d", v.Status), fmt.Sprintf("%s answered %d", v.URL, v.Status), stage}, true
 	}
-	switch {
-	case (tool != "tabs" && tool != "extract") || result.Decode(&value) != nil:
-		return found, false
-	case value.Status >= http.StatusBadRequest:
-		return shortfall{fmt.Sprintf(" %d", value.Status), fmt.Sprintf("%s answered %d", value.URL, value.Status), stage}, true
-	}
-	return shortfall{value.Stopped, "Not all rows were read: " + value.Stopped, stage}, value.Stopped != "" && !value.ReachedMax
+	return shortfall{v.Stopped, "Not all rows were read: " + v.Stopped, stage}, v.Stopped != "" && !v.ReachedMax
 }
 
 // reportShortfalls makes a finding of each that the script's own checks and findings are silent on.
