@@ -204,7 +204,7 @@ declare namespace Qz {
     /** False where it stopped before the end, and `stopped` says why. */
     complete: boolean;
     stopped?: string;
-    /** True where it stopped only because it had `max` rows. */
+    /** True where it stopped only because it had the `max` rows that were asked for. */
     reachedMax?: boolean;
     /** The fields that matched nothing in any row. */
     missing?: string[];

@@ -119,8 +119,8 @@ func runExtract(ctx context.Context, call *catalog.Call, args extractArgs) (extr
 	}
 	rows, notes, err := onePerKey(rows, args.Key)
 	result := extractResult{
-		Rows: rows, Total: len(rows), Pages: found.Pages, Complete: found.Stopped == "", Stopped: found.Stopped, ReachedMax: found.ReachedMax,
-		Missing: found.Missing, Notes: append(found.Notes, notes...), Events: found.Events,
+		Rows: rows, Total: len(rows), Pages: found.Pages, Complete: found.Stopped == "", Stopped: found.Stopped, Missing: found.Missing,
+		ReachedMax: found.ReachedMax && args.Max > 0, Notes: append(found.Notes, notes...), Events: found.Events,
 	}
 	if err == nil && args.Table != "" {
 		var changed store.Changed
