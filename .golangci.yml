@@ -7,7 +7,7 @@ linters:
   settings:
     errcheck:
       # These add to an error in place, and return it only for chaining.
-      exclude-functions: ["(*qz/internal/fault.Error).Show", "(*qz/internal/fault.Error).Advise"]
+      exclude-functions: ["(*qz/internal/fault.Error).Show", "(*qz/internal/fault.Error).Advise", "(*qz/internal/fault.Error).At", "(*qz/internal/fault.Error).Because"]
   exclusions:
     rules:
       # Clients still give their workspace as roots.

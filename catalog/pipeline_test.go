@@ -12,7 +12,7 @@ import (
 
 	"qz/catalog"
 	"qz/internal/config"
-	"qz/internal/rig"
+	"qz/internal/dev/rig"
 )
 
 type probeArgs struct {

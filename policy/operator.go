@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"runtime"
 
-	"qz/internal/yamlfile"
+	"qz/internal/files/yamlfile"
 )
 
 const operatorFormat = 1

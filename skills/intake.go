@@ -11,9 +11,9 @@ import (
 	"strings"
 
 	"qz/internal/fault"
+	"qz/internal/files/yamlfile"
 	"qz/internal/table"
 	"qz/internal/words"
-	"qz/internal/yamlfile"
 	"qz/policy"
 )
 

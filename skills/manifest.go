@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"qz/internal/yamlfile"
+	"qz/internal/files/yamlfile"
 	"qz/policy"
 )
 

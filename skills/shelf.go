@@ -9,8 +9,8 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"qz/internal/atomicfile"
 	"qz/internal/fault"
+	"qz/internal/files/atomicfile"
 )
 
 const (

@@ -12,9 +12,9 @@ import (
 	"strings"
 	"unicode"
 
-	"qz/internal/charset"
+	"qz/internal/files/charset"
+	"qz/internal/files/yamlfile"
 	"qz/internal/words"
-	"qz/internal/yamlfile"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"testing"
 
-	"qz/internal/rig"
+	"qz/internal/dev/rig"
 )
 
 func TestAContainedBrowserWorksAndHasOnlyItsProxy(t *testing.T) {

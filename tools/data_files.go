@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"qz/catalog"
-	"qz/internal/sheet"
 	"qz/internal/store"
 	"qz/internal/table"
+	"qz/internal/table/sheet"
 	"qz/internal/words"
 )
 

@@ -35,7 +35,7 @@ var evaluateTool = catalog.Tool[evaluateArgs, evaluateResult]{
 		if err != nil {
 			return evaluateResult{}, err
 		}
-		return evaluateResult{value: value, events: call.Tab.News()}, nil
+		return evaluateResult{value: value, events: call.Tab.News().Lines()}, nil
 	},
 }
 

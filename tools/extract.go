@@ -12,6 +12,7 @@ import (
 
 	"qz/catalog"
 	"qz/internal/browser"
+	"qz/internal/browser/event"
 	"qz/internal/fault"
 	"qz/internal/store"
 	"qz/internal/table"
@@ -99,7 +100,7 @@ type extractResult struct {
 	ReachedMax bool           `json:"reachedMax,omitempty"`
 	Missing    []string       `json:"missing,omitempty"`
 	Notes      []string       `json:"notes,omitempty"`
-	Events     []string       `json:"events,omitempty"`
+	Events     event.List     `json:"events,omitempty"`
 	Stored     *store.Changed `json:"stored,omitempty"`
 }
 
@@ -217,6 +218,6 @@ func (r extractResult) Text() catalog.Text {
 			lines = slices.Insert(lines, sampleRows, "…")
 		}
 	}
-	text.Page = strings.Join(slices.Concat(r.Notes, r.Events, lines), "\n")
+	text.Page = strings.Join(slices.Concat(r.Notes, r.Events.Lines(), lines), "\n")
 	return text
 }

@@ -17,7 +17,7 @@ import (
 	"time"
 
 	"qz/internal/config"
-	"qz/internal/rig"
+	"qz/internal/dev/rig"
 	"qz/policy"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"qz"
 	"qz/internal/config"
-	"qz/internal/rig"
+	"qz/internal/dev/rig"
 )
 
 // The guide's examples are lines of a tool's name and its arguments.

@@ -5,9 +5,9 @@ import (
 	"os"
 	"testing"
 
+	"qz/internal/browser/engine/contain"
 	"qz/internal/config"
-	"qz/internal/contain"
-	"qz/internal/rig"
+	"qz/internal/dev/rig"
 	"qz/internal/script"
 )
 

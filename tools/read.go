@@ -9,7 +9,7 @@ import (
 
 	"qz/catalog"
 	"qz/internal/browser"
-	"qz/internal/outline"
+	"qz/internal/browser/render/outline"
 	"qz/internal/words"
 )
 

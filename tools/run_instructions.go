@@ -5,32 +5,32 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"qz/internal/agent"
 	"qz/internal/fault"
 	"qz/internal/script"
 	"qz/internal/table"
+	"qz/internal/task"
 	"qz/internal/words"
 	"qz/skills"
 )
 
 // follow has the model do a Skill that has instructions and no flow. Its outcome has the shape of a flow's.
-func (h *scriptHost) follow(ctx context.Context, tasks *agent.Tasks, skill *skills.Skill, args json.RawMessage) (scriptOutcome, error) {
+func (h *scriptHost) follow(ctx context.Context, tasks *task.Tasks, skill *skills.Skill, args json.RawMessage) (scriptOutcome, error) {
 	place, err := placeOf(ctx, h.call)
 	if err != nil {
 		return scriptOutcome{}, err
 	}
-	task, err := tasks.Start(place, fmt.Sprintf("Follow the Skill %s, whose other files load_skill reads. Make each check with expect.\nIts arguments: %s\n\n%s", skill.Name, args, skill.Instructions), "")
+	running, err := tasks.Start(place, fmt.Sprintf("Follow the Skill %s, whose other files load_skill reads. Make each check with expect.\nIts arguments: %s\n\n%s", skill.Name, args, skill.Instructions), "")
 	if err != nil {
 		return scriptOutcome{}, err
 	}
-	for watcher := (&agent.Watcher{Progress: h.call.Progress}); ctx.Err() == nil && !task.Report().HasEnded(); {
-		task.Wait(ctx, watcher)
+	for watcher := (&task.Watcher{Progress: h.call.Progress}); ctx.Err() == nil && !running.Report().HasEnded(); {
+		running.Wait(ctx, watcher)
 	}
-	if err := tasks.Stop(task); err != nil {
+	if err := tasks.Stop(running); err != nil {
 		return scriptOutcome{}, err
 	}
-	task.Wait(context.WithoutCancel(ctx), &agent.Watcher{Progress: h.call.Progress})
-	report := task.Report()
+	running.Wait(context.WithoutCancel(ctx), &task.Watcher{Progress: h.call.Progress})
+	report := running.Report()
 	h.steps = report.Used.Steps
 	outcome := scriptOutcome{Trace: []string{}, Checks: checks{Passed: report.PassedChecks, Failed: report.FailedChecks}}
 	outcome.ran = script.Outcome{Result: json.RawMessage(table.Text(report.Summary))}

@@ -12,14 +12,14 @@ import (
 	"time"
 
 	"qz/catalog"
-	"qz/internal/agent"
 	"qz/internal/browser"
 	"qz/internal/config"
+	"qz/internal/config/keychain"
 	"qz/internal/fault"
-	"qz/internal/keychain"
 	"qz/internal/script"
 	"qz/internal/session"
 	"qz/internal/table"
+	"qz/internal/task"
 	"qz/internal/words"
 	"qz/policy"
 	"qz/skills"
@@ -42,7 +42,7 @@ func (a runArgs) Check() error {
 	return err
 }
 
-func runSkillTool(tasks *agent.Tasks) catalog.Entry {
+func runSkillTool(tasks *task.Tasks) catalog.Entry {
 	return catalog.Tool[runArgs, runOutcome]{
 		Name:    "run_skill",
 		Title:   "Replay a Skill",
@@ -81,7 +81,7 @@ type runOutcome struct {
 	shows []string
 }
 
-func runSkill(ctx context.Context, call *catalog.Call, tasks *agent.Tasks, args runArgs) (runOutcome, error) {
+func runSkill(ctx context.Context, call *catalog.Call, tasks *task.Tasks, args runArgs) (runOutcome, error) {
 	skill, given, err := skillToRun(ctx, call, args)
 	if err != nil {
 		return runOutcome{}, err

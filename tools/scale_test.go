@@ -11,7 +11,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"qz/internal/rig"
+	"qz/internal/dev/rig"
 )
 
 func reviewPage(t testing.TB) string {

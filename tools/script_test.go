@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"qz/internal/config"
-	"qz/internal/rig"
+	"qz/internal/dev/rig"
 	"qz/internal/store"
 )
 

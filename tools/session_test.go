@@ -8,9 +8,9 @@ import (
 	"sync"
 	"testing"
 
+	"qz/internal/browser/durable"
 	"qz/internal/config"
-	"qz/internal/durable"
-	"qz/internal/rig"
+	"qz/internal/dev/rig"
 	"qz/internal/store"
 )
 

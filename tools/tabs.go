@@ -169,9 +169,9 @@ func (r tabsResult) Text() catalog.Text {
 }
 
 func (r tabsResult) arrivalText() catalog.Text {
-	lines := r.Events
+	lines := r.Events.Lines()
 	if len(r.Pending) > 0 {
-		lines = append(lines, browser.PendingLine(r.Pending))
+		lines = append(lines, r.Pending.Line())
 	}
 	if r.Download {
 		return catalog.Text{Lead: "That URL is a file, not a page.", Page: strings.Join(lines, "\n")}

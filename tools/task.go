@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"qz/catalog"
-	"qz/internal/agent"
 	"qz/internal/fault"
-	"qz/internal/model"
 	"qz/internal/session"
+	"qz/internal/task"
+	"qz/internal/task/model"
 	"qz/internal/words"
 )
 
@@ -43,7 +43,7 @@ func (a taskArgs) Check() error {
 	return nil
 }
 
-func taskTool(tasks *agent.Tasks) catalog.Entry {
+func taskTool(tasks *task.Tasks) catalog.Entry {
 	return catalog.Tool[taskArgs, taskResult]{
 		Name:  "task",
 		Title: "Hand over a task",
@@ -59,13 +59,13 @@ func taskTool(tasks *agent.Tasks) catalog.Entry {
 			return nil
 		},
 		Run: func(ctx context.Context, call *catalog.Call, args taskArgs) (taskResult, error) {
-			task, repeat, err := taskFor(ctx, call, tasks, args)
+			running, repeat, err := taskFor(ctx, call, tasks, args)
 			if err != nil {
 				return taskResult{}, err
 			} else if args.Action == "status" || args.Action == "steer" {
-				return taskResult{Report: task.Report(), Repeat: repeat, action: args.Action}, nil
+				return taskResult{Report: running.Report(), Repeat: repeat, action: args.Action}, nil
 			}
-			result := taskResult{Report: await(ctx, call, task), Repeat: repeat, action: args.Action}
+			result := taskResult{Report: await(ctx, call, running), Repeat: repeat, action: args.Action}
 			if errors.Is(ctx.Err(), context.Canceled) && !result.HasEnded() {
 				return result, fault.New(fault.Aborted, "the wait for task %s was cut off.", result.ID).Advise("action=wait, or `qz task --resume %s`, goes on.", result.ID)
 			} else if result.Failure != nil && args.Action != "stop" {
@@ -78,45 +78,45 @@ func taskTool(tasks *agent.Tasks) catalog.Entry {
 }
 
 // taskFor does the action's own part. Any that is meant to get work done takes up a task that was interrupted.
-func taskFor(ctx context.Context, call *catalog.Call, tasks *agent.Tasks, args taskArgs) (task *agent.Task, repeat bool, err error) {
+func taskFor(ctx context.Context, call *catalog.Call, tasks *task.Tasks, args taskArgs) (running *task.Task, repeat bool, err error) {
 	// A task that is at work has its model already, so one is looked for only when it is needed.
-	place := agent.Place{Session: call.Session}
-	withModel := func(act func() (*agent.Task, error)) (*agent.Task, error) {
+	place := task.Place{Session: call.Session}
+	withModel := func(act func() (*task.Task, error)) (*task.Task, error) {
 		if place, err = placeOf(ctx, call); err != nil {
 			return nil, err
 		}
 		return act()
 	}
-	steer := func() (*agent.Task, error) { return tasks.GoOn(place, args.ID, args.Message, args.MessageID) }
+	steer := func() (*task.Task, error) { return tasks.GoOn(place, args.ID, args.Message, args.MessageID) }
 	switch args.Action {
 	case "start":
-		task, err = withModel(func() (*agent.Task, error) { return tasks.Start(place, args.Goal, args.MessageID) })
+		running, err = withModel(func() (*task.Task, error) { return tasks.Start(place, args.Goal, args.MessageID) })
 	case "steer":
-		if task, err = steer(); errors.Is(err, agent.ErrNeedsModel) {
-			task, err = withModel(steer)
+		if running, err = steer(); errors.Is(err, task.ErrNeedsModel) {
+			running, err = withModel(steer)
 		}
 	default:
-		task, err = tasks.Find(call.Session, args.ID, args.MessageID)
+		running, err = tasks.Find(call.Session, args.ID, args.MessageID)
 	}
-	if repeat = errors.Is(err, agent.ErrRepeat); repeat {
+	if repeat = errors.Is(err, task.ErrRepeat); repeat {
 		err = nil
 	}
 	switch {
 	case err != nil || args.Action == "status":
 	case args.Action == "stop":
-		err = tasks.Stop(task)
-	case task.Report().State == agent.Interrupted:
-		task, err = withModel(func() (*agent.Task, error) { return tasks.GoOn(place, task.ID(), "", "") })
+		err = tasks.Stop(running)
+	case running.Report().State == task.Interrupted:
+		running, err = withModel(func() (*task.Task, error) { return tasks.GoOn(place, running.ID(), "", "") })
 	}
-	return task, repeat, err
+	return running, repeat, err
 }
 
 // placeOf finds the caller's model, and gets the person's consent to its service if it has none.
-func placeOf(ctx context.Context, call *catalog.Call) (agent.Place, error) {
+func placeOf(ctx context.Context, call *catalog.Call) (task.Place, error) {
 	home, library := call.Folders.Home, libraryOf(call)
 	gateway, err := model.Open(home, call.Caller.Model(call.Session))
 	if err != nil {
-		return agent.Place{}, err
+		return task.Place{}, err
 	}
 	agreed, err := model.IsAgreed(home, gateway.Model)
 	if err == nil && !agreed {
@@ -128,24 +128,24 @@ func placeOf(ctx context.Context, call *catalog.Call) (agent.Place, error) {
 	if call.Session.Options().Skill != "" {
 		offer = func(string) string { return "" }
 	}
-	return agent.Place{Caller: call.Caller, Session: call.Session, Gateway: gateway, Offer: offer}, err
+	return task.Place{Caller: call.Caller, Session: call.Session, Gateway: gateway, Offer: offer}, err
 }
 
-func await(ctx context.Context, call *catalog.Call, task *agent.Task) agent.Report {
+func await(ctx context.Context, call *catalog.Call, running *task.Task) task.Report {
 	deadline, _ := ctx.Deadline()
 	ctx, cancel := context.WithDeadline(ctx, deadline.Add(-reportMargin))
 	defer cancel()
-	if report := task.Report(); report.State == agent.Queued && call.Session.Driver() != nil && call.Session.Driver().ID() != report.ID {
+	if report := running.Report(); report.State == task.Queued && call.Session.Driver() != nil && call.Session.Driver().ID() != report.ID {
 		call.Progress(report.Headline())
 	}
-	task.Wait(ctx, &agent.Watcher{Progress: call.Progress, Ask: call.Asker()})
-	return task.Report()
+	running.Wait(ctx, &task.Watcher{Progress: call.Progress, Ask: call.Asker()})
+	return running.Report()
 }
 
 // taskResult is the tool's value and, for a task that has ended undone, its error too.
 type taskResult struct {
 	*failureFields
-	agent.Report
+	task.Report
 	// Repeat is true where the clientMessageId was known, and nothing new was begun.
 	Repeat bool `json:"repeat,omitempty"`
 
@@ -177,9 +177,9 @@ func (r taskResult) Text() catalog.Text {
 		text.Tail = fmt.Sprintf("Ask them to answer in `qz panel`, or to run `qz approve %s`; never run it yourself. Then use action=wait.", held.ID)
 	case !r.HasEnded():
 		text.Tail = "Use action=wait for its outcome, or steer or stop it."
-	case r.State == agent.Interrupted:
+	case r.State == task.Interrupted:
 		text.Tail = "action=wait takes it up from where it was."
-	case slices.Contains([]agent.State{agent.Partial, agent.Failed}, r.State):
+	case slices.Contains([]task.State{task.Partial, task.Failed}, r.State):
 		text.Tail = "What it did stands. action=steer with a message has it go on."
 	}
 	return text

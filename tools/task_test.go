@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"qz/internal/config"
-	"qz/internal/rig"
+	"qz/internal/dev/rig"
 	"qz/policy"
 )
 

@@ -3,13 +3,13 @@ package tools
 
 import (
 	"qz/catalog"
-	"qz/internal/agent"
 	"qz/internal/fault"
+	"qz/internal/task"
 )
 
 // Catalog returns every tool.
 func Catalog() *catalog.Catalog {
-	tasks := new(agent.Tasks)
+	tasks := new(task.Tasks)
 	all := catalog.New(
 		tabsTool,
 		readTool,

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/tools/txtar"
 
 	"qz/internal/config"
-	"qz/internal/rig"
+	"qz/internal/dev/rig"
 	"qz/policy"
 )
 

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"qz/internal/rig"
+	"qz/internal/dev/rig"
 )
 
 func TestDemo(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"testing"
 
-	"qz/internal/rig"
+	"qz/internal/dev/rig"
 )
 
 func TestEightClientsAtOnceLeaveNoProcess(t *testing.T) {

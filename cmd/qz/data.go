@@ -14,7 +14,7 @@ import (
 	"golang.org/x/term"
 
 	"qz/internal/daemon"
-	"qz/internal/sheet"
+	"qz/internal/table/sheet"
 	"qz/internal/words"
 )
 

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"qz/internal/cli/demo"
 	"qz/internal/daemon"
-	"qz/internal/demo"
 	"qz/mcp"
 	"qz/tools"
 )

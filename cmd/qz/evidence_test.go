@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"qz/internal/rig"
+	"qz/internal/dev/rig"
 )
 
 func (c *computer) read(path string) string {

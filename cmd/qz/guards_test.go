@@ -11,7 +11,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"qz/internal/rig"
+	"qz/internal/dev/rig"
 )
 
 const payPage = `<input aria-label="Amount" oninput="hit('typed')"><button onclick="hit('paid')">Pay</button>`

@@ -12,7 +12,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"qz"
-	"qz/internal/setup"
+	"qz/internal/cli/setup"
 )
 
 func TestSetupGivesAClientAServerThatWorks(t *testing.T) {

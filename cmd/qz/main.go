@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"qz"
-	"qz/internal/contain"
+	"qz/internal/browser/engine/contain"
 	"qz/internal/script"
 	"qz/internal/version"
 )

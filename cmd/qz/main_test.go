@@ -21,7 +21,7 @@ import (
 	"qz/catalog"
 	"qz/internal/browser"
 	"qz/internal/daemon"
-	"qz/internal/rig"
+	"qz/internal/dev/rig"
 )
 
 // program is a qz built for these tests, which use it from outside as people and clients do.

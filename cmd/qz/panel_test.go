@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"qz/internal/rig"
+	"qz/internal/dev/rig"
 )
 
 func (c *computer) panelAddress() string {

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"qz/internal/cli/fetch"
 	"qz/internal/daemon"
-	"qz/internal/fetch"
 )
 
 func readCommand(out *output) *cobra.Command {

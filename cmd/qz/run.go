@@ -13,10 +13,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"qz/catalog"
+	"qz/internal/cli/prompt"
 	"qz/internal/config"
+	"qz/internal/config/keychain"
 	"qz/internal/daemon"
-	"qz/internal/keychain"
-	"qz/internal/prompt"
 	"qz/internal/session"
 	"qz/internal/table"
 	"qz/internal/words"

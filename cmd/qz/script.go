@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"qz"
-	"qz/internal/charset"
 	"qz/internal/daemon"
 	"qz/internal/fault"
+	"qz/internal/files/charset"
 )
 
 const largestScript = 1 << 20

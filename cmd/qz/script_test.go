@@ -13,7 +13,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"qz/internal/rig"
+	"qz/internal/dev/rig"
 )
 
 func (c *computer) write(name, content string) string {

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"qz/internal/cli/setup"
 	"qz/internal/config"
-	"qz/internal/setup"
 )
 
 func setupCommand(out *output) *cobra.Command {

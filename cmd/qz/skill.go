@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"qz/internal/cli/prompt"
 	"qz/internal/config"
-	"qz/internal/keychain"
-	"qz/internal/prompt"
+	"qz/internal/config/keychain"
 	"qz/internal/script"
 	"qz/mcp"
 	"qz/policy"

@@ -11,7 +11,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"qz/internal/rig"
+	"qz/internal/dev/rig"
 )
 
 // writeSkill makes a Skill whose one input is its site, in a folder below the working directory.

@@ -13,11 +13,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"qz/catalog"
-	"qz/internal/agent"
+	"qz/internal/cli/prompt"
 	"qz/internal/daemon"
 	"qz/internal/fault"
-	"qz/internal/model"
-	"qz/internal/prompt"
+	"qz/internal/task"
+	"qz/internal/task/model"
 	"qz/policy"
 )
 
@@ -44,22 +44,22 @@ func taskCommand(out *output) *cobra.Command {
 		first := arguments{"action": "start", "goal": goal}
 		if resume != "" {
 			first = arguments{"action": "steer", "id": resume, "message": cmp.Or(goal, "Go on.")}
-			var before agent.Report
+			var before task.Report
 			_ = callTool(command, client, "task", arguments{"action": "status", "id": resume, "session": sessionID}).Decode(&before)
-			if goal == "" && (before.State == agent.Done || !before.HasEnded()) {
+			if goal == "" && (before.State == task.Done || !before.HasEnded()) {
 				first = arguments{"action": "wait", "id": resume}
 			}
 		}
 		first["clientMessageId"] = rand.Text()
 		result := follow(command.Context(), client, sessionID, first)
-		var report agent.Report
+		var report task.Report
 		if json.Unmarshal(result.Value, &report) != nil || report.ID == "" || out.json {
 			return out.result(result)
 		}
 		if text := strings.TrimSpace(report.Summary + "\n" + report.Facts()); text != "" {
 			fmt.Println(forTerminal(text))
 		}
-		if progress(report.Headline()); report.State != agent.Done {
+		if progress(report.Headline()); report.State != task.Done {
 			progress("`qz task --resume " + report.ID + "` has it go on")
 			return errReported
 		}
@@ -117,7 +117,7 @@ func askAtTerminal(home string) func(context.Context, catalog.Question) catalog.
 // follow makes a task's first call, and waits for its end. Ctrl-C stops the task. If the daemon dies, the next one takes the task up.
 func follow(ctx context.Context, client *daemon.Client, sessionID string, args arguments) catalog.Result {
 	ask := askAtTerminal(client.Home)
-	call := func(ctx context.Context, args arguments) (catalog.Result, agent.Report) {
+	call := func(ctx context.Context, args arguments) (catalog.Result, task.Report) {
 		args["session"] = sessionID
 		encoded, _ := json.Marshal(args)
 		result := client.Call(ctx, catalog.Request{Tool: "task", Args: encoded, Ask: ask, Progress: func(news string) {
@@ -126,7 +126,7 @@ func follow(ctx context.Context, client *daemon.Client, sessionID string, args a
 				progress(forTerminal(news))
 			}
 		}})
-		var report agent.Report
+		var report task.Report
 		_ = json.Unmarshal(result.Value, &report)
 		return result, report
 	}

@@ -10,7 +10,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"qz/internal/rig"
+	"qz/internal/dev/rig"
 )
 
 func (c *computer) useModel(service string, answer func(rig.Seen) rig.Says) {

@@ -18,7 +18,7 @@ import (
 	"testing"
 
 	"qz/internal/browser"
-	"qz/internal/rig"
+	"qz/internal/dev/rig"
 )
 
 // start runs a program until the test ends.

@@ -14,9 +14,9 @@ import (
 
 	"github.com/mxschmitt/playwright-go"
 
+	"qz/internal/browser/engine/relay"
 	"qz/internal/config"
 	"qz/internal/fault"
-	"qz/internal/relay"
 )
 
 // consentTimeout leaves the person time to press Allow in their browser.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/mxschmitt/playwright-go"
 
+	"qz/internal/browser/event"
 	"qz/internal/words"
 )
 
@@ -38,7 +39,7 @@ func (t *Tab) beginDownload(file download) {
 }
 
 // endDownload tells of the first download that `is` picks, if there is one.
-func (t *Tab) endDownload(is func(download) bool, news func(name string) string) {
+func (t *Tab) endDownload(is func(download) bool, news func(name string) event.Event) {
 	t.withWork(func(w *sideWork) {
 		if at := slices.IndexFunc(w.downloads, is); at >= 0 {
 			t.log.tell("", news(words.Quote(w.downloads[at].name)))
@@ -50,7 +51,12 @@ func (t *Tab) endDownload(is func(download) bool, news func(name string) string)
 func (t *Tab) downloadProgressed(id, state string) {
 	news := map[string]string{"completed": "downloaded: %s, into the browser's own download folder", "canceled": "download failed: %s"}[state]
 	if news != "" {
-		t.endDownload(func(file download) bool { return file.id == id }, func(name string) string { return fmt.Sprintf(news, name) })
+		t.endDownload(func(file download) bool { return file.id == id }, func(name string) event.Event {
+			if state == "canceled" {
+				return event.Event{Kind: event.DownloadFailed, Text: fmt.Sprintf(news, name)}
+			}
+			return event.Event{Kind: event.Downloaded, Text: fmt.Sprintf(news, name)}
+		})
 	}
 }
 
@@ -62,11 +68,11 @@ func (t *Tab) downloadBegan(started playwright.Download) {
 	t.beginDownload(file)
 	go func() {
 		path, err := t.keepDownload(started)
-		t.endDownload(func(other download) bool { return other == file }, func(name string) string {
+		t.endDownload(func(other download) bool { return other == file }, func(name string) event.Event {
 			if err != nil {
-				return fmt.Sprintf("download failed: %s (%s)", name, firstLine(err))
+				return event.Event{Kind: event.DownloadFailed, Text: fmt.Sprintf("download failed: %s (%s)", name, firstLine(err))}
 			}
-			return "downloaded: " + path
+			return event.Event{Kind: event.Downloaded, Path: path, Text: "downloaded: " + path}
 		})
 	}()
 }
@@ -91,7 +97,7 @@ func (t *Tab) keepDownload(started playwright.Download) (string, error) {
 }
 
 // awaitDownloads waits for a URL that turned out to be a file, until shortly before the deadline.
-func (t *Tab) awaitDownloads(ctx context.Context) []string {
+func (t *Tab) awaitDownloads(ctx context.Context) event.Pending {
 	until, begun := limitWithin(ctx, time.Hour), time.Now().Add(requestGrace)
 	for {
 		pending := t.pendingSideWork()

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"qz/internal/durable"
+	"qz/internal/browser/durable"
 )
 
 const (

@@ -39,7 +39,8 @@ func (t *Tab) Evaluate(call context.Context, code string, args json.RawMessage, 
 		t.thaw(context.WithoutCancel(call))
 		return nil, fault.New(fault.ToolTimeout, "the code did not finish in time. What it did until then stands.")
 	case errors.Is(err, errGone):
-		return nil, fault.New(fault.ScriptFailed, "the page navigated while the code ran, so its value is lost. What it did stands.")
+		return nil, fault.New(fault.ScriptFailed, "the page navigated while the code ran, so its value is lost. What it did stands.").
+			Because(fault.PageNavigated)
 	case err != nil && ctx.Err() != nil:
 		failure := fault.From(err)
 		failure.Message += " The code had started, and its value is lost; do not run it again unseen."

@@ -11,6 +11,7 @@ import (
 
 	"github.com/mxschmitt/playwright-go"
 
+	"qz/internal/browser/event"
 	"qz/internal/fault"
 	"qz/internal/words"
 	"qz/policy"
@@ -61,8 +62,8 @@ func (r *requestRecord) outcome() string {
 
 // newsItem is something to tell with the tab's next result.
 type newsItem struct {
-	kind, text string
-	count      int
+	kind string
+	event.Event
 }
 
 // eventLog is what a tab's page did besides changing.
@@ -143,7 +144,8 @@ func (t *Tab) requestFailed(request playwright.Request) {
 		failure = "refused: " + fault.From(cause).Message
 	}
 	t.log.endRequest(request, failure, refused)
-	t.log.tell("request", fmt.Sprintf("request failed: %s %s · %s", request.Method(), shortURL(t.secrets.Mask(request.URL()), t.Info().URL), failure))
+	address := t.secrets.Mask(request.URL())
+	t.log.tell("request", event.Event{Kind: event.RequestFailed, URL: address, Text: fmt.Sprintf("request failed: %s %s · %s", request.Method(), shortURL(address, t.Info().URL), failure)})
 }
 
 // shortURL leaves out the origin where it is the page's own.
@@ -166,8 +168,10 @@ func kindIndex(isError bool) int {
 func (l *eventLog) addConsole(level, text string) {
 	text = l.secrets.Mask(text)
 	isError := level == "error" || level == "uncaught" || level == "assert"
-	if isError {
-		l.tell("console", map[bool]string{true: "uncaught: ", false: "console error: "}[level == "uncaught"]+words.Line(text, newsChars))
+	if level == "uncaught" {
+		l.tell("console", event.Event{Kind: event.Uncaught, Text: "uncaught: " + words.Line(text, newsChars)})
+	} else if isError {
+		l.tell("console", event.Event{Kind: event.ConsoleError, Text: "console error: " + words.Line(text, newsChars)})
 	}
 	text = level + ": " + words.Clip(text, consoleChars)
 	l.mu.Lock()
@@ -233,7 +237,8 @@ func (l *eventLog) addResponse(response playwright.Response, isPage bool, pageUR
 	l.mu.Unlock()
 	// A page's own status is in its heading.
 	if response.Status() >= 400 && !isPage {
-		l.tell("request", fmt.Sprintf("request failed: %s %s · %d", request.Method(), shortURL(l.secrets.Mask(request.URL()), pageURL), response.Status()))
+		address := l.secrets.Mask(request.URL())
+		l.tell("request", event.Event{Kind: event.RequestFailed, URL: address, Status: response.Status(), Text: fmt.Sprintf("request failed: %s %s · %d", request.Method(), shortURL(address, pageURL), response.Status())})
 	}
 }
 
@@ -284,18 +289,17 @@ func (l *eventLog) outcomeOf(address string) string {
 
 // loading lists the code and frames that are still being fetched since a moment. The page's
 // own tracker sees neither.
-func (l *eventLog) loading(since time.Time, pageURL string) []string {
+func (l *eventLog) loading(since time.Time, pageURL string) event.Pending {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	var labels []string
+	var labels event.Pending
 	for request, record := range l.open {
 		kind := request.ResourceType()
 		if record.began.After(since) && (kind == "script" || kind == "stylesheet" || kind == "document") {
-			labels = append(labels, "GET "+shortURL(record.url, pageURL))
+			labels = append(labels, event.Work{Kind: event.Request, Text: "GET " + shortURL(record.url, pageURL)})
 		}
 	}
-	slices.Sort(labels)
-	return labels
+	return labels.Sorted()
 }
 
 // writes lists the requests since a moment that may have changed something on a server.
@@ -325,13 +329,13 @@ func (l *eventLog) failedFetch(since time.Time, pageURL string) string {
 	return ""
 }
 
-func (l *eventLog) tell(kind, text string) {
+func (l *eventLog) tell(kind string, news event.Event) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	ofKind := 0
 	for at, item := range l.news {
-		if item.text == text {
-			l.news[at].count++
+		if item.Text == news.Text {
+			l.news[at].Repeats++
 			return
 		}
 		if item.kind == kind {
@@ -339,7 +343,7 @@ func (l *eventLog) tell(kind, text string) {
 		}
 	}
 	if ofKind < newsOfAKind || (kind == "" && ofKind < 5*newsOfAKind) {
-		l.news = append(l.news, newsItem{kind, text, 1})
+		l.news = append(l.news, newsItem{kind, news})
 		return
 	}
 	if l.unlisted == nil {
@@ -348,19 +352,16 @@ func (l *eventLog) tell(kind, text string) {
 	l.unlisted[kind]++
 }
 
-func (l *eventLog) takeNews() []string {
+func (l *eventLog) takeNews() event.List {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	var lines []string
+	var lines event.List
 	for _, item := range l.news {
-		if item.count > 1 {
-			item.text += fmt.Sprintf(" (×%d)", item.count)
-		}
-		lines = append(lines, item.text)
+		lines = append(lines, item.Event)
 	}
 	for _, kind := range [][2]string{{"request", "failed request"}, {"console", "console error"}, {"", "event"}} {
 		if more := l.unlisted[kind[0]]; more > 0 {
-			lines = append(lines, "… "+words.Count(more, "more "+kind[1]))
+			lines = append(lines, event.Event{Kind: event.Omitted, Text: "… " + words.Count(more, "more "+kind[1])})
 		}
 	}
 	l.news, l.unlisted = nil, nil

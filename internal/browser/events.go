@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"qz/internal/browser/event"
 	"qz/internal/words"
 )
 
@@ -43,6 +44,10 @@ func (n navigation) awaited() string {
 		return fmt.Sprintf("%s (its host's rate allows it in %.0f s)", words.Clip(n.target, 100), max(1, wait.Seconds()))
 	}
 	return words.Clip(n.target, 200)
+}
+
+func (n navigation) asPending() event.Pending {
+	return event.Pending{{Kind: event.Navigation, Text: "the navigation to " + n.awaited()}}
 }
 
 func (n *navigation) start(target string) {

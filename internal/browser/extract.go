@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"qz/internal/browser/event"
 	"qz/internal/fault"
 	"qz/internal/table"
 	"qz/internal/words"
@@ -47,7 +48,8 @@ type Harvest struct {
 	// Missing names the fields that no row has.
 	Missing []string
 	// Notes and Events may hold the page's words.
-	Notes, Events []string
+	Notes  []string
+	Events event.List
 }
 
 // crawl is one extraction under way.
@@ -100,7 +102,10 @@ func (t *Tab) Extract(call context.Context, wanted Extraction) (Harvest, error) 
 		c.Stopped = "time ran out, and a larger timeout would read further"
 	default:
 		failure := fault.From(err)
-		c.Stopped, c.Events = fmt.Sprintf("%s: %s", failure.Code, strings.TrimSuffix(failure.Message, ".")), append(c.Events, failure.Details...)
+		c.Stopped = fmt.Sprintf("%s: %s", failure.Code, strings.TrimSuffix(failure.Message, "."))
+		for _, line := range failure.Details {
+			c.Events = append(c.Events, event.Event{Kind: event.Detail, Text: line})
+		}
 	}
 	if ctx.Err() == nil {
 		_ = tell(ctx, c.doc, "release", nil)
@@ -312,5 +317,5 @@ func (c *crawl) finish() {
 			c.note("The field %s (%s) matched nothing in any row.", words.Quote(field[0]), words.Quote(field[1]))
 		}
 	}
-	c.Events = append(c.Events, slices.DeleteFunc(c.tab.events(), func(event string) bool { return strings.HasPrefix(event, "navigated to ") })...)
+	c.Events = append(c.Events, slices.DeleteFunc(c.tab.events(), func(each event.Event) bool { return each.Kind == event.Navigated })...)
 }

@@ -10,8 +10,8 @@ import (
 
 	"github.com/mxschmitt/playwright-go"
 
+	"qz/internal/browser/engine/contain"
 	"qz/internal/config"
-	"qz/internal/contain"
 	"qz/internal/fault"
 	"qz/policy"
 )

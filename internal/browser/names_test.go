@@ -9,7 +9,7 @@ import (
 
 	"qz/internal/browser"
 	"qz/internal/config"
-	"qz/internal/rig"
+	"qz/internal/dev/rig"
 	"qz/tools"
 )
 

@@ -9,6 +9,7 @@ import (
 	"syscall"
 	"time"
 
+	"qz/internal/browser/event"
 	"qz/internal/fault"
 	"qz/internal/words"
 )
@@ -21,8 +22,8 @@ var netErrorName = regexp.MustCompile(`ERR_[A-Z0-9_]+`)
 // Arrival is the outcome of a navigation.
 type Arrival struct {
 	View
-	Pending []string `json:"pending,omitempty"`
-	Events  []string `json:"events,omitempty"`
+	Pending event.Pending `json:"pending,omitempty"`
+	Events  event.List    `json:"events,omitempty"`
 	// Download is true where the URL was a file, and the tab shows what it showed before.
 	Download bool `json:"download,omitempty"`
 }
@@ -171,7 +172,7 @@ func (t *Tab) awaitPage(ctx context.Context) error {
 
 // awaitLoad waits for a new document to be parsed and to finish the work that loading began,
 // following redirects made by script. It never waits for `load`, which some pages never fire.
-func (t *Tab) awaitLoad(ctx context.Context, began time.Time, parsing time.Duration) (pending []string, err error) {
+func (t *Tab) awaitLoad(ctx context.Context, began time.Time, parsing time.Duration) (pending event.Pending, err error) {
 	parsedBy := limitWithin(ctx, parsing)
 	for !t.navState().parsed && t.opener == nil && time.Now().Before(parsedBy) {
 		if err := sleep(ctx, pollInterval/2); err != nil {

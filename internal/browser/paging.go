@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"qz/internal/browser/event"
 	"qz/internal/fault"
 	"qz/internal/words"
 )
@@ -61,13 +62,13 @@ func (c *crawl) checkRoom(goingOn bool) error {
 	return nil
 }
 
-func (c *crawl) settle(ctx context.Context, limit time.Duration) (pending []string, err error) {
+func (c *crawl) settle(ctx context.Context, limit time.Duration) (pending event.Pending, err error) {
 	var docs []*document
 	if c.doc.isCurrent() {
 		docs = []*document{c.doc}
 	}
 	state, err := c.tab.awaitQuiet(ctx, docs, settling{since: c.grew, until: limitWithin(ctx, limit), paint: true})
-	return slices.DeleteFunc(state.Pending, func(work string) bool { return strings.HasPrefix(work, "a timer that keeps") }), err
+	return slices.DeleteFunc(state.Pending, func(work event.Work) bool { return work.Kind == event.TimerChain }), err
 }
 
 // scrollThrough goes on until the list's end is in view and has stayed its end.
@@ -127,7 +128,7 @@ func (c *crawl) revisitEnd(ctx context.Context) (moved bool, err error) {
 func (c *crawl) awaitRows(ctx context.Context, turned, expected bool, quiet time.Duration) error {
 	before := c.filled
 	for began, limit := time.Now(), settleLimit; ; limit = lookInterval {
-		var pending []string
+		var pending event.Pending
 		loading := false
 		err := c.tab.steadily(ctx, func() (err error) {
 			if err := c.tab.loadFailure(); err != nil {
@@ -151,7 +152,8 @@ func (c *crawl) awaitRows(ctx context.Context, turned, expected bool, quiet time
 		case waited > slowRows && !expected:
 			return nil
 		case waited > slowRows:
-			c.Events = append(c.Events, PendingLine(append(pending, "more rows")))
+			pending = append(pending, event.Work{Kind: event.Rows, Text: "more rows"})
+			c.Events = append(c.Events, event.Event{Kind: event.StillPending, Text: pending.Line()})
 			return stop(fmt.Sprintf("the page was still loading more after %.0f s", slowRows.Seconds()))
 		}
 		if err := sleep(ctx, lookInterval); err != nil {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/mxschmitt/playwright-go"
 
-	"qz/internal/picture"
+	"qz/internal/browser/render/picture"
 )
 
 const (

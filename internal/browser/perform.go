@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"qz/internal/durable"
+	"qz/internal/browser/durable"
 	"qz/internal/fault"
 	"qz/internal/words"
 	"qz/policy"

@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"strings"
 
-	"qz/internal/markdown"
-	"qz/internal/outline"
+	"qz/internal/browser/render/markdown"
+	"qz/internal/browser/render/outline"
 )
 
 // formFields is how many fields make a page a form, whose labels Readability would drop.

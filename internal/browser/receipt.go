@@ -9,7 +9,8 @@ import (
 	"sync"
 	"time"
 
-	"qz/internal/durable"
+	"qz/internal/browser/durable"
+	"qz/internal/browser/event"
 	"qz/internal/fault"
 	"qz/internal/words"
 )
@@ -36,10 +37,10 @@ type Receipt struct {
 	URL  string `json:"url,omitempty"`
 	Page *View  `json:"page,omitempty"`
 	// Changes are lines of the tree that came (+), went (-) or changed (~).
-	Changes []string `json:"changes,omitempty"`
-	Events  []string `json:"events,omitempty"`
-	Popups  []string `json:"popups,omitempty"`
-	Pending []string `json:"pending,omitempty"`
+	Changes []string      `json:"changes,omitempty"`
+	Events  event.List    `json:"events,omitempty"`
+	Popups  []string      `json:"popups,omitempty"`
+	Pending event.Pending `json:"pending,omitempty"`
 	// Fields counts the fields that were set and read back.
 	Fields   int  `json:"fields,omitempty"`
 	NoChange bool `json:"noChange,omitempty"`
@@ -57,9 +58,9 @@ type Receipt struct {
 
 // Report lists what came of the call, the most important first.
 func (r *Receipt) Report() []string {
-	lines := slices.Clone(r.Events)
+	lines := r.Events.Lines()
 	if len(r.Pending) > 0 {
-		lines = append(lines, PendingLine(r.Pending))
+		lines = append(lines, r.Pending.Line())
 	}
 	if r.URL != "" {
 		lines = append(lines, "url: "+words.Clip(r.URL, 300))
@@ -68,18 +69,6 @@ func (r *Receipt) Report() []string {
 		lines = append(lines, words.Join("\n", r.Page.Heading(), r.Page.Tree))
 	}
 	return append(lines, r.Changes...)
-}
-
-// PendingLine names the work that had not finished when the wait ended.
-func PendingLine(pending []string) string {
-	shown := slices.Clone(pending[:min(len(pending), listedPending)])
-	for at := range shown {
-		shown[at] = words.Line(shown[at], 160)
-	}
-	if more := len(pending) - len(shown); more > 0 {
-		shown = append(shown, fmt.Sprintf("%d more", more))
-	}
-	return "still pending: " + strings.Join(shown, ", ")
 }
 
 // conclude completes the receipt, whether or not the run failed, and returns the failure if it was one.
@@ -136,7 +125,7 @@ func (r *run) describeCut() {
 		r.receipt.Unverified = true
 	}
 	if r.tab.Ending() != nil {
-		r.receipt.Events = append(r.receipt.Events, r.tab.ID+" then closed itself")
+		r.receipt.Events = append(r.receipt.Events, event.Event{Kind: event.Closed, Text: r.tab.ID + " then closed itself"})
 		r.tab.MarkTold()
 	}
 }
@@ -167,7 +156,7 @@ func (r *run) observe(ctx context.Context, patiently bool) error {
 		}
 		nav := t.navState()
 		if nav.target != "" {
-			r.state.Pending = []string{"the navigation to " + nav.awaited()}
+			r.state.Pending = nav.asPending()
 			return nil
 		}
 		if nav.documents != r.start.documents || r.docs == nil {
@@ -240,7 +229,7 @@ func (r *run) compare(ctx context.Context) error {
 		r.receipt.URL = url
 	}
 	if t.takeChooser() != nil {
-		r.receipt.Events = append(r.receipt.Events, "it asks for a file: use action=upload with files on the same element")
+		r.receipt.Events = append(r.receipt.Events, event.Event{Kind: event.FileChooser, Text: "it asks for a file: use action=upload with files on the same element"})
 	}
 	r.receipt.NoChange = len(r.receipt.Changes) == 0 && all.Echoed == 0 && len(r.fields) == 0
 	if (r.receipt.URL != "" && len(all.Lines) > newScreen) || (r.scrolled && r.receipt.NoChange) {
@@ -284,9 +273,9 @@ func (c changesReply) render() []string {
 }
 
 // announcePopups gives the latest new tab a short first view, which most often saves a call.
-func (r *run) announcePopups(ctx context.Context) []string {
+func (r *run) announcePopups(ctx context.Context) event.List {
 	popups := r.tab.takePopups()
-	var lines []string
+	var lines event.List
 	for at, popup := range popups {
 		view := popup.blindView()
 		if at == len(popups)-1 {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"qz/internal/browser/event"
 	"qz/internal/fault"
 )
 
@@ -93,7 +94,7 @@ func (l *eventLog) hasRefusal(place string, since time.Time) bool {
 
 func (l *eventLog) addStrayRefusal(place, message string) {
 	message = l.secrets.Mask(message)
-	l.tell("request", "request refused: "+message)
+	l.tell("request", event.Event{Kind: event.RequestRefused, Text: "request refused: " + message})
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, entry := range l.strays {

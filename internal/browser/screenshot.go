@@ -5,8 +5,8 @@ import (
 	"math"
 	"time"
 
+	"qz/internal/browser/render/picture"
 	"qz/internal/fault"
-	"qz/internal/picture"
 	"qz/internal/words"
 )
 

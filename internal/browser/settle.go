@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"qz/internal/browser/event"
 	"qz/internal/fault"
 )
 
@@ -35,7 +36,7 @@ type settling struct {
 }
 
 type quiet struct {
-	Pending []string
+	Pending event.Pending
 	// LateTimer is the milliseconds until a timer that was too long to wait for.
 	LateTimer float64
 }
@@ -60,12 +61,12 @@ func (t *Tab) awaitQuiet(ctx context.Context, docs []*document, how settling) (q
 		outside := t.pendingSideWork()
 		resources := t.log.loading(how.since, t.Info().URL)
 		if nav.target != "" {
-			resources = []string{"the navigation to " + nav.awaited()}
+			resources = nav.asPending()
 		}
 		waitsForResources := len(resources) > 0 && (!how.loading || time.Since(began) < slowResource)
 		busy := err != nil || nav.pending() || len(outside) > 0 || waitsForResources
 		if !busy || time.Now().After(how.until) {
-			state.Pending = slices.Compact(slices.Sorted(slices.Values(slices.Concat(state.Pending, outside, resources))))
+			state.Pending = slices.Concat(state.Pending, outside, resources).Sorted()
 			return state, nil
 		}
 		// What has just arrived runs in a later task, so a frame must pass after it.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/mxschmitt/playwright-go"
 
+	"qz/internal/browser/event"
 	"qz/internal/words"
 )
 
@@ -52,7 +53,7 @@ func (t *Tab) popupOpened(page playwright.Page) {
 	id, err := t.owner.NextTabID()
 	if err != nil {
 		t.withWork(func(w *sideWork) { w.adopting--; w.popupExpected = time.Time{} })
-		t.log.tell("", "a new tab was closed again: "+err.Error())
+		t.log.tell("", event.Event{Kind: event.PopupRefused, Text: "a new tab was closed again: " + err.Error()})
 		go page.Close()
 		return
 	}
@@ -84,19 +85,19 @@ func (l *eventLog) hasNews() bool {
 	return len(l.news) > 0
 }
 
-func (t *Tab) pendingSideWork() (labels []string) {
+func (t *Tab) pendingSideWork() (labels event.Pending) {
 	t.withWork(func(w *sideWork) {
 		if w.adopting > 0 || time.Since(w.popupExpected) < announcedPatience {
-			labels = append(labels, "a new tab")
+			labels = append(labels, event.Work{Kind: event.NewTab, Text: "a new tab"})
 		}
 		if time.Since(w.downloadExpected) < announcedPatience {
-			labels = append(labels, "a download")
+			labels = append(labels, event.Work{Kind: event.Download, Text: "a download"})
 		}
 		if time.Since(w.frameRequested) < requestGrace/4 {
-			labels = append(labels, "a frame")
+			labels = append(labels, event.Work{Kind: event.Frame, Text: "a frame"})
 		}
 		for _, file := range w.downloads {
-			labels = append(labels, "the download of "+words.Quote(file.name))
+			labels = append(labels, event.Work{Kind: event.Download, Text: "the download of " + words.Quote(file.name)})
 		}
 	})
 	return labels
@@ -119,10 +120,10 @@ func (t *Tab) takePopups() (popups []*Tab) {
 }
 
 // News returns what has happened in the tab that no result has told of yet.
-func (t *Tab) News() []string {
-	var lines []string
+func (t *Tab) News() event.List {
+	var lines event.List
 	if url, isNews := t.markPlaceTold(); isNews {
-		lines = append(lines, "navigated to "+words.Clip(url, 300))
+		lines = append(lines, event.Event{Kind: event.Navigated, URL: url, Text: "navigated to " + words.Clip(url, 300)})
 	}
 	for _, popup := range t.takePopups() {
 		lines = append(lines, popup.announcement(popup.blindView()))
@@ -131,19 +132,20 @@ func (t *Tab) News() []string {
 }
 
 // events is News, and the dialog that is open.
-func (t *Tab) events() []string {
+func (t *Tab) events() event.List {
 	if dialog := t.Dialog(); dialog != nil {
-		return append(t.News(), dialog.String())
+		return append(t.News(), event.Event{Kind: event.Dialog, Text: dialog.String()})
 	}
 	return t.News()
 }
 
-func (t *Tab) announcement(view View) string {
+func (t *Tab) announcement(view View) event.Event {
 	state := ""
 	if t.Ending() != nil {
 		state = "(closed again)"
 	} else if dialog := t.Dialog(); dialog != nil {
 		state = "(" + dialog.String() + ")"
 	}
-	return words.Join("\n", words.Join(" ", "new tab:", view.Heading(), state), view.Tree)
+	text := words.Join("\n", words.Join(" ", "new tab:", view.Heading(), state), view.Tree)
+	return event.Event{Kind: event.Popup, URL: view.URL, Status: view.Status, Text: text}
 }

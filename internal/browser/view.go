@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"qz/internal/outline"
+	"qz/internal/browser/render/outline"
 	"qz/internal/words"
 )
 

@@ -6,7 +6,7 @@ import (
 	"os"
 	"slices"
 
-	"qz/internal/keychain"
+	"qz/internal/config/keychain"
 	"qz/policy"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/zalando/go-keyring"
 
-	"qz/internal/keychain"
+	"qz/internal/config/keychain"
 )
 
 func TestAStoredKeyBelongsToItsSiteOrSkill(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"qz/internal/contain"
+	"qz/internal/browser/engine/contain"
 	"qz/policy"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"qz/internal/yamlfile"
+	"qz/internal/files/yamlfile"
 )
 
 const fileFormat = 1

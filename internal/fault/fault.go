@@ -48,6 +48,22 @@ type Error struct {
 	Details []string `json:"details,omitempty"`
 	// Line is where in a script it happened.
 	Line int `json:"line,omitempty"`
+	// Reason tells apart failures that share a code, where a program has to.
+	Reason Reason `json:"reason,omitempty"`
+	// Progress is set by At, for a call that acts on a page.
+	Progress *Progress `json:"-"`
+}
+
+// Reason refines a Code. Programs depend on these strings.
+type Reason string
+
+// PageNavigated means that a navigation replaced the document while the call was working in it.
+const PageNavigated Reason = "pageNavigated"
+
+// Because sets the Reason.
+func (e *Error) Because(reason Reason) *Error {
+	e.Reason = reason
+	return e
 }
 
 // New returns an error whose message is a whole sentence.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"qz/internal/durable"
+	"qz/internal/browser/durable"
 	"qz/internal/store"
 	"qz/internal/table"
 	"qz/internal/words"

@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"strings"
 
-	"qz/internal/durable"
+	"qz/internal/browser/durable"
 	"qz/internal/table"
 	"qz/internal/words"
 )

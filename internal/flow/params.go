@@ -11,7 +11,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"qz/internal/durable"
+	"qz/internal/browser/durable"
 	"qz/internal/fault"
 	"qz/internal/table"
 	"qz/internal/words"

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"qz/catalog"
-	"qz/internal/model"
 	"qz/internal/session"
+	"qz/internal/task/model"
 	"qz/internal/words"
 )
 

@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"qz/internal/report"
-	"qz/internal/sheet"
 	"qz/internal/store"
+	"qz/internal/table/sheet"
 	"qz/policy"
 	"qz/skills"
 )

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"qz/internal/browser"
+	"qz/internal/browser/render/picture"
 	"qz/internal/fault"
-	"qz/internal/picture"
 	"qz/internal/store"
 	"qz/internal/words"
 )

@@ -12,7 +12,7 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 
-	"qz/internal/durable"
+	"qz/internal/browser/durable"
 )
 
 // batchDelay keeps a disk sync out of every click. A crash loses at most this much of the journal.

@@ -8,7 +8,7 @@
  * @property {null} announceListeners
  * @property {"action" | "background" | "unknown"} taskOrigin
  * @property {{all: number, closed: string}} shadowCensus
- * @property {{pending: {label: string, age: number}[], inputs: number, lateTimer: number, chainGoesOn: boolean}} report
+ * @property {{pending: {kind: string, label: string, age: number}[], inputs: number, lateTimer: number, chainGoesOn: boolean}} report
  */
 
 let channelName = "";

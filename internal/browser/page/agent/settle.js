@@ -87,12 +87,13 @@ function pendingWork(loading) {
   let jobs = askTracker("report")?.pending ?? [];
   // A slow request on a page that already shows its content is most often a long poll.
   const slow = loading && jobs.length > 0 && jobs.every(({ age }) => age > LOAD_REQUEST_PATIENCE_MS);
-  const labels = jobs.map(({ label }) => masked(label));
-  if (loading && document.readyState === "loading") return { busy: true, labels: ["the document itself", ...labels] };
+  const pending = jobs.map(({ kind, label }) => ({ kind, text: masked(label) }));
+  if (loading && document.readyState === "loading")
+    return { busy: true, pending: [{ kind: "document", text: "the document itself" }, ...pending] };
   if (slow && !looksUnfinished()) jobs = [];
   const animated = runningAnimations().some((each) => !earlierAnimations.has(each) && !isDecoration(each));
-  if (animated) labels.push("an animation");
-  return { busy: jobs.length > 0 || animated, labels: [...new Set(labels)] };
+  if (animated) pending.push({ kind: "animation", text: "an animation" });
+  return { busy: jobs.length > 0 || animated, pending };
 }
 
 /**
@@ -114,6 +115,7 @@ export async function settle({ ms, loading, paint, glimpses }) {
   }
   glimpse(true);
   const { lateTimer = 0, chainGoesOn = false } = askTracker("report") ?? {};
-  if (chainGoesOn && msSinceLastWrite() < FRAME_PATIENCE_MS) work.labels.push("a timer that keeps changing the page");
-  return { pending: work.labels, lateTimer };
+  if (chainGoesOn && msSinceLastWrite() < FRAME_PATIENCE_MS)
+    work.pending.push({ kind: "timerChain", text: "a timer that keeps changing the page" });
+  return { pending: work.pending, lateTimer };
 }

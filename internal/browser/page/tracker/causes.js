@@ -13,6 +13,7 @@ import { listen } from "./wrap.js";
  *
  * @typedef {object} Job
  * @property {Cause} cause What its callback runs under.
+ * @property {"request" | "timer"} kind
  * @property {string} label
  * @property {number} began
  * @property {number} expires When to stop waiting for something that may never come.
@@ -69,9 +70,9 @@ function currentCause() {
   return running?.round === round ? running : null;
 }
 
-/** @param {Cause} cause @param {string} label @param {number} patience */
-function begin(cause, label, patience) {
-  const job = { cause, label, began: now(), expires: now() + patience };
+/** @param {Cause} cause @param {Job["kind"]} kind @param {string} label @param {number} patience */
+function begin(cause, kind, label, patience) {
+  const job = { cause, kind, label, began: now(), expires: now() + patience };
   jobs.add(job);
   return job;
 }
@@ -90,20 +91,20 @@ export function beginTimer(delay, repeats) {
     chainGoesOn = true;
     return null;
   }
-  return begin({ ...cause, timers: cause.timers + 1 }, "a timer", delay + 250);
+  return begin({ ...cause, timers: cause.timers + 1 }, "timer", "a timer", delay + 250);
 }
 
 /** @param {string} label @param {number} [patience] @returns {Job | null} */
 export function beginRequest(label, patience = Infinity) {
   const cause = currentCause();
   if (!cause || cause.requests >= REQUESTS_IN_A_ROW) return null;
-  return begin({ ...cause, timers: 0, requests: cause.requests + 1 }, label, patience);
+  return begin({ ...cause, timers: 0, requests: cause.requests + 1 }, "request", label, patience);
 }
 
 /** Work that carries on its cause unchanged, such as reading a body. @param {string} label */
 export function beginSequel(label, patience = Infinity) {
   const cause = currentCause();
-  return cause && begin(cause, label, patience);
+  return cause && begin(cause, "request", label, patience);
 }
 
 /** Runs what follows under the job's cause, or as background. @param {Job | null | undefined} job */
@@ -164,6 +165,6 @@ export function report() {
   const time = now();
   const pending = [...jobs]
     .filter((job) => job.expires > time)
-    .map((job) => ({ label: job.label, age: time - job.began }));
+    .map((job) => ({ kind: job.kind, label: job.label, age: time - job.began }));
   return { pending, inputs, chainGoesOn, lateTimer: Math.max(0, lateTimerDue - time) };
 }

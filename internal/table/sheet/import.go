@@ -11,8 +11,8 @@ import (
 	"path/filepath"
 	"regexp"
 
-	"qz/internal/charset"
 	"qz/internal/fault"
+	"qz/internal/files/charset"
 	"qz/internal/table"
 	"qz/internal/words"
 )

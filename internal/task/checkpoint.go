@@ -1,5 +1,5 @@
-// Package agent does a whole task with a model. Its calls take the catalog's pipeline like any client's.
-package agent
+// Package task does a whole task with a model. Its calls take the catalog's pipeline like any client's.
+package task
 
 import (
 	"encoding/json"
@@ -9,8 +9,8 @@ import (
 
 	"qz/internal/config"
 	"qz/internal/fault"
-	"qz/internal/model"
 	"qz/internal/store"
+	"qz/internal/task/model"
 )
 
 const checkpointFormat = 1

@@ -16,7 +16,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"qz/internal/charset"
+	"qz/internal/files/charset"
 )
 
 const largestFile = 64 << 10

@@ -14,7 +14,7 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/zalando/go-keyring"
 
-	"qz/internal/atomicfile"
+	"qz/internal/files/atomicfile"
 )
 
 const (

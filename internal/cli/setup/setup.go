@@ -12,7 +12,7 @@ import (
 	"unicode/utf8"
 
 	"qz"
-	"qz/internal/atomicfile"
+	"qz/internal/files/atomicfile"
 )
 
 // Names are the clients that can be set up.

@@ -1,4 +1,4 @@
-package agent
+package task
 
 import (
 	"cmp"
@@ -12,9 +12,9 @@ import (
 	"strings"
 
 	"qz/internal/fault"
-	"qz/internal/model"
 	"qz/internal/session"
 	"qz/internal/store"
+	"qz/internal/task/model"
 	"qz/internal/words"
 )
 

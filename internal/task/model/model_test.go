@@ -16,8 +16,8 @@ import (
 
 	"qz/catalog"
 	"qz/internal/config"
-	"qz/internal/keychain"
-	"qz/internal/rig"
+	"qz/internal/config/keychain"
+	"qz/internal/dev/rig"
 	"qz/policy"
 )
 

@@ -1,4 +1,4 @@
-package agent
+package task
 
 import (
 	"context"
@@ -9,8 +9,8 @@ import (
 
 	"qz/catalog"
 	"qz/internal/fault"
-	"qz/internal/model"
 	"qz/internal/store"
+	"qz/internal/task/model"
 	"qz/internal/words"
 )
 

@@ -16,7 +16,7 @@ import (
 func Node(t testing.TB, script string, args ...string) *exec.Cmd {
 	t.Helper()
 	_, source, _, _ := runtime.Caller(0)
-	folder := filepath.Join(filepath.Dir(source), "..", "..", "testdata", "node")
+	folder := filepath.Join(filepath.Dir(source), "..", "..", "..", "testdata", "node")
 	// The tests of several packages run side by side.
 	lock := flock.New(filepath.Join(folder, ".install.lock"))
 	if err := lock.Lock(); err != nil {

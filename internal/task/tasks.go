@@ -1,4 +1,4 @@
-package agent
+package task
 
 import (
 	"context"
@@ -10,8 +10,8 @@ import (
 
 	"qz/catalog"
 	"qz/internal/fault"
-	"qz/internal/model"
 	"qz/internal/session"
+	"qz/internal/task/model"
 	"qz/internal/words"
 )
 

@@ -1,4 +1,4 @@
-package agent
+package task
 
 import (
 	"context"
@@ -10,7 +10,7 @@ import (
 
 	"qz/catalog"
 	"qz/internal/fault"
-	"qz/internal/model"
+	"qz/internal/task/model"
 	"qz/internal/words"
 )
 

@@ -4,10 +4,10 @@ import (
 	"path/filepath"
 	"slices"
 
-	"qz/internal/atomicfile"
 	"qz/internal/config"
+	"qz/internal/config/keychain"
 	"qz/internal/fault"
-	"qz/internal/keychain"
+	"qz/internal/files/atomicfile"
 	"qz/policy"
 )
 

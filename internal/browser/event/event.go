@@ -1,0 +1,69 @@
+// Package event holds what a page does besides changing its content: events, and work that is still pending.
+// Programs read the typed fields. The Text fields are English for readers, and may quote the page.
+package event
+
+import (
+	"encoding/json"
+	"fmt"
+)
+
+// Kind says what happened. Journals store these strings.
+type Kind string
+
+// The kinds of event.
+const (
+	Navigated      Kind = "navigated"
+	Popup          Kind = "popup"
+	PopupRefused   Kind = "popupRefused"
+	Closed         Kind = "closed"
+	Dialog         Kind = "dialog"
+	FileChooser    Kind = "fileChooser"
+	Downloaded     Kind = "downloaded"
+	DownloadFailed Kind = "downloadFailed"
+	ConsoleError   Kind = "consoleError"
+	Uncaught       Kind = "uncaught"
+	RequestFailed  Kind = "requestFailed"
+	RequestRefused Kind = "requestRefused"
+	// StillPending says that a wait ended before the page's work did.
+	StillPending Kind = "stillPending"
+	// Detail is a line of page content that belongs to an error.
+	Detail Kind = "detail"
+	// Omitted stands for the events that did not fit into the list.
+	Omitted Kind = "omitted"
+)
+
+// Event is one thing that happened in a tab.
+type Event struct {
+	Kind Kind   `json:"kind"`
+	Text string `json:"text"`
+	// URL is the address of a navigation, a popup or a request.
+	URL string `json:"url,omitempty"`
+	// Status is the HTTP status of a failed request or of a popup's page, if there was a response.
+	Status int `json:"status,omitempty"`
+	// Path is where a download was saved.
+	Path string `json:"path,omitempty"`
+	// Repeats counts the times that the same thing happened again.
+	Repeats int `json:"repeats,omitempty"`
+}
+
+func (e Event) String() string {
+	if e.Repeats > 0 {
+		return fmt.Sprintf("%s (×%d)", e.Text, e.Repeats+1)
+	}
+	return e.Text
+}
+
+// List is events in a tool's value, where each is a string. To keep the typed fields, encode a []Event.
+type List []Event
+
+// Lines returns a line of English for each event.
+func (l List) Lines() []string {
+	lines := make([]string, len(l))
+	for i, each := range l {
+		lines[i] = each.String()
+	}
+	return lines
+}
+
+// MarshalJSON writes Lines.
+func (l List) MarshalJSON() ([]byte, error) { return json.Marshal(l.Lines()) }
