@@ -27,6 +27,9 @@ import (
 // program is a qz built for these tests, which use it from outside as people and clients do.
 var program string
 
+// exitInterrupted is the exit code after Ctrl-C.
+const exitInterrupted = 130
+
 const pressPage = `<title>Press</title><button onclick="hit('pressed'); this.textContent = 'Done'">Press</button>`
 
 func TestMain(m *testing.M) {
