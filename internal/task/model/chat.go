@@ -5,159 +5,219 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
-	"errors"
 	"slices"
-
-	"github.com/openai/openai-go/v3"
-	"github.com/openai/openai-go/v3/option"
-	"github.com/openai/openai-go/v3/packages/ssestream"
 )
 
-// openAIOptions takes nothing from the environment, and leaves retries to Complete, which also retries a stream that is cut.
-func (a attempt) openAIOptions(request object) []option.RequestOption {
-	return []option.RequestOption{
-		option.WithBaseURL(a.URL), option.WithAPIKey(a.Key), option.WithHTTPClient(client), option.WithMaxRetries(0),
-		option.WithMiddleware(refusals), option.WithRequestBody("application/json", bodyOf(request)),
+// chat gets a reply in the Chat Completions format.
+func (a attempt) chat(ctx context.Context) (*Reply, error) {
+	// DeepSeek wants reasoning_content in every turn, even if it is empty.
+	turn := chatTurn{hasReasoning: a.Service() == "deepseek"}
+	for data, err := range a.postOpenAI(ctx, "chat/completions", a.chatRequest()) {
+		if err != nil {
+			return nil, err
+		}
+		var chunk chatChunk
+		if err := decode(data, &chunk); err != nil {
+			return nil, err
+		}
+		turn.add(chunk)
+	}
+	switch turn.finishReason {
+	case "", "error", "insufficient_system_resource":
+		return nil, errCut
+	}
+	return turn.reply(), nil
+}
+
+func (a attempt) chatRequest() object {
+	var tools []any
+	for _, tool := range a.Tools {
+		function := object{"name": tool.Name, "description": tool.Doc, "parameters": tool.Schema}
+		tools = append(tools, object{"type": "function", "function": function})
+	}
+	system := object{"role": "system", "content": a.System}
+	return object{
+		"model":          a.Name(),
+		"tools":          tools,
+		"messages":       append([]any{system}, a.history(chatInput)...),
+		"stream":         true,
+		"stream_options": object{"include_usage": true},
 	}
 }
 
-func openAITrouble(err error) error {
-	if within, ok := errors.AsType[*ssestream.StreamError](err); ok {
-		return saidIn(string(within.Event.Data))
-	}
-	return err
-}
-
-func chatInput(input Input) (messages []any) {
+func chatInput(input Input) []any {
+	var messages []any
 	for _, result := range input.Results {
 		messages = append(messages, object{"role": "tool", "tool_call_id": result.ID, "content": result.Text})
 	}
-	// A tool's message cannot hold an image.
+	// A tool message cannot hold an image, so images go in a user message.
 	if len(input.Images) > 0 {
 		parts := []any{object{"type": "text", "text": cmp.Or(input.Text, "The pictures:")}}
 		for _, image := range input.Images {
 			parts = append(parts, object{"type": "image_url", "image_url": object{"url": dataURL(image)}})
 		}
 		return append(messages, object{"role": "user", "content": parts})
-	} else if input.Text != "" {
-		return append(messages, object{"role": "user", "content": input.Text})
+	}
+	if input.Text != "" {
+		messages = append(messages, object{"role": "user", "content": input.Text})
 	}
 	return messages
 }
 
-// chatTurn gathers a reply's chunks.
+// chatChunk is one event of the stream.
+type chatChunk struct {
+	Choices []struct {
+		Delta        chatDelta
+		FinishReason looseString `json:"finish_reason"`
+	}
+	Usage struct {
+		Prompt     looseInt `json:"prompt_tokens"`
+		Completion looseInt `json:"completion_tokens"`
+		Details    struct {
+			Cached looseInt `json:"cached_tokens"`
+		} `json:"prompt_tokens_details"`
+	}
+}
+
+type chatDelta struct {
+	Content, Refusal looseString
+	ToolCalls        []chatCallDelta `json:"tool_calls"`
+	Reasoning        *string         `json:"reasoning_content"`
+	ReasoningDetails []object        `json:"reasoning_details"`
+}
+
+type chatCallDelta struct {
+	Index        looseInt
+	ID           looseString
+	Function     struct{ Name, Arguments looseString }
+	ExtraContent json.RawMessage `json:"extra_content"`
+}
+
+// chatTurn collects the chunks of one reply.
 type chatTurn struct {
-	Reply
-	finish string
-	// indexes holds each call's number in the stream, and extras what Gemini signs it with.
-	indexes []int64
-	extras  map[int]json.RawMessage
-	// reasoning is DeepSeek's and Fireworks's, and details OpenRouter's. They refuse a history that lacks it.
-	reasoning *string
-	details   []object
+	text, finishReason string
+	refused            bool
+	usage              Usage
+	calls              []*chatCall
+
+	// DeepSeek and Fireworks send reasoning, and OpenRouter sends reasoningDetails. Each refuses a history without it.
+	reasoning        string
+	hasReasoning     bool
+	reasoningDetails []object
 }
 
-func (a attempt) chat(ctx context.Context) (*Reply, error) {
-	var tools []any
-	for _, tool := range a.Tools {
-		tools = append(tools, object{"type": "function", "function": object{"name": tool.Name, "description": tool.Doc, "parameters": tool.Schema}})
-	}
-	service := openai.NewChatCompletionService()
-	stream := service.NewStreaming(ctx, openai.ChatCompletionNewParams{}, a.openAIOptions(object{
-		"model": a.Name(), "tools": tools, "stream_options": object{"include_usage": true},
-		"messages": append([]any{object{"role": "system", "content": a.System}}, a.history(chatInput)...),
-	})...)
-	defer stream.Close()
-	turn := chatTurn{extras: map[int]json.RawMessage{}}
-	if a.Service() == "deepseek" {
-		turn.reasoning = new("")
-	}
-	for stream.Next() {
-		a.alive()
-		turn.add(stream.Current())
-	}
-	if err := stream.Err(); err != nil {
-		return nil, openAITrouble(err)
-	} else if slices.Contains([]string{"", "error", "insufficient_system_resource"}, turn.finish) {
-		return nil, errCut
-	}
-	return turn.reply(), nil
+type chatCall struct {
+	Call
+	// index is the call's number in the stream.
+	index looseInt
+	// extraContent holds Gemini's signature of the call.
+	extraContent json.RawMessage
 }
 
-func (t *chatTurn) add(chunk openai.ChatCompletionChunk) {
-	if usage := chunk.Usage; usage.PromptTokens > 0 {
-		t.Usage = Usage{int(usage.PromptTokens), int(usage.PromptTokensDetails.CachedTokens), int(usage.CompletionTokens)}
+func (t *chatTurn) add(chunk chatChunk) {
+	if usage := chunk.Usage; usage.Prompt > 0 {
+		t.usage = Usage{Input: int(usage.Prompt), Cached: int(usage.Details.Cached), Output: int(usage.Completion)}
 	}
 	for _, choice := range chunk.Choices {
 		delta := choice.Delta
-		t.Text, t.finish = t.Text+delta.Content+delta.Refusal, cmp.Or(choice.FinishReason, t.finish)
-		t.Refused = t.Refused || delta.Refusal != ""
-		t.addReasoning(delta.RawJSON())
-		for _, part := range delta.ToolCalls {
-			at := len(t.Calls) - 1
-			for at >= 0 && t.indexes[at] != part.Index {
-				at--
-			}
-			// Some services give every call the same index.
-			if at < 0 || (part.ID != "" && part.ID != t.Calls[at].ID) {
-				at, t.Calls, t.indexes = len(t.Calls), append(t.Calls, Call{ID: part.ID}), append(t.indexes, part.Index)
-			}
-			t.Calls[at].Tool, t.Calls[at].Args = cmp.Or(t.Calls[at].Tool, part.Function.Name), t.Calls[at].Args+part.Function.Arguments
-			if extra := part.JSON.ExtraFields["extra_content"].Raw(); extra != "" {
-				t.extras[at] = json.RawMessage(extra)
+		t.text += string(delta.Content + delta.Refusal)
+		t.refused = t.refused || delta.Refusal != ""
+		t.finishReason = cmp.Or(string(choice.FinishReason), t.finishReason)
+		if delta.Reasoning != nil {
+			t.reasoning += *delta.Reasoning
+			t.hasReasoning = true
+		}
+		for _, piece := range delta.ReasoningDetails {
+			t.addReasoningDetail(piece)
+		}
+		for _, piece := range delta.ToolCalls {
+			call := t.callFor(piece)
+			call.Tool = cmp.Or(call.Tool, string(piece.Function.Name))
+			call.Args += string(piece.Function.Arguments)
+			if piece.ExtraContent != nil {
+				call.extraContent = piece.ExtraContent
 			}
 		}
 	}
 }
 
-func (t *chatTurn) addReasoning(delta string) {
-	var more struct {
-		Content *string  `json:"reasoning_content"`
-		Details []object `json:"reasoning_details"`
-	}
-	if _ = json.Unmarshal([]byte(delta), &more); more.Content != nil {
-		t.reasoning = new(*cmp.Or(t.reasoning, new("")) + *more.Content)
-	}
-	for _, piece := range more.Details {
-		last := len(t.details) - 1
-		if last < 0 || t.details[last]["type"] != piece["type"] || t.details[last]["index"] != piece["index"] || piece["data"] != nil {
-			t.details = append(t.details, piece)
+// callFor returns the call that a piece continues, or else adds a new call.
+func (t *chatTurn) callFor(piece chatCallDelta) *chatCall {
+	id := string(piece.ID)
+	for _, call := range slices.Backward(t.calls) {
+		if call.index != piece.Index {
 			continue
 		}
-		for key, value := range piece {
-			sofar, _ := t.details[last][key].(string)
-			if text, isText := value.(string); isText && (key == "text" || key == "summary") {
-				t.details[last][key] = sofar + text
-			} else if value != nil && value != "" {
-				t.details[last][key] = value
-			}
+		if id == "" || id == call.ID {
+			return call
+		}
+		// Some services give every call the same index, so a new ID starts a new call.
+		break
+	}
+	call := &chatCall{Call: Call{ID: id}, index: piece.Index}
+	t.calls = append(t.calls, call)
+	return call
+}
+
+// addReasoningDetail merges a piece into the last detail if it continues that one. Encrypted data is never merged.
+func (t *chatTurn) addReasoningDetail(piece object) {
+	var last object
+	if len(t.reasoningDetails) > 0 {
+		last = t.reasoningDetails[len(t.reasoningDetails)-1]
+	}
+	continues := last != nil && last["type"] == piece["type"] && last["index"] == piece["index"]
+	if !continues || piece["data"] != nil {
+		t.reasoningDetails = append(t.reasoningDetails, piece)
+		return
+	}
+	for field, value := range piece {
+		text, isText := value.(string)
+		if isText && (field == "text" || field == "summary") {
+			last[field] = stringField(last, field) + text
+		} else if value != nil && value != "" {
+			last[field] = value
 		}
 	}
 }
 
 func (t *chatTurn) reply() *Reply {
-	message := object{"role": "assistant", "content": t.Text}
-	var calls []any
-	for at := range t.Calls {
-		call := &t.Calls[at]
+	reply := &Reply{
+		Text:    t.text,
+		Usage:   t.usage,
+		Cut:     t.finishReason == "length",
+		Refused: t.refused || t.finishReason == "content_filter",
+	}
+	for _, call := range t.calls {
 		call.ID = cmp.Or(call.ID, rand.Text()[:9])
-		echoed := object{"id": call.ID, "type": "function", "function": object{"name": call.Tool, "arguments": objectOrEmpty(call.Args)}}
-		if extra := t.extras[at]; extra != nil {
-			echoed["extra_content"] = extra
+		reply.Calls = append(reply.Calls, call.Call)
+	}
+	// Some services refuse a history that has an empty turn.
+	if reply.Text != "" || reply.Calls != nil {
+		reply.echo = []any{t.message()}
+	}
+	return reply
+}
+
+// message returns the turn as an assistant message.
+func (t *chatTurn) message() object {
+	message := object{"role": "assistant", "content": t.text}
+	var calls []any
+	for _, call := range t.calls {
+		function := object{"name": call.Tool, "arguments": objectOrEmpty(call.Args)}
+		echoed := object{"id": call.ID, "type": "function", "function": function}
+		if call.extraContent != nil {
+			echoed["extra_content"] = call.extraContent
 		}
 		calls = append(calls, echoed)
+	}
+	if calls != nil {
 		message["tool_calls"] = calls
 	}
-	if t.reasoning != nil {
-		message["reasoning_content"] = *t.reasoning
+	if t.hasReasoning {
+		message["reasoning_content"] = t.reasoning
 	}
-	if t.details != nil {
-		message["reasoning_details"] = t.details
+	if t.reasoningDetails != nil {
+		message["reasoning_details"] = t.reasoningDetails
 	}
-	t.echo, t.Cut, t.Refused = []any{message}, t.finish == "length", t.Refused || t.finish == "content_filter"
-	// Some services refuse a history with an empty turn.
-	if t.Text == "" && t.Calls == nil {
-		t.echo = nil
-	}
-	return &t.Reply
+	return message
 }

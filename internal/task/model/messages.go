@@ -4,30 +4,41 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"strings"
-
-	"github.com/anthropics/anthropic-sdk-go/v2"
-	"github.com/anthropics/anthropic-sdk-go/v2/option"
 )
 
-// longestReply is in tokens, thinking included. This format requires one.
-const longestReply = 16_000
+// messagesVersion is the version of the Messages format that qz speaks.
+const messagesVersion = "2026-10-21"
 
-var cached = object{"type": "ephemeral"}
+// maxReplyTokens limits a reply, including its thinking. The Messages format requires a limit.
+const maxReplyTokens = 16_000
 
-func messagesInput(input Input) []any {
-	var blocks []object
-	for _, result := range input.Results {
-		blocks = append(blocks, object{"type": "tool_result", "tool_use_id": result.ID, "content": result.Text, "is_error": result.Failed})
+// cacheControl asks the service to cache the prompt up to the block that carries it.
+var cacheControl = object{"type": "ephemeral"}
+
+// messages gets a reply in the Messages format.
+func (a attempt) messages(ctx context.Context) (*Reply, error) {
+	turn := messagesTurn{byIndex: map[looseInt]*messagesBlock{}}
+	for raw, err := range a.post(ctx, "v1/messages", a.messagesRequest()) {
+		switch {
+		case err != nil:
+			return nil, err
+		case raw.Type == "error":
+			return nil, errorFromBody(raw.Data)
+		case raw.Type == "ping" || raw.Type == "" || raw.Data == "":
+			continue
+		}
+		a.onEvent()
+		var event messagesEvent
+		if err := decode(raw.Data, &event); err != nil {
+			return nil, err
+		}
+		if event.Type == "message_stop" {
+			return turn.reply()
+		}
+		turn.add(event)
 	}
-	for _, image := range input.Images {
-		blocks = append(blocks, object{"type": "image", "source": object{"type": "base64", "media_type": image.MIME, "data": image.Data}})
-	}
-	if input.Text != "" {
-		blocks = append(blocks, object{"type": "text", "text": input.Text})
-	}
-	return []any{object{"role": "user", "content": blocks}}
+	return nil, errCut
 }
 
 func (a attempt) messagesRequest() object {
@@ -37,97 +48,141 @@ func (a attempt) messagesRequest() object {
 	}
 	history := a.history(messagesInput)
 	latest := history[len(history)-1].(object)["content"].([]object)
-	latest[len(latest)-1]["cache_control"] = cached
+	latest[len(latest)-1]["cache_control"] = cacheControl
 	return object{
-		"model": a.Name(), "max_tokens": min(longestReply, a.Context/4), "tools": tools, "messages": history,
-		"system": []any{object{"type": "text", "text": a.System, "cache_control": cached}},
+		"model":      a.Name(),
+		"max_tokens": min(maxReplyTokens, a.Context/4),
+		"system":     []any{object{"type": "text", "text": a.System, "cache_control": cacheControl}},
+		"tools":      tools,
+		"messages":   history,
+		"stream":     true,
 	}
 }
 
-func (a attempt) messages(ctx context.Context) (*Reply, error) {
-	key := option.WithAPIKey(a.Key)
-	if a.Service() == "kimi" {
-		key = option.WithAuthToken(a.Key)
+func messagesInput(input Input) []any {
+	var blocks []object
+	for _, result := range input.Results {
+		blocks = append(blocks, object{
+			"type":        "tool_result",
+			"tool_use_id": result.ID,
+			"content":     result.Text,
+			"is_error":    result.Failed,
+		})
 	}
-	service := anthropic.NewMessageService()
-	stream := service.NewStreaming(ctx, anthropic.MessageNewParams{},
-		option.WithBaseURL(a.URL), key, option.WithHTTPClient(client), option.WithMaxRetries(0),
-		option.WithMiddleware(refusals), option.WithRequestBody("application/json", bodyOf(a.messagesRequest())))
-	defer stream.Close()
-	turn := messagesTurn{blocks: map[int64]object{}}
-	for stream.Next() {
-		a.alive()
-		if event := stream.Current(); event.Type == "message_stop" {
-			return turn.reply()
-		} else if err := turn.add(event); err != nil {
-			return nil, err
-		}
+	for _, image := range input.Images {
+		source := object{"type": "base64", "media_type": image.MIME, "data": image.Data}
+		blocks = append(blocks, object{"type": "image", "source": source})
 	}
-	if within, ok := errors.AsType[*anthropic.Error](stream.Err()); ok {
-		return nil, saidIn(within.RawJSON())
+	if input.Text != "" {
+		blocks = append(blocks, object{"type": "text", "text": input.Text})
 	}
-	return nil, cmp.Or(stream.Err(), errCut)
+	return []any{object{"role": "user", "content": blocks}}
 }
 
-// messagesTurn gathers a reply's blocks. The SDK's own accumulator gives up on a call whose arguments are malformed.
+// messagesEvent has the fields of every kind of event in the stream.
+type messagesEvent struct {
+	Type         string
+	Index        looseInt
+	Message      struct{ Usage json.RawMessage }
+	Usage        json.RawMessage
+	ContentBlock object `json:"content_block"`
+	Delta        struct {
+		Text, Thinking, Signature looseString
+		PartialJSON               looseString `json:"partial_json"`
+		StopReason                looseString `json:"stop_reason"`
+	}
+}
+
+// messagesTurn collects the events of one reply.
 type messagesTurn struct {
-	order  []int64
-	blocks map[int64]object
-	stop   string
-	usage  struct {
-		Fresh   int `json:"input_tokens"`
-		Written int `json:"cache_creation_input_tokens"`
-		Read    int `json:"cache_read_input_tokens"`
-		Output  int `json:"output_tokens"`
+	blocks     []*messagesBlock
+	byIndex    map[looseInt]*messagesBlock
+	stopReason string
+	usage      struct {
+		Uncached     int `json:"input_tokens"`
+		CacheWritten int `json:"cache_creation_input_tokens"`
+		CacheRead    int `json:"cache_read_input_tokens"`
+		Output       int `json:"output_tokens"`
 	}
 }
 
-func (t *messagesTurn) add(event anthropic.MessageStreamEventUnion) error {
-	switch delta := event.Delta; event.Type {
+type messagesBlock struct {
+	fields object
+	// arguments is a call's input so far. It stays text, so that malformed arguments can go to the model as an error.
+	arguments string
+}
+
+func (t *messagesTurn) add(event messagesEvent) {
+	switch event.Type {
 	case "message_start":
-		_ = json.Unmarshal([]byte(event.Message.Usage.RawJSON()), &t.usage)
+		t.updateUsage(event.Message.Usage)
 	case "message_delta":
-		t.stop, _ = string(delta.StopReason), json.Unmarshal([]byte(event.Usage.RawJSON()), &t.usage)
+		t.stopReason = string(event.Delta.StopReason)
+		t.updateUsage(event.Usage)
 	case "content_block_start":
-		block := object{}
-		t.order, t.blocks[event.Index] = append(t.order, event.Index), block
-		return json.Unmarshal([]byte(event.ContentBlock.RawJSON()), &block)
+		if event.ContentBlock != nil {
+			block := &messagesBlock{fields: event.ContentBlock}
+			t.blocks = append(t.blocks, block)
+			t.byIndex[event.Index] = block
+		}
 	case "content_block_delta":
-		for key, more := range map[string]string{"text": delta.Text, "thinking": delta.Thinking, "signature": delta.Signature, "partial": delta.PartialJSON} {
-			if block := t.blocks[event.Index]; more != "" && block != nil {
-				block[key] = textAt(block, key) + more
-			}
+		if block := t.byIndex[event.Index]; block != nil {
+			block.extend("text", event.Delta.Text)
+			block.extend("thinking", event.Delta.Thinking)
+			block.extend("signature", event.Delta.Signature)
+			block.arguments += string(event.Delta.PartialJSON)
 		}
 	}
-	return nil
 }
 
-func textAt(block object, key string) string {
-	text, _ := block[key].(string)
-	return text
+// updateUsage replaces the counts that an event has, and keeps the others.
+func (t *messagesTurn) updateUsage(usage json.RawMessage) {
+	_ = json.Unmarshal(usage, &t.usage) // A reply is usable without its counts.
+}
+
+func (b *messagesBlock) extend(field string, more looseString) {
+	if more != "" {
+		b.fields[field] = stringField(b.fields, field) + string(more)
+	}
+}
+
+// call returns the call in a tool_use block. Its arguments came in pieces, or else whole at the start of the block.
+func (b *messagesBlock) call() Call {
+	whole, _ := json.Marshal(b.fields["input"]) // It was decoded from JSON.
+	return Call{
+		ID:   stringField(b.fields, "id"),
+		Tool: stringField(b.fields, "name"),
+		Args: cmp.Or(b.arguments, string(whole)),
+	}
 }
 
 func (t *messagesTurn) reply() (*Reply, error) {
+	if t.stopReason == "model_context_window_exceeded" {
+		return nil, serviceError{body: t.stopReason}
+	}
 	reply := &Reply{
-		Usage: Usage{t.usage.Fresh + t.usage.Written + t.usage.Read, t.usage.Read, t.usage.Output},
-		Cut:   t.stop == "max_tokens", Refused: t.stop == "refusal",
+		Usage: Usage{
+			Input:  t.usage.Uncached + t.usage.CacheWritten + t.usage.CacheRead,
+			Cached: t.usage.CacheRead,
+			Output: t.usage.Output,
+		},
+		Cut:     t.stopReason == "max_tokens",
+		Refused: t.stopReason == "refusal",
 	}
-	if t.stop == "model_context_window_exceeded" {
-		return nil, trouble{body: t.stop}
-	}
+	// The service refuses a history that has a blank text block or an empty message.
 	var content []object
-	for _, index := range t.order {
-		block := t.blocks[index]
-		if block["type"] == "tool_use" {
-			whole, _ := json.Marshal(block["input"])
-			call := Call{textAt(block, "id"), textAt(block, "name"), cmp.Or(textAt(block, "partial"), string(whole))}
-			reply.Calls, block["input"] = append(reply.Calls, call), json.RawMessage(objectOrEmpty(call.Args))
-			delete(block, "partial")
+	for _, block := range t.blocks {
+		text := stringField(block.fields, "text")
+		reply.Text += text
+		if block.fields["type"] == "text" && strings.TrimSpace(text) == "" {
+			continue
 		}
-		// An empty text, or an empty message, is refused in a history.
-		if reply.Text += textAt(block, "text"); block["type"] != "text" || strings.TrimSpace(textAt(block, "text")) != "" {
-			content = append(content, block)
+		if block.fields["type"] == "tool_use" {
+			call := block.call()
+			reply.Calls = append(reply.Calls, call)
+			block.fields["input"] = json.RawMessage(objectOrEmpty(call.Args))
 		}
+		content = append(content, block.fields)
 	}
 	if strings.TrimSpace(reply.Text) != "" || reply.Calls != nil {
 		reply.echo = []any{object{"role": "assistant", "content": content}}

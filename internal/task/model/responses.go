@@ -1,19 +1,73 @@
 package model
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"strings"
-
-	"github.com/openai/openai-go/v3/responses"
 )
 
-func responsesInput(input Input) (items []any) {
+// responses gets a reply in the Responses format. The service is told to store nothing, so the model's reasoning
+// travels with the conversation, encrypted.
+func (a attempt) responses(ctx context.Context) (*Reply, error) {
+	withReasoning := !a.omitReasoning.Load()
+	for data, err := range a.postOpenAI(ctx, "responses", a.responsesRequest(withReasoning)) {
+		if err != nil {
+			if withReasoning && strings.Contains(err.Error(), "ncrypted content is not supported") {
+				a.omitReasoning.Store(true)
+				return a.responses(ctx)
+			}
+			return nil, err
+		}
+		var event struct {
+			Type     string
+			Response responsesResult
+		}
+		if err := decode(data, &event); err != nil {
+			return nil, err
+		}
+		switch event.Type {
+		case "error":
+			return nil, errorFromBody(data)
+		case "response.failed":
+			return nil, errorFromBody(string(event.Response.Error))
+		case "response.completed", "response.incomplete":
+			return event.Response.reply(), nil
+		}
+	}
+	return nil, errCut
+}
+
+func (a attempt) responsesRequest(withReasoning bool) object {
+	var tools []any
+	for _, tool := range a.Tools {
+		tools = append(tools, object{
+			"type":        "function",
+			"name":        tool.Name,
+			"description": tool.Doc,
+			"parameters":  tool.Schema,
+			// A strict schema would make every argument required.
+			"strict": false,
+		})
+	}
+	request := object{
+		"model":        a.Name(),
+		"instructions": a.System,
+		"tools":        tools,
+		"input":        a.history(responsesInput),
+		"store":        false,
+		"stream":       true,
+	}
+	if withReasoning {
+		request["include"] = []string{"reasoning.encrypted_content"}
+	}
+	return request
+}
+
+func responsesInput(input Input) []any {
+	var items, parts []any
 	for _, result := range input.Results {
 		items = append(items, object{"type": "function_call_output", "call_id": result.ID, "output": result.Text})
 	}
-	var parts []any
 	if input.Text != "" {
 		parts = append(parts, object{"type": "input_text", "text": input.Text})
 	}
@@ -26,61 +80,46 @@ func responsesInput(input Input) (items []any) {
 	return items
 }
 
-// responses has the service store nothing, so its reasoning travels, encrypted, with the conversation.
-func (a attempt) responses(ctx context.Context) (*Reply, error) {
-	var tools []any
-	for _, tool := range a.Tools {
-		// A strict schema would make every argument required.
-		tools = append(tools, object{"type": "function", "name": tool.Name, "description": tool.Doc, "parameters": tool.Schema, "strict": false})
+// responsesResult is the whole reply, which the last event of a stream carries.
+type responsesResult struct {
+	Output     []json.RawMessage
+	Error      looseString
+	Incomplete struct{ Reason string } `json:"incomplete_details"`
+	Usage      struct {
+		Input   looseInt `json:"input_tokens"`
+		Output  looseInt `json:"output_tokens"`
+		Details struct {
+			Cached looseInt `json:"cached_tokens"`
+		} `json:"input_tokens_details"`
 	}
-	request := object{"model": a.Name(), "instructions": a.System, "tools": tools, "input": a.history(responsesInput), "store": false}
-	if !a.unreasoning.Load() {
-		request["include"] = []string{"reasoning.encrypted_content"}
-	}
-	service := responses.NewResponseService()
-	stream := service.NewStreaming(ctx, responses.ResponseNewParams{}, a.openAIOptions(request)...)
-	if err := stream.Err(); err != nil && request["include"] != nil && strings.Contains(err.Error(), "ncrypted content is not supported") {
-		a.unreasoning.Store(true)
-		return a.responses(ctx)
-	}
-	defer stream.Close()
-	for stream.Next() {
-		a.alive()
-		switch event := stream.Current(); event.Type {
-		case "error":
-			return nil, saidIn(event.RawJSON())
-		case "response.failed":
-			return nil, saidIn(event.Response.Error.RawJSON())
-		case "response.completed", "response.incomplete":
-			return replyIn(event.Response), nil
-		}
-	}
-	return nil, cmp.Or(openAITrouble(stream.Err()), errCut)
 }
 
-func replyIn(response responses.Response) *Reply {
-	usage, why := response.Usage, response.IncompleteDetails.Reason
+func (r responsesResult) reply() *Reply {
+	filtered := r.Incomplete.Reason == "content_filter"
 	reply := &Reply{
-		Usage: Usage{int(usage.InputTokens), int(usage.InputTokensDetails.CachedTokens), int(usage.OutputTokens)},
-		Cut:   why != "" && why != "content_filter", Refused: why == "content_filter",
+		Usage:   Usage{Input: int(r.Usage.Input), Cached: int(r.Usage.Details.Cached), Output: int(r.Usage.Output)},
+		Cut:     r.Incomplete.Reason != "" && !filtered,
+		Refused: filtered,
 	}
-	for _, output := range response.Output {
+	for _, output := range r.Output {
 		var item struct {
 			Type, Name, Arguments string
 			CallID                string `json:"call_id"`
 			Content               []struct{ Text, Refusal string }
 		}
-		raw := json.RawMessage(output.RawJSON())
-		if _ = json.Unmarshal(raw, &item); item.Type == "function_call" {
-			reply.Calls = append(reply.Calls, Call{item.CallID, item.Name, item.Arguments})
-		} else if item.Type == "message" {
+		_ = json.Unmarshal(output, &item) // An item of another shape is only sent back.
+		switch item.Type {
+		case "function_call":
+			reply.Calls = append(reply.Calls, Call{ID: item.CallID, Tool: item.Name, Args: item.Arguments})
+		case "message":
 			for _, part := range item.Content {
-				reply.Text, reply.Refused = reply.Text+part.Text+part.Refusal, reply.Refused || part.Refusal != ""
+				reply.Text += part.Text + part.Refusal
+				reply.Refused = reply.Refused || part.Refusal != ""
 			}
 		}
-		reply.echo = append(reply.echo, raw)
+		reply.echo = append(reply.echo, output)
 	}
-	// Reasoning that led to nothing is refused in a history.
+	// The service refuses a history with reasoning that led to no text and no call.
 	if reply.Text == "" && reply.Calls == nil {
 		reply.echo = nil
 	}
