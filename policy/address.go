@@ -18,8 +18,8 @@ var metadataAddresses = []netip.Addr{
 
 var metadataNames = []string{"metadata.google.internal", "metadata.goog"}
 
-// wrappers are the IPv6 ranges that carry an IPv4 address, and the byte at which it starts.
-var wrappers = map[netip.Prefix]int{
+// ipv4Wrappers maps each IPv6 range that embeds an IPv4 address to the byte at which that address starts.
+var ipv4Wrappers = map[netip.Prefix]int{
 	netip.MustParsePrefix("64:ff9b::/96"):    12,
 	netip.MustParsePrefix("64:ff9b:1::/48"):  12,
 	netip.MustParsePrefix("::ffff:0:0:0/96"): 12,
@@ -28,8 +28,10 @@ var wrappers = map[netip.Prefix]int{
 }
 
 // specialRanges are IANA's special-purpose blocks, and multicast. For IPv6, only those inside 2000::/3 need listing.
-var specialRanges = prefixes(`0.0.0.0/8 10.0.0.0/8 100.64.0.0/10 127.0.0.0/8 169.254.0.0/16 172.16.0.0/12 192.0.0.0/24 192.0.2.0/24
-	192.31.196.0/24 192.52.193.0/24 192.88.99.0/24 192.168.0.0/16 192.175.48.0/24 198.18.0.0/15 198.51.100.0/24 203.0.113.0/24 224.0.0.0/3
+var specialRanges = prefixes(`
+	0.0.0.0/8 10.0.0.0/8 100.64.0.0/10 127.0.0.0/8 169.254.0.0/16 172.16.0.0/12 192.0.0.0/24 192.0.2.0/24
+	192.31.196.0/24 192.52.193.0/24 192.88.99.0/24 192.168.0.0/16 192.175.48.0/24 198.18.0.0/15 198.51.100.0/24
+	203.0.113.0/24 224.0.0.0/3
 	2001::/23 2001:db8::/32 2002::/16 2620:4f:8000::/48 3fff::/20`)
 
 var globalIPv6 = netip.MustParsePrefix("2000::/3")
@@ -44,10 +46,11 @@ func prefixes(list string) (all []netip.Prefix) {
 func isPublic(address netip.Addr) bool {
 	address = address.WithZone("").Unmap()
 	inRange := func(prefix netip.Prefix) bool { return prefix.Contains(address) }
-	return (address.Is4() || globalIPv6.Contains(address)) && !slices.ContainsFunc(specialRanges, inRange) && neverOpened(address) == ""
+	global := address.Is4() || globalIPv6.Contains(address)
+	return global && !slices.ContainsFunc(specialRanges, inRange) && neverOpened(address) == ""
 }
 
-// neverOpened names the reason why no browser may connect to an address, or returns "".
+// neverOpened returns the reason why no browser may connect to an address, or "" if there is none.
 func neverOpened(address netip.Addr) string {
 	address = unwrap(address)
 	switch {
@@ -59,11 +62,13 @@ func neverOpened(address netip.Addr) string {
 	return ""
 }
 
+// unwrap returns the IPv4 address that an IPv6 address embeds, or else the address itself without its zone.
 func unwrap(address netip.Addr) netip.Addr {
-	if address = address.WithZone(""); address.IsLoopback() || address.IsUnspecified() {
+	address = address.WithZone("")
+	if address.IsLoopback() || address.IsUnspecified() {
 		return address.Unmap()
 	}
-	for prefix, start := range wrappers {
+	for prefix, start := range ipv4Wrappers {
 		if prefix.Contains(address) {
 			return netip.AddrFrom4([4]byte(address.AsSlice()[start : start+4]))
 		}
@@ -71,6 +76,7 @@ func unwrap(address netip.Addr) netip.Addr {
 	return address.Unmap()
 }
 
+// isThisComputer reports whether an address is local. It says yes if the network interfaces cannot be listed.
 func isThisComputer(address netip.Addr) bool {
 	if address.IsLoopback() || address.IsUnspecified() {
 		return true
@@ -82,7 +88,7 @@ func isThisComputer(address netip.Addr) bool {
 	})
 }
 
-// parseAddress reads a host as a browser does, for which 2852039166 and 0xa9.254.43518 are addresses.
+// parseAddress parses a host as an IP address in the way a browser does, so 2852039166 and 0xa9.254.43518 are valid.
 func parseAddress(host string) (netip.Addr, bool) {
 	if address, err := netip.ParseAddr(host); err == nil {
 		return address, true

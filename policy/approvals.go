@@ -14,30 +14,31 @@ import (
 )
 
 const (
-	approvalLife  = 30 * time.Minute
-	mostApprovals = 200
+	approvalLifetime = 30 * time.Minute
+	maxApprovals     = 200
 )
 
-// Action is something that needs a person's consent.
+// Action is something that needs the person's approval.
 type Action struct {
-	// Site is an origin, and Page the URL, of the frame in which it would happen. Consent to a Skill has neither.
+	// Site is the origin and Page the URL of the frame where the action would happen. Both are empty for the
+	// approval of a Skill.
 	Site string `json:"site"`
 	Page string `json:"page"`
-	// Script is true for running code in the page, which is held once for each site.
+	// Script is true if the action runs code in the page. That is approved once for each site.
 	Script bool `json:"script,omitempty"`
-	// Handover asks the person to do something themselves, which What then says.
+	// Handover is true if the person is asked to do something themselves. What then holds the request.
 	Handover bool `json:"handover,omitempty"`
 	// Picture shows what would be pressed.
 	Picture []byte `json:"-"`
-	// What is like `press button "Pay"`. Row and Shown help the person to judge it.
+	// What describes the action, as in `press button "Pay"`. Row and Shown help the person to judge it.
 	What  string   `json:"what"`
 	Row   string   `json:"row,omitempty"`
 	Shown []string `json:"shown,omitempty"`
-	// Values is all that the form would send, passwords included. It is only ever hashed.
+	// Values holds everything that the form would send, passwords included. It is only hashed, never shown.
 	Values string `json:"-"`
 }
 
-// Same reports whether consent to one action is consent to the other.
+// Same reports whether an approval of one action also covers the other.
 func (a Action) Same(other Action) bool { return a.digest() == other.digest() }
 
 func (a Action) digest() [sha256.Size]byte {
@@ -47,7 +48,7 @@ func (a Action) digest() [sha256.Size]byte {
 	return sha256.Sum256(fmt.Appendf(nil, "%q", []string{a.Site, a.Page, a.What, a.Row, a.Values}))
 }
 
-// String is the action on one line, with the page's words in quotes.
+// String describes the action on one line. Text from the page is in quotes.
 func (a Action) String() string {
 	row := ""
 	if a.Row != "" {
@@ -56,7 +57,8 @@ func (a Action) String() string {
 	return words.Join(" on ", words.Join(" ", a.What, row), a.Site)
 }
 
-// NeedsApproval reports whether a --confirm mode applies on a site. `loggedIn` is true of a profile with the person's logins.
+// NeedsApproval reports whether writes on a site need approval in the given --confirm mode.
+// loggedIn says whether the profile holds the person's logins.
 func NeedsApproval(mode string, loggedIn bool, site string) bool {
 	if mode == "always" || mode == "never" {
 		return mode == "always"
@@ -68,7 +70,7 @@ func NeedsApproval(mode string, loggedIn bool, site string) bool {
 // Verdict is a person's answer.
 type Verdict string
 
-// The answers. ApprovedSite holds for all that the session goes on to do on that site.
+// These are the possible verdicts. ApprovedSite also covers everything that the session later does on that site.
 const (
 	Unanswered   Verdict = ""
 	ApprovedOnce Verdict = "once"
@@ -76,7 +78,7 @@ const (
 	Denied       Verdict = "denied"
 )
 
-// Approval is a held action.
+// Approval is a request to approve an action, with the person's verdict once there is one.
 type Approval struct {
 	ID string `json:"id"`
 	Action
@@ -85,52 +87,65 @@ type Approval struct {
 	Verdict Verdict   `json:"verdict,omitempty"`
 
 	asker string
-	// orphan is true once its session has ended.
+	// orphan is true once the session that asked has ended.
 	orphan   bool
 	digest   [sha256.Size]byte
 	answered chan struct{}
 }
 
-// Answered is closed once there is a verdict.
+// Answered returns a channel that closes once there is a verdict.
 func (a Approval) Answered() <-chan struct{} { return a.answered }
 
-// Approvals holds the actions that wait for a person, and the answers that wait for their action. No tool reaches Answer.
+// Approvals holds the actions that wait for the person, and the verdicts that have not been used yet.
+// No tool can call Answer, so an agent cannot approve its own action.
 type Approvals struct {
 	mu   sync.Mutex
 	held []*Approval
-	// sites holds, for each session, the sites on which scripts (false) or all actions (true) are approved.
+	// sites holds the approved sites of each session. The value is true if all actions are approved there, and
+	// false if only scripts are.
 	sites map[string]map[string]bool
 }
 
 func (b *Approvals) expire() {
-	b.held = slices.DeleteFunc(b.held, func(held *Approval) bool { return time.Since(held.Asked) > approvalLife })
+	b.held = slices.DeleteFunc(b.held, func(held *Approval) bool { return time.Since(held.Asked) > approvalLifetime })
 }
 
-// Claim uses up an action's approval, if there is one. One whose session has ended serves another of the
-// same `asker`, as each run of a script has a session of its own.
+// Claim reports whether an action is approved, and uses up its approval. An approval whose session has ended can be
+// claimed by another session of the same asker, because each run of a script has a session of its own.
 func (b *Approvals) Claim(session, asker string, action Action) bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	held := b.find(session, asker, action)
 	if held != nil && held.Verdict != Unanswered && held.Verdict != Denied {
 		held.Session = session
-		b.extend(held)
+		b.grantSite(held)
 		b.held = slices.DeleteFunc(b.held, func(other *Approval) bool { return other == held })
 		return true
 	}
-	everything, known := b.sites[session][action.Site]
-	return (everything || (known && action.Script)) && (held == nil || held.Verdict != Denied)
+	if held != nil && held.Verdict == Denied {
+		return false
+	}
+	allActions, listed := b.sites[session][action.Site]
+	return allActions || (listed && action.Script)
 }
 
-// Held returns the request for an action's approval, and makes one if need be.
+// Held returns the request to approve an action, and creates it if there is none.
 func (b *Approvals) Held(session, asker string, action Action) Approval {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	held := b.find(session, asker, action)
 	if held == nil {
-		held = &Approval{ID: b.newID(), Action: action, Asked: time.Now(), asker: asker, digest: action.digest(), answered: make(chan struct{})}
+		held = &Approval{
+			ID:       b.newID(),
+			Action:   action,
+			Asked:    time.Now(),
+			asker:    asker,
+			digest:   action.digest(),
+			answered: make(chan struct{}),
+		}
 		held.Values = ""
-		b.held = append(b.held[max(0, len(b.held)+1-mostApprovals):], held)
+		excess := max(0, len(b.held)+1-maxApprovals)
+		b.held = append(b.held[excess:], held)
 	}
 	held.Session, held.orphan = session, false
 	return *held
@@ -139,15 +154,16 @@ func (b *Approvals) Held(session, asker string, action Action) Approval {
 func (b *Approvals) find(session, asker string, action Action) *Approval {
 	b.expire()
 	digest := action.digest()
-	if at := slices.IndexFunc(b.held, func(held *Approval) bool {
-		return held.asker == asker && held.digest == digest && (held.orphan || held.Session == session)
-	}); at >= 0 {
-		return b.held[at]
+	for _, held := range b.held {
+		if held.asker == asker && held.digest == digest && (held.orphan || held.Session == session) {
+			return held
+		}
 	}
 	return nil
 }
 
-func (b *Approvals) extend(held *Approval) {
+// grantSite records a verdict that lasts for the rest of the session: the approval of a site, or of scripts on it.
+func (b *Approvals) grantSite(held *Approval) {
 	if held.Verdict != ApprovedSite && (!held.Script || held.Verdict != ApprovedOnce) {
 		return
 	}
@@ -169,14 +185,15 @@ func (b *Approvals) newID() string {
 	}
 }
 
-// Answer gives the person's verdict, or changes one that has not been used yet.
+// Answer records the person's verdict, or changes a verdict that has not been used yet.
 func (b *Approvals) Answer(id string, verdict Verdict) (Approval, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.expire()
 	at := slices.IndexFunc(b.held, func(held *Approval) bool { return held.ID == id })
 	if at < 0 {
-		return Approval{}, fmt.Errorf("nothing is held under %s: it has been used, or is over %.0f minutes old", words.Quote(id), approvalLife.Minutes())
+		return Approval{}, fmt.Errorf("nothing is held under %s: it has been used, or is over %.0f minutes old",
+			words.Quote(id), approvalLifetime.Minutes())
 	}
 	held := b.held[at]
 	if held.Site == "" && verdict == ApprovedSite {
@@ -188,14 +205,15 @@ func (b *Approvals) Answer(id string, verdict Verdict) (Approval, error) {
 	case ApprovedSite:
 		delete(b.sites[held.Session], held.Site)
 	}
-	if held.Verdict = cmp.Or(verdict, Denied); verdict == ApprovedSite {
-		b.extend(held)
+	held.Verdict = cmp.Or(verdict, Denied)
+	if verdict == ApprovedSite {
+		b.grantSite(held)
 		b.approveSiblings(held)
 	}
 	return *held, nil
 }
 
-// approveSiblings answers the session's other actions on a site that has been approved as a whole.
+// approveSiblings approves the session's other waiting actions on a site that has been approved as a whole.
 func (b *Approvals) approveSiblings(approved *Approval) {
 	for _, held := range b.held {
 		if held.Session == approved.Session && held.Site == approved.Site && held.Verdict == Unanswered {
@@ -205,7 +223,7 @@ func (b *Approvals) approveSiblings(approved *Approval) {
 	}
 }
 
-// List returns what is held, answered or not, oldest first.
+// List returns all requests, answered or not, oldest first.
 func (b *Approvals) List() []Approval {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -217,12 +235,15 @@ func (b *Approvals) List() []Approval {
 	return all
 }
 
-// Forget ends what was approved for the rest of a session and, unless its work may be run again, what it has held.
+// Forget drops the approved sites and the requests of a session that has ended. If mayRunAgain is true, requests that
+// were not denied are kept for the next run to claim.
 func (b *Approvals) Forget(session string, mayRunAgain bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	delete(b.sites, session)
-	b.held = slices.DeleteFunc(b.held, func(held *Approval) bool { return held.Session == session && (!mayRunAgain || held.Verdict == Denied) })
+	b.held = slices.DeleteFunc(b.held, func(held *Approval) bool {
+		return held.Session == session && (!mayRunAgain || held.Verdict == Denied)
+	})
 	for _, held := range b.held {
 		held.orphan = held.orphan || held.Session == session
 	}

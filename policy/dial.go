@@ -19,7 +19,7 @@ import (
 
 const (
 	dialTimeout = 20 * time.Second
-	// nextAddressDelay is how long an address that says nothing holds up the next one.
+	// nextAddressDelay is how long to wait for one address to answer before also dialing the next.
 	nextAddressDelay = 250 * time.Millisecond
 )
 
@@ -38,6 +38,7 @@ func (n *Network) connect(ctx context.Context, place string) (net.Conn, error) {
 	return n.dialFirst(ctx, addresses)
 }
 
+// dialFirst dials the addresses in turn, with a short delay between them, and returns the first connection made.
 func (n *Network) dialFirst(ctx context.Context, addresses []netip.AddrPort) (net.Conn, error) {
 	type attempt struct {
 		conn net.Conn
@@ -64,7 +65,8 @@ func (n *Network) dialFirst(ctx context.Context, addresses []netip.AddrPort) (ne
 			if done.err == nil {
 				return done.conn, nil
 			}
-			if failed++; failed == 1 {
+			failed++
+			if failed == 1 {
 				firstErr = done.err
 			}
 		case <-time.After(nextAddressDelay):
@@ -82,8 +84,8 @@ func (n *Network) dial(ctx context.Context, address netip.AddrPort) (net.Conn, e
 	return new(net.Dialer).DialContext(ctx, "tcp", address.String())
 }
 
-// upstreamFor returns the person's own proxy for a URL, if the environment names one. That proxy
-// resolves names itself, so the rules can judge only what this computer's resolver says.
+// upstreamFor returns the person's own proxy for a URL, if the environment names one. That proxy resolves names
+// itself, so the rules can check only the addresses that this computer's resolver returns.
 func (n *Network) upstreamFor(ctx context.Context, target *url.URL) (*url.URL, error) {
 	upstream, err := httpproxy.FromEnvironment().ProxyFunc()(target)
 	if upstream == nil || err != nil {
@@ -112,9 +114,10 @@ func (n *Network) open(ctx context.Context, place string) (net.Conn, error) {
 		return n.connect(ctx, place)
 	}
 	if upstream.Scheme != "http" && upstream.Scheme != "https" {
-		return nil, fault.New(fault.NavigationFailed, "HTTPS_PROXY is a %s proxy; qz can use only http and https ones.", upstream.Scheme)
+		return nil, fault.New(fault.NavigationFailed,
+			"HTTPS_PROXY is a %s proxy; qz can use only http and https ones.", upstream.Scheme)
 	}
-	conn, err := n.root().connect(ctx, placeOf(upstream.Scheme+"://"+upstream.Host))
+	conn, err := n.root().connect(ctx, hostPortOf(upstream.Scheme+"://"+upstream.Host))
 	if err != nil {
 		return nil, fmt.Errorf("HTTPS_PROXY: %w", err)
 	}
@@ -132,7 +135,8 @@ func askForTunnel(conn net.Conn, upstream *url.URL, place string) error {
 	request := &http.Request{Method: http.MethodConnect, URL: &url.URL{Opaque: place}, Host: place, Header: http.Header{}}
 	if user := upstream.User; user != nil {
 		password, _ := user.Password()
-		request.Header.Set("Proxy-Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password)))
+		credentials := base64.StdEncoding.EncodeToString([]byte(user.Username() + ":" + password))
+		request.Header.Set("Proxy-Authorization", "Basic "+credentials)
 	}
 	if err := conn.SetDeadline(time.Now().Add(dialTimeout)); err != nil {
 		return err
@@ -140,7 +144,7 @@ func askForTunnel(conn net.Conn, upstream *url.URL, place string) error {
 	if err := request.Write(conn); err != nil {
 		return err
 	}
-	// The browser speaks first in a tunnel, so the reader takes nothing but this answer.
+	// In a tunnel the browser sends first, so the buffered reader cannot consume anything beyond this response.
 	response, err := http.ReadResponse(bufio.NewReader(conn), request) //nolint:bodyclose // Its body is the tunnel.
 	if err != nil {
 		return err

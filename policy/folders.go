@@ -22,27 +22,28 @@ var (
 
 // Folders says where a session may read and write files. All paths are absolute.
 type Folders struct {
-	// Home is QZ_HOME, which holds the person's logins and is never read for a page.
+	// Home is QZ_HOME. It holds the person's logins, so no file in it is ever given to a page.
 	Home string
 	// Roots are the client's MCP roots, or its working directory.
 	Roots []string
-	// Out and Files are the flags of those names, or empty.
+	// Out and Files are the values of --out and --files, or empty.
 	Out, Files string
-	// Below is the folder within the output folder that takes saved files, if any.
+	// Below is the subfolder of the output folder where files are saved, or empty.
 	Below string
-	// Confined sessions read nothing from the workspace.
+	// Confined is true for a confined session, which may read nothing from the workspace.
 	Confined bool
 }
 
-// Workspace returns the roots that are narrow enough to be one.
+// Workspace returns the roots that are safe to use. It leaves out the root of a file system, any folder that is or
+// contains the person's home folder, and anything inside QZ_HOME.
 func (f Folders) Workspace() []string {
-	person, _ := os.UserHomeDir()
-	person = realPath(person)
+	userHome, _ := os.UserHomeDir()
+	userHome = realPath(userHome)
 	var usable []string
 	for _, root := range f.Roots {
 		root = realPath(root)
 		isTop := filepath.Dir(root) == root
-		if filepath.IsAbs(root) && !isTop && !within(root, person) && !within(realPath(f.Home), root) {
+		if filepath.IsAbs(root) && !isTop && !within(root, userHome) && !within(realPath(f.Home), root) {
 			usable = append(usable, root)
 		}
 	}
@@ -55,15 +56,17 @@ func (f Folders) Readable(path string) (string, error) {
 	if f.Files != "" {
 		allowed = []string{realPath(f.Files)}
 	} else if f.Confined {
-		return "", fault.New(fault.Blocked, "a confined session may read no file.").Advise("The person can start qz with --files FOLDER.")
+		return "", fault.New(fault.Blocked, "a confined session may read no file.").
+			Advise("The person can start qz with --files FOLDER.")
 	}
 	if len(allowed) == 0 {
 		return "", fault.New(fault.Blocked, "this client has no workspace, so no file may be read.").
 			Advise("The person can start qz with --files FOLDER.")
 	}
-	found := realPath(anchored(allowed[0], path))
+	found := realPath(resolveIn(allowed[0], path))
 	if !withinAny(allowed, found) || within(realPath(f.Home), found) {
-		return "", fault.New(fault.Blocked, "%s is outside the folders that files may come from: %s.", words.Quote(path), strings.Join(allowed, ", ")).
+		return "", fault.New(fault.Blocked, "%s is outside the folders that files may come from: %s.",
+			words.Quote(path), strings.Join(allowed, ", ")).
 			Advise("The person can start qz with --files FOLDER.")
 	}
 	if info, err := os.Stat(found); err != nil || !info.Mode().IsRegular() {
@@ -78,15 +81,17 @@ func (f Folders) Output() string {
 		return f.Out
 	}
 	if workspace := f.Workspace(); len(workspace) > 0 {
-		// A workspace's .qz may be a link that leads out of it.
-		if own := filepath.Join(workspace[0], ".qz", "out"); realPath(own) == own && hideFromGit(own) == nil {
+		// The workspace's .qz may be a symbolic link that leads out of the workspace.
+		own := filepath.Join(workspace[0], ".qz", "out")
+		if realPath(own) == own && hideFromGit(own) == nil {
 			return own
 		}
 	}
 	return filepath.Join(f.Home, "out")
 }
 
-func (f Folders) below() string {
+// saveFolder returns the Below subfolder, or the output folder itself if Below leads out of it.
+func (f Folders) saveFolder() string {
 	folder := realPath(f.Output())
 	if inner := filepath.Join(folder, f.Below); within(folder, realPath(inner)) {
 		return inner
@@ -96,10 +101,10 @@ func (f Folders) below() string {
 
 // Save writes content into the output folder, under a name that may come from a page.
 func (f Folders) Save(name string, content io.Reader) (string, error) {
-	return writeNew(filepath.Join(f.below(), safeName(name)), content)
+	return writeNew(filepath.Join(f.saveFolder(), safeName(name)), content)
 }
 
-// Append adds text to one of qz's own files below the output folder. No link leads it out of there.
+// Append adds text to one of qz's own files in the output folder. It follows no symbolic link out of that folder.
 func (f Folders) Append(path, text string) error {
 	folder := f.Output()
 	if err := os.MkdirAll(folder, 0o755); err != nil {
@@ -121,7 +126,7 @@ func (f Folders) Append(path, text string) error {
 	return errors.Join(err, file.Close())
 }
 
-// SetAside renames one of qz's own files below the output folder, if it exists, so that a new run can start it afresh.
+// SetAside renames one of qz's own files in the output folder, if it exists, so that a new run can start a new file.
 func (f Folders) SetAside(path string) error {
 	root, err := os.OpenRoot(f.Output())
 	if err != nil {
@@ -133,24 +138,27 @@ func (f Folders) SetAside(path string) error {
 		return unlessMissing(err)
 	}
 	extension := filepath.Ext(path)
-	return root.Rename(path, strings.TrimSuffix(path, extension)+info.ModTime().UTC().Format("-20060102-150405.000")+extension)
+	timestamp := info.ModTime().UTC().Format("-20060102-150405.000")
+	return root.Rename(path, strings.TrimSuffix(path, extension)+timestamp+extension)
 }
 
 // SaveAs writes content at a path that the agent chose, in the output folder or the workspace.
 func (f Folders) SaveAs(path string, content io.Reader) (string, error) {
 	allowed := f.Workspace()
 	if f.Out != "" {
-		allowed = slices.Compact(slices.Insert(allowed, 0, f.below(), realPath(f.Out)))
+		allowed = slices.Compact(slices.Insert(allowed, 0, f.saveFolder(), realPath(f.Out)))
 	}
 	if len(allowed) == 0 {
 		allowed = []string{realPath(filepath.Join(f.Home, "out"))}
 	}
-	wanted := realPath(anchored(allowed[0], path))
+	wanted := realPath(resolveIn(allowed[0], path))
 	inState := within(realPath(f.Home), wanted) && !within(realPath(filepath.Join(f.Home, "out")), wanted)
 	if inState {
 		return "", fault.New(fault.Blocked, "%s is in QZ_HOME, where no tool writes.", words.Quote(path))
-	} else if !withinAny(allowed, filepath.Dir(wanted)) {
-		return "", fault.New(fault.Blocked, "%s is outside the folders that qz may write to: %s.", words.Quote(path), strings.Join(allowed, ", "))
+	}
+	if !withinAny(allowed, filepath.Dir(wanted)) {
+		return "", fault.New(fault.Blocked, "%s is outside the folders that qz may write to: %s.",
+			words.Quote(path), strings.Join(allowed, ", "))
 	}
 	return writeNew(wanted, content)
 }
@@ -162,6 +170,7 @@ func unlessMissing(err error) error {
 	return err
 }
 
+// hideFromGit creates a folder with a .gitignore that ignores all of it. An existing folder is left as it is.
 func hideFromGit(folder string) error {
 	if _, err := os.Stat(folder); err == nil {
 		return nil
@@ -172,6 +181,7 @@ func hideFromGit(folder string) error {
 	return os.WriteFile(filepath.Join(folder, ".gitignore"), []byte("*\n"), 0o644)
 }
 
+// safeName turns a name from a page into a file name that is valid on every system.
 func safeName(name string) string {
 	name = strings.Trim(unsafeInName.ReplaceAllString(name, "_"), ". ")
 	extension := filepath.Ext(name)
@@ -188,7 +198,7 @@ func safeName(name string) string {
 	return stem + extension
 }
 
-// writeNew never replaces a file: where report.csv exists, it writes report-2.csv.
+// writeNew writes a new file and returns its path. It never replaces one: if report.csv exists, it writes report-2.csv.
 func writeNew(path string, content io.Reader) (string, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return "", cannotWrite(err)
@@ -214,14 +224,14 @@ func cannotWrite(err error) error {
 	return fault.New(fault.InvalidArguments, "the file could not be saved: %v.", err)
 }
 
-func anchored(folder, path string) string {
+func resolveIn(folder, path string) string {
 	if filepath.IsAbs(path) {
 		return filepath.Clean(path)
 	}
 	return filepath.Join(folder, path)
 }
 
-// realPath follows the links in as much of a path as exists.
+// realPath resolves the symbolic links in the part of a path that exists.
 func realPath(path string) string {
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		return resolved

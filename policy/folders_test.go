@@ -15,9 +15,11 @@ func newFolders(t *testing.T) (folders Folders, work, outside string) {
 	work, outside = realPath(t.TempDir()), realPath(t.TempDir())
 	home := filepath.Join(work, "state")
 	if err := errors.Join(
-		os.Mkdir(home, 0o700), os.Symlink(outside, filepath.Join(work, "link")),
+		os.Mkdir(home, 0o700),
+		os.Symlink(outside, filepath.Join(work, "link")),
 		os.WriteFile(filepath.Join(work, "own.txt"), []byte("own"), 0o600),
-		os.WriteFile(filepath.Join(home, "token"), nil, 0o600), os.WriteFile(filepath.Join(outside, "private.txt"), nil, 0o600),
+		os.WriteFile(filepath.Join(home, "token"), nil, 0o600),
+		os.WriteFile(filepath.Join(outside, "private.txt"), nil, 0o600),
 	); err != nil {
 		t.Fatal(err)
 	}
@@ -28,7 +30,9 @@ func TestWorkspaceIsNeverTooWide(t *testing.T) {
 	folders, work, person := newFolders(t)
 	t.Setenv("HOME", person)
 	project := filepath.Join(person, "project")
-	folders.Roots = []string{"/", person, filepath.Dir(person), folders.Home, filepath.Join(folders.Home, "profile"), "", work, project}
+	folders.Roots = []string{
+		"/", person, filepath.Dir(person), folders.Home, filepath.Join(folders.Home, "profile"), "", work, project,
+	}
 	if got := strings.Join(folders.Workspace(), " "); got != work+" "+project {
 		t.Errorf("the workspace is %s", got)
 	}
@@ -71,7 +75,8 @@ func TestSavingStaysInsideAndReplacesNothing(t *testing.T) {
 			t.Errorf("SaveAs(%q) = %q, %v", path, got, err)
 		}
 	}
-	if err := errors.Join(os.RemoveAll(filepath.Join(work, ".qz")), os.Symlink(outside, filepath.Join(work, ".qz"))); err != nil {
+	dotQZ := filepath.Join(work, ".qz")
+	if err := errors.Join(os.RemoveAll(dotQZ), os.Symlink(outside, dotQZ)); err != nil {
 		t.Fatal(err)
 	}
 	if got, err := folders.Save("a.txt", strings.NewReader("")); got != filepath.Join(folders.Home, "out", "a.txt") {

@@ -13,11 +13,11 @@ import (
 	"golang.org/x/net/publicsuffix"
 )
 
-const longestName = 253
+const maxHostLength = 253
 
 var hostName = regexp.MustCompile(`^([a-z0-9_]([a-z0-9_-]{0,61}[a-z0-9_])?\.)*[a-z_]([a-z0-9_-]{0,61}[a-z0-9_])?$`)
 
-// canonicalHost gives each name and address one spelling, so that rules can compare text.
+// canonicalHost returns the canonical form of a host name or address, so that rules can compare strings.
 func canonicalHost(host string) string {
 	if mapped, err := idna.Lookup.ToASCII(host); err == nil {
 		host = mapped
@@ -35,22 +35,22 @@ func isAddress(host string) bool {
 }
 
 func isName(host string) bool {
-	return len(host) <= longestName && hostName.MatchString(host) && !isAddress(host)
+	return len(host) <= maxHostLength && hostName.MatchString(host) && !isAddress(host)
 }
 
-func isBelow(host, name string) bool {
+func isSubdomain(host, name string) bool {
 	return strings.HasSuffix(host, "."+name) && !isAddress(host)
 }
 
-// isPublicSuffix reports whether strangers can have names directly under this one.
+// isPublicSuffix reports whether anyone can register a name directly under this one, as under co.uk.
 func isPublicSuffix(name string) bool {
 	suffix, _ := publicsuffix.PublicSuffix("any." + name)
 	return len(suffix) >= len(name)
 }
 
-func isLocalName(host string) bool { return host == "localhost" || isBelow(host, "localhost") }
+func isLocalName(host string) bool { return host == "localhost" || isSubdomain(host, "localhost") }
 
-// isLoopbackHost goes by the spelling alone.
+// isLoopbackHost reports whether a host is written as a loopback name or address. It does not ask DNS.
 func isLoopbackHost(host string) bool {
 	address, ok := parseAddress(host)
 	return isLocalName(host) || (ok && (unwrap(address).IsLoopback() || unwrap(address).IsUnspecified()))
@@ -58,7 +58,7 @@ func isLoopbackHost(host string) bool {
 
 func isWebPort(port uint16) bool { return port == 80 || port == 443 }
 
-// hostRule is a name or, with `below`, every name under it.
+// hostRule matches one host name or, if below is true, all its subdomains instead.
 type hostRule struct {
 	name  string
 	below bool
@@ -82,19 +82,24 @@ func parseHostRule(given string) (hostRule, error) {
 		return rule, fmt.Errorf("%s is a public suffix, under which anyone can have a name", rule.name)
 	case !strings.Contains(rule.name, "."):
 		return rule, errors.New("a host has two labels or more")
-	case isLocalName(rule.name) || isBelow(rule.name, "invalid") || slices.Contains(metadataNames, rule.name):
+	case isLocalName(rule.name) || isSubdomain(rule.name, "invalid") || slices.Contains(metadataNames, rule.name):
 		return rule, errors.New("that name never has a public address, so it could match nothing")
 	}
 	return rule, nil
 }
 
 func (r hostRule) matches(host string) bool {
-	return (r.below && isBelow(host, r.name)) || (!r.below && host == r.name)
+	return (r.below && isSubdomain(host, r.name)) || (!r.below && host == r.name)
 }
 
-func (r hostRule) String() string { return map[bool]string{true: "*."}[r.below] + r.name }
+func (r hostRule) String() string {
+	if r.below {
+		return "*." + r.name
+	}
+	return r.name
+}
 
-// site is a named site. Port 0 stands for 80 and 443.
+// site is a site that the person named with --site. Port 0 means ports 80 and 443.
 type site struct {
 	host string
 	port uint16
@@ -130,9 +135,10 @@ func (s site) is(host string, port uint16) bool {
 	return host == s.host && (port == s.port || (s.port == 0 && isWebPort(port)))
 }
 
-// holds reports whether a name is a subdomain. A site of one label has none: "wiki" is a top-level domain too.
-func (s site) holds(host string) bool {
-	return strings.Contains(s.host, ".") && !isAddress(s.host) && isBelow(host, s.host)
+// hasSubdomain reports whether a host is a subdomain of the site. A site with a one-label name has no subdomains,
+// because a name such as "wiki" may also be a top-level domain.
+func (s site) hasSubdomain(host string) bool {
+	return strings.Contains(s.host, ".") && !isAddress(s.host) && isSubdomain(host, s.host)
 }
 
 func (s site) String() string {
@@ -142,7 +148,7 @@ func (s site) String() string {
 	return net.JoinHostPort(s.host, strconv.Itoa(int(max(s.port, 80))))
 }
 
-// parseDomain reads the host of a block or a rate, which stands for its subdomains and all ports too.
+// parseDomain parses the host of a block or a rate limit. Such a host also covers its subdomains and all ports.
 func parseDomain(given string) (string, error) {
 	bare := strings.TrimPrefix(strings.TrimSpace(given), "*.")
 	if _, rest, isURL := strings.Cut(bare, "://"); isURL {
@@ -155,6 +161,11 @@ func parseDomain(given string) (string, error) {
 	return name, nil
 }
 
+// inDomain reports whether a block or rate limit on domain covers host. One on localhost or on a loopback address
+// covers every loopback host.
 func inDomain(host, domain string) bool {
-	return host == domain || isBelow(host, domain) || (isLoopbackHost(host) && isLoopbackHost(domain) && (isAddress(domain) || domain == "localhost"))
+	if host == domain || isSubdomain(host, domain) {
+		return true
+	}
+	return isLoopbackHost(host) && isLoopbackHost(domain) && (isAddress(domain) || domain == "localhost")
 }

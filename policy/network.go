@@ -1,4 +1,5 @@
-// Package policy decides where a browser may go, which files it may touch, what stays secret and what needs a person.
+// Package policy decides where a browser may connect, which files it may use, which values are masked as secrets and
+// which actions need the person's approval.
 package policy
 
 import (
@@ -15,35 +16,36 @@ import (
 	"qz/internal/words"
 )
 
-// Network is the way out for browsers. The zero value uses the real one, under the rules that always hold.
+// Network makes and checks the connections of browsers. The zero value uses the real network, and applies only the
+// rules that always hold, such as the ban on cloud metadata addresses.
 type Network struct {
-	// Resolve and Dial replace the system's, for tests.
+	// Resolve and Dial replace the system's resolver and dialer in tests.
 	Resolve func(ctx context.Context, host string) ([]netip.Addr, error)
 	Dial    func(ctx context.Context, address netip.AddrPort) (net.Conn, error)
 
-	// trunk is nil except in a Branch.
-	trunk *Network
+	// parent is the network that this one was branched from, or nil.
+	parent *Network
 
 	mu       sync.Mutex
 	reserved map[uint16]int
 	visited  map[string]time.Time
 	imposed  map[*Rules]func(place, reason string)
 	proxies  map[*Proxy]bool
-	// wasPublic holds the named sites that have had a public address.
+	// wasPublic holds the named sites that have resolved to a public address before.
 	wasPublic map[string]bool
 }
 
 // Branch returns a network for one browser profile, on which rules can be imposed.
-func (n *Network) Branch() *Network { return &Network{trunk: n.root()} }
+func (n *Network) Branch() *Network { return &Network{parent: n.root()} }
 
 func (n *Network) root() *Network {
-	if n.trunk != nil {
-		return n.trunk
+	if n.parent != nil {
+		return n.parent
 	}
 	return n
 }
 
-// Impose applies rules, to open connections too, until lift is called. `refused` hears of what they refuse.
+// Impose applies rules to new and open connections until lift is called. It reports each refusal to refused.
 func (n *Network) Impose(rules *Rules, refused func(place, reason string)) (lift func()) {
 	n.mu.Lock()
 	if n.imposed == nil {
@@ -70,17 +72,23 @@ func (n *Network) rules() map[*Rules]func(place, reason string) {
 
 // Reserve keeps browsers away from one of qz's own ports until release is called.
 func (n *Network) Reserve(port uint16) (release func()) {
-	n.root().count(port, 1)
-	return sync.OnceFunc(func() { n.root().count(port, -1) })
+	n.root().addReservations(port, 1)
+	return sync.OnceFunc(func() { n.root().addReservations(port, -1) })
 }
 
 // IsOwn reports whether a URL is on one of the reserved ports.
 func (n *Network) IsOwn(address string) bool {
 	host, port, err := destination(address)
-	return err == nil && isLoopbackHost(host) && n.root().count(port, 0) > 0
+	return err == nil && isLoopbackHost(host) && n.root().isReserved(port)
 }
 
-func (n *Network) count(port uint16, change int) int {
+func (n *Network) isReserved(port uint16) bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.reserved[port] > 0
+}
+
+func (n *Network) addReservations(port uint16, change int) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if n.reserved == nil {
@@ -92,13 +100,12 @@ func (n *Network) count(port uint16, change int) int {
 	} else {
 		n.reserved[port] = total
 	}
-	return total
 }
 
-// checkName applies the rules that need no DNS. A name that is refused is never looked up: a lookup is a way out too.
+// checkName applies the rules that need no DNS. A refused name is never looked up, since a DNS query can leak data too.
 func (n *Network) checkName(host string, port uint16) error {
-	// The browser's own services are pointed at such names, and are no one's finding.
-	if isBelow(host, "invalid") {
+	// qz points the browser's own background services at such names, so they fail without being reported.
+	if isSubdomain(host, "invalid") {
 		return &net.DNSError{Err: "no such host", Name: host, IsNotFound: true}
 	}
 	if slices.Contains(metadataNames, host) {
@@ -112,8 +119,8 @@ func (n *Network) checkName(host string, port uint16) error {
 	return nil
 }
 
-// addresses checks the name, resolves it once and checks every answer. Callers dial those
-// literals, which leaves DNS no second chance to answer differently.
+// addresses checks a name, resolves it once and checks every address. Callers dial those exact addresses, so a second
+// DNS answer cannot redirect the connection.
 func (n *Network) addresses(ctx context.Context, host string, port uint16) ([]netip.AddrPort, error) {
 	if err := n.checkName(host, port); err != nil {
 		return nil, err
@@ -136,7 +143,7 @@ func (n *Network) checkAddress(host string, port uint16, address netip.Addr) err
 	if reason := neverOpened(address); reason != "" {
 		return n.refuse(nil, host, port, reason)
 	}
-	if n.root().count(port, 0) > 0 && isThisComputer(unwrap(address)) {
+	if n.root().isReserved(port) && isThisComputer(unwrap(address)) {
 		return n.refuse(nil, host, port, "one of qz's own ports")
 	}
 	for rules := range n.rules() {
@@ -147,8 +154,10 @@ func (n *Network) checkAddress(host string, port uint16, address netip.Addr) err
 	return nil
 }
 
-// checkRebinding keeps a public site from turning its pages, which the browser trusts as one origin, on the intranet.
+// checkRebinding refuses a named site that once had a public address and now has a private one. The browser would treat
+// both as one origin, which would let the site's pages read the intranet (DNS rebinding).
 func (n *Network) checkRebinding(host string, port uint16, found []netip.Addr) error {
+	isPrivate := func(address netip.Addr) bool { return !isPublic(address) }
 	for rules := range n.rules() {
 		if !rules.isSite(host, port) {
 			continue
@@ -158,7 +167,7 @@ func (n *Network) checkRebinding(host string, port uint16, found []netip.Addr) e
 			n.wasPublic = map[string]bool{}
 		}
 		n.wasPublic[host] = n.wasPublic[host] || slices.ContainsFunc(found, isPublic)
-		rebound := n.wasPublic[host] && slices.ContainsFunc(found, func(address netip.Addr) bool { return !isPublic(address) })
+		rebound := n.wasPublic[host] && slices.ContainsFunc(found, isPrivate)
 		n.mu.Unlock()
 		if rebound {
 			return n.refuse(rules, host, port, "a public site whose name now gives a private address")
@@ -180,12 +189,14 @@ func (n *Network) lookUp(ctx context.Context, host string) ([]netip.Addr, error)
 	return net.DefaultResolver.LookupNetIP(ctx, "ip", host)
 }
 
-// refuse makes one decision into both the error and the log's line. `by` is nil for a rule that always holds.
+// refuse returns the error for a refused connection, and reports the refusal to the sessions that it concerns.
+// by is the set of rules that refused it, or nil for a rule that always holds.
 func (n *Network) refuse(by *Rules, host string, port uint16, reason string) error {
-	place := net.JoinHostPort(words.Clip(host, longestName), fmt.Sprint(port))
+	place := net.JoinHostPort(words.Clip(host, maxHostLength), fmt.Sprint(port))
 	failure := fault.New(fault.Blocked, "%s is %s, which qz never opens.", place, reason)
 	if by != nil {
-		failure = fault.New(fault.Blocked, "%s is %s.", place, reason).Advise("No tool can change that; tell the person if the task needs it.")
+		failure = fault.New(fault.Blocked, "%s is %s.", place, reason).
+			Advise("No tool can change that; tell the person if the task needs it.")
 	}
 	for rules, refused := range n.rules() {
 		if rules.confined && by != nil {
@@ -198,7 +209,7 @@ func (n *Network) refuse(by *Rules, host string, port uint16, reason string) err
 	return failure
 }
 
-// Paces reports whether any navigation may have to wait for its turn.
+// Paces reports whether any rate limit is in force.
 func (n *Network) Paces() bool {
 	for rules := range n.rules() {
 		if len(rules.rates) > 0 {
@@ -208,8 +219,8 @@ func (n *Network) Paces() bool {
 	return false
 }
 
-// TakeTurn counts a navigation to a URL and returns 0, or returns how long it must wait before it asks again.
-// Turns are counted across sessions, as the host sees them.
+// TakeTurn applies the rate limits to a navigation. It either records the navigation and returns 0, or returns how long
+// to wait before asking again. Navigations are counted across all sessions, because that is what the host sees.
 func (n *Network) TakeTurn(address string) time.Duration {
 	host, _, _ := destination(address)
 	intervals := map[string]time.Duration{}

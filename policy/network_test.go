@@ -74,16 +74,20 @@ func TestCheckURL(t *testing.T) {
 			t.Errorf("CheckURL(%q) = %q, %v; want %q", given, got, err, want)
 		}
 	}
-	for _, given := range strings.Fields(`file:///etc/hosts data:text/html,x javascript:alert(1) chrome://settings view-source:http://site.test
-		about:settings ftp://site.test 169.254.169.254 http://2852039166/ http://0xa9.254.43518 http://0251.0376.0251.0376
-		http://169.254.169.254./ http://user@169.254.1.1 http://169.254.1.1\@site.test http://１６９.２５４.１.１ http://[::ffff:169.254.169.254]
-		http://[64:ff9b::a9fe:a9fe] http://[2002:a9fe:a9fe::] http://[fe80::1] http://[fd00:ec2::254] 168.63.129.16 100.100.100.200
+	for _, given := range strings.Fields(`
+		file:///etc/hosts data:text/html,x javascript:alert(1) chrome://settings view-source:http://site.test
+		about:settings ftp://site.test 169.254.169.254 http://2852039166/ http://0xa9.254.43518
+		http://0251.0376.0251.0376 http://169.254.169.254./ http://user@169.254.1.1 http://169.254.1.1\@site.test
+		http://１６９.２５４.１.１ http://[::ffff:169.254.169.254] http://[64:ff9b::a9fe:a9fe]
+		http://[2002:a9fe:a9fe::] http://[fe80::1] http://[fd00:ec2::254] 168.63.129.16 100.100.100.200
 		http://Metadata.Google.Internal./ mixed.test localhost:7001 0.0.0.0:7001 http://[::1]:7001`) {
 		if got, err := network.CheckURL(t.Context(), given); !fault.Is(err, fault.Blocked) {
 			t.Errorf("CheckURL(%q) = %q, %v; want it blocked", given, got, err)
 		}
 	}
-	for _, given := range []string{"", "two words", "http://", "http://site.test:99999", "http:site.test", "/path/only", "./page.html"} {
+	for _, given := range []string{
+		"", "two words", "http://", "http://site.test:99999", "http:site.test", "/path/only", "./page.html",
+	} {
 		if got, err := network.CheckURL(t.Context(), given); !fault.Is(err, fault.InvalidArguments) {
 			t.Errorf("CheckURL(%q) = %q, %v; want it invalid", given, got, err)
 		}
@@ -128,7 +132,8 @@ func TestProxyDialsOnlyWhatItChecked(t *testing.T) {
 		t.Errorf("the server saw %q, %v", got, err)
 	}
 	for _, refused := range []string{"http://mixed.test/", "https://mixed.test/", "http://169.254.169.254/", proxy.URL()} {
-		if _, err := get(t, client, "http://site.test/?to="+refused); err == nil || !fault.Is(proxy.Failure(refused), fault.Blocked) {
+		_, err := get(t, client, "http://site.test/?to="+refused)
+		if err == nil || !fault.Is(proxy.Failure(refused), fault.Blocked) {
 			t.Errorf("%s: %v, %v", refused, err, proxy.Failure(refused))
 		}
 	}
@@ -157,7 +162,8 @@ func TestProxyTunnelsThroughThePersonsProxy(t *testing.T) {
 	if got, _ := io.ReadAll(conn); string(got) != "CONNECT only-they-know.test:443 Basic YTpi hello\n" {
 		t.Errorf("their proxy saw %q", got)
 	}
-	if _, err := network.open(t.Context(), "mixed.test:443"); !fault.Is(err, fault.Blocked) || !slices.Equal(network.dialed, []string{"10.0.0.9:3128"}) {
+	_, err = network.open(t.Context(), "mixed.test:443")
+	if !fault.Is(err, fault.Blocked) || !slices.Equal(network.dialed, []string{"10.0.0.9:3128"}) {
 		t.Errorf("%v, after dialing %v", err, network.dialed)
 	}
 }

@@ -11,10 +11,10 @@ import (
 
 const operatorFormat = 1
 
-// Operator is what the policy files say. No flag loosens it.
+// Operator holds the settings of the operator's policy files. No flag can loosen them.
 type Operator struct {
 	ForbidsPublic, ForbidsPrivate bool
-	// AllowsPublic is true only where a file says so, which an installed Skill needs to go to any public site.
+	// AllowsPublic is true only if a file says so explicitly. An installed Skill needs that to go to any public site.
 	AllowsPublic bool
 	Block        []string
 }
@@ -26,7 +26,7 @@ func systemPolicyFile() string {
 	return "/etc/qz/policy.yaml"
 }
 
-// LoadOperator reads the computer's policy file and that of a QZ_HOME. Whatever either forbids is forbidden.
+// LoadOperator reads the system-wide policy file and the one in QZ_HOME. Whatever either forbids is forbidden.
 func LoadOperator(home string) (Operator, error) {
 	var operator Operator
 	err := errors.Join(operator.read(systemPolicyFile()), operator.read(filepath.Join(home, "policy.yaml")))
@@ -47,7 +47,8 @@ func (o *Operator) read(path string) error {
 	return file.Fields(map[string]func(yamlfile.Value) error{
 		"allowPublic": func(value yamlfile.Value) error {
 			allowed, err := value.Bool()
-			o.AllowsPublic, o.ForbidsPublic = o.AllowsPublic || allowed, o.ForbidsPublic || !allowed
+			o.AllowsPublic = o.AllowsPublic || allowed
+			o.ForbidsPublic = o.ForbidsPublic || !allowed
 			return err
 		},
 		"allowPrivate": func(value yamlfile.Value) error {

@@ -21,16 +21,16 @@ import (
 const (
 	rememberedFailures = 256
 	// flushDelay lets a small response go out in one write. A stream is passed on at once.
-	flushDelay     = 2 * time.Millisecond
-	idleConnection = 90 * time.Second
+	flushDelay  = 2 * time.Millisecond
+	idleTimeout = 90 * time.Second
 )
 
-// Proxy stands between a browser and the network. Unlike request interception, it also sees
+// Proxy is the HTTP proxy through which a browser reaches the network. Unlike request interception, it also sees
 // redirects, WebSockets and workers.
 type Proxy struct {
 	network *Network
 	server  *http.Server
-	// direct dials under the rules. chained dials the person's own proxy, which may well be private.
+	// direct dials under the session's rules. chained dials the person's own proxy, which may have a private address.
 	direct, chained *http.Transport
 	address         string
 	release         func()
@@ -42,7 +42,8 @@ type Proxy struct {
 	tunnels  map[net.Conn]string
 }
 
-// StartProxy listens on a loopback port until the proxy is closed. `refused` may be nil, and must not block.
+// StartProxy starts a proxy on a loopback port. It calls refused, if that is not nil, for each connection that the
+// rules refuse. refused must not block.
 func (n *Network) StartProxy(refused func(place string, why error)) (*Proxy, error) {
 	ctx, stop := context.WithCancel(context.Background())
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
@@ -52,8 +53,14 @@ func (n *Network) StartProxy(refused func(place string, why error)) (*Proxy, err
 	}
 	address := listener.Addr().(*net.TCPAddr).AddrPort()
 	p := &Proxy{
-		network: n, address: address.String(), release: n.Reserve(address.Port()), stop: stop, refused: refused,
-		direct: newTransport(n), chained: newTransport(n.root()), tunnels: map[net.Conn]string{},
+		network: n,
+		address: address.String(),
+		release: n.Reserve(address.Port()),
+		stop:    stop,
+		refused: refused,
+		direct:  newTransport(n),
+		chained: newTransport(n.root()),
+		tunnels: map[net.Conn]string{},
 	}
 	p.chained.Proxy = func(r *http.Request) (*url.URL, error) { return httpproxy.FromEnvironment().ProxyFunc()(r.URL) }
 	n.mu.Lock()
@@ -64,12 +71,15 @@ func (n *Network) StartProxy(refused func(place string, why error)) (*Proxy, err
 	n.mu.Unlock()
 	silent := log.New(io.Discard, "", 0)
 	forward := &httputil.ReverseProxy{
-		Rewrite:        keepAsSent,
-		Transport:      roundTripper(p.forward),
-		FlushInterval:  flushDelay,
-		BufferPool:     copyBuffers{},
-		ErrorLog:       silent,
-		ModifyResponse: func(r *http.Response) error { p.remember(r.Request.URL.String(), nil); return nil },
+		Rewrite:       keepAsSent,
+		Transport:     roundTripper(p.forward),
+		FlushInterval: flushDelay,
+		BufferPool:    copyBuffers{},
+		ErrorLog:      silent,
+		ModifyResponse: func(r *http.Response) error {
+			p.remember(r.Request.URL.String(), nil)
+			return nil
+		},
 		ErrorHandler: func(w http.ResponseWriter, r *http.Request, err error) {
 			p.remember(r.URL.String(), err)
 			failRequest(w)
@@ -77,7 +87,7 @@ func (n *Network) StartProxy(refused func(place string, why error)) (*Proxy, err
 	}
 	p.server = &http.Server{
 		Handler:           p.route(forward),
-		ReadHeaderTimeout: idleConnection,
+		ReadHeaderTimeout: idleTimeout,
 		ErrorLog:          silent,
 		BaseContext:       func(net.Listener) context.Context { return ctx },
 	}
@@ -85,7 +95,7 @@ func (n *Network) StartProxy(refused func(place string, why error)) (*Proxy, err
 	return p, nil
 }
 
-// Serve has the proxy answer on one more listener, until it is closed.
+// Serve makes the proxy accept connections on one more listener, until the proxy is closed.
 func (p *Proxy) Serve(listener net.Listener) {
 	go p.server.Serve(listener) //nolint:errcheck // It ends only when the proxy is closed.
 }
@@ -96,7 +106,7 @@ func newTransport(n *Network) *http.Transport {
 		DisableCompression:  true,
 		ReadBufferSize:      32 << 10,
 		MaxIdleConnsPerHost: 8,
-		IdleConnTimeout:     idleConnection,
+		IdleConnTimeout:     idleTimeout,
 	}
 }
 
@@ -104,7 +114,7 @@ type roundTripper func(*http.Request) (*http.Response, error)
 
 func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
 
-// forward checks each request's name: its connection may be older than a rule.
+// forward sends a plain HTTP request. It checks the host every time, since a reused connection may predate a rule.
 func (p *Proxy) forward(r *http.Request) (*http.Response, error) {
 	host, port, err := destination("http://" + r.URL.Host)
 	if err == nil {
@@ -116,13 +126,14 @@ func (p *Proxy) forward(r *http.Request) (*http.Response, error) {
 	}
 	if err != nil {
 		return nil, err
-	} else if upstream != nil {
+	}
+	if upstream != nil {
 		return p.chained.RoundTrip(r)
 	}
 	return p.direct.RoundTrip(r)
 }
 
-// cutOff ends the connections that new rules would not have allowed.
+// cutOff closes the connections that new rules would not have allowed.
 func (p *Proxy) cutOff(rules *Rules) {
 	if len(rules.blocks) == 0 && !rules.operator.ForbidsPrivate && !rules.operator.ForbidsPublic {
 		return
@@ -130,17 +141,17 @@ func (p *Proxy) cutOff(rules *Rules) {
 	p.direct.CloseIdleConnections()
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for far, place := range p.tunnels {
+	for upstream, place := range p.tunnels {
 		host, port, _ := destination("https://" + place)
-		remote, _ := netip.ParseAddrPort(far.RemoteAddr().String())
+		remote, _ := netip.ParseAddrPort(upstream.RemoteAddr().String())
 		if rules.refusesName(host, port) != "" || rules.refusesAddress(host, port, remote.Addr()) != "" {
-			far.Close()
+			upstream.Close()
 		}
 	}
 }
 
-// failRequest gives the browser a network error. An error page would pass for the site's own
-// answer, and on a connection that is merely dropped the browser sends the request again.
+// failRequest makes the browser see a network error, by sending a malformed response. An error page would look like the
+// site's own response, and if the connection were only closed the browser would send the request again.
 func failRequest(w http.ResponseWriter) {
 	if conn, _, err := http.NewResponseController(w).Hijack(); err == nil {
 		_, _ = io.WriteString(conn, "HTTP/1.1 502 Bad Gateway\r\nContent-Length: 1\r\nContent-Length: 2\r\n\r\n")
@@ -148,7 +159,7 @@ func failRequest(w http.ResponseWriter) {
 	}
 }
 
-// keepAsSent undoes what a reverse proxy strips from a request.
+// keepAsSent restores the query and the headers that httputil.ReverseProxy strips from a request.
 func keepAsSent(r *httputil.ProxyRequest) {
 	r.Out.URL.RawQuery = r.In.URL.RawQuery
 	for _, name := range []string{"Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Proto"} {
@@ -164,7 +175,7 @@ func (p *Proxy) route(forward http.Handler) http.HandlerFunc {
 		case r.Method == http.MethodConnect:
 			p.tunnel(w, r)
 		case r.URL.Scheme == "http":
-			// A missing type is the browser's to guess, not net/http's.
+			// If the response has no content type, the browser must guess it, not net/http.
 			w.Header()["Content-Type"] = nil
 			forward.ServeHTTP(w, r)
 		default:
@@ -174,42 +185,43 @@ func (p *Proxy) route(forward http.Handler) http.HandlerFunc {
 }
 
 func (p *Proxy) tunnel(w http.ResponseWriter, r *http.Request) {
-	far, err := p.network.open(r.Context(), r.Host)
+	upstream, err := p.network.open(r.Context(), r.Host)
 	p.remember("https://"+r.Host, err)
 	if err != nil {
 		w.WriteHeader(http.StatusBadGateway)
 		return
 	}
 	p.mu.Lock()
-	p.tunnels[far] = r.Host
+	p.tunnels[upstream] = r.Host
 	p.mu.Unlock()
 	defer func() {
-		far.Close()
+		upstream.Close()
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		delete(p.tunnels, far)
+		delete(p.tunnels, upstream)
 	}()
-	near, buffered, err := http.NewResponseController(w).Hijack()
+	client, buffered, err := http.NewResponseController(w).Hijack()
 	if err != nil {
 		return
 	}
-	defer near.Close()
-	defer context.AfterFunc(r.Context(), func() { far.Close() })()
-	if _, err := io.WriteString(near, "HTTP/1.1 200 Connection established\r\n\r\n"); err != nil {
+	defer client.Close()
+	defer context.AfterFunc(r.Context(), func() { upstream.Close() })()
+	if _, err := io.WriteString(client, "HTTP/1.1 200 Connection established\r\n\r\n"); err != nil {
 		return
 	}
 	go func() {
-		_, _ = io.Copy(far, buffered)
-		far.Close()
+		_, _ = io.Copy(upstream, buffered)
+		upstream.Close()
 	}()
-	_, _ = io.Copy(near, far)
+	_, _ = io.Copy(client, upstream)
 }
 
+// remember records the outcome of the latest connection to a URL's host, for Failure.
 func (p *Proxy) remember(address string, failure error) {
 	if errors.Is(failure, context.Canceled) {
 		return
 	}
-	place := placeOf(address)
+	place := hostPortOf(address)
 	if p.refused != nil && fault.Is(failure, fault.Blocked) {
 		p.refused(place, failure)
 	}
@@ -225,18 +237,18 @@ func (p *Proxy) remember(address string, failure error) {
 	p.failures[place] = failure
 }
 
-// URL is the address to give the browser.
+// URL returns the proxy address to give to the browser.
 func (p *Proxy) URL() string { return "http://" + p.address }
 
-// Failure returns why the latest connection to a URL's host failed, or nil. The browser itself
-// learns only that its proxy let it down.
+// Failure returns why the latest connection to a URL's host failed, or nil. The browser itself reports only a generic
+// proxy error.
 func (p *Proxy) Failure(address string) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.failures[placeOf(address)]
+	return p.failures[hostPortOf(address)]
 }
 
-// Close ends every connection.
+// Close stops the proxy and closes all its connections.
 func (p *Proxy) Close() error {
 	p.stop()
 	p.release()
@@ -248,7 +260,7 @@ func (p *Proxy) Close() error {
 	return p.server.Close()
 }
 
-// copyBuffers spares each response a new 32 KiB.
+// copyBuffers is a buffer pool, which saves allocating 32 KiB for each response.
 type copyBuffers struct{}
 
 var spareBuffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}

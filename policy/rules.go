@@ -11,29 +11,29 @@ import (
 )
 
 const (
-	mostSites    = 4
-	mostHosts    = 200
-	slowestRate  = 600
-	operatorSays = "the operator's policy"
+	maxSites       = 4
+	maxHosts       = 200
+	maxRateSeconds = 600
+	operatorPolicy = "the operator's policy"
 )
 
-// Reach is where a session may go, as its flags say it.
+// Reach says where a session may connect, as given by its flags.
 type Reach struct {
 	Sites         []string `json:"sites,omitempty"`
 	Hosts         []string `json:"hosts,omitempty"`
 	Public        bool     `json:"public,omitempty"`
 	AllowLoopback bool     `json:"allowLoopback,omitempty"`
 	Block         []string `json:"block,omitempty"`
-	// Rates are like "example.com=2", in seconds.
+	// Rates are rate limits such as "example.com=2": the least number of seconds between navigations to that host.
 	Rates []string `json:"rates,omitempty"`
-	// Fenced confines a session even where it names no place to go.
+	// Fenced confines a session even if it names no site or host.
 	Fenced bool `json:"fenced,omitempty"`
 }
 
-// Confined reports whether the session may go only where it is told to.
+// Confined reports whether the session may connect only to the places that it lists.
 func (r Reach) Confined() bool { return r.Fenced || r.Public || len(r.Sites)+len(r.Hosts) > 0 }
 
-// Rules are a Reach that has been checked, under the operator's policy.
+// Rules is a validated Reach, combined with the operator's policy.
 type Rules struct {
 	sites                      []site
 	hosts                      []hostRule
@@ -43,24 +43,33 @@ type Rules struct {
 	operator                   Operator
 }
 
-// Rules refuses, with the reason, a rule that could match nothing or too much.
+// Rules validates the reach. It returns an error, with the reason, for a rule that could match nothing or too much.
 func (r Reach) Rules(operator Operator) (*Rules, error) {
-	rules := &Rules{confined: r.Confined(), public: r.Public, loopback: r.AllowLoopback, operator: operator, rates: map[string]time.Duration{}}
+	rules := &Rules{
+		confined: r.Confined(),
+		public:   r.Public,
+		loopback: r.AllowLoopback,
+		operator: operator,
+		rates:    map[string]time.Duration{},
+	}
 	switch {
-	case len(r.Sites) > mostSites:
-		return nil, fmt.Errorf("a session has up to %d sites, not %d; further names can be hosts", mostSites, len(r.Sites))
-	case len(r.Hosts) > mostHosts:
-		return nil, fmt.Errorf("a session has up to %d hosts, not %d", mostHosts, len(r.Hosts))
+	case len(r.Sites) > maxSites:
+		return nil, fmt.Errorf("a session has up to %d sites, not %d; further names can be hosts", maxSites, len(r.Sites))
+	case len(r.Hosts) > maxHosts:
+		return nil, fmt.Errorf("a session has up to %d hosts, not %d", maxHosts, len(r.Hosts))
 	case r.Public && operator.ForbidsPublic:
-		return nil, fmt.Errorf("%s forbids going to any public site; name the sites with --site", operatorSays)
+		return nil, fmt.Errorf("%s forbids going to any public site; name the sites with --site", operatorPolicy)
 	}
 	return rules, errors.Join(
-		each("site", r.Sites, rules.addSite), each("host", r.Hosts, rules.addHost),
-		each("block", slices.Concat(r.Block, operator.Block), rules.addBlock), each("rate", r.Rates, rules.addRate), rules.checkBlocks(),
+		addEach("site", r.Sites, rules.addSite),
+		addEach("host", r.Hosts, rules.addHost),
+		addEach("block", slices.Concat(r.Block, operator.Block), rules.addBlock),
+		addEach("rate", r.Rates, rules.addRate),
+		rules.checkBlocks(),
 	)
 }
 
-func each(kind string, given []string, add func(string) error) error {
+func addEach(kind string, given []string, add func(string) error) error {
 	for _, one := range given {
 		if err := add(one); err != nil {
 			return fmt.Errorf("%s %.200q is refused: %w", kind, one, err)
@@ -76,7 +85,7 @@ func (r *Rules) addSite(given string) error {
 	case err != nil:
 		return err
 	case r.operator.ForbidsPrivate && (isLoopbackHost(found.host) || (isLiteral && !isPublic(literal))):
-		return fmt.Errorf("%s forbids private sites", operatorSays)
+		return fmt.Errorf("%s forbids private sites", operatorPolicy)
 	case isLoopbackHost(found.host) && !r.loopback:
 		return errors.New("it is on this computer, which needs --allow-loopback")
 	case !slices.Contains(r.sites, found):
@@ -100,8 +109,8 @@ func (r *Rules) addBlock(given string) error {
 func (r *Rules) addRate(given string) error {
 	host, number, _ := strings.Cut(given, "=")
 	seconds, err := strconv.ParseFloat(strings.TrimSuffix(strings.TrimSpace(number), "s"), 64)
-	if err != nil || !(seconds > 0 && seconds <= slowestRate) {
-		return fmt.Errorf("a rate is HOST=SECONDS, with seconds over 0 and up to %d", slowestRate)
+	if err != nil || !(seconds > 0 && seconds <= maxRateSeconds) {
+		return fmt.Errorf("a rate is HOST=SECONDS, with seconds over 0 and up to %d", maxRateSeconds)
 	}
 	domain, err := parseDomain(host)
 	r.rates[domain] = max(r.rates[domain], time.Duration(seconds*float64(time.Second)))
@@ -127,11 +136,11 @@ func (r *Rules) isSite(host string, port uint16) bool {
 
 // lists reports whether a name is a subdomain of a site, or one of the hosts.
 func (r *Rules) lists(host string) bool {
-	return slices.ContainsFunc(r.sites, func(named site) bool { return named.holds(host) }) ||
+	return slices.ContainsFunc(r.sites, func(named site) bool { return named.hasSubdomain(host) }) ||
 		slices.ContainsFunc(r.hosts, func(rule hostRule) bool { return rule.matches(host) })
 }
 
-// refusesName gives the reason against a place that is known before DNS is asked, or "".
+// refusesName returns the reason to refuse a host and port that can be known without DNS, or "".
 func (r *Rules) refusesName(host string, port uint16) string {
 	switch {
 	case r.isBlocked(host):
@@ -146,16 +155,16 @@ func (r *Rules) refusesName(host string, port uint16) string {
 	return ""
 }
 
-// refusesAddress gives the reason against an address that a place has resolved to, or "".
+// refusesAddress returns the reason to refuse an address that a host has resolved to, or "".
 func (r *Rules) refusesAddress(host string, port uint16, address netip.Addr) string {
 	public := isPublic(address)
 	switch {
 	case r.isBlocked(unwrap(address).String()):
 		return "at an address on the block list"
 	case public && r.operator.ForbidsPublic && !r.confined:
-		return "a public site that the session did not name, which " + operatorSays + " forbids"
+		return "a public site that the session did not name, which " + operatorPolicy + " forbids"
 	case !public && r.operator.ForbidsPrivate:
-		return "at a private address, which " + operatorSays + " forbids"
+		return "at a private address, which " + operatorPolicy + " forbids"
 	case public || !r.confined:
 		return ""
 	case !r.isSite(host, port):
@@ -181,16 +190,19 @@ func (r *Rules) Within(outer *Rules) bool {
 	if !outer.confined {
 		return true
 	}
-	// A named site may be private, so nothing but the same site covers it.
+	if !r.confined || (r.public && !outer.public) {
+		return false
+	}
+	// A named site may have a private address, so only the same site covers it.
 	widerSite := func(named site) bool { return !slices.Contains(outer.sites, named) || (r.loopback && !outer.loopback) }
 	widerHost := func(rule hostRule) bool {
-		// No rule is spelled with this label, so only a wildcard or a site lists the name.
-		return !outer.public && !outer.lists(map[bool]string{true: "*."}[rule.below]+rule.name)
+		// A wildcard rule is checked as the name "*.example.com", which only a wildcard or a site can match.
+		return !outer.public && !outer.lists(rule.String())
 	}
-	return r.confined && (outer.public || !r.public) && !slices.ContainsFunc(r.sites, widerSite) && !slices.ContainsFunc(r.hosts, widerHost)
+	return !slices.ContainsFunc(r.sites, widerSite) && !slices.ContainsFunc(r.hosts, widerHost)
 }
 
-// Scope names the sites whose tables a confined session may reach. It is "" for any other.
+// Scope names the sites whose tables a confined session may use. It returns "" for a session that is not confined.
 func (r *Rules) Scope() string {
 	var names []string
 	for _, named := range r.sites {

@@ -46,7 +46,8 @@ func TestARuleThatCouldMatchNothingOrTooMuchIsRefused(t *testing.T) {
 		"match nothing":    "app.localhost metadata.google.internal",
 	} {
 		for _, host := range strings.Fields(hosts) {
-			if _, err := (Reach{Hosts: []string{host}}).Rules(Operator{}); err == nil || !strings.Contains(err.Error(), reason) {
+			_, err := (Reach{Hosts: []string{host}}).Rules(Operator{})
+			if err == nil || !strings.Contains(err.Error(), reason) {
 				t.Errorf("host %s: %v, want %q", host, err, reason)
 			}
 		}
@@ -70,9 +71,17 @@ func TestARuleThatCouldMatchNothingOrTooMuchIsRefused(t *testing.T) {
 
 func TestWhereASessionMayGo(t *testing.T) {
 	network := newFakeNetwork(t, "", map[string][]string{
-		"shop.test": {"93.184.0.1"}, "www.shop.test": {"93.184.0.1"}, "vpn.shop.test": {"93.184.0.1", "10.0.0.1"}, "myshop.test": {"93.184.0.2"},
-		"cdn.test": {"2606:2800::1"}, "a.cdn.test": {"2606:2800::1"}, "wiki": {"10.0.0.2"}, "a.wiki": {"93.184.0.3"}, "home.test": {"127.0.0.1"},
-		"xn--bcher-kva.test": {"93.184.0.4"}, "wrapped.test": {"64:ff9b::a00:1"},
+		"shop.test":          {"93.184.0.1"},
+		"www.shop.test":      {"93.184.0.1"},
+		"vpn.shop.test":      {"93.184.0.1", "10.0.0.1"},
+		"myshop.test":        {"93.184.0.2"},
+		"cdn.test":           {"2606:2800::1"},
+		"a.cdn.test":         {"2606:2800::1"},
+		"wiki":               {"10.0.0.2"},
+		"a.wiki":             {"93.184.0.3"},
+		"home.test":          {"127.0.0.1"},
+		"xn--bcher-kva.test": {"93.184.0.4"},
+		"wrapped.test":       {"64:ff9b::a00:1"},
 	})
 	for _, each := range []struct {
 		reach            Reach
@@ -82,23 +91,35 @@ func TestWhereASessionMayGo(t *testing.T) {
 		{
 			Reach{Sites: []string{"https://Shop.test/a"}, Hosts: []string{"*.cdn.test", "bücher.test"}}, Operator{},
 			"shop.test http://SHOP.test./ www.shop.test a.cdn.test bücher.test",
-			"shop.test:8080 vpn.shop.test myshop.test cdn.test 93.184.0.1 shop.test.myshop.test http://shop.test@myshop.test a.cdn.test:22",
+			"shop.test:8080 vpn.shop.test myshop.test cdn.test 93.184.0.1 shop.test.myshop.test " +
+				"http://shop.test@myshop.test a.cdn.test:22",
 		},
 		{Reach{Sites: []string{"wiki:8080", "home.test"}}, Operator{}, "wiki:8080", "wiki a.wiki home.test 10.0.0.2:8080"},
-		{Reach{Sites: []string{"home.test:81"}, AllowLoopback: true}, Operator{}, "home.test:81", "home.test:82 localhost:81"},
 		{
-			Reach{Public: true, AllowLoopback: true, Block: []string{"shop.test", "93.184.0.4"}}, Operator{}, "myshop.test cdn.test 8.8.8.8",
-			"www.shop.test bücher.test wiki home.test wrapped.test myshop.test:81 100.64.0.1 192.0.2.1 198.18.0.1 224.0.0.1 255.255.255.255 0.0.0.0 " +
+			Reach{Sites: []string{"home.test:81"}, AllowLoopback: true}, Operator{},
+			"home.test:81",
+			"home.test:82 localhost:81",
+		},
+		{
+			Reach{Public: true, AllowLoopback: true, Block: []string{"shop.test", "93.184.0.4"}}, Operator{},
+			"myshop.test cdn.test 8.8.8.8",
+			"www.shop.test bücher.test wiki home.test wrapped.test myshop.test:81 " +
+				"100.64.0.1 192.0.2.1 198.18.0.1 224.0.0.1 255.255.255.255 0.0.0.0 " +
 				"[fc00::1] [2001:db8::1] [2002:5db8:1::] [2001::1] [::ffff:10.0.0.1]",
 		},
 		{Reach{Block: []string{"localhost"}}, Operator{}, "wiki shop.test:81", "127.0.0.2 [::1] a.localhost home.test"},
 		{Reach{}, Operator{ForbidsPublic: true}, "wiki localhost", "shop.test"},
-		{Reach{Sites: []string{"shop.test", "wiki"}}, Operator{ForbidsPublic: true, ForbidsPrivate: true}, "shop.test", "wiki"},
+		{
+			Reach{Sites: []string{"shop.test", "wiki"}}, Operator{ForbidsPublic: true, ForbidsPrivate: true},
+			"shop.test",
+			"wiki",
+		},
 		{Reach{}, Operator{ForbidsPrivate: true}, "shop.test", "wiki localhost"},
 	} {
 		limited := network.under(t, each.reach, each.operator)
 		for _, address := range strings.Fields(each.allowed + " " + each.refused) {
-			if _, err := limited.CheckURL(t.Context(), address); fault.Is(err, fault.Blocked) == slices.Contains(strings.Fields(each.allowed), address) {
+			allowed := slices.Contains(strings.Fields(each.allowed), address)
+			if _, err := limited.CheckURL(t.Context(), address); fault.Is(err, fault.Blocked) == allowed {
 				t.Errorf("under %+v and %+v, %s gives %v", each.reach, each.operator, address, err)
 			}
 		}
@@ -111,7 +132,8 @@ func TestARefusedNameIsNeverLookedUpAndARebindingNeverDialed(t *testing.T) {
 	network := newFakeNetwork(t, server.Listener.Addr().String(), nil)
 	var asked []string
 	network.Resolve = func(_ context.Context, host string) ([]netip.Addr, error) {
-		if asked = append(asked, host); len(asked) == 1 {
+		asked = append(asked, host)
+		if len(asked) == 1 {
 			return []netip.Addr{netip.MustParseAddr("93.184.0.1")}, nil
 		}
 		return []netip.Addr{netip.MustParseAddr("10.0.0.1")}, nil
@@ -165,10 +187,12 @@ func TestTheOperatorsFileIsStrict(t *testing.T) {
 	}
 }
 
+func pick(random *rand.Rand, choices ...string) string { return choices[random.IntN(len(choices))] }
+
 func randomName(random *rand.Rand) string {
-	labels := []string{[]string{"shop", "myshop", "cdn"}[random.IntN(3)], "test"}
+	labels := []string{pick(random, "shop", "myshop", "cdn"), "test"}
 	for range random.IntN(3) {
-		labels = slices.Insert(labels, 0, []string{"a", "shop", "test"}[random.IntN(3)])
+		labels = slices.Insert(labels, 0, pick(random, "a", "shop", "test"))
 	}
 	return strings.Join(labels, ".")
 }
@@ -176,10 +200,10 @@ func randomName(random *rand.Rand) string {
 func randomReach(random *rand.Rand) Reach {
 	reach := Reach{Public: random.IntN(6) == 0}
 	for range random.IntN(2) {
-		reach.Sites = append(reach.Sites, randomName(random)+[]string{"", ":81"}[random.IntN(2)])
+		reach.Sites = append(reach.Sites, randomName(random)+pick(random, "", ":81"))
 	}
 	for range random.IntN(3) {
-		reach.Hosts = append(reach.Hosts, []string{"", "*."}[random.IntN(2)]+randomName(random))
+		reach.Hosts = append(reach.Hosts, pick(random, "", "*.")+randomName(random))
 	}
 	return reach
 }
@@ -190,13 +214,19 @@ func TestHostsMatchByWholeLabels(t *testing.T) {
 		rule, host := randomName(random), randomName(random)
 		ruleLabels, labels := strings.Split(rule, "."), strings.Split(host, ".")
 		below := len(labels) > len(ruleLabels) && slices.Equal(labels[len(labels)-len(ruleLabels):], ruleLabels)
-		spelled := canonicalHost(strings.ToUpper(host) + []string{"", "."}[random.IntN(2)])
-		for want, reach := range map[*bool]Reach{
-			new(host == rule): {Hosts: []string{rule}}, new(below): {Hosts: []string{"*." + rule}},
-			new(host == rule || below): {Sites: []string{rule}}, new(host != rule && !below): {Block: []string{rule}},
+		spelled := canonicalHost(strings.ToUpper(host) + pick(random, "", "."))
+		for _, each := range []struct {
+			reach   Reach
+			allowed bool
+		}{
+			{Reach{Hosts: []string{rule}}, host == rule},
+			{Reach{Hosts: []string{"*." + rule}}, below},
+			{Reach{Sites: []string{rule}}, host == rule || below},
+			{Reach{Block: []string{rule}}, host != rule && !below},
 		} {
-			if got := rulesOf(t, reach, Operator{}).refusesName(spelled, 443) == ""; got != *want {
-				t.Fatalf("%+v allows %s: %v", reach, host, got)
+			allowed := rulesOf(t, each.reach, Operator{}).refusesName(spelled, 443) == ""
+			if allowed != each.allowed {
+				t.Fatalf("%+v allows %s: %v", each.reach, host, allowed)
 			}
 		}
 	}
@@ -213,7 +243,8 @@ func TestNarrowerRulesNeverAllowMore(t *testing.T) {
 		}
 		narrower++
 		for range 40 {
-			host, port, address := randomName(random), uint16(80+random.IntN(2)), netip.MustParseAddr([]string{"93.184.0.1", "10.0.0.1"}[random.IntN(2)])
+			host, port := randomName(random), uint16(80+random.IntN(2))
+			address := netip.MustParseAddr(pick(random, "93.184.0.1", "10.0.0.1"))
 			allows := func(rules *Rules) bool {
 				return rules.refusesName(host, port)+rules.refusesAddress(host, port, address) == ""
 			}
@@ -228,7 +259,10 @@ func TestNarrowerRulesNeverAllowMore(t *testing.T) {
 }
 
 func FuzzHostRule(f *testing.F) {
-	for _, seed := range []string{"cdn.example.com", "*.example.co.uk", "*.com", "0x7f.1", "１２７.０.０.１", "bücher.test.", "a。b", "*.*", "a.b:80"} {
+	for _, seed := range []string{
+		"cdn.example.com", "*.example.co.uk", "*.com", "0x7f.1", "１２７.０.０.１",
+		"bücher.test.", "a。b", "*.*", "a.b:80",
+	} {
 		f.Add(seed, "a.example.co.uk")
 	}
 	f.Fuzz(func(t *testing.T, given, host string) {
@@ -239,7 +273,9 @@ func FuzzHostRule(f *testing.F) {
 		if again, err := parseHostRule(rule.String()); again != rule || err != nil {
 			t.Errorf("%q is %+v, and then %+v: %v", given, rule, again, err)
 		}
-		if host = canonicalHost(host); rule.matches(host) && (isAddress(host) || isLocalName(host) || !strings.HasSuffix("."+host, "."+rule.name)) {
+		host = canonicalHost(host)
+		mustNotMatch := isAddress(host) || isLocalName(host) || !strings.HasSuffix("."+host, "."+rule.name)
+		if mustNotMatch && rule.matches(host) {
 			t.Errorf("%q matches %q", given, host)
 		}
 	})
@@ -260,9 +296,17 @@ func sendRaw(t testing.TB, proxy *Proxy, request string) (net.Conn, *bufio.Reade
 // Whatever is sent to a confined proxy, it resolves and dials only its site.
 func FuzzProxyRequest(f *testing.F) {
 	for _, seed := range []string{
-		"GET http://shop.test/ HTTP/1.1\r\nHost: else.test", "CONNECT shop.test:443 HTTP/1.1", "CONNECT else.test:443 HTTP/1.1\r\nHost: shop.test",
-		"GET http://shop.test@else.test/ HTTP/1.0", "GET http://else.test\\@shop.test/ HTTP/1.0", "CONNECT shop.test:22 HTTP/1.1", "GET / HTTP/1.1\r\nHost: shop.test",
-		"CONNECT [::ffff:10.0.0.1]:443 HTTP/1.1", "GET https://shop.test/ HTTP/1.0", "CONNECT shop.test#@else.test:443 HTTP/1.1", "GET http://shop.test:0/ HTTP/1.0",
+		"GET http://shop.test/ HTTP/1.1\r\nHost: else.test",
+		"CONNECT shop.test:443 HTTP/1.1",
+		"CONNECT else.test:443 HTTP/1.1\r\nHost: shop.test",
+		"GET http://shop.test@else.test/ HTTP/1.0",
+		"GET http://else.test\\@shop.test/ HTTP/1.0",
+		"CONNECT shop.test:22 HTTP/1.1",
+		"GET / HTTP/1.1\r\nHost: shop.test",
+		"CONNECT [::ffff:10.0.0.1]:443 HTTP/1.1",
+		"GET https://shop.test/ HTTP/1.0",
+		"CONNECT shop.test#@else.test:443 HTTP/1.1",
+		"GET http://shop.test:0/ HTTP/1.0",
 	} {
 		f.Add(seed)
 	}

@@ -16,63 +16,64 @@ import (
 )
 
 const (
-	mostSecrets   = 20
-	longestSecret = 4096
+	maxSecrets     = 20
+	maxSecretBytes = 4096
 )
 
 var (
 	secretName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]{0,63}$`)
 	jsonText   = regexp.MustCompile(`"(\\.|[^"\\])*":?`)
-	// partialTest finds ^= and its like, with which a selector could spell a value out.
+	// partialTest matches CSS operators such as ^=, with which a selector could guess a value piece by piece.
 	partialTest = regexp.MustCompile(`(?s)[\^$*~|]\s*(/\*.*?\*/\s*)*=`)
 )
 
-// Key is a value that an agent may have typed and never see.
+// Key is a secret: a named value that an agent can have qz type, but never sees.
 type Key struct {
 	Name  string `json:"name"`
 	Value string `json:"value"`
-	// Site is set for a stored key that was given for one site alone.
+	// Site is set if the secret was stored for one site only.
 	Site string `json:"site,omitempty"`
 }
 
-// Check refuses a key that could not be typed or masked.
+// Check returns an error if the secret could not be typed or masked.
 func (k Key) Check() error {
 	switch {
 	case !secretName.MatchString(k.Name):
-		// It may be the value, given by mistake, so it is not repeated.
+		// The name may be the value, given by mistake, so the error does not repeat it.
 		return errors.New("a secret's name is like SITE_PASSWORD: letters, digits and underscores")
 	case strings.TrimSpace(k.Value) == "":
 		return fmt.Errorf("secret %s is empty", k.Name)
-	case len(k.Value) > longestSecret || !utf8.ValidString(k.Value):
-		return fmt.Errorf("secret %s must be text of up to %d bytes", k.Name, longestSecret)
+	case len(k.Value) > maxSecretBytes || !utf8.ValidString(k.Value):
+		return fmt.Errorf("secret %s must be text of up to %d bytes", k.Name, maxSecretBytes)
 	}
 	return nil
 }
 
-// Secrets are a session's keys. A nil value has none, and masks nothing.
+// Secrets holds the secrets of a session. A nil *Secrets has none and masks nothing.
 type Secrets struct {
 	keys  []Key
 	rules *Rules
-	// spellings has a group for each key.
+	// spellings matches every encoding of the secrets, with one group for each secret.
 	spellings *regexp.Regexp
-	// untouchable is what a short key must not garble: handles, tab ids, and the marks of an earlier masking.
-	untouchable *regexp.Regexp
+	// neverMasked matches text that a short secret must not garble: handles, tab ids and earlier <secret> marks.
+	neverMasked *regexp.Regexp
 }
 
-// NewSecrets returns nil for no keys.
+// NewSecrets validates the secrets of a session with the given rules. It returns nil if there are none.
 func NewSecrets(keys []Key, rules *Rules) (*Secrets, error) {
 	switch {
 	case len(keys) == 0:
 		return nil, nil
-	case len(keys) > mostSecrets:
-		return nil, fmt.Errorf("a session has up to %d secrets", mostSecrets)
+	case len(keys) > maxSecrets:
+		return nil, fmt.Errorf("a session has up to %d secrets", maxSecrets)
 	case rules.public:
 		return nil, errors.New("secrets cannot go with any public site, to which a page could send them; name the sites")
 	case len(rules.sites) == 0:
 		return nil, errors.New("a secret needs --site, which says where it may be typed")
 	}
-	// Of two keys where one starts the other, the longer must be tried first.
-	keys = slices.SortedStableFunc(slices.Values(keys), func(a, b Key) int { return cmp.Compare(len(b.Value), len(a.Value)) })
+	// If one secret is a prefix of another, the longer one must be tried first.
+	longestFirst := func(a, b Key) int { return cmp.Compare(len(b.Value), len(a.Value)) }
+	keys = slices.SortedStableFunc(slices.Values(keys), longestFirst)
 	groups := make([]string, len(keys))
 	for at, key := range keys {
 		if err := key.Check(); err != nil {
@@ -86,11 +87,13 @@ func NewSecrets(keys []Key, rules *Rules) (*Secrets, error) {
 	}
 	secrets := &Secrets{keys: keys, rules: rules, spellings: spellings}
 	_, names := secrets.Pattern()
-	secrets.untouchable = regexp.MustCompile(`\[t\d+\.\d+\]|^(uid:t\d+\.\d+|t\d+)$|(?m:^t\d+ )|<secret>(` + strings.Join(names, "|") + `)</secret>`)
+	marks := `<secret>(` + strings.Join(names, "|") + `)</secret>`
+	secrets.neverMasked = regexp.MustCompile(`\[t\d+\.\d+\]|^(uid:t\d+\.\d+|t\d+)$|(?m:^t\d+ )|` + marks)
 	return secrets, nil
 }
 
-// Pattern is for masking inside a page: a case-blind regular expression with a group for each of the names.
+// Pattern returns a regular expression for masking inside a page, and the name of the secret that each of its groups
+// matches. The expression must be applied without regard to case.
 func (s *Secrets) Pattern() (source string, names []string) {
 	if s == nil {
 		return "", nil
@@ -101,7 +104,7 @@ func (s *Secrets) Pattern() (source string, names []string) {
 	return strings.TrimPrefix(s.spellings.String(), "(?i)"), names
 }
 
-// Mask replaces each key, in every spelling that it knows, with <secret>NAME</secret>.
+// Mask replaces each secret, in every encoding that qz knows, with <secret>NAME</secret>.
 func (s *Secrets) Mask(text string) string {
 	if s == nil {
 		return text
@@ -110,7 +113,7 @@ func (s *Secrets) Mask(text string) string {
 	if found == nil {
 		return text
 	}
-	kept := s.untouchable.FindAllStringIndex(text, -1)
+	kept := s.neverMasked.FindAllStringIndex(text, -1)
 	var masked strings.Builder
 	done := 0
 	for _, match := range found {
@@ -121,14 +124,16 @@ func (s *Secrets) Mask(text string) string {
 		if len(kept) > 0 && kept[0][0] <= start && end <= kept[0][1] {
 			continue
 		}
-		key := s.keys[slices.IndexFunc(match[2:], func(at int) bool { return at >= 0 })/2]
+		// After the whole match come two offsets for each group. Only the group that matched has any that are not -1.
+		group := slices.IndexFunc(match[2:], func(at int) bool { return at >= 0 }) / 2
+		key := s.keys[group]
 		masked.WriteString(text[done:start] + "<secret>" + key.Name + "</secret>")
 		done = end
 	}
 	return masked.String() + text[done:]
 }
 
-// MaskJSON masks the strings of a JSON value, and leaves its keys and numbers, on which programs depend.
+// MaskJSON masks the strings of a JSON value. It leaves property names and numbers alone, since programs rely on them.
 func (s *Secrets) MaskJSON(value []byte) []byte {
 	if s == nil {
 		return value
@@ -150,7 +155,7 @@ func (s *Secrets) MaskJSON(value []byte) []byte {
 	})
 }
 
-func (s *Secrets) key(name string) (Key, error) {
+func (s *Secrets) named(name string) (Key, error) {
 	_, names := s.Pattern()
 	if at := slices.Index(names, name); at >= 0 {
 		return s.keys[at], nil
@@ -162,15 +167,15 @@ func (s *Secrets) key(name string) (Key, error) {
 	return Key{}, failure.Advise("Its secrets are: %s.", strings.Join(slices.Sorted(slices.Values(names)), ", "))
 }
 
-// CheckName refuses a name that is none of the keys'.
+// CheckName returns an error if the session has no secret of that name.
 func (s *Secrets) CheckName(name string) error {
-	_, err := s.key(name)
+	_, err := s.named(name)
 	return err
 }
 
-// ValueFor returns a key's value, if it may be typed into a frame of that origin.
+// ValueFor returns a secret's value, if it may be typed into a frame of that origin.
 func (s *Secrets) ValueFor(name, origin string) (string, error) {
-	key, err := s.key(name)
+	key, err := s.named(name)
 	if err != nil {
 		return "", err
 	}
@@ -179,15 +184,17 @@ func (s *Secrets) ValueFor(name, origin string) (string, error) {
 		rules.sites = []site{own}
 	}
 	if host, port, err := destination(origin); err != nil || rules.refusesName(host, port) != "" {
-		return "", fault.New(fault.Blocked, "%s may be typed only on %s, and this field's frame is of %s.", name, &rules, words.Quote(origin))
+		return "", fault.New(fault.Blocked, "%s may be typed only on %s, and this field's frame is of %s.",
+			name, &rules, words.Quote(origin))
 	}
 	return key.Value, nil
 }
 
-// CheckSelector refuses CSS that could find a key out piece by piece.
+// CheckSelector refuses a CSS selector that could be used to guess a secret piece by piece.
 func (s *Secrets) CheckSelector(css string) error {
 	if s != nil && partialTest.MatchString(css) {
-		return fault.New(fault.Blocked, "in a session with secrets, CSS may not test part of an attribute's value, as %s does.", words.Quote(css)).
+		return fault.New(fault.Blocked,
+			"in a session with secrets, CSS may not test part of an attribute's value, as %s does.", words.Quote(css)).
 			Advise("Test the whole value, or use role, name or text.")
 	}
 	return nil

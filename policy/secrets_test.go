@@ -15,7 +15,8 @@ import (
 
 func secretsOf(t *testing.T, keys ...Key) *Secrets {
 	t.Helper()
-	secrets, err := NewSecrets(keys, rulesOf(t, Reach{Sites: []string{"shop.test", "bank.test"}, Hosts: []string{"sso.test"}}, Operator{}))
+	reach := Reach{Sites: []string{"shop.test", "bank.test"}, Hosts: []string{"sso.test"}}
+	secrets, err := NewSecrets(keys, rulesOf(t, reach, Operator{}))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -45,8 +46,19 @@ func TestEverySpellingIsMaskedWholeAndNoPartIs(t *testing.T) {
 		value := randomValue(random)
 		secrets := secretsOf(t, Key{Name: "KEY", Value: value})
 		for _, spelled := range []string{
-			value, strings.ToUpper(value), url.QueryEscape(value), url.PathEscape(value), url.QueryEscape(url.QueryEscape(value)), html.EscapeString(value),
-			strings.ReplaceAll(value, `"`, `""`), strings.ReplaceAll(value, "<", "_"), inJSON(value), inJSON(inJSON(value)), inBase64(value), base64.RawURLEncoding.EncodeToString([]byte(value)), url.QueryEscape(inBase64(value)),
+			value,
+			strings.ToUpper(value),
+			url.QueryEscape(value),
+			url.PathEscape(value),
+			url.QueryEscape(url.QueryEscape(value)),
+			html.EscapeString(value),
+			strings.ReplaceAll(value, `"`, `""`),
+			strings.ReplaceAll(value, "<", "_"),
+			inJSON(value),
+			inJSON(inJSON(value)),
+			inBase64(value),
+			base64.RawURLEncoding.EncodeToString([]byte(value)),
+			url.QueryEscape(inBase64(value)),
 		} {
 			if got := secrets.Mask(secrets.Mask("; " + spelled + " ;")); got != "; "+mark+" ;" {
 				t.Fatalf("%q as %q gives %q", value, spelled, got)
@@ -71,7 +83,8 @@ func TestEverySpellingIsMaskedWholeAndNoPartIs(t *testing.T) {
 func TestAShortSecretHarmsNoHandle(t *testing.T) {
 	for _, value := range []string{"1", "t1", "1.2", "secret", "KEY", "a"} {
 		secrets := secretsOf(t, Key{Name: "KEY", Value: value})
-		if got := secrets.Mask("t1 [t1.2] <secret>KEY</secret> " + value); got != "t1 [t1.2] <secret>KEY</secret> <secret>KEY</secret>" {
+		got := secrets.Mask("t1 [t1.2] <secret>KEY</secret> " + value)
+		if got != "t1 [t1.2] <secret>KEY</secret> <secret>KEY</secret>" {
 			t.Errorf("%q gives %q", value, got)
 		}
 		const value = `{"target":"uid:t1.2","tabRef":"t1","total":1.2}`
@@ -88,11 +101,16 @@ func TestTheLongerOfTwoSecretsWins(t *testing.T) {
 	}
 }
 
-func TestAStoredKeyIsTypedOnlyOnItsOwnSite(t *testing.T) {
+func TestAStoredSecretIsTypedOnlyOnItsOwnSite(t *testing.T) {
 	secrets := secretsOf(t, Key{Name: "ANY", Value: "one"}, Key{Name: "BANK", Value: "two", Site: "bank.test"})
 	for use, allowed := range map[string]bool{
-		"ANY https://shop.test": true, "ANY https://sso.test": true, "ANY https://else.test": false, "ANY null": false, "ANY https://shop.test:81": false,
-		"BANK https://www.bank.test": true, "BANK https://shop.test": false,
+		"ANY https://shop.test":      true,
+		"ANY https://sso.test":       true,
+		"ANY https://else.test":      false,
+		"ANY null":                   false,
+		"ANY https://shop.test:81":   false,
+		"BANK https://www.bank.test": true,
+		"BANK https://shop.test":     false,
 	} {
 		name, origin, _ := strings.Cut(use, " ")
 		if value, err := secrets.ValueFor(name, origin); (value != "") != allowed || fault.Is(err, fault.Blocked) == allowed {

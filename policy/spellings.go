@@ -13,16 +13,21 @@ import (
 )
 
 const (
-	// shortestEncoded is the least of a value's base64 that would not be met by chance.
+	// shortestEncoded is the shortest base64 string that is unlikely to occur by chance.
 	shortestEncoded = 6
-	// anySpace is a space as text, a URL, JSON or HTML has it.
-	anySpace = `(?:[\s+` + "\u00a0" + `]|%(?:25)?(?:20|0a|0d|09|c2%a0)|%2b|\\[nrt]|\\u00(?:20|0a|0d|09|a0)|&nbsp;|&#x?0*(?:20|32|a|10|d|13|9);)`
+	// anySpace matches white space as it is written in text, a URL, JSON or HTML.
+	anySpace = `(?:[\s+` + "\u00a0" + `]` +
+		`|%(?:25)?(?:20|0a|0d|09|c2%a0)|%2b` +
+		`|\\[nrt]|\\u00(?:20|0a|0d|09|a0)` +
+		`|&nbsp;|&#x?0*(?:20|32|a|10|d|13|9);)`
 )
 
-var entityOf = map[rune]string{'&': "amp", '<': "lt", '>': "gt", '"': "quot", '\'': "apos", '/': "sol", '+': "plus", '=': "equals", '@': "commat"}
+var entityOf = map[rune]string{
+	'&': "amp", '<': "lt", '>': "gt", '"': "quot", '\'': "apos", '/': "sol", '+': "plus", '=': "equals", '@': "commat",
+}
 
-// spellingsOf returns a regular expression, for Go and JavaScript alike, that matches a value however
-// each of its characters is escaped. It never matches a part alone: that would tell a guesser when they are warm.
+// spellingsOf returns a regular expression, valid in both Go and JavaScript, that matches a value however each of its
+// characters is escaped. It never matches only a part of the value: masking a part would confirm a partial guess.
 func spellingsOf(value string) string {
 	var forms []string
 	for _, form := range []string{value, norm.NFC.String(value), norm.NFD.String(value), norm.NFKC.String(value)} {
@@ -33,7 +38,8 @@ func spellingsOf(value string) string {
 	return strings.Join(append(forms, base64Spellings(value)...), "|")
 }
 
-// plainSpellings lets white space come between any two characters, as in a card number or a wrapped line.
+// plainSpellings returns a pattern for a value that allows white space between any two characters, as in a card number
+// or a wrapped line.
 func plainSpellings(value string) string {
 	var parts []string
 	for _, word := range strings.Fields(value) {
@@ -67,7 +73,7 @@ func escapesOf(character rune) string {
 	if character > unicode.MaxASCII && character <= unicode.MaxLatin1 {
 		forms = append(forms, fmt.Sprintf(`%%%02x|\\x%02x`, character, character))
 	}
-	// CSV doubles a quote, and a browser replaces what a file's name cannot have.
+	// CSV doubles a quote, and a browser replaces the characters that a file name cannot contain.
 	if character == '"' {
 		forms = append(forms, `""`)
 	}
@@ -81,7 +87,8 @@ func escapesOf(character rune) string {
 	return "(?:" + strings.Join(append(forms, `(?:\\|%5c){0,3}`+literal), "|") + ")"
 }
 
-// base64Spellings covers a value on its own, and at each of the three offsets that it can have in a longer text.
+// base64Spellings returns patterns for a value encoded on its own, and at each of the three offsets that it can have
+// within a longer base64 text.
 func base64Spellings(value string) []string {
 	whole := base64.RawStdEncoding.EncodeToString([]byte(value))
 	forms := []string{base64Pattern(whole) + `(?:=|%3d|\\u003d){0,2}`}
@@ -90,12 +97,20 @@ func base64Spellings(value string) []string {
 	}
 	for offset := range 3 {
 		encoded := base64.RawStdEncoding.EncodeToString([]byte(strings.Repeat(" ", offset) + value))
-		// A character at either end may hold bits of a neighbour too, and so can be any.
 		from, to := (offset*8+5)/6, (offset+len(value))*8/6
-		shared := map[bool]string{true: `[\w+/-]?`}
-		if to-from >= shortestEncoded {
-			forms = append(forms, shared[offset > 0]+base64Pattern(encoded[from:to])+shared[to < len(encoded)])
+		if to-from < shortestEncoded {
+			continue
 		}
+		// The character at either end may also hold bits of the neighbouring byte, so it can be any character.
+		const sharedCharacter = `[\w+/-]?`
+		pattern := base64Pattern(encoded[from:to])
+		if offset > 0 {
+			pattern = sharedCharacter + pattern
+		}
+		if to < len(encoded) {
+			pattern += sharedCharacter
+		}
+		forms = append(forms, pattern)
 	}
 	return forms
 }

@@ -19,8 +19,8 @@ var (
 	hostAndPort  = regexp.MustCompile(`^[^/?#:]+:\d+([/?#]|$)`)
 )
 
-// CheckURL completes an address as a person would type it, and refuses one that no browser may
-// open. A name that does not resolve passes: failing to load it is the browser's news to give.
+// CheckURL completes an address that may lack its scheme, and refuses one that the rules forbid. A name that does not
+// resolve is accepted, so that the browser reports the failure to load it.
 func (n *Network) CheckURL(ctx context.Context, address string) (string, error) {
 	address = strings.TrimSpace(address)
 	if address == "about:blank" {
@@ -40,7 +40,7 @@ func (n *Network) CheckURL(ctx context.Context, address string) (string, error) 
 	return address, nil
 }
 
-// CompleteURL gives an address the scheme that a person would have meant, and refuses any but http(s).
+// CompleteURL adds the likely scheme to an address that has none, and refuses any scheme other than http and https.
 func CompleteURL(address string) (string, error) {
 	address, err := withScheme(strings.TrimSpace(address))
 	if err == nil {
@@ -49,7 +49,7 @@ func CompleteURL(address string) (string, error) {
 	return address, err
 }
 
-// SiteOf returns the one spelling of a site's URL, under which its keys are stored.
+// SiteOf returns the canonical form of a site's URL. The site's secrets are stored under it.
 func SiteOf(address string) (string, error) {
 	found, err := parseSite(address)
 	return found.String(), err
@@ -79,7 +79,8 @@ func withScheme(address string) (string, error) {
 	return "https://" + address, nil
 }
 
-// destination reads only the authority: browsers accept paths that net/url does not.
+// destination returns the host and port of a URL. It parses only the authority, because browsers accept paths that
+// net/url rejects.
 func destination(address string) (host string, port uint16, err error) {
 	scheme, rest, _ := strings.Cut(address, "://")
 	if end := strings.IndexAny(rest, `/?#\`); end >= 0 {
@@ -92,7 +93,7 @@ func destination(address string) (host string, port uint16, err error) {
 	host = canonicalHost(parsed.Hostname())
 	digits := parsed.Port()
 	if digits == "" {
-		digits = map[string]string{"http": "80", "https": "443", "ws": "80", "wss": "443"}[scheme]
+		digits = defaultPort(scheme)
 	}
 	number, err := strconv.ParseUint(digits, 10, 16)
 	if err != nil || number == 0 || host == "" {
@@ -101,7 +102,18 @@ func destination(address string) (host string, port uint16, err error) {
 	return host, uint16(number), nil
 }
 
-func placeOf(address string) string {
+func defaultPort(scheme string) string {
+	switch scheme {
+	case "http", "ws":
+		return "80"
+	case "https", "wss":
+		return "443"
+	}
+	return ""
+}
+
+// hostPortOf returns the host:port of a URL, or "" if the URL is not valid.
+func hostPortOf(address string) string {
 	host, port, err := destination(address)
 	if err != nil {
 		return ""
