@@ -1,4 +1,4 @@
-// Package qz holds the guide for agents, so that a binary and its guide always agree.
+// Package qz embeds the guide for agents and the types for scripts, so that they always match the binary.
 package qz
 
 import _ "embed"

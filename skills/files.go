@@ -14,12 +14,12 @@ import (
 	"qz/internal/words"
 )
 
-const largestSkill = 20 << 20
+const maxSkillBytes = 20 << 20
 
 //go:embed builtin
 var builtIn embed.FS
 
-// withFolder opens a folder so that neither a link nor .. leads out of it.
+// withFolder calls use with a view of a folder that neither a symbolic link nor ".." can lead out of.
 func withFolder(folder string, use func(fs.FS) error) error {
 	root, err := os.OpenRoot(folder)
 	if err != nil {
@@ -40,7 +40,7 @@ func (s *Skill) withFiles(use func(fs.FS) error) error {
 	return use(own)
 }
 
-func isLeftOut(name string) bool {
+func isIgnored(name string) bool {
 	return name == ".git" || name == "node_modules" || name == recordFile
 }
 
@@ -49,11 +49,11 @@ func listFiles(folder fs.FS) (files []string, err error) {
 		switch {
 		case err != nil:
 			return err
-		case isLeftOut(entry.Name()) && entry.IsDir():
+		case isIgnored(entry.Name()) && entry.IsDir():
 			return fs.SkipDir
-		case len(files) == mostFiles:
-			return fmt.Errorf("a Skill has up to %d files", mostFiles)
-		case !isLeftOut(entry.Name()) && !entry.IsDir():
+		case len(files) == maxFiles:
+			return fmt.Errorf("a Skill has up to %d files", maxFiles)
+		case !isIgnored(entry.Name()) && !entry.IsDir():
 			files = append(files, name)
 		}
 		return nil
@@ -68,7 +68,7 @@ func (s *Skill) Files() (files []string, err error) {
 		return err
 	})
 	for at := range files {
-		files[at] = plain(files[at])
+		files[at] = sanitize(files[at])
 	}
 	return files, err
 }
@@ -93,16 +93,19 @@ func (s *Skill) Resource(name string) (text string, err error) {
 	return "", fault.New(fault.InvalidArguments, "%s cannot be read: %v.", words.Quote(name), err)
 }
 
-// contentOf reads a whole Skill. A link within it becomes a copy, and one that leads out is a fault.
+// contentOf reads all files of a Skill. A link within the folder is read as a copy; one that leads out is an error.
 func contentOf(folder fs.FS) (map[string][]byte, error) {
 	files, err := listFiles(folder)
 	content, size := map[string][]byte{}, int64(0)
 	for _, name := range files {
 		info, err := fs.Stat(folder, name)
 		if err != nil || !info.Mode().IsRegular() {
-			return nil, fmt.Errorf("%s is a link that leads out of the Skill's folder, or is no plain file", words.Quote(name))
-		} else if size += info.Size(); size > largestSkill {
-			return nil, fmt.Errorf("a Skill has up to %d MiB", largestSkill>>20)
+			return nil, fmt.Errorf("%s is a link that leads out of the Skill's folder, or is no plain file",
+				words.Quote(name))
+		}
+		size += info.Size()
+		if size > maxSkillBytes {
+			return nil, fmt.Errorf("a Skill has up to %d MiB", maxSkillBytes>>20)
 		}
 		if content[name], err = fs.ReadFile(folder, name); err != nil {
 			return nil, err

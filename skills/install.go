@@ -12,26 +12,28 @@ import (
 	"strings"
 )
 
-const deepestSkill = 5
+const maxSearchDepth = 5
 
-// Offer is a Skill that has been fetched, and is not installed yet.
+// Offer is a Skill that has been fetched but not yet installed.
 type Offer struct {
 	*Skill
-	// New holds the capabilities that the person has yet to agree to.
+	// New holds the capabilities that the person has not yet approved.
 	New []string
-	// Replaces is true where an earlier revision is installed, and Unchanged where that has the very same files.
+	// Replaces is true if an earlier revision is installed. Unchanged is true if that one has the same files and
+	// source.
 	Replaces, Unchanged bool
 
 	files map[string][]byte
 }
 
-// Fetch reads the Skills of a source. One that is broken, or cannot be installed, does not hide the others.
+// Fetch reads the Skills of a source. Those that are broken or cannot be installed are returned separately.
 func (l Library) Fetch(ctx context.Context, source Source) (offers []*Offer, broken []Broken, err error) {
 	folder := source.Address
 	if err := source.check(); err != nil {
 		return nil, nil, err
 	}
-	if source.Revision = ""; source.isGit() {
+	source.Revision = ""
+	if source.isGit() {
 		if folder, err = os.MkdirTemp("", "qz-skill"); err != nil {
 			return nil, nil, err
 		}
@@ -53,7 +55,7 @@ func (l Library) Fetch(ctx context.Context, source Source) (offers []*Offer, bro
 			err = fmt.Errorf("%s: another Skill of this source is called %s too", subfolder, offer.Name)
 		}
 		if err != nil {
-			broken = append(broken, Broken{plain(path.Base(subfolder)), plain(err.Error())})
+			broken = append(broken, Broken{sanitize(path.Base(subfolder)), sanitize(err.Error())})
 		} else {
 			offers = append(offers, offer)
 		}
@@ -64,7 +66,8 @@ func (l Library) Fetch(ctx context.Context, source Source) (offers []*Offer, bro
 	return offers, broken, nil
 }
 
-// skillFolders does not look below a Skill, whose subfolders are its resources.
+// skillFolders finds the folders that hold a SKILL.md. It does not search inside a Skill, whose subfolders are its
+// resources.
 func skillFolders(files fs.FS, start string) (folders []string) {
 	_ = fs.WalkDir(files, start, func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.IsDir() {
@@ -72,7 +75,7 @@ func skillFolders(files fs.FS, start string) (folders []string) {
 		}
 		if _, err := fs.Lstat(files, path.Join(name, guideFile)); err == nil {
 			folders = append(folders, name)
-		} else if !isLeftOut(entry.Name()) && strings.Count(strings.TrimPrefix(name, start), "/") < deepestSkill {
+		} else if !isIgnored(entry.Name()) && strings.Count(strings.TrimPrefix(name, start), "/") < maxSearchDepth {
 			return nil
 		}
 		return fs.SkipDir
@@ -89,17 +92,20 @@ func (l Library) offer(root *os.Root, source Source) (*Offer, error) {
 	offer := &Offer{}
 	if offer.Skill, err = read(own.FS(), source.Path); err != nil {
 		return nil, err
-	} else if offer.files, err = contentOf(own.FS()); err != nil {
+	}
+	if offer.files, err = contentOf(own.FS()); err != nil {
 		return nil, fmt.Errorf("%s: %w", offer.Name, err)
 	}
 	offer.Origin, offer.Source, offer.Allowed = Installed, &source, true
 	kept, err := l.installed(offer.Name, source)
-	if offer.New = offer.Capabilities; kept == nil {
+	offer.New = offer.Capabilities
+	if kept == nil {
 		return offer, err
 	}
 	offer.Replaces = true
-	offer.New = slices.DeleteFunc(slices.Clone(offer.New), func(line string) bool { return slices.Contains(kept.Granted, line) })
-	_ = withFolder(l.shelved(offer.Name), func(folder fs.FS) error {
+	isGranted := func(line string) bool { return slices.Contains(kept.Granted, line) }
+	offer.New = slices.DeleteFunc(slices.Clone(offer.New), isGranted)
+	_ = withFolder(l.storedFolder(offer.Name), func(folder fs.FS) error {
 		files, err := contentOf(folder)
 		offer.Unchanged = len(offer.New) == 0 && kept.Source == source && maps.EqualFunc(files, offer.files, slices.Equal)
 		return err
@@ -107,9 +113,10 @@ func (l Library) offer(root *os.Root, source Source) (*Offer, error) {
 	return offer, nil
 }
 
-// installed returns the record of the Skill that an offer would replace. Another's Skill would inherit its tables and keys.
+// installed returns the record of the Skill that an offer would replace, or nil. It refuses to replace a Skill from
+// another source, since the new one would inherit its tables and secrets.
 func (l Library) installed(name string, source Source) (*record, error) {
-	folder := l.shelved(name)
+	folder := l.storedFolder(name)
 	if folder == "" {
 		return nil, nil
 	}
@@ -120,7 +127,7 @@ func (l Library) installed(name string, source Source) (*record, error) {
 	return kept, err
 }
 
-// Install puts an offer on the shelf, with consent to its capabilities.
+// Install copies an offer into QZ_HOME, and records the person's consent to its capabilities.
 func (l Library) Install(offer *Offer) error {
 	return l.locked(func() error {
 		if _, err := l.installed(offer.Name, *offer.Source); err != nil {
@@ -130,7 +137,7 @@ func (l Library) Install(offer *Offer) error {
 	})
 }
 
-// Sources returns where each installed Skill came from, broken ones too.
+// Sources returns the source of each installed Skill by name, including broken ones.
 func (l Library) Sources() map[string]Source {
 	sources := map[string]Source{}
 	for _, each := range l.places() {

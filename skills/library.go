@@ -13,7 +13,8 @@ import (
 	"qz/internal/words"
 )
 
-// Library is the Skills of a QZ_HOME, then those of a workspace, then the built-in ones. Of one name, the first counts.
+// Library finds Skills: first in QZ_HOME, then in the workspace, then among the built-in ones. If several have the same
+// name, the first is used.
 type Library struct {
 	Home      string
 	Workspace []string
@@ -25,32 +26,34 @@ type Broken struct {
 	Fault string `json:"fault"`
 }
 
-func (l Library) shelf() string { return filepath.Join(l.Home, "skills") }
+// skillsFolder returns the folder in QZ_HOME that holds the saved and installed Skills.
+func (l Library) skillsFolder() string { return filepath.Join(l.Home, "skills") }
 
-// place is where a Skill of some name may be.
+// place is a folder that may hold a Skill.
 type place struct {
 	name, folder string
 	origin       Origin
 }
 
 func (l Library) places() (all []place) {
-	add := func(entries []fs.DirEntry, shelf string, origin Origin) {
+	add := func(entries []fs.DirEntry, parent string, origin Origin) {
 		for _, entry := range entries {
-			// What was set aside for a replacement that never came is still the Skill.
-			name := strings.TrimPrefix(entry.Name(), asidePrefix)
+			// If a replacement was interrupted, the backup of the old folder still counts as the Skill.
+			name, isBackup := strings.CutPrefix(entry.Name(), backupPrefix)
+			hasName := func(other fs.DirEntry) bool { return other.Name() == name }
+			isReplaced := isBackup && (origin != Saved || slices.ContainsFunc(entries, hasName))
 			isTaken := slices.ContainsFunc(all, func(known place) bool { return known.name == name })
-			isReplaced := name != entry.Name() && (origin != Saved || slices.ContainsFunc(entries, func(other fs.DirEntry) bool { return other.Name() == name }))
 			if !isTaken && !isReplaced && !strings.HasPrefix(name, ".") && !entry.Type().IsRegular() {
-				all = append(all, place{name, filepath.Join(shelf, entry.Name()), origin})
+				all = append(all, place{name, filepath.Join(parent, entry.Name()), origin})
 			}
 		}
 	}
-	entries, _ := os.ReadDir(l.shelf())
-	add(entries, l.shelf(), Saved)
+	entries, _ := os.ReadDir(l.skillsFolder())
+	add(entries, l.skillsFolder(), Saved)
 	for _, root := range l.Workspace {
-		shelf := filepath.Join(root, ".qz", "skills")
-		entries, _ := os.ReadDir(shelf)
-		add(entries, shelf, Workspace)
+		parent := filepath.Join(root, ".qz", "skills")
+		entries, _ := os.ReadDir(parent)
+		add(entries, parent, Workspace)
 	}
 	entries, _ = builtIn.ReadDir("builtin")
 	add(entries, "", BuiltIn)
@@ -60,12 +63,13 @@ func (l Library) places() (all []place) {
 func (l Library) load(from place) (skill *Skill, err error) {
 	bare := &Skill{Name: from.name, Origin: from.origin, Folder: from.folder}
 	var kept *record
-	// A repository's links are a stranger's, and could pass any folder off as a Skill's.
+	// A workspace may be someone else's repository, whose links could make any folder look like a Skill.
 	if resolved, _ := filepath.EvalSymlinks(from.folder); from.origin == Workspace && resolved != from.folder {
 		return nil, fmt.Errorf("%s: it is reached through a link", from.folder)
 	}
 	err = bare.withFiles(func(folder fs.FS) (err error) {
-		if skill, err = read(folder, filepath.ToSlash(from.folder)); err == nil && from.origin == Saved {
+		skill, err = read(folder, filepath.ToSlash(from.folder))
+		if err == nil && from.origin == Saved {
 			kept, err = readRecord(from.folder)
 		}
 		return err
@@ -80,7 +84,8 @@ func (l Library) load(from place) (skill *Skill, err error) {
 	case from.origin == BuiltIn:
 		skill.Folder = ""
 	case kept != nil:
-		skill.Origin, skill.Source, skill.Allowed = Installed, &kept.Source, covers(kept.Granted, skill.Capabilities)
+		skill.Origin, skill.Source = Installed, &kept.Source
+		skill.Allowed = covers(kept.Granted, skill.Capabilities)
 	case from.origin == Workspace:
 		granted, err := l.consents()
 		lines, known := granted.Skills[from.folder]
@@ -94,12 +99,12 @@ func covers(granted, wanted []string) bool {
 	return !slices.ContainsFunc(wanted, func(line string) bool { return !slices.Contains(granted, line) })
 }
 
-// List returns every Skill. One that is broken does not hide the others.
+// List returns every Skill, and separately the folders that could not be read as one.
 func (l Library) List() (skills []*Skill, broken []Broken) {
 	skills, broken = []*Skill{}, []Broken{}
 	for _, each := range l.places() {
 		if skill, err := l.load(each); err != nil {
-			broken = append(broken, Broken{plain(each.name), plain(err.Error())})
+			broken = append(broken, Broken{sanitize(each.name), sanitize(err.Error())})
 		} else {
 			skills = append(skills, skill)
 		}
@@ -107,18 +112,20 @@ func (l Library) List() (skills []*Skill, broken []Broken) {
 	return skills, broken
 }
 
-// Find returns the Skill with a name.
+// Find returns the Skill of the given name.
 func (l Library) Find(name string) (*Skill, error) {
 	var names []string
 	for _, each := range l.places() {
-		if names = append(names, plain(each.name)); each.name != name {
+		names = append(names, sanitize(each.name))
+		if each.name != name {
 			continue
 		}
 		skill, err := l.load(each)
 		if err != nil {
-			return nil, fault.New(fault.InvalidArguments, "Skill %s is broken: %s.", words.Quote(name), plain(err.Error()))
+			return nil, fault.New(fault.InvalidArguments, "Skill %s is broken: %s.", words.Quote(name), sanitize(err.Error()))
 		}
 		return skill, nil
 	}
-	return nil, fault.New(fault.SkillNotFound, "there is no Skill %s.", words.Quote(name)).Advise("The Skills are: %s.", words.Clip(strings.Join(names, ", "), 1000))
+	return nil, fault.New(fault.SkillNotFound, "there is no Skill %s.", words.Quote(name)).
+		Advise("The Skills are: %s.", words.Clip(strings.Join(names, ", "), 1000))
 }

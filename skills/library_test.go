@@ -37,7 +37,7 @@ func newLibrary(t *testing.T) Library {
 	return Library{Home: t.TempDir(), Workspace: []string{work}}
 }
 
-func TestAManifestsFaultIsNamedWithItsLine(t *testing.T) {
+func TestAManifestErrorNamesItsLine(t *testing.T) {
 	const browser = "capabilities:\n  secrets: [KEY]\n  browser:\n"
 	for manifest, want := range map[string]string{
 		browser + "    hosts:\n      - a.example.com\n      - '*.co.uk'":  "qz.yaml:6: host \"*.co.uk\" is refused",
@@ -58,8 +58,11 @@ func TestAManifestsFaultIsNamedWithItsLine(t *testing.T) {
 		"version: 2\nnovelty: 1":                                          "upgrade qz",
 	} {
 		library := newLibrary(t)
-		write(t, library.shelf(), map[string]string{"bad/SKILL.md": guideOf("bad"), "bad/qz.yaml": manifest, "good/SKILL.md": guideOf("good")})
-		if all, broken := library.List(); all[0].Name != "good" || len(broken) != 1 || !strings.Contains(broken[0].Fault, want) {
+		write(t, library.skillsFolder(), map[string]string{
+			"bad/SKILL.md": guideOf("bad"), "bad/qz.yaml": manifest, "good/SKILL.md": guideOf("good"),
+		})
+		all, broken := library.List()
+		if all[0].Name != "good" || len(broken) != 1 || !strings.Contains(broken[0].Fault, want) {
 			t.Errorf("%q gives %v, want %q", manifest, broken, want)
 		}
 	}
@@ -77,8 +80,11 @@ func TestFrontMatterIsReadAsEditorsSaveIt(t *testing.T) {
 		guideOf("two"): "its name is two",
 	} {
 		library := newLibrary(t)
-		write(t, library.shelf(), map[string]string{"one/SKILL.md": guide})
-		if skill, err := library.Find("one"); (err == nil && skill.Description+" "+skill.Instructions != want) || (err != nil && !strings.Contains(err.Error(), want)) {
+		write(t, library.skillsFolder(), map[string]string{"one/SKILL.md": guide})
+		skill, err := library.Find("one")
+		wrongSkill := err == nil && skill.Description+" "+skill.Instructions != want
+		wrongError := err != nil && !strings.Contains(err.Error(), want)
+		if wrongSkill || wrongError {
 			t.Errorf("%q gives %+v, %v", guide, skill, err)
 		}
 	}
@@ -87,9 +93,14 @@ func TestFrontMatterIsReadAsEditorsSaveIt(t *testing.T) {
 func TestNothingLeadsOutOfASkill(t *testing.T) {
 	library := newLibrary(t)
 	outside := write(t, t.TempDir(), map[string]string{"private.txt": "private", "SKILL.md": guideOf("linked")})
-	shelf := write(t, filepath.Join(library.Workspace[0], ".qz/skills"), map[string]string{
-		"one/SKILL.md": guideOf("one"), "one/in.txt": "-> SKILL.md", "one/out.txt": "-> " + outside + "/private.txt", "one/up": "-> ..",
-		"linked": "-> " + outside, "two/SKILL.md": guideOf("two"), "two/flow.js": "-> " + outside + "/private.txt",
+	source := write(t, filepath.Join(library.Workspace[0], ".qz/skills"), map[string]string{
+		"one/SKILL.md": guideOf("one"),
+		"one/in.txt":   "-> SKILL.md",
+		"one/out.txt":  "-> " + outside + "/private.txt",
+		"one/up":       "-> ..",
+		"linked":       "-> " + outside,
+		"two/SKILL.md": guideOf("two"),
+		"two/flow.js":  "-> " + outside + "/private.txt",
 	})
 	all, broken := library.List()
 	if all[0].Name != "one" || all[0].Allowed || len(broken) != 2 {
@@ -103,32 +114,41 @@ func TestNothingLeadsOutOfASkill(t *testing.T) {
 	if text, err := all[0].Resource("./in.txt"); text != guideOf("one") {
 		t.Errorf("%q, %v", text, err)
 	}
-	if offers, broken, err := library.Fetch(t.Context(), Source{Address: shelf}); len(offers) > 0 || len(broken) != 2 {
+	if offers, broken, err := library.Fetch(t.Context(), Source{Address: source}); len(offers) > 0 || len(broken) != 2 {
 		t.Errorf("%v, %v, %v", offers, broken, err)
 	}
 }
 
 func TestConsentIsForTheCapabilitiesShown(t *testing.T) {
 	library := newLibrary(t)
-	isAllowed := func(browser string) bool {
-		write(t, filepath.Join(library.Workspace[0], ".qz/skills/one"), map[string]string{"SKILL.md": guideOf("one"), "qz.yaml": "capabilities: {browser: {" + browser + "}}"})
+	declare := func(browser string) *Skill {
+		write(t, filepath.Join(library.Workspace[0], ".qz/skills/one"), map[string]string{
+			"SKILL.md": guideOf("one"),
+			"qz.yaml":  "capabilities: {browser: {" + browser + "}}",
+		})
 		skill, err := library.Find("one")
 		if err != nil {
 			t.Fatal(err)
 		}
-		defer func() {
-			if browser == "sites: [a.com, b.com]" && library.Allow(skill) != nil {
-				t.Error("consent was not kept")
-			}
-		}()
-		return skill.Allowed
+		return skill
 	}
-	var got []bool
-	for _, browser := range []string{"sites: [a.com, b.com]", "sites: ['https://A.com/x']", "sites: [c.com]", "sites: [a.com], hosts: [d.com]", "sites: public", "sites: [a.com], profile: lasting"} {
-		got = append(got, isAllowed(browser))
+	first := declare("sites: [a.com, b.com]")
+	if first.Allowed {
+		t.Error("it is allowed before any consent")
 	}
-	if !slices.Equal(got, []bool{false, true, false, false, false, false}) {
-		t.Error(got)
+	if err := library.Allow(first); err != nil {
+		t.Fatal(err)
+	}
+	for browser, want := range map[string]bool{
+		"sites: ['https://A.com/x']":       true,
+		"sites: [c.com]":                   false,
+		"sites: [a.com], hosts: [d.com]":   false,
+		"sites: public":                    false,
+		"sites: [a.com], profile: lasting": false,
+	} {
+		if got := declare(browser).Allowed; got != want {
+			t.Errorf("with %s, Allowed is %v", browser, got)
+		}
 	}
 }
 
@@ -141,15 +161,15 @@ func TestAFailedSaveLeavesTheOldOneWhole(t *testing.T) {
 	}
 	write(t, folder, map[string]string{"own.txt": "mine"})
 	tooLarge, confined := draft, draft
-	tooLarge.Notes, confined.LoggedIn = strings.Repeat("x", largestText), false
+	tooLarge.Notes, confined.LoggedIn = strings.Repeat("x", maxTextBytes), false
 	for _, refused := range []Draft{tooLarge, confined} {
 		refused.Description = "Refused."
 		if _, err := library.Save(refused); err == nil {
 			t.Error("it was saved")
 		}
 	}
-	// A crash between the two renames leaves it set aside.
-	if err := os.Rename(folder, filepath.Join(library.shelf(), asidePrefix+"one")); err != nil {
+	// A crash between the two renames leaves only the backup.
+	if err := os.Rename(folder, filepath.Join(library.skillsFolder(), backupPrefix+"one")); err != nil {
 		t.Fatal(err)
 	}
 	if skill, err := library.Find("one"); err != nil || skill.Description != "First." {
@@ -158,7 +178,8 @@ func TestAFailedSaveLeavesTheOldOneWhole(t *testing.T) {
 	if _, err := library.Save(draft); err != nil {
 		t.Fatal(err)
 	}
-	if left, _ := filepath.Glob(filepath.Join(library.shelf(), "*", "own.txt")); !slices.Equal(left, []string{filepath.Join(folder, "own.txt")}) {
+	left, _ := filepath.Glob(filepath.Join(library.skillsFolder(), "*", "own.txt"))
+	if !slices.Equal(left, []string{filepath.Join(folder, "own.txt")}) {
 		t.Errorf("the person's own file is at %v", left)
 	}
 }

@@ -10,7 +10,7 @@ import (
 	"qz/policy"
 )
 
-// Secrets lists the keys that the Skill may type.
+// Secrets lists the names of the secrets that the Skill may type.
 func (s *Skill) Secrets() []string {
 	if s.Browser == nil {
 		return nil
@@ -18,8 +18,8 @@ func (s *Skill) Secrets() []string {
 	return s.Browser.Secrets
 }
 
-// Limit returns the options for a session that has what the Skill declares, within what its caller has.
-// Of the caller's keys it keeps the declared ones.
+// Limit returns the options for a session that gets what the Skill declares. It returns an error if that is more than
+// the caller has. Of the caller's secrets, it keeps only those that the Skill declares.
 func (l Library) Limit(skill *Skill, caller config.Options, args table.Row) (config.Options, error) {
 	limited, declared := caller, skill.Reach(args)
 	wantsLogins := skill.Browser != nil && skill.Browser.Lasting
@@ -27,16 +27,19 @@ func (l Library) Limit(skill *Skill, caller config.Options, args table.Row) (con
 		limited.Reach = declared
 		limited.Block, limited.Rates, limited.AllowLoopback = caller.Block, caller.Rates, caller.AllowLoopback
 	}
-	if limited.Lasting = wantsLogins && !caller.HasOwnProfile(); !limited.Lasting {
+	limited.Lasting = wantsLogins && !caller.HasOwnProfile()
+	if !limited.Lasting {
 		limited.Isolated, limited.Attach = true, ""
 	}
-	limited.Keys = slices.DeleteFunc(slices.Clone(caller.Keys), func(key policy.Key) bool { return !slices.Contains(skill.Secrets(), key.Name) })
+	isUndeclared := func(key policy.Key) bool { return !slices.Contains(skill.Secrets(), key.Name) }
+	limited.Keys = slices.DeleteFunc(slices.Clone(caller.Keys), isUndeclared)
 	operator, err := policy.LoadOperator(l.Home)
 	if err != nil {
 		return limited, err
 	}
 	if declared.Public && !skill.IsTrusted() && !operator.AllowsPublic {
-		return limited, errors.New("it asks for any public site, which needs `allowPublic: true` in the operator's policy.yaml")
+		return limited, errors.New(
+			"it asks for any public site, which needs `allowPublic: true` in the operator's policy.yaml")
 	}
 	rules, err := limited.Rules(operator)
 	if err == nil && !caller.Covers(limited, false) {
@@ -45,13 +48,16 @@ func (l Library) Limit(skill *Skill, caller config.Options, args table.Row) (con
 	return limited, err
 }
 
-// OptionsToRun is Limit for `qz run`. A Skill that the person trusts gets what it declares only where their own flags say nothing else.
+// OptionsToRun returns the session options for `qz run`. An untrusted Skill always gets what it declares, as in Limit.
+// A trusted Skill gets that only if the person's flags do not choose a profile or sites themselves.
 func (l Library) OptionsToRun(skill *Skill, flags config.Options, args table.Row) (config.Options, error) {
 	if !skill.IsTrusted() {
 		return l.Limit(skill, flags, args)
 	}
 	choosesProfile := flags.Isolated || flags.Attach != "" || flags.Public || len(flags.Sites) > 0
-	if skill.Browser == nil || skill.Browser.Lasting || (choosesProfile && (len(skill.Secrets()) == 0 || len(flags.Sites) > 0)) {
+	// Secrets need named sites, so a Skill with secrets keeps its own sites unless the flags name some.
+	flagsDecide := choosesProfile && (len(skill.Secrets()) == 0 || len(flags.Sites) > 0)
+	if skill.Browser == nil || skill.Browser.Lasting || flagsDecide {
 		return flags, nil
 	}
 	hosts := flags.Hosts

@@ -16,17 +16,17 @@ const (
 	anyPublicSite  = "public"
 )
 
-// Manifest is qz.yaml.
+// Manifest is the content of a Skill's qz.yaml.
 type Manifest struct {
 	Domains []string `json:"domains,omitempty"`
 	Intake  []Input  `json:"intake,omitempty"`
-	// Browser is nil for a Skill that declares none.
+	// Browser is nil if the Skill declares no browser capability.
 	Browser *Browser `json:"browser,omitempty"`
 }
 
-// Browser is where a Skill may go, and what it may type.
+// Browser says where a Skill may go and which secrets it may type.
 type Browser struct {
-	// Sites are literal URLs, and the ids of inputs.
+	// Sites holds literal URLs and the ids of url inputs.
 	Sites   []string `json:"sites,omitempty"`
 	Hosts   []string `json:"hosts,omitempty"`
 	Secrets []string `json:"secrets,omitempty"`
@@ -36,20 +36,23 @@ type Browser struct {
 
 type readers = map[string]func(yamlfile.Value) error
 
+// readLater accepts a key whose value is read after the other keys.
+func readLater(yamlfile.Value) error { return nil }
+
 func (m *Manifest) parse(name, text string) error {
 	root, err := yamlfile.ParseVersioned(name, []byte(text), manifestFormat)
 	if err != nil {
 		return err
 	}
-	// Capabilities refer to the intake, wherever in the file that is.
-	err = root.Fields(readers{"domains": m.parseDomains, "intake": m.parseIntake, "capabilities": func(yamlfile.Value) error { return nil }})
+	// Capabilities refer to the inputs, so they are read last, whatever the order in the file.
+	err = root.Fields(readers{"domains": m.parseDomains, "intake": m.parseIntake, "capabilities": readLater})
 	if err != nil {
 		return err
 	}
 	var declared []string
 	capabilities := root.Get("capabilities")
 	err = capabilities.Fields(readers{
-		"browser": func(yamlfile.Value) error { return nil },
+		"browser": readLater,
 		"secrets": func(value yamlfile.Value) error {
 			return value.EachText(func(name string) error {
 				declared = append(declared, name)
@@ -88,7 +91,8 @@ func (m *Manifest) parseBrowser(value yamlfile.Value, declared []string) error {
 		},
 		"secrets": func(secrets yamlfile.Value) error {
 			return secrets.EachText(func(name string) error {
-				if browser.Secrets = append(browser.Secrets, name); !slices.Contains(declared, name) {
+				browser.Secrets = append(browser.Secrets, name)
+				if !slices.Contains(declared, name) {
 					return fmt.Errorf("key %q is not declared under capabilities.secrets", name)
 				}
 				return nil
@@ -96,7 +100,8 @@ func (m *Manifest) parseBrowser(value yamlfile.Value, declared []string) error {
 		},
 		"profile": func(profile yamlfile.Value) error {
 			kind, err := profile.Text()
-			if browser.Lasting = kind == "lasting"; err == nil && !browser.Lasting && kind != "isolated" {
+			browser.Lasting = kind == "lasting"
+			if err == nil && !browser.Lasting && kind != "isolated" {
 				return profile.Fault("profile is lasting or isolated, not %q", kind)
 			}
 			return err
@@ -137,7 +142,8 @@ func (m *Manifest) addSite(site string) error {
 	return nil
 }
 
-// capabilities has a line for each thing that needs consent, so that an update which adds a line asks again.
+// capabilities returns a line for each thing that needs consent, so that an update which adds a line asks again.
+// Consent is stored as these exact lines: rewording one makes every Skill that has it ask again.
 func (m *Manifest) capabilities() []string {
 	browser := m.Browser
 	if browser == nil {
@@ -152,7 +158,7 @@ func (m *Manifest) capabilities() []string {
 			name, _ := policy.SiteOf(site)
 			lines = append(lines, "open "+name)
 		} else if input.Default != nil {
-			lines = append(lines, fmt.Sprintf("open the site given as %s, by default %s", site, plain(string(input.Default))))
+			lines = append(lines, fmt.Sprintf("open the site given as %s, by default %s", site, sanitize(string(input.Default))))
 		} else {
 			lines = append(lines, "open the site given as "+site)
 		}
@@ -171,7 +177,7 @@ func (m *Manifest) capabilities() []string {
 	return lines
 }
 
-// IsFor reports whether a URL's host is one of the Skill's domains, or under one.
+// IsFor reports whether a URL's host is one of the Skill's domains or a subdomain of one.
 func (m *Manifest) IsFor(address *url.URL) bool {
 	return slices.ContainsFunc(m.Domains, func(domain string) bool {
 		return domain == address.Host || strings.HasSuffix("."+address.Hostname(), "."+domain)

@@ -7,7 +7,7 @@ import (
 	"qz/internal/words"
 )
 
-// Prompt is what an agent is told when the person chooses the Skill in their client.
+// Prompt returns the message that an agent gets when the person chooses the Skill in their client.
 func (s *Skill) Prompt(arguments map[string]string) string {
 	given := ""
 	if len(arguments) > 0 {
@@ -18,7 +18,7 @@ func (s *Skill) Prompt(arguments map[string]string) string {
 	if s.HasFlow {
 		request = fmt.Sprintf("Run the qz Skill %s with run_skill, and ask me for any argument that it lacks.", s.Name)
 	}
-	// The words of a Skill that has no consent must not pass for the person's own.
+	// The prompt is sent in the person's name, so it must not include the text of a Skill that lacks their consent.
 	if details, err := s.Details(); s.Allowed && err == nil {
 		return words.Join(" ", request, given) + "\n\n" + details
 	}

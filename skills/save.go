@@ -17,21 +17,21 @@ import (
 	"qz/policy"
 )
 
-// Draft is a Skill to be saved from a run.
+// Draft is a Skill to be saved from the calls that a session made.
 type Draft struct {
 	Name, Description, Notes string
 	Flow                     *flow.Flow
-	// Reach is the run's own, and LoggedIn says whether it had the person's logins.
+	// Reach is that of the recorded session, and LoggedIn says whether that session had the person's logins.
 	Reach     policy.Reach
 	LoggedIn  bool
 	Overwrite bool
 }
 
-// Save writes a Skill of the person's own, and returns its folder. A Skill that it replaces keeps its other files.
+// Save writes a draft into QZ_HOME and returns its folder. If it replaces a Skill, that Skill's other files are kept.
 func (l Library) Save(draft Draft) (string, error) {
 	files := map[string][]byte{}
 	err := l.locked(func() error {
-		if old := l.shelved(draft.Name); old != "" {
+		if old := l.storedFolder(draft.Name); old != "" {
 			if err := l.mayReplace(old, draft); err != nil {
 				return err
 			}
@@ -43,28 +43,37 @@ func (l Library) Save(draft Draft) (string, error) {
 				return err
 			}
 		}
-		files[guideFile], files[manifestFile], files[flowFile] = []byte(draft.guide()), []byte(draft.manifest()), []byte(draft.Flow.Code)
+		files[guideFile] = []byte(draft.guide())
+		files[manifestFile] = []byte(draft.manifest())
+		files[flowFile] = []byte(draft.Flow.Code)
 		return l.put(draft.Name, files, nil)
 	})
 	if err != nil && !fault.Is(err, fault.InvalidArguments, fault.Blocked) {
 		err = fault.New(fault.InvalidArguments, "the Skill was not saved: %v.", err)
 	}
-	return filepath.Join(l.shelf(), draft.Name), err
+	return filepath.Join(l.skillsFolder(), draft.Name), err
 }
 
 func (l Library) mayReplace(old string, draft Draft) error {
 	if kept, err := readRecord(old); kept != nil || err != nil {
-		return fault.New(fault.InvalidArguments, "%s is an installed Skill, which saving never replaces.", draft.Name).Advise("Use another name.")
-	} else if !draft.Overwrite {
-		return fault.New(fault.InvalidArguments, "there is a Skill %s already.", draft.Name).Advise("Pass overwrite=true to replace it, or use another name.")
+		return fault.New(fault.InvalidArguments, "%s is an installed Skill, which saving never replaces.", draft.Name).
+			Advise("Use another name.")
 	}
-	if skill, err := l.Find(draft.Name); !draft.LoggedIn && err == nil && (skill.Browser == nil || skill.Browser.Lasting) {
-		return fault.New(fault.Blocked, "%s may run with the person's logins, so a session without them cannot replace it.", draft.Name).Advise("Use another name.")
+	if !draft.Overwrite {
+		return fault.New(fault.InvalidArguments, "there is a Skill %s already.", draft.Name).
+			Advise("Pass overwrite=true to replace it, or use another name.")
+	}
+	skill, err := l.Find(draft.Name)
+	mayUseLogins := err == nil && (skill.Browser == nil || skill.Browser.Lasting)
+	if mayUseLogins && !draft.LoggedIn {
+		return fault.New(fault.Blocked,
+			"%s may run with the person's logins, so a session without them cannot replace it.", draft.Name).
+			Advise("Use another name.")
 	}
 	return nil
 }
 
-// inYAML writes JSON, which YAML reads. Some readers of front matter cut it at any ---, so none is left.
+// inYAML encodes a value as JSON, which is valid YAML. It escapes "---", at which some parsers end the front matter.
 func inYAML(value any) string {
 	encoded, _ := json.Marshal(value)
 	if text, isText := value.(string); isText {
@@ -74,10 +83,13 @@ func inYAML(value any) string {
 }
 
 func (d Draft) guide() string {
-	description := plain(d.Description)
+	description := sanitize(d.Description)
 	parts := []string{
-		fmt.Sprintf("---\nname: %s\ndescription: %s\n---\n\n# %s\n\n%s", inYAML(d.Name), inYAML(description), d.Name, description),
-		fmt.Sprintf("Replay it with qz's `run_skill` tool, or with `qz run %s`. The steps are in `flow.js`, and the parameters in `qz.yaml`.", d.Name),
+		fmt.Sprintf("---\nname: %s\ndescription: %s\n---", inYAML(d.Name), inYAML(description)),
+		"# " + d.Name,
+		description,
+		"Replay it with qz's `run_skill` tool, or with `qz run " + d.Name + "`. " +
+			"The steps are in `flow.js`, and the parameters in `qz.yaml`.",
 	}
 	section := func(title, mark string, lines []string) {
 		if len(lines) > 0 {
@@ -101,11 +113,14 @@ func (d Draft) secrets() []string {
 	return slices.Compact(slices.Sorted(slices.Values(d.Flow.Secrets)))
 }
 
-// origins lists the sites that the run acted on, in order.
+// origins lists the sites that the session acted on, in order.
 func (d Draft) origins() (origins []*url.URL) {
 	for _, address := range d.Flow.Visited {
 		parsed, err := url.Parse(address)
-		if err == nil && parsed.Host != "" && !slices.ContainsFunc(origins, func(known *url.URL) bool { return known.Host == parsed.Host }) {
+		if err != nil || parsed.Host == "" {
+			continue
+		}
+		if !slices.ContainsFunc(origins, func(known *url.URL) bool { return known.Host == parsed.Host }) {
 			origins = append(origins, &url.URL{Scheme: parsed.Scheme, Host: parsed.Host})
 		}
 	}
@@ -153,10 +168,10 @@ func (d Draft) manifest() string {
 	return strings.Join(lines, "\n") + "\n"
 }
 
-// Check refuses a draft that would not be a valid Skill.
+// Check returns an error if the draft's name or description is not valid for a Skill.
 func (d Draft) Check() error {
-	if length := words.Len(plain(d.Description)); length == 0 || length > longestDescription {
-		return fmt.Errorf("a description has 1 to %d characters", longestDescription)
+	if length := words.Len(sanitize(d.Description)); length == 0 || length > maxDescriptionLength {
+		return fmt.Errorf("a description has 1 to %d characters", maxDescriptionLength)
 	}
 	return CheckName(d.Name)
 }

@@ -1,4 +1,5 @@
-// Package skills is the library of Skills: folders in the Agent Skills format, which may have a flow and a manifest.
+// Package skills reads, saves and installs Skills. A Skill is a folder in the Agent Skills format, and may also have a
+// flow (flow.js) and a manifest (qz.yaml).
 package skills
 
 import (
@@ -22,10 +23,10 @@ const (
 	flowFile     = "flow.js"
 	manifestFile = "qz.yaml"
 
-	longestName        = 64
-	longestDescription = 1024
-	largestText        = 1 << 20
-	mostFiles          = 500
+	maxNameLength        = 64
+	maxDescriptionLength = 1024
+	maxTextBytes         = 1 << 20
+	maxFiles             = 500
 )
 
 var (
@@ -33,10 +34,10 @@ var (
 	frontMatter = regexp.MustCompile(`(?s)^(\s*)---[ \t]*(\n(?:.*?\n)??)---[ \t]*(?:\n|$)`)
 )
 
-// Origin says where a Skill came from, and so how far it is trusted.
+// Origin says where a Skill came from, which decides how far it is trusted.
 type Origin string
 
-// A Saved or BuiltIn Skill runs with its caller's limits. The others need consent, and get what they declare.
+// A Saved or BuiltIn Skill runs with its caller's limits. The others need consent, and get only what they declare.
 const (
 	Saved     Origin = "saved"
 	BuiltIn   Origin = "built in"
@@ -44,15 +45,15 @@ const (
 	Workspace Origin = "from the workspace"
 )
 
-// Skill is one that has been read without a fault.
+// Skill is a Skill that has been read and validated.
 type Skill struct {
 	Name        string `json:"name"`
 	Description string `json:"description"`
 	Origin      Origin `json:"origin"`
-	// Folder is empty for one that is built in.
+	// Folder is empty for a built-in Skill.
 	Folder string `json:"folder,omitempty"`
 	Manifest
-	// Capabilities is what the manifest asks for, in words. Allowed is false until the person has agreed to them.
+	// Capabilities describes what the manifest asks for. Allowed is false until the person has consented to all of it.
 	Capabilities []string `json:"capabilities"`
 	Allowed      bool     `json:"allowed"`
 	// Source is set for an installed Skill.
@@ -64,10 +65,11 @@ type Skill struct {
 	Flow         string `json:"-"`
 }
 
-// CheckName refuses what the Agent Skills format does not take for a name.
+// CheckName returns an error if a name is not valid in the Agent Skills format.
 func CheckName(name string) error {
-	if !nameSyntax.MatchString(name) || words.Len(name) > longestName {
-		return fmt.Errorf("a Skill's name is up to %d lower-case letters and digits with single hyphens between, not %s", longestName, words.Quote(name))
+	if !nameSyntax.MatchString(name) || words.Len(name) > maxNameLength {
+		return fmt.Errorf("a Skill's name is up to %d lower-case letters and digits with single hyphens between, not %s",
+			maxNameLength, words.Quote(name))
 	}
 	return nil
 }
@@ -75,7 +77,8 @@ func CheckName(name string) error {
 // IsTrusted reports whether the Skill runs with its caller's limits.
 func (s *Skill) IsTrusted() bool { return s.Origin == Saved || s.Origin == BuiltIn }
 
-// Owner is the name under which the Skill's tables and keys are kept. Two workspaces' Skills of one name are not one.
+// Owner returns the name under which the Skill's tables and secrets are stored. For a workspace Skill that is its
+// folder, so that Skills of the same name in two workspaces share nothing.
 func (s *Skill) Owner() string {
 	if s.Origin == Workspace {
 		return s.Folder
@@ -83,27 +86,28 @@ func (s *Skill) Owner() string {
 	return s.Name
 }
 
-// readText returns a file's text with plain line ends, or fs.ErrNotExist.
+// readText returns a file's text with \n line endings. For a missing file, the error is fs.ErrNotExist.
 func readText(folder fs.FS, name string) (string, error) {
-	// Opening a pipe would wait for ever.
+	// Check the type first, because opening a named pipe would block forever.
 	if info, err := fs.Stat(folder, name); err != nil {
 		return "", err
-	} else if !info.Mode().IsRegular() || info.Size() > largestText {
-		return "", fmt.Errorf("it is not a plain file of up to %d MiB", largestText>>20)
+	} else if !info.Mode().IsRegular() || info.Size() > maxTextBytes {
+		return "", fmt.Errorf("it is not a plain file of up to %d MiB", maxTextBytes>>20)
 	}
 	file, err := folder.Open(name)
 	if err != nil {
 		return "", err
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, largestText))
+	data, err := io.ReadAll(io.LimitReader(file, maxTextBytes))
 	if err == nil {
 		data, _, err = charset.Decode(data)
 	}
-	return string(bytes.ReplaceAll(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))), err
+	data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
+	return string(bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))), err
 }
 
-// read parses a Skill's folder. `shown` is that folder as faults name it.
+// read parses a Skill's folder. Errors refer to the folder as shown.
 func read(folder fs.FS, shown string) (*Skill, error) {
 	texts := map[string]string{}
 	for _, name := range []string{guideFile, manifestFile, flowFile} {
@@ -127,7 +131,7 @@ func read(folder fs.FS, shown string) (*Skill, error) {
 	return skill, nil
 }
 
-// readGuide takes front matter with any other keys, which clients add as they please.
+// readGuide parses SKILL.md. It ignores unknown keys in the front matter, since clients add their own.
 func (s *Skill) readGuide(name, text string) error {
 	parts := frontMatter.FindStringSubmatch(text)
 	if parts == nil {
@@ -144,27 +148,28 @@ func (s *Skill) readGuide(name, text string) error {
 		if *into, err = head.Get(key).Text(); err != nil {
 			return err
 		}
-		*into = plain(*into)
+		*into = sanitize(*into)
 	}
 	switch {
 	case s.Name == "" || s.Description == "":
 		return fmt.Errorf("%s:1: the front matter needs a name and a description", name)
-	case words.Len(s.Description) > longestDescription:
-		return head.Get("description").Fault("a description has up to %d characters", longestDescription)
+	case words.Len(s.Description) > maxDescriptionLength:
+		return head.Get("description").Fault("a description has up to %d characters", maxDescriptionLength)
 	case CheckName(s.Name) != nil:
 		return head.Get("name").Fault("%w", CheckName(s.Name))
 	}
 	return nil
 }
 
-// plain is a stranger's text on one line, with nothing that could redraw a terminal or disguise a request for consent.
-func plain(text string) string {
+// sanitize puts untrusted text on one line. It removes characters that could redraw a terminal or disguise a request
+// for consent.
+func sanitize(text string) string {
 	return strings.Join(strings.FieldsFunc(text, func(r rune) bool {
 		return unicode.IsSpace(r) || (!unicode.IsGraphic(r) && !unicode.Is(unicode.Join_Control, r))
 	}), " ")
 }
 
-// Summary is the Skill's line in a list, and its capabilities below that.
+// Summary returns the Skill's entry in a list: one line, followed by its capabilities.
 func (s *Skill) Summary() string {
 	origin := string(s.Origin)
 	if s.Source != nil {
@@ -180,7 +185,7 @@ func (s *Skill) Summary() string {
 	return strings.Join(lines, "\n")
 }
 
-// Details is all that there is to know of the Skill but its resources' content.
+// Details returns the Skill's summary, parameters, file names and instructions.
 func (s *Skill) Details() (string, error) {
 	files, err := s.Files()
 	lines := []string{s.Summary(), "Parameters:"}

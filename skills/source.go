@@ -21,7 +21,7 @@ const fetchTimeout = 5 * time.Minute
 
 var (
 	gitAddress = regexp.MustCompile(`^((https?|ssh|git|file)://|[\w.-]+@[\w.-]+:)`)
-	// treeAddress is a folder's page on GitHub or GitLab.
+	// treeAddress matches the URL of a folder's page on GitHub or GitLab.
 	treeAddress = regexp.MustCompile(`^(https://[^/]+/.+?)(?:/-)?/tree/([^/]+)/?(.*)$`)
 	refSyntax   = regexp.MustCompile(`^\w[\w./+@-]*$`)
 	shortCommit = regexp.MustCompile(`^[0-9a-f]{7,39}$`)
@@ -38,12 +38,15 @@ type Source struct {
 	Revision string `json:"revision,omitempty"`
 }
 
-// ParseSource reads a folder, or a Git URL that may end in #REF or #REF:SUBFOLDER.
+// ParseSource parses a folder, or a Git URL that may end in #REF or #REF:SUBFOLDER. The ref and subfolder arguments, if
+// not empty, override those in the URL.
 func ParseSource(given, ref, subfolder string) (Source, error) {
 	source := Source{Address: given}
 	if !source.isGit() {
 		if info, err := os.Stat(given); err != nil || !info.IsDir() {
-			return source, fmt.Errorf("%s is neither a folder nor a Git URL, such as https://example.com/skills.git#v1:folder", words.Quote(given))
+			return source, fmt.Errorf(
+				"%s is neither a folder nor a Git URL, such as https://example.com/skills.git#v1:folder",
+				words.Quote(given))
 		}
 		source.Address, _ = filepath.Abs(given)
 		if ref != "" {
@@ -55,9 +58,12 @@ func ParseSource(given, ref, subfolder string) (Source, error) {
 		source.Address = address
 		source.Ref, source.Path, _ = strings.Cut(fragment, ":")
 	}
-	source.Ref, source.Path = cmp.Or(ref, source.Ref), path.Clean(strings.Trim(filepath.ToSlash(cmp.Or(subfolder, source.Path)), "/"))
-	if parsed, err := url.Parse(source.Address); err == nil && parsed.User != nil && strings.HasPrefix(parsed.Scheme, "http") {
-		return source, errors.New("the URL has credentials, which would be kept and shown; give them to Git's credential helper")
+	source.Ref = cmp.Or(ref, source.Ref)
+	source.Path = path.Clean(strings.Trim(filepath.ToSlash(cmp.Or(subfolder, source.Path)), "/"))
+	parsed, err := url.Parse(source.Address)
+	if err == nil && parsed.User != nil && strings.HasPrefix(parsed.Scheme, "http") {
+		return source, errors.New(
+			"the URL has credentials, which would be kept and shown; give them to Git's credential helper")
 	}
 	return source, source.check()
 }
@@ -75,27 +81,36 @@ func (s Source) isGit() bool { return gitAddress.MatchString(s.Address) }
 
 func (s Source) String() string {
 	text := s.Address
-	if subfolder := strings.TrimPrefix(s.Path, "."); s.Ref != "" || subfolder != "" {
-		text += "#" + s.Ref + map[bool]string{true: ":" + s.Path}[subfolder != ""]
+	if s.Path != "" && s.Path != "." {
+		text += "#" + s.Ref + ":" + s.Path
+	} else if s.Ref != "" {
+		text += "#" + s.Ref
 	}
 	if s.Revision != "" {
 		text += " at " + s.Revision[:min(len(s.Revision), 12)]
 	}
-	return plain(text)
+	return sanitize(text)
 }
 
-// checkOut fetches one revision into an empty folder. Nothing of the repository's is run: no hook, filter or submodule.
+// checkOut fetches one revision into an empty folder. It runs no hook or filter, and fetches no submodule.
 func (s *Source) checkOut(ctx context.Context, folder string) error {
 	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
 	defer cancel()
-	git := func(words ...string) (string, error) {
-		command := exec.CommandContext(ctx, "git", append([]string{"-c", "core.hooksPath=" + os.DevNull, "-c", "core.autocrlf=false"}, words...)...)
+	git := func(args ...string) (string, error) {
+		settings := []string{"-c", "core.hooksPath=" + os.DevNull, "-c", "core.autocrlf=false"}
+		command := exec.CommandContext(ctx, "git", append(settings, args...)...)
 		command.Dir, command.WaitDelay = folder, time.Second
-		command.Env = append(os.Environ(), "GIT_ALLOW_PROTOCOL=https:http:ssh:git:file", "GIT_TERMINAL_PROMPT=0", "GIT_LFS_SKIP_SMUDGE=1",
-			"GIT_DIR="+filepath.Join(folder, ".git"), "GIT_WORK_TREE="+folder, "GIT_INDEX_FILE="+filepath.Join(folder, ".git", "index"))
+		command.Env = append(os.Environ(),
+			"GIT_ALLOW_PROTOCOL=https:http:ssh:git:file",
+			"GIT_TERMINAL_PROMPT=0",
+			"GIT_LFS_SKIP_SMUDGE=1",
+			"GIT_DIR="+filepath.Join(folder, ".git"),
+			"GIT_WORK_TREE="+folder,
+			"GIT_INDEX_FILE="+filepath.Join(folder, ".git", "index"),
+		)
 		output, err := command.Output()
 		if failed, ok := errors.AsType[*exec.ExitError](err); ok && ctx.Err() == nil {
-			err = errors.New(plain(string(failed.Stderr)))
+			err = errors.New(sanitize(string(failed.Stderr)))
 		}
 		return strings.TrimSpace(string(output)), cmp.Or(ctx.Err(), err)
 	}
@@ -104,7 +119,7 @@ func (s *Source) checkOut(ctx context.Context, folder string) error {
 	}
 	wanted := "FETCH_HEAD"
 	_, err := git("fetch", "--quiet", "--depth=1", "--", s.Address, cmp.Or(s.Ref, "HEAD"))
-	// A server knows a commit only by its whole name.
+	// A server can fetch a commit only by its full hash, so a short hash needs the whole history.
 	if err != nil && shortCommit.MatchString(s.Ref) {
 		wanted = s.Ref
 		_, err = git("fetch", "--quiet", "--tags", "--", s.Address, "+refs/heads/*:refs/remotes/source/*")

@@ -1,4 +1,4 @@
-// Package config finds qz's folder and reads a client's options from flags, variables and a file.
+// Package config finds QZ_HOME, and reads a client's options from flags, environment variables and config.yaml.
 package config
 
 import (
@@ -8,7 +8,7 @@ import (
 	"runtime"
 )
 
-// Home returns the folder that holds qz's state, and creates it.
+// Home returns QZ_HOME, the folder that holds qz's state. It creates the folder if necessary.
 func Home() (string, error) {
 	home := os.Getenv("QZ_HOME")
 	if home == "" {

@@ -9,15 +9,16 @@ import (
 	"qz/policy"
 )
 
+// confirmModes are the values of --confirm, from the one that asks least to the one that asks most.
 var confirmModes = []string{"never", "writes", "always"}
 
-// Limits are the options that bound a session, in their checked form.
+// Limits holds a session's validated network rules and secrets.
 type Limits struct {
 	*policy.Rules
 	Secrets *policy.Secrets
 }
 
-// Limits checks the options against the operator's policy as it is now.
+// Limits validates the options against the operator's current policy.
 func (o Options) Limits(home string) (limits Limits, err error) {
 	operator, err := policy.LoadOperator(home)
 	if err == nil {
@@ -29,33 +30,55 @@ func (o Options) Limits(home string) (limits Limits, err error) {
 	return limits, err
 }
 
-// HasOwnProfile reports whether a session's profile is an empty one.
+// HasOwnProfile reports whether the session gets an empty browser profile of its own, without the person's logins.
 func (o Options) HasOwnProfile() bool { return o.Isolated || o.Contain || (o.Confined() && !o.Lasting) }
 
-// ConfirmMode is --confirm, or its default.
+// ConfirmMode returns the value of --confirm, or its default.
 func (o Options) ConfirmMode() string { return cmp.Or(o.Confirm, "writes") }
 
-// Fingerprint differs between options that allow different things.
+// Fingerprint returns a hash that differs between options which allow different things.
 func (o Options) Fingerprint() string {
-	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%#v", []any{o.HasOwnProfile(), o.Attach, o.Reach, o.Contain, o.ConfirmMode(), o.Keys, o.Skill})))
+	permissions := []any{o.HasOwnProfile(), o.Attach, o.Reach, o.Contain, o.ConfirmMode(), o.Keys, o.Skill}
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%#v", permissions)))
 }
 
-// Covers reports whether a session with other options can do nothing that one with these could not.
-// A `shell` could pass any flag, so only those that it did pass hold it back.
+// Covers reports whether a session with the other options can do nothing that a session with these could not.
+// shell is true for a caller on the command line. It could pass any flag, so only the flags that it did pass limit it.
 func (o Options) Covers(other Options, shell bool) bool {
 	own, err := o.Rules(policy.Operator{})
 	theirs, theirErr := other.Rules(policy.Operator{})
-	hasOtherKey := slices.ContainsFunc(other.Keys, func(key policy.Key) bool { return !slices.Contains(o.Keys, key) })
-	asksLess := slices.Index(confirmModes, other.ConfirmMode()) < slices.Index(confirmModes, o.ConfirmMode())
-	// In an empty profile, `writes` asks for nothing anyway.
-	asksLess = asksLess && (!other.HasOwnProfile() || o.Confirm == "always")
-	switch {
-	case err != nil || theirErr != nil || !theirs.Within(own):
-	case o.Contain && !other.Contain, o.Skill != "" && o.Skill != other.Skill:
-	case !other.HasOwnProfile() && (o.HasOwnProfile() || (other.Attach != o.Attach && !shell)):
-	case hasOtherKey && !shell, asksLess && (!shell || o.Confirm != ""):
-	default:
+	if err != nil || theirErr != nil || !theirs.Within(own) {
+		return false
+	}
+	if (o.Contain && !other.Contain) || (o.Skill != "" && o.Skill != other.Skill) {
+		return false
+	}
+	return o.coversProfile(other, shell) && o.coversConfirmMode(other, shell) && (shell || o.hasSecretsOf(other))
+}
+
+func (o Options) coversProfile(other Options, shell bool) bool {
+	if other.HasOwnProfile() {
 		return true
 	}
-	return false
+	return !o.HasOwnProfile() && (shell || other.Attach == o.Attach)
+}
+
+func (o Options) coversConfirmMode(other Options, shell bool) bool {
+	if shell && o.Confirm == "" {
+		return true
+	}
+	// In an empty profile, the mode "writes" asks for nothing anyway.
+	if other.HasOwnProfile() && o.Confirm != "always" {
+		return true
+	}
+	return slices.Index(confirmModes, other.ConfirmMode()) >= slices.Index(confirmModes, o.ConfirmMode())
+}
+
+func (o Options) hasSecretsOf(other Options) bool {
+	for _, secret := range other.Keys {
+		if !slices.Contains(o.Keys, secret) {
+			return false
+		}
+	}
+	return true
 }

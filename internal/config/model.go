@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/pflag"
 )
 
-// The wire formats that a model service may speak.
+// These are the wire formats that a model service may use.
 const (
 	ChatAPI      = "chat"
 	ResponsesAPI = "responses"
@@ -21,17 +21,17 @@ const (
 )
 
 const (
-	usualContext    = 128_000
-	localContext    = 32_000
-	smallestContext = 16_000
+	defaultContext = 128_000
+	localContext   = 32_000
+	minContext     = 16_000
 )
 
-// Preset is a model service.
+// Preset describes a model service that qz knows by name.
 type Preset struct {
 	API, URL string
-	// KeyName is the variable, or the keychain's entry, that holds its key.
+	// KeyName names the environment variable or keychain entry that holds the service's API key.
 	KeyName string
-	// Local services need no key, and usually have a small context.
+	// Local is true for a service that needs no API key and usually has a small context window.
 	Local bool
 }
 
@@ -48,26 +48,28 @@ var presets = map[string]Preset{
 	"custom":      {API: ChatAPI, KeyName: "QZ_MODEL_KEY", Local: true},
 }
 
-// HowToSetAModel is for whoever asks for a task without one.
+// HowToSetAModel returns advice for someone who starts a task with no model configured.
 func HowToSetAModel() string {
-	return "Give qz --model SERVICE/NAME (or QZ_MODEL, or `model:` in config.yaml), and the service's key in its variable, such as OPENAI_API_KEY. " +
+	return "Give qz --model SERVICE/NAME (or QZ_MODEL, or `model:` in config.yaml), " +
+		"and the service's key in its variable, such as OPENAI_API_KEY. " +
 		"The services are " + strings.Join(slices.Sorted(maps.Keys(presets)), ", ") + "."
 }
 
-// Budget bounds a task.
+// Budget limits the calls, tokens and time that a task may use.
 type Budget struct {
 	Steps   int `json:"steps"`
 	Tokens  int `json:"tokens"`
 	Seconds int `json:"seconds"`
 }
 
-// Model is the one that does tasks. Its zero value is none.
+// Model configures the language model that runs tasks. The zero value means that there is none.
 type Model struct {
 	// Choice is SERVICE/NAME.
 	Choice  string `json:"choice"`
 	URL     string `json:"url"`
 	Context int    `json:"context"`
-	// Key is empty unless it was in the client's environment. The keychain is slow, and is asked only when a task starts.
+	// Key is the API key, if it was in the client's environment. The keychain is slow, so it is asked only when a task
+	// starts.
 	Key    string `json:"key,omitempty"`
 	Budget Budget `json:"budget"`
 }
@@ -75,28 +77,29 @@ type Model struct {
 func (m *Model) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&m.Choice, "model", "", "the model that does tasks, as `SERVICE/NAME`")
 	flags.StringVar(&m.URL, "model-url", "", "another base `URL` for its service")
-	flags.IntVar(&m.Context, "model-context", 0, "how many `tokens` its context holds (default 128000; 32000 for a local or custom service)")
+	flags.IntVar(&m.Context, "model-context", 0,
+		"how many `tokens` its context holds (default 128000; 32000 for a local or custom service)")
 	flags.IntVar(&m.Budget.Steps, "task-steps", 100, "the most `calls` that a task may make")
 	flags.IntVar(&m.Budget.Tokens, "task-tokens", 2_000_000, "the most `tokens` that a task may use, cached ones too")
 	flags.IntVar(&m.Budget.Seconds, "task-seconds", 900, "the most `seconds` that a task may take")
 }
 
-// Service is the name of the preset.
+// Service returns the name of the model's preset.
 func (m Model) Service() string {
 	service, _, _ := strings.Cut(m.Choice, "/")
 	return strings.ToLower(service)
 }
 
-// Name is what the service calls the model.
+// Name returns the model's name at its service.
 func (m Model) Name() string {
 	_, name, _ := strings.Cut(m.Choice, "/")
 	return name
 }
 
-// Preset returns the service's.
+// Preset returns the preset of the model's service.
 func (m Model) Preset() Preset { return presets[m.Service()] }
 
-// Origin is where pages would be sent.
+// Origin returns the origin of the service's URL, which is where page content would be sent.
 func (m Model) Origin() string {
 	address, _ := url.Parse(m.URL)
 	return address.Scheme + "://" + strings.ToLower(address.Host)
@@ -108,15 +111,20 @@ func (m *Model) complete() error {
 	}
 	preset := m.Preset()
 	m.URL, m.Key = cmp.Or(m.URL, preset.URL), strings.TrimSpace(os.Getenv(preset.KeyName))
-	m.Context = cmp.Or(m.Context, map[bool]int{false: usualContext, true: localContext}[preset.Local])
+	if preset.Local {
+		m.Context = cmp.Or(m.Context, localContext)
+	} else {
+		m.Context = cmp.Or(m.Context, defaultContext)
+	}
 	address, err := url.Parse(m.URL)
+	isHTTP := err == nil && address.Host != "" && (address.Scheme == "http" || address.Scheme == "https")
 	switch {
 	case preset.API == "" || m.Name() == "":
 		return fmt.Errorf("there is no model %q. %s", m.Choice, HowToSetAModel())
-	case err != nil || address.Host == "" || address.User != nil || (address.Scheme != "http" && address.Scheme != "https"):
+	case !isHTTP || address.User != nil:
 		return errors.New("model-url must be the service's http(s) base URL, with no name or password in it")
-	case m.Context < smallestContext:
-		return fmt.Errorf("model-context must be at least %d: the tools and their guide take half of that", smallestContext)
+	case m.Context < minContext:
+		return fmt.Errorf("model-context must be at least %d: the tools and their guide take half of that", minContext)
 	case min(m.Budget.Steps, m.Budget.Tokens, m.Budget.Seconds) <= 0:
 		return errors.New("task-steps, task-tokens and task-seconds must be above 0")
 	}

@@ -25,10 +25,11 @@ type Options struct {
 	Files    string `json:"files,omitempty"`
 	policy.Reach
 	Contain bool `json:"contain,omitempty"`
-	// Confirm is empty where the flag was not given.
-	Confirm string       `json:"confirm,omitempty"`
-	Keys    []policy.Key `json:"keys,omitempty"`
-	// Skill is the installed Skill whose session this is.
+	// Confirm is empty if the flag was not given.
+	Confirm string `json:"confirm,omitempty"`
+	// Keys are the session's secrets.
+	Keys []policy.Key `json:"keys,omitempty"`
+	// Skill is set if the session belongs to an installed Skill, and names that Skill.
 	Skill string `json:"skill,omitempty"`
 	// Lasting keeps a confined Skill in the lasting profile, where only its navigations can be checked.
 	Lasting bool `json:"lasting,omitempty"`
@@ -50,21 +51,26 @@ func (o *Options) Flags() *pflag.FlagSet {
 	flags.StringVar(&o.Attach, "attach", "", "use a running `browser`: =chrome, =edge or =URL of a CDP endpoint")
 	flags.Lookup("attach").NoOptDefVal = "chrome"
 	flags.StringVar(&o.Out, "out", "", "the `folder` where files are saved (default: .qz/out in the workspace)")
-	flags.StringVar(&o.Files, "files", "", "the `folder` that uploads may come from (default: the workspace; none when confined)")
+	flags.StringVar(&o.Files, "files", "",
+		"the `folder` that uploads may come from (default: the workspace; none when confined)")
 	flags.Var(list{&o.Sites}, "site", "confine the browser to this `URL`'s site and its subdomains (up to four)")
 	flags.Var(list{&o.Hosts}, "host", "let a confined browser reach this public `name` too, or *.name")
 	flags.BoolVar(&o.Public, "public", false, "confine the browser to public sites")
 	flags.BoolVar(&o.AllowLoopback, "allow-loopback", false, "let a --site be on this computer")
-	flags.BoolVar(&o.Contain, "contain", false, "give the browser no network but its proxy, and none of your files (Linux)")
+	flags.BoolVar(&o.Contain, "contain", false,
+		"give the browser no network but its proxy, and none of your files (Linux)")
 	flags.Var(list{&o.Block}, "block", "never go to this `host` or its subdomains")
 	flags.Var(list{&o.Rates}, "rate", "the least time between navigations to a host, as `HOST=SECONDS`")
-	flags.Var(list{&o.secretNames}, "secret", "a key that agents may type and never see, from the variable `NAME` or the keychain")
-	flags.StringVar(&o.Confirm, "confirm", "", "`when` you approve a write: writes (with your logins; the default), always or never")
+	flags.Var(list{&o.secretNames}, "secret",
+		"a key that agents may type and never see, from the variable `NAME` or the keychain")
+	flags.StringVar(&o.Confirm, "confirm", "",
+		"`when` you approve a write: writes (with your logins; the default), always or never")
 	o.Model.addFlags(flags)
 	return flags
 }
 
-// Resolve completes the flags from variables and the file, finds their keys, and refuses what cannot be enforced.
+// Resolve fills unset flags from environment variables and config.yaml, and looks up the secrets. It returns an error
+// for options that cannot be enforced.
 func (o *Options) Resolve(ctx context.Context, flags *pflag.FlagSet, home string) error {
 	err := applySettings(flags, filepath.Join(home, "config.yaml"))
 	if err == nil {
@@ -74,7 +80,7 @@ func (o *Options) Resolve(ctx context.Context, flags *pflag.FlagSet, home string
 		err = o.Model.complete()
 	}
 	if err == nil {
-		err = o.findKeys(home)
+		err = o.findSecrets(home)
 	}
 	if err == nil {
 		_, err = o.Limits(home)
@@ -89,7 +95,8 @@ func (o *Options) complete() error {
 	if o.Attach != "" && o.HasOwnProfile() {
 		return errors.New("--attach uses the person's own profile, so it cannot be --isolated, confined or contained")
 	}
-	if o.Confirm = strings.ToLower(o.Confirm); !slices.Contains(confirmModes, o.ConfirmMode()) {
+	o.Confirm = strings.ToLower(o.Confirm)
+	if !slices.Contains(confirmModes, o.ConfirmMode()) {
 		return fmt.Errorf("confirm (the flag, QZ_CONFIRM or config.yaml) is writes, always or never, not %q", o.Confirm)
 	}
 	paths := []*string{&o.Out, &o.Files}
@@ -115,7 +122,7 @@ func (o *Options) complete() error {
 	return nil
 }
 
-// expandHome does what a shell would have: MCP clients start qz without one.
+// expandHome expands a leading ~/, because MCP clients start qz without a shell.
 func expandHome(path string) string {
 	home, err := os.UserHomeDir()
 	if rest, ok := strings.CutPrefix(path, "~/"); ok && err == nil {

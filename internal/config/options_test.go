@@ -26,13 +26,18 @@ func TestFlagsBeatVariablesBeatTheFile(t *testing.T) {
 	t.Setenv("QZ_OUT", "/variable")
 	t.Setenv("QZ_FILES", "/variable")
 	t.Setenv("QZ_BROWSER", "")
-	got, err := resolve(t, "\uFEFFversion: 1\r\nout: /file\r\nfiles: /file\r\nbrowser: edge\r\nheadless: yes\r\nattach: true\r\nisolated:\r\n", "--out", "/flag")
-	if err != nil || got.Out != "/flag" || got.Files != "/variable" || got.Browser != "edge" || got.Attach != "chrome" || got.Isolated {
-		t.Errorf("got %+v, %v", got, err)
+	const file = "\uFEFFversion: 1\r\nout: /file\r\nfiles: /file\r\nbrowser: edge\r\n" +
+		"headless: yes\r\nattach: true\r\nisolated:\r\n"
+	got, err := resolve(t, file, "--out", "/flag")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got.Out != "/flag" || got.Files != "/variable" || got.Browser != "edge" || got.Attach != "chrome" || got.Isolated {
+		t.Errorf("got %+v", got)
 	}
 }
 
-func TestAFaultInTheFileIsNamedWithItsLine(t *testing.T) {
+func TestAnErrorInTheFileNamesItsLine(t *testing.T) {
 	t.Setenv("QZ_ISOLATED", "")
 	for file, want := range map[string]string{
 		"out: a\nheadles: true":    `config.yaml:2: unknown setting "headles"; the settings are allow-loopback, attach,`,
@@ -56,7 +61,8 @@ func TestBlocksAddUp(t *testing.T) {
 	t.Setenv("QZ_BLOCK", "b.com, c.com")
 	t.Setenv("QZ_SITE", "")
 	got, err := resolve(t, "block: d.com\nsite: [x.com, y.com]\nhost:\n  - e.com", "--block", "a.com", "--host", "f.com")
-	if lists := fmt.Sprint(got.Block, got.Sites, got.Hosts); err != nil || lists != "[a.com b.com c.com d.com] [x.com y.com] [f.com]" {
+	lists := fmt.Sprint(got.Block, got.Sites, got.Hosts)
+	if err != nil || lists != "[a.com b.com c.com d.com] [x.com y.com] [f.com]" {
 		t.Errorf("got %s, %v", lists, err)
 	}
 }

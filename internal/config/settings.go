@@ -13,7 +13,7 @@ import (
 
 const fileFormat = 1
 
-// setting is a flag's values and where they were written.
+// setting holds the values given for a flag, and the variable or line that gave them.
 type setting struct {
 	values []string
 	source string
@@ -28,9 +28,10 @@ func applySettings(flags *pflag.FlagSet, path string) error {
 	flags.VisitAll(func(flag *pflag.Flag) {
 		isSet := flag.Changed
 		for _, given := range []setting{fromVariable(flag), file[flag.Name]} {
-			// One more block must not lift the others.
+			// Blocks from all sources add up, so that adding one never lifts the others.
 			if given.values != nil && (!isSet || flag.Name == "block") {
-				isSet, err = true, errors.Join(err, given.apply(flag))
+				isSet = true
+				err = errors.Join(err, given.apply(flag))
 			}
 		}
 	})
@@ -76,8 +77,10 @@ func (s setting) apply(flag *pflag.Flag) error {
 			return fmt.Errorf("%s: %s is true or false, not %q", s.source, flag.Name, value)
 		case flag.Value.Type() == "bool":
 			value = fmt.Sprint(truth)
+		case flag.NoOptDefVal != "" && isTruth && truth:
+			value = flag.NoOptDefVal
 		case flag.NoOptDefVal != "" && isTruth:
-			value = map[bool]string{true: flag.NoOptDefVal}[truth]
+			value = ""
 		}
 		if err := flag.Value.Set(value); err != nil {
 			return fmt.Errorf("%s: %w", s.source, err)
@@ -86,7 +89,7 @@ func (s setting) apply(flag *pflag.Flag) error {
 	return nil
 }
 
-// list is a flag that may be repeated, or given several values with commas between.
+// list is a flag that may be repeated, or given several values separated by commas or spaces.
 type list struct{ values *[]string }
 
 func (l list) String() string { return strings.Join(*l.values, ",") }

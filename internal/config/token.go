@@ -10,8 +10,8 @@ import (
 	"strings"
 )
 
-// Token returns the bearer token for HTTP, and where it is kept: QZ_TOKEN, or else a file that
-// is written once, so that a client's configuration outlasts a restart.
+// Token returns the bearer token for HTTP and says where it is kept: in QZ_TOKEN, or else in a file. The file is
+// written only once, so that a client's configuration still works after a restart.
 func Token(home string) (token, source string, err error) {
 	if token := strings.TrimSpace(os.Getenv("QZ_TOKEN")); token != "" {
 		return token, "QZ_TOKEN", nil
@@ -26,7 +26,8 @@ func Token(home string) (token, source string, err error) {
 		return "", "", err
 	}
 	kept, err := os.ReadFile(path)
-	if token = strings.TrimSpace(string(kept)); err == nil && token == "" {
+	token = strings.TrimSpace(string(kept))
+	if err == nil && token == "" {
 		err = fmt.Errorf("%s is empty; delete it to get a new token", path)
 	}
 	return token, path, err

@@ -1,4 +1,4 @@
-// Package keychain keeps keys in the system's keychain, each for the site or Skill that it was given for.
+// Package keychain stores secrets in the system's keychain. Each secret belongs to one site or one Skill.
 package keychain
 
 import (
@@ -20,11 +20,11 @@ import (
 const (
 	service     = "qz"
 	indexFormat = 1
-	// patience leaves the person time to unlock the keychain.
-	patience = time.Minute
+	// unlockTimeout leaves the person time to unlock the keychain.
+	unlockTimeout = time.Minute
 )
 
-// Entry names a stored key. It has either a Site or a Skill.
+// Entry identifies a stored secret. It has either a Site or a Skill.
 type Entry struct {
 	Name  string `json:"name"`
 	Site  string `json:"site,omitempty"`
@@ -38,18 +38,18 @@ func (e Entry) String() string {
 	return fmt.Sprintf("%s for site %s", e.Name, e.Site)
 }
 
-// index lists the names, which a keychain cannot.
+// index is the file that lists the stored secrets, since a keychain cannot list them. It holds no values.
 type index struct {
 	Version int     `json:"version"`
 	Entries []Entry `json:"keys"`
 }
 
-// Chain is the keys of one QZ_HOME.
+// Chain gives access to the secrets of one QZ_HOME.
 type Chain struct{ Home string }
 
 func (c Chain) path() string { return filepath.Join(c.Home, "secrets.json") }
 
-// List returns what is stored, without the values.
+// List returns the stored secrets, without their values.
 func (c Chain) List() ([]Entry, error) {
 	read := index{Entries: []Entry{}}
 	data, err := os.ReadFile(c.path())
@@ -66,28 +66,29 @@ func (c Chain) List() ([]Entry, error) {
 	return read.Entries, nil
 }
 
-// Get reports false, without touching the keychain, for a key that was never stored.
+// Get returns a secret's value. If the secret was never stored, it returns false without asking the keychain.
 func (c Chain) Get(entry Entry) (value string, found bool, err error) {
 	entries, err := c.List()
 	if err != nil || !slices.Contains(entries, entry) {
 		return "", false, err
 	}
-	value, err = ask(func() (string, error) { return keyring.Get(service, entry.String()) })
+	value, err = callKeychain(func() (string, error) { return keyring.Get(service, entry.String()) })
 	if errors.Is(err, keyring.ErrNotFound) {
 		return "", false, nil
 	}
 	return value, err == nil, err
 }
 
-// Set stores a key, or replaces it.
+// Set stores or replaces a secret.
 func (c Chain) Set(entry Entry, value string) error {
 	return c.change(func(entries []Entry) ([]Entry, error) {
-		_, err := ask(func() (string, error) { return "", keyring.Set(service, entry.String(), value) })
-		return append(slices.DeleteFunc(entries, func(other Entry) bool { return other == entry }), entry), err
+		_, err := callKeychain(func() (string, error) { return "", keyring.Set(service, entry.String(), value) })
+		entries = slices.DeleteFunc(entries, func(other Entry) bool { return other == entry })
+		return append(entries, entry), err
 	})
 }
 
-// Remove deletes the keys that are picked, and returns them.
+// Remove deletes the secrets for which picks returns true, and returns them.
 func (c Chain) Remove(picks func(Entry) bool) (removed []Entry, err error) {
 	if entries, err := c.List(); !slices.ContainsFunc(entries, picks) {
 		return nil, err
@@ -97,7 +98,7 @@ func (c Chain) Remove(picks func(Entry) bool) (removed []Entry, err error) {
 			if !picks(entry) {
 				continue
 			}
-			_, err := ask(func() (string, error) { return "", keyring.Delete(service, entry.String()) })
+			_, err := callKeychain(func() (string, error) { return "", keyring.Delete(service, entry.String()) })
 			if err != nil && !errors.Is(err, keyring.ErrNotFound) {
 				return nil, err
 			}
@@ -124,8 +125,8 @@ func (c Chain) change(edit func([]Entry) ([]Entry, error)) error {
 	return atomicfile.WriteJSON(c.path(), index{indexFormat, entries})
 }
 
-// ask gives a call to the keychain the deadline that it lacks.
-func ask(call func() (string, error)) (string, error) {
+// callKeychain calls the keychain with a timeout, which the keyring library does not offer.
+func callKeychain(call func() (string, error)) (string, error) {
 	type answer struct {
 		value string
 		err   error
@@ -138,10 +139,11 @@ func ask(call func() (string, error)) (string, error) {
 	got := answer{err: errors.New("it did not answer")}
 	select {
 	case got = <-answered:
-	case <-time.After(patience):
+	case <-time.After(unlockTimeout):
 	}
 	if got.err != nil {
-		return "", fmt.Errorf("the system keychain cannot be used (%w); a variable of the key's name works without it", got.err)
+		return "", fmt.Errorf("the system keychain cannot be used (%w); a variable of the key's name works without it",
+			got.err)
 	}
 	return got.value, nil
 }

@@ -10,13 +10,14 @@ import (
 	"qz/policy"
 )
 
-// FindKey looks in the variable of that name, and then among the keys stored for the Skill or one of the sites.
+// FindKey looks for a secret: first in the environment variable of that name, then in the keychain. There it looks
+// under the Skill if one is given, and otherwise under each of the sites.
 func FindKey(home, name, skill string, sites []string) (key policy.Key, found bool, err error) {
 	if err := (policy.Key{Name: name, Value: "unknown"}).Check(); err != nil {
 		return key, false, err
 	}
 	if value := os.Getenv(name); value != "" {
-		// The daemon, driver and browser inherit a few variables, and this might be one.
+		// The daemon, driver and browser inherit a few variables, and this could be one of them.
 		os.Unsetenv(name)
 		return policy.Key{Name: name, Value: value}, true, nil
 	}
@@ -37,7 +38,7 @@ func FindKey(home, name, skill string, sites []string) (key policy.Key, found bo
 	return key, false, nil
 }
 
-func (o *Options) findKeys(home string) error {
+func (o *Options) findSecrets(home string) error {
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(o.secretNames))) {
 		if len(o.Sites) == 0 {
 			return errors.New("--secret needs --site, which says where it may be typed")
@@ -46,7 +47,8 @@ func (o *Options) findKeys(home string) error {
 		if err != nil {
 			return err
 		} else if !found {
-			return fmt.Errorf("secret %[1]s is in no variable of that name, and is not stored for these sites; see `qz secret set %[1]s --site URL`", name)
+			return fmt.Errorf("secret %[1]s is in no variable of that name, and is not stored for these sites; "+
+				"see `qz secret set %[1]s --site URL`", name)
 		}
 		o.Keys = append(o.Keys, key)
 	}

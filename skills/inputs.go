@@ -20,7 +20,10 @@ import (
 var (
 	inputID    = regexp.MustCompile(`^[A-Za-z_][\w-]{0,63}$`)
 	inputTypes = []string{"text", "url", "number", "boolean", "list", "object", "password"}
-	typeNames  = map[string]string{"string": "text", "integer": "number", "bool": "boolean", "array": "list", "map": "object"}
+	// typeAliases are other names that a manifest may use for the input types.
+	typeAliases = map[string]string{
+		"string": "text", "integer": "number", "bool": "boolean", "array": "list", "map": "object",
+	}
 )
 
 // Input is one of a Skill's parameters.
@@ -34,12 +37,15 @@ type Input struct {
 }
 
 func (i Input) String() string {
-	text := fmt.Sprintf("%s (%s)", i.ID, words.Join(", ", i.Type, map[bool]string{true: "required"}[i.Required && i.Default == nil]))
-	text = words.Join(": ", text, i.Prompt)
+	kind := i.Type
+	if i.Required && i.Default == nil {
+		kind = words.Join(", ", kind, "required")
+	}
+	text := words.Join(": ", fmt.Sprintf("%s (%s)", i.ID, kind), i.Prompt)
 	if i.Default != nil {
-		return text + "; by default " + words.Clip(plain(string(i.Default)), 200)
+		return text + "; by default " + words.Clip(sanitize(string(i.Default)), 200)
 	} else if i.Example != nil {
-		return text + "; for example " + words.Clip(plain(string(i.Example)), 200)
+		return text + "; for example " + words.Clip(sanitize(string(i.Example)), 200)
 	}
 	return text
 }
@@ -57,17 +63,28 @@ func (m *Manifest) parseIntake(list yamlfile.Value) error {
 		text := func(into *string) func(yamlfile.Value) error {
 			return func(value yamlfile.Value) (err error) {
 				*into, err = value.Text()
-				*into = words.Clip(plain(*into), 200)
+				*into = words.Clip(sanitize(*into), 200)
+				return err
+			}
+		}
+		anyValue := func(into *json.RawMessage) func(yamlfile.Value) error {
+			return func(value yamlfile.Value) (err error) {
+				*into, err = value.JSON()
 				return err
 			}
 		}
 		err := item.Fields(readers{
-			"id": text(&input.ID), "prompt": text(&input.Prompt), "type": text(&input.Type),
-			"required": func(value yamlfile.Value) (err error) { input.Required, err = value.Bool(); return err },
-			"default":  func(value yamlfile.Value) (err error) { input.Default, err = value.JSON(); return err },
-			"example":  func(value yamlfile.Value) (err error) { input.Example, err = value.JSON(); return err },
+			"id":     text(&input.ID),
+			"prompt": text(&input.Prompt),
+			"type":   text(&input.Type),
+			"required": func(value yamlfile.Value) (err error) {
+				input.Required, err = value.Bool()
+				return err
+			},
+			"default": anyValue(&input.Default),
+			"example": anyValue(&input.Example),
 		})
-		input.Type = cmp.Or(typeNames[input.Type], input.Type, "text")
+		input.Type = cmp.Or(typeAliases[input.Type], input.Type, "text")
 		switch {
 		case err != nil:
 			return err
@@ -85,7 +102,7 @@ func (m *Manifest) parseIntake(list yamlfile.Value) error {
 	return nil
 }
 
-// Read returns a value as the input's type. A text, as a command line gives, will do for any.
+// Read converts a value to the input's type. A string, as given on a command line, is accepted for any type.
 func (i Input) Read(given json.RawMessage) (json.RawMessage, error) {
 	value := table.Value(given)
 	text := strings.TrimSpace(value.String())
@@ -109,25 +126,40 @@ func (i Input) Read(given json.RawMessage) (json.RawMessage, error) {
 	case (i.Type == "text" || i.Type == "password") && (value.IsText() || !isJSON("[{")):
 		return json.RawMessage(table.Text(value.String())), nil
 	}
-	return nil, fmt.Errorf("must be %s", cmp.Or(map[string]string{"number": "a number", "boolean": "true or false", "list": "a JSON list", "object": "a JSON object"}[i.Type], "a text"))
+	return nil, fmt.Errorf("must be %s", i.expected())
+}
+
+// expected describes the input's type for an error message.
+func (i Input) expected() string {
+	switch i.Type {
+	case "number":
+		return "a number"
+	case "boolean":
+		return "true or false"
+	case "list":
+		return "a JSON list"
+	case "object":
+		return "a JSON object"
+	}
+	return "a text"
 }
 
 func readURL(text string) (json.RawMessage, error) {
 	address, err := policy.CompleteURL(text)
-	if _, isURL := url.Parse(address); err != nil || isURL != nil {
+	if _, parseErr := url.Parse(address); err != nil || parseErr != nil {
 		return nil, errors.New("must be an http(s) URL")
 	}
 	return json.RawMessage(table.Text(address)), nil
 }
 
-// Missing lists the required inputs that arguments give no value for.
+// Missing lists the required inputs that have no value in args and no default.
 func (m *Manifest) Missing(args table.Row) []Input {
 	return slices.DeleteFunc(slices.Clone(m.Intake), func(input Input) bool {
 		return !input.Required || input.Default != nil || valueIn(args, input) != nil
 	})
 }
 
-// valueIn takes "" for a text that is empty, and for no value of any other type.
+// valueIn returns the value of an input in args, or nil. An empty string counts as a value only for a text input.
 func valueIn(args table.Row, input Input) table.Value {
 	for _, cell := range args {
 		if cell.Column == input.ID && (!cell.Value.IsEmpty() || (cell.Value.IsText() && input.Type == "text")) {
@@ -137,7 +169,8 @@ func valueIn(args table.Row, input Input) table.Value {
 	return nil
 }
 
-// Arguments checks a run's against the intake, and adds the defaults. A Skill with no intake takes any.
+// Arguments validates the arguments of a run against the Skill's inputs, and adds the defaults. A Skill that declares
+// no inputs accepts any arguments.
 func (s *Skill) Arguments(given table.Row) (table.Row, error) {
 	if len(s.Intake) == 0 {
 		return given, nil
@@ -172,7 +205,7 @@ func (s *Skill) Arguments(given table.Row) (table.Row, error) {
 	return args, nil
 }
 
-// Reach is where the manifest lets a run with checked arguments go.
+// Reach returns where the manifest allows a run to connect. The arguments must have been validated.
 func (m *Manifest) Reach(args table.Row) policy.Reach {
 	if m.Browser == nil {
 		return policy.Reach{Fenced: true}
@@ -190,7 +223,7 @@ func (m *Manifest) Reach(args table.Row) policy.Reach {
 	return reach
 }
 
-// TakesASite reports whether whoever runs the Skill chooses where it goes.
+// TakesASite reports whether one of the Skill's sites comes from an argument.
 func (m *Manifest) TakesASite() bool {
 	return m.Browser != nil && slices.ContainsFunc(m.Browser.Sites, func(site string) bool { return m.input(site) != nil })
 }

@@ -14,13 +14,14 @@ import (
 )
 
 const (
-	// recordFile is inside an installed Skill's folder, so that the two come and go as one.
+	// recordFile is kept inside an installed Skill's folder, so that one rename adds or removes both.
 	recordFile   = ".qz-install.json"
 	recordFormat = 1
-	asidePrefix  = ".old-"
+	// backupPrefix marks the old folder of a Skill while it is being replaced.
+	backupPrefix = ".old-"
 )
 
-// record makes a Skill an installed one.
+// record holds the source of an installed Skill and the capabilities granted to it. A saved Skill has no record.
 type record struct {
 	Version int      `json:"version"`
 	Source  Source   `json:"source"`
@@ -35,7 +36,7 @@ func readRecord(folder string) (*record, error) {
 	return &kept, nil
 }
 
-// consents holds what was granted to the Skills of workspaces, by their folders.
+// consents holds the capabilities granted to workspace Skills, by folder.
 type consents struct {
 	Version int                 `json:"version"`
 	Skills  map[string][]string `json:"skills"`
@@ -49,9 +50,9 @@ func (l Library) consents() (consents, error) {
 	return granted, err
 }
 
-// locked keeps the daemon and commands from changing the library at once.
+// locked runs change under a file lock, so that the daemon and commands do not change the library at the same time.
 func (l Library) locked(change func() error) error {
-	if err := os.MkdirAll(l.shelf(), 0o700); err != nil {
+	if err := os.MkdirAll(l.skillsFolder(), 0o700); err != nil {
 		return err
 	}
 	lock := flock.New(filepath.Join(l.Home, "skills.lock"))
@@ -67,7 +68,8 @@ func (l Library) Allow(skill *Skill) error {
 	skill.Allowed = true
 	return l.locked(func() error {
 		if skill.Origin == Installed {
-			return atomicfile.WriteJSON(filepath.Join(skill.Folder, recordFile), record{recordFormat, *skill.Source, skill.Capabilities})
+			kept := record{recordFormat, *skill.Source, skill.Capabilities}
+			return atomicfile.WriteJSON(filepath.Join(skill.Folder, recordFile), kept)
 		}
 		granted, err := l.consents()
 		if err != nil {
@@ -78,9 +80,10 @@ func (l Library) Allow(skill *Skill) error {
 	})
 }
 
-// shelved returns the folder of a Skill in QZ_HOME, broken or not, or "".
-func (l Library) shelved(name string) string {
-	for _, folder := range []string{filepath.Join(l.shelf(), name), filepath.Join(l.shelf(), asidePrefix+name)} {
+// storedFolder returns the folder of a Skill in QZ_HOME, even a broken one, or "" if there is none.
+func (l Library) storedFolder(name string) string {
+	for _, entry := range []string{name, backupPrefix + name} {
+		folder := filepath.Join(l.skillsFolder(), entry)
 		if _, err := os.Lstat(folder); err == nil && CheckName(name) == nil {
 			return folder
 		}
@@ -88,9 +91,10 @@ func (l Library) shelved(name string) string {
 	return ""
 }
 
-// put writes a Skill beside its place and then swaps it in, so that a failure leaves the old one whole. The caller holds the lock.
+// put writes a Skill to a temporary folder and then renames it into place, so that a failure leaves the old one intact.
+// The caller must hold the lock.
 func (l Library) put(name string, files map[string][]byte, kept *record) error {
-	staged, err := os.MkdirTemp(l.shelf(), ".new-")
+	staged, err := os.MkdirTemp(l.skillsFolder(), ".new-")
 	if err != nil {
 		return err
 	}
@@ -106,25 +110,30 @@ func (l Library) put(name string, files map[string][]byte, kept *record) error {
 			return err
 		}
 	}
-	if err := withFolder(staged, func(folder fs.FS) error { _, err := read(folder, name); return err }); err != nil {
+	validate := func(folder fs.FS) error {
+		_, err := read(folder, name)
 		return err
 	}
-	final, aside := filepath.Join(l.shelf(), name), filepath.Join(l.shelf(), asidePrefix+name)
-	if l.shelved(name) == final {
-		if err := errors.Join(os.RemoveAll(aside), os.Rename(final, aside)); err != nil {
+	if err := withFolder(staged, validate); err != nil {
+		return err
+	}
+	final := filepath.Join(l.skillsFolder(), name)
+	backup := filepath.Join(l.skillsFolder(), backupPrefix+name)
+	if l.storedFolder(name) == final {
+		if err := errors.Join(os.RemoveAll(backup), os.Rename(final, backup)); err != nil {
 			return err
 		}
 	}
 	if err := os.Rename(staged, final); err != nil {
 		return err
 	}
-	return os.RemoveAll(aside)
+	return os.RemoveAll(backup)
 }
 
-// Remove deletes a saved or installed Skill, broken or not.
+// Remove deletes a saved or installed Skill, even a broken one.
 func (l Library) Remove(name string) error {
 	return l.locked(func() error {
-		folder := l.shelved(name)
+		folder := l.storedFolder(name)
 		if folder == "" {
 			skill, err := l.Find(name)
 			if err == nil {
@@ -132,14 +141,14 @@ func (l Library) Remove(name string) error {
 			}
 			return err
 		}
-		// Half removed, an installed Skill might have lost its record, and so pass for a saved one.
-		gone, err := os.MkdirTemp(l.shelf(), ".gone-")
+		// Rename first: a half-deleted installed Skill could lose its record, and would then be trusted as a saved one.
+		gone, err := os.MkdirTemp(l.skillsFolder(), ".gone-")
 		if err == nil {
 			err = os.Rename(folder, filepath.Join(gone, name))
 		}
 		if err != nil {
 			return fmt.Errorf("%s could not be removed: %w", name, err)
 		}
-		return errors.Join(os.RemoveAll(gone), os.RemoveAll(filepath.Join(l.shelf(), asidePrefix+name)))
+		return errors.Join(os.RemoveAll(gone), os.RemoveAll(filepath.Join(l.skillsFolder(), backupPrefix+name)))
 	})
 }
