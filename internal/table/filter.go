@@ -13,12 +13,13 @@ import (
 
 const operators = "eq, ne, gt, gte, lt, lte, contains, in"
 
-// Filter picks rows. The zero value picks all.
+// Filter selects rows. The zero value selects all rows.
 type Filter struct {
 	conditions []condition
-	// unreadable counts the rows that were left out for a cell that could not be compared, and example is one.
+	// unreadable counts the rows that were left out because a cell could not be compared. example is the last such
+	// cell.
 	unreadable int
-	example    doubt
+	example    unreadableCell
 }
 
 type condition struct {
@@ -26,15 +27,15 @@ type condition struct {
 	holds  test
 }
 
-// test names in `lacks` what it wanted and the cell has none of.
+// test checks one cell. If the cell cannot be compared, lacks names the kind of value expected, such as "number".
 type test func(Value) (holds bool, lacks string)
 
-type doubt struct {
+type unreadableCell struct {
 	Cell
 	lacks string
 }
 
-// ParseFilter reads {column: value} and {column: {operator: value}}.
+// ParseFilter parses a filter of the form {column: value} or {column: {operator: value}}.
 func ParseFilter(where json.RawMessage) (*Filter, error) {
 	filter := &Filter{}
 	var wanted Row
@@ -46,7 +47,8 @@ func ParseFilter(where json.RawMessage) (*Filter, error) {
 	for _, each := range wanted {
 		tests := Row{{"eq", each.Value}}
 		if each.Value[0] == '{' && (tests.UnmarshalJSON(each.Value) != nil || len(tests) == 0) {
-			return nil, invalid("where needs each operator once for %s.", words.Quote(each.Column)).Advise("The operators are: %s.", operators)
+			return nil, invalid("where needs each operator once for %s.", words.Quote(each.Column)).
+				Advise("The operators are: %s.", operators)
 		}
 		for _, given := range tests {
 			holds, err := testFor(strings.ToLower(strings.TrimPrefix(given.Column, "$")), given.Value)
@@ -62,6 +64,9 @@ func ParseFilter(where json.RawMessage) (*Filter, error) {
 func invalid(format string, args ...any) *fault.Error {
 	return fault.New(fault.InvalidArguments, format, args...)
 }
+
+// acceptedOrders lists, for each ordering operator, the results of a comparison that satisfy it.
+var acceptedOrders = map[string][]int{"gt": {1}, "gte": {0, 1}, "lt": {-1}, "lte": {-1, 0}}
 
 func testFor(operator string, operand Value) (test, error) {
 	switch operator {
@@ -80,7 +85,7 @@ func testFor(operator string, operand Value) (test, error) {
 			return slices.ContainsFunc(values, func(value Value) bool { return equal(cell, value) }), ""
 		}, nil
 	}
-	orders, isOrdering := map[string][]int{"gt": {1}, "gte": {0, 1}, "lt": {-1}, "lte": {-1, 0}}[operator]
+	orders, isOrdering := acceptedOrders[operator]
 	switch {
 	case !isOrdering && operator != "contains":
 		return nil, invalid("where has no operator %s.", words.Quote(operator)).Advise("The operators are: %s.", operators)
@@ -90,8 +95,10 @@ func testFor(operator string, operand Value) (test, error) {
 	if !isOrdering {
 		text := strings.ToLower(operand.String())
 		return func(cell Value) (bool, string) { return strings.Contains(strings.ToLower(cell.String()), text), "" }, nil
-	} else if operand.isAmbiguousDate() {
-		return nil, invalid("%s could have its day or its month first.", words.Quote(operand.String())).Advise("Write a date as 2026-03-09.")
+	}
+	if operand.isAmbiguousDate() {
+		return nil, invalid("%s could have its day or its month first.", words.Quote(operand.String())).
+			Advise("Write a date as 2026-03-09.")
 	}
 	compare := comparisonWith(operand)
 	return func(cell Value) (bool, string) {
@@ -103,7 +110,8 @@ func testFor(operator string, operand Value) (test, error) {
 	}, nil
 }
 
-// comparisonWith reads cells as what the bound is: a number, a date or a text.
+// comparisonWith returns a function that compares a cell with a bound. It reads the cell as the same kind of value as
+// the bound: a number, a date or text.
 func comparisonWith(bound Value) func(Value) (order int, lacks string) {
 	if number, isNumber := bound.number(); isNumber {
 		return func(cell Value) (int, string) {
@@ -125,7 +133,8 @@ func comparisonWith(bound Value) func(Value) (order int, lacks string) {
 	return func(cell Value) (int, string) { return strings.Compare(strings.ToLower(cell.String()), text), "" }
 }
 
-// equal takes the text "37.00" for the number 37, since pages and CSV files give only text. "007" is an id, not 7.
+// equal treats the text "37.00" as equal to the number 37, since pages and CSV files give only text. It treats "007"
+// as an id, which is not equal to 7.
 func equal(a, b Value) bool {
 	switch {
 	case bytes.Equal(a, b):
@@ -142,12 +151,12 @@ func equal(a, b Value) bool {
 	return isFirst && isSecond && first.compare(second) == 0 && !HasLeadingZero(a.String()) && !HasLeadingZero(b.String())
 }
 
-// HasLeadingZero reports whether text is digits that would lose a zero as a number.
+// HasLeadingZero reports whether text is a string of digits that would lose a leading zero as a number.
 func HasLeadingZero(text string) bool {
 	return len(text) > 1 && text[0] == '0' && strings.Trim(text, "0123456789") == ""
 }
 
-// Columns lists those that the filter looks at.
+// Columns lists the columns that the filter tests.
 func (f *Filter) Columns() []string {
 	var columns []string
 	for _, each := range f.conditions {
@@ -158,26 +167,28 @@ func (f *Filter) Columns() []string {
 
 // Picks reports whether the row meets every condition.
 func (f *Filter) Picks(row Row) bool {
-	var doubtful *doubt
+	var unreadable *unreadableCell
 	for _, each := range f.conditions {
 		value := row.Get(each.column)
 		if holds, lacks := each.holds(value); lacks != "" {
-			doubtful = &doubt{Cell{each.column, bytes.Clone(value)}, lacks}
+			unreadable = &unreadableCell{Cell{each.column, bytes.Clone(value)}, lacks}
 		} else if !holds {
 			return false
 		}
 	}
-	if doubtful != nil {
-		f.unreadable, f.example = f.unreadable+1, *doubtful
+	if unreadable != nil {
+		f.unreadable++
+		f.example = *unreadable
 	}
-	return doubtful == nil
+	return unreadable == nil
 }
 
-// Doubt says which rows Picks could not judge, or nothing.
+// Doubt returns a warning about the rows that Picks could not compare, or "" if there were none.
 func (f *Filter) Doubt() string {
 	if f.unreadable == 0 {
 		return ""
 	}
 	return fmt.Sprintf("Left out %s whose %s is no %s, such as %s.",
-		words.Count(f.unreadable, "row"), words.Quote(f.example.Column), f.example.lacks, words.Quote(f.example.Value.String()))
+		words.Count(f.unreadable, "row"), words.Quote(f.example.Column), f.example.lacks,
+		words.Quote(f.example.Value.String()))
 }

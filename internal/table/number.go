@@ -9,9 +9,10 @@ import (
 )
 
 var (
-	// written is a number as a page shows it, with its sign on either side of a currency symbol.
-	written = regexp.MustCompile(`^([-−+]?)(?:[A-Z]{0,2}\p{Sc}|[A-Z]{3} )? ?([-−]?)([\d.,' ]*\d) ?(?:\p{Sc}|%| [A-Z]{3})?$`)
-	// A lone comma before three digits groups thousands, and a lone point is a decimal point.
+	// writtenNumber matches a number as a page shows it. Its sign may be on either side of a currency symbol.
+	writtenNumber = regexp.MustCompile(
+		`^([-−+]?)(?:[A-Z]{0,2}\p{Sc}|[A-Z]{3} )? ?([-−]?)([\d.,' ]*\d) ?(?:\p{Sc}|%| [A-Z]{3})?$`)
+	// A single comma before three digits separates thousands, and a single point is a decimal point.
 	decimalPoint = regexp.MustCompile(`^(\d*|[1-9]\d{0,2}(,\d\d)*([,' ]\d{3})+)(\.\d+)?$`)
 	decimalComma = regexp.MustCompile(`^(\d+|[1-9]\d{0,2}([.' ]\d{3})+)(,\d+)?$`)
 	plainNumber  = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?$`)
@@ -21,12 +22,12 @@ var (
 	fromDecimalComma = strings.NewReplacer(".", "", "'", "", " ", "", ",", ".")
 )
 
-// exactDigits is how many digits a float, and so a spreadsheet, holds.
+// exactDigits is how many decimal digits a float64, and so a spreadsheet, holds exactly.
 const exactDigits = 15
 
-// number keeps its digits, for those that a float cannot tell apart.
+// number is a float together with its digits, which order the numbers that a float cannot tell apart.
 type number struct {
-	rough  float64
+	approx float64
 	digits string
 }
 
@@ -39,7 +40,7 @@ func LooksLikeNumber(text string) bool {
 	return ok
 }
 
-// FitsFloat reports whether a number's digits all survive in a float.
+// FitsFloat reports whether a float64 holds all the digits of a number.
 func FitsFloat(digits string) bool {
 	mantissa, _, _ := strings.Cut(strings.ToLower(digits), "e")
 	_, err := strconv.ParseFloat(digits, 64)
@@ -57,15 +58,15 @@ func (v Value) number() (number, bool) {
 }
 
 func numberOf(digits string) (number, bool) {
-	rough, err := strconv.ParseFloat(digits, 64)
-	return number{rough, digits}, err == nil
+	approx, err := strconv.ParseFloat(digits, 64)
+	return number{approx, digits}, err == nil
 }
 
 func readNumber(text string) (number, bool) {
 	if IsPlainNumber(text) {
 		return numberOf(text)
 	}
-	parts := written.FindStringSubmatch(strings.TrimSpace(oddSpaces.Replace(text)))
+	parts := writtenNumber.FindStringSubmatch(strings.TrimSpace(oddSpaces.Replace(text)))
 	if parts == nil {
 		return number{}, false
 	}
@@ -83,7 +84,8 @@ func readNumber(text string) (number, bool) {
 }
 
 func (n number) compare(other number) int {
-	if order := cmp.Compare(n.rough, other.rough); order != 0 || n.rough == 0 || max(len(n.digits), len(other.digits)) <= exactDigits {
+	order := cmp.Compare(n.approx, other.approx)
+	if order != 0 || n.approx == 0 || max(len(n.digits), len(other.digits)) <= exactDigits {
 		return order
 	}
 	a, _ := new(big.Rat).SetString(n.digits)

@@ -9,7 +9,8 @@ import (
 	"qz/internal/words"
 )
 
-// Order sorts rows: numbers by size, dates by time, then texts without regard to case, and empty cells last either way.
+// Order sorts rows. Numbers come first, by size, then dates, then text without regard to case. Empty cells come last in
+// both directions.
 type Order []sortColumn
 
 type sortColumn struct {
@@ -17,7 +18,7 @@ type sortColumn struct {
 	descending bool
 }
 
-// SortKey is all that sorting needs of a row.
+// SortKey holds the parsed cells by which a row is sorted.
 type SortKey []sortValue
 
 type sortValue struct {
@@ -32,7 +33,8 @@ const (
 	empty
 )
 
-// SplitColumns reads one column's name, or several with commas between.
+// SplitColumns splits a comma-separated list of column names. A known column's name is not split, even if it has a
+// comma.
 func SplitColumns(given string, known []string) []string {
 	if given == "" {
 		return nil
@@ -46,7 +48,7 @@ func SplitColumns(given string, known []string) []string {
 	return names
 }
 
-// ParseOrder reads "col", "-col" or "a,-b" for a table with the known columns.
+// ParseOrder parses "col", "-col" or "a,-b" for a table with the known columns. A minus sign means descending.
 func ParseOrder(sort string, known []string) Order {
 	var order Order
 	for _, name := range SplitColumns(sort, known) {
@@ -59,7 +61,7 @@ func ParseOrder(sort string, known []string) Order {
 	return order
 }
 
-// Columns lists those that the order looks at.
+// Columns lists the columns that the order sorts by.
 func (o Order) Columns() []string {
 	var columns []string
 	for _, each := range o {
@@ -68,7 +70,7 @@ func (o Order) Columns() []string {
 	return columns
 }
 
-// Key reads a row's cells once, for many comparisons.
+// Key parses a row's cells once, so that each comparison need not.
 func (o Order) Key(row Row) SortKey {
 	key := make(SortKey, len(o))
 	for at, column := range o {
@@ -76,7 +78,7 @@ func (o Order) Key(row Row) SortKey {
 		if found, ok := value.number(); ok {
 			key[at] = sortValue{numeric, found}
 		} else if found, ok := value.date(); ok {
-			key[at] = sortValue{dated, number{rough: float64(found.moment.UnixMicro())}}
+			key[at] = sortValue{dated, number{approx: float64(found.moment.UnixMicro())}}
 		} else if value.IsEmpty() {
 			key[at].kind = empty
 		} else {
@@ -86,7 +88,7 @@ func (o Order) Key(row Row) SortKey {
 	return key
 }
 
-// Compare is for slices.SortFunc.
+// Compare orders two sort keys, as slices.SortFunc expects.
 func (o Order) Compare(a, b SortKey) int {
 	for at, column := range o {
 		if a[at].kind != b[at].kind {
@@ -106,11 +108,14 @@ func (o Order) Compare(a, b SortKey) int {
 	return 0
 }
 
-// Doubt says where rows were sorted as text by what looks like a date, or nothing.
+// Doubt returns a warning if a sort column holds ambiguous dates, which are sorted as text. Otherwise it returns "".
 func (o Order) Doubt(rows []Row) string {
 	for _, column := range o {
-		if at := slices.IndexFunc(rows, func(row Row) bool { return row.Get(column.name).isAmbiguousDate() }); at >= 0 {
-			return fmt.Sprintf("%s is sorted as text: %s could have its day or its month first.", words.Quote(column.name), words.Quote(rows[at].Get(column.name).String()))
+		for _, row := range rows {
+			if value := row.Get(column.name); value.isAmbiguousDate() {
+				return fmt.Sprintf("%s is sorted as text: %s could have its day or its month first.",
+					words.Quote(column.name), words.Quote(value.String()))
+			}
 		}
 	}
 	return ""

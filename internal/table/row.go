@@ -18,15 +18,15 @@ import (
 const (
 	MostColumns   = 500
 	MostRows      = 1_000_000
-	largestRow    = 256 << 10
-	deepestValue  = 16
-	longestColumn = 200
+	maxRowBytes   = 256 << 10
+	maxValueDepth = 16
+	maxColumnName = 200
 )
 
-// Value is compact JSON. A cell that a row lacks is nil.
+// Value is the content of a cell, as compact JSON. It is nil for a cell that a row lacks.
 type Value []byte
 
-// Cell is a value under its column's name.
+// Cell is a value with the name of its column.
 type Cell struct {
 	Column string
 	Value  Value
@@ -35,9 +35,10 @@ type Cell struct {
 // Row is a JSON object that keeps the order of its keys and every digit of its numbers.
 type Row []Cell
 
-// Text returns the value that holds a string.
+// Text returns a string as a Value.
 func Text(text string) Value {
-	if utf8.ValidString(text) && !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r == '"' || r == '\\' }) {
+	needsEscape := func(r rune) bool { return r < ' ' || r == '"' || r == '\\' }
+	if utf8.ValidString(text) && !strings.ContainsFunc(text, needsEscape) {
 		return Value(`"` + text + `"`)
 	}
 	var encoded bytes.Buffer
@@ -53,10 +54,10 @@ func (v Value) IsText() bool { return len(v) > 0 && v[0] == '"' }
 // IsNumber reports whether the value is a JSON number.
 func (v Value) IsNumber() bool { return len(v) > 0 && (v[0] == '-' || (v[0] >= '0' && v[0] <= '9')) }
 
-// IsEmpty is true of a missing cell, null and "".
+// IsEmpty reports whether the value is missing, null or "".
 func (v Value) IsEmpty() bool { return len(v) == 0 || string(v) == "null" || string(v) == `""` }
 
-// String is a string's content, nothing for null, and JSON for the rest.
+// String returns the content of a string, "" for an empty value, and the JSON of any other value.
 func (v Value) String() string {
 	switch {
 	case v.IsEmpty():
@@ -71,7 +72,7 @@ func (v Value) String() string {
 	return text
 }
 
-// Get returns nil where the row has no such cell.
+// Get returns the row's value in a column, or nil if it has no such cell.
 func (r Row) Get(column string) Value {
 	for _, cell := range r {
 		if cell.Column == column {
@@ -81,18 +82,20 @@ func (r Row) Get(column string) Value {
 	return nil
 }
 
-// Key is the row's value in those columns, or "" if one is empty. The number 7 and the text "7" are one key.
+// Key returns the row's identity in the given key columns, or "" if one of those cells is empty. The number 7 and the
+// text "7" give the same result.
 func (r Row) Key(columns []string) string {
 	parts := make([]string, len(columns))
 	for at, column := range columns {
-		if parts[at] = r.Get(column).String(); parts[at] == "" {
+		parts[at] = r.Get(column).String()
+		if parts[at] == "" {
 			return ""
 		}
 	}
 	return strings.Join(parts, "\x1f")
 }
 
-// With returns the row with another's cells added, or put in place of its own.
+// With returns a copy of the row in which the given cells are added or replaced.
 func (r Row) With(changes Row) Row {
 	merged := slices.Clone(r)
 	for _, change := range changes {
@@ -105,7 +108,7 @@ func (r Row) With(changes Row) Row {
 	return merged
 }
 
-// Only returns a copy of the row's cells in those columns, in their order.
+// Only returns a copy of the row with only the given columns, in the given order.
 func (r Row) Only(columns []string) Row {
 	picked := make(Row, 0, len(columns))
 	for _, column := range columns {
@@ -123,7 +126,9 @@ func (r Row) MarshalJSON() ([]byte, error) {
 		if at > 0 {
 			encoded = append(encoded, ',')
 		}
-		encoded = append(append(append(encoded, Text(cell.Column)...), ':'), cell.Value...)
+		encoded = append(encoded, Text(cell.Column)...)
+		encoded = append(encoded, ':')
+		encoded = append(encoded, cell.Value...)
 	}
 	return append(encoded, '}'), nil
 }
@@ -142,7 +147,7 @@ func (r *Row) UnmarshalJSON(data []byte) error {
 			return err
 		}
 		column, _ := key.(string)
-		// A wider row is refused later, and searching it for every key would be slow.
+		// A row with too many columns is refused later, and searching it for every name would be slow.
 		if len(*r) <= MostColumns && r.Get(column) != nil {
 			return fmt.Errorf("has the key %s twice", words.Quote(column))
 		}
@@ -151,7 +156,7 @@ func (r *Row) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// compact gives equal strings equal bytes, however their client escaped them.
+// compact normalizes JSON, so that equal strings have equal bytes however the client escaped them.
 func compact(raw []byte) Value {
 	value := Value(bytes.ToValidUTF8(raw, []byte("\uFFFD")))
 	if value.IsText() {
@@ -162,7 +167,7 @@ func compact(raw []byte) Value {
 	return compacted.Bytes()
 }
 
-// Check refuses a row that is past a limit. `which` is how the error names it.
+// Check returns an error if the row exceeds a limit. The error refers to the row as which.
 func (r Row) Check(which string) error {
 	if len(r) > MostColumns {
 		return fault.New(fault.LimitExceeded, "%s has %d columns, and a table takes %d.", which, len(r), MostColumns)
@@ -171,14 +176,16 @@ func (r Row) Check(which string) error {
 	for _, cell := range r {
 		size += len(cell.Column) + len(cell.Value)
 		switch {
-		case strings.TrimSpace(cell.Column) == "" || words.Len(cell.Column) > longestColumn:
-			return fault.New(fault.InvalidArguments, "%s has the column %s; a name has 1 to %d characters.", which, words.Quote(cell.Column), longestColumn)
-		case !cell.Value.IsText() && depthOf(cell.Value) > deepestValue:
-			return fault.New(fault.LimitExceeded, "%s nests over %d deep in %s.", which, deepestValue, words.Quote(cell.Column))
+		case strings.TrimSpace(cell.Column) == "" || words.Len(cell.Column) > maxColumnName:
+			return fault.New(fault.InvalidArguments, "%s has the column %s; a name has 1 to %d characters.",
+				which, words.Quote(cell.Column), maxColumnName)
+		case !cell.Value.IsText() && depthOf(cell.Value) > maxValueDepth:
+			return fault.New(fault.LimitExceeded, "%s nests over %d deep in %s.",
+				which, maxValueDepth, words.Quote(cell.Column))
 		}
 	}
-	if size > largestRow {
-		return fault.New(fault.LimitExceeded, "%s has %d bytes, and a row takes %d KiB.", which, size, largestRow>>10)
+	if size > maxRowBytes {
+		return fault.New(fault.LimitExceeded, "%s has %d bytes, and a row takes %d KiB.", which, size, maxRowBytes>>10)
 	}
 	return nil
 }
@@ -207,7 +214,8 @@ func ColumnsOf(rows []Row) []string {
 	for _, row := range rows {
 		for _, cell := range row {
 			if !seen[cell.Column] {
-				seen[cell.Column], columns = true, append(columns, cell.Column)
+				seen[cell.Column] = true
+				columns = append(columns, cell.Column)
 			}
 		}
 	}
@@ -216,7 +224,7 @@ func ColumnsOf(rows []Row) []string {
 
 var lineEscapes = strings.NewReplacer("|", `\|`, "\r\n", `\n`, "\n", `\n`, "\r", `\n`)
 
-// Lines prints a heading and then a row to a line, in few characters.
+// Lines formats rows compactly: a header line, and then one line for each row.
 func Lines(columns []string, rows []Row) []string {
 	lines := make([]string, 0, len(rows)+1)
 	cells := make([]string, len(columns))

@@ -10,7 +10,8 @@ import (
 // Release is set by the linker in a release build.
 var Release = "dev"
 
-// Build tells two programs apart. Unreleased builds share a Release, so their file stands in.
+// Build returns a string that identifies this binary. All unreleased builds have the same Release, so for those it adds
+// the size and modification time of the file.
 var Build = sync.OnceValue(func() string {
 	program, err := os.Executable()
 	if err != nil || Release != "dev" {

@@ -1,4 +1,4 @@
-// Package words measures and cuts text by characters, so that a cut never splits one.
+// Package words measures, cuts and joins text. It counts characters, not bytes, so a cut never splits a character.
 package words
 
 import (
@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 )
 
-// Len counts characters.
+// Len returns the number of characters in text.
 func Len(text string) int { return utf8.RuneCountInString(text) }
 
 // Split divides text after its first n characters.
@@ -22,7 +22,7 @@ func Split(text string, n int) (head, tail string) {
 	return text, ""
 }
 
-// SplitAtLine is Split, moved back to the end of a line if one is near.
+// SplitAtLine is like Split, but cuts at the end of a line if there is one in the last quarter of the head.
 func SplitAtLine(text string, n int) (head, tail string) {
 	head, tail = Split(text, n)
 	if end := strings.LastIndexByte(head, '\n') + 1; tail != "" && end > len(head)*3/4 {
@@ -31,7 +31,7 @@ func SplitAtLine(text string, n int) (head, tail string) {
 	return head, tail
 }
 
-// Clip shortens text to at most n characters, ending it with an ellipsis.
+// Clip shortens text to at most n characters. Text that was shortened ends with an ellipsis.
 func Clip(text string, n int) string {
 	if Len(text) <= n {
 		return text
@@ -40,15 +40,15 @@ func Clip(text string, n int) string {
 	return head + "…"
 }
 
-// Line is text on one line of at most n characters.
+// Line collapses white space, so that text is on one line, and clips it to n characters.
 func Line(text string, n int) string {
 	return Clip(strings.Join(strings.Fields(text), " "), n)
 }
 
-// Quote makes text from a page or a caller safe to put inside a sentence.
+// Quote clips and quotes text from a page or a caller, so that it is safe to put inside a sentence.
 func Quote(text string) string { return strconv.Quote(Clip(text, 120)) }
 
-// Count is "1 tab" or "3 tabs".
+// Count returns a number with its noun, as in "1 tab" or "3 tabs".
 func Count(n int, noun string) string {
 	switch {
 	case n == 1:

@@ -1,4 +1,4 @@
-// Package atomicfile replaces a file so that a crash leaves either the old one or the new.
+// Package atomicfile replaces files atomically, so that a crash leaves either the old content or the new.
 package atomicfile
 
 import (
@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 )
 
-// WriteJSON is Write for a value, indented.
+// WriteJSON writes a value as indented JSON, in the same way as Write.
 func WriteJSON(path string, value any) error {
 	data, err := json.MarshalIndent(value, "", "  ")
 	if err != nil {
@@ -19,7 +19,7 @@ func WriteJSON(path string, value any) error {
 	return Write(path, append(data, '\n'))
 }
 
-// Write makes a file for its user alone to read.
+// Write creates or replaces a file that only its owner can read.
 func Write(path string, data []byte) error {
 	file, err := os.CreateTemp(filepath.Dir(path), ".writing-")
 	if err != nil {
@@ -33,7 +33,8 @@ func Write(path string, data []byte) error {
 	return os.Rename(file.Name(), path)
 }
 
-// ReadJSON refuses a file whose version is above `format`. A missing one leaves the value as it is.
+// ReadJSON reads a JSON file into value, and refuses a file whose version is above format. If the file is missing, it
+// returns false and leaves value unchanged.
 func ReadJSON(path string, format int, value any) (found bool, err error) {
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {

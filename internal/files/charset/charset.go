@@ -1,4 +1,4 @@
-// Package charset turns a file's bytes into text, as editors and spreadsheets save them.
+// Package charset decodes text files in the encodings that editors and spreadsheets use.
 package charset
 
 import (
@@ -11,7 +11,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 )
 
-// Decode reads UTF-8 and UTF-16. What is neither is taken for Windows-1252, and `guessed` says so.
+// Decode converts UTF-8 or UTF-16 data to UTF-8. Other data is read as Windows-1252, and then guessed is true.
 func Decode(data []byte) (text []byte, guessed bool, err error) {
 	var from encoding.Encoding
 	switch {

@@ -1,4 +1,4 @@
-// Package yamlfile reads the YAML that people write, and names each fault with its file and line.
+// Package yamlfile reads YAML files that people write. Its errors name the file and the line.
 package yamlfile
 
 import (
@@ -19,21 +19,21 @@ import (
 	"qz/internal/files/charset"
 )
 
-const largestFile = 64 << 10
+const maxFileBytes = 64 << 10
 
-// Value is a part of a file. The zero value is an absent one.
+// Value is a node of a YAML file. The zero Value stands for an absent one.
 type Value struct {
 	node      *yaml.Node
 	file, key string
 	versioned bool
 }
 
-// Read parses a file whose `version`, if it has one, is at most `format`. A missing file is an absent value.
+// Read parses a file, and refuses it if it has a version above format. A missing file gives an absent value.
 func Read(path string, format int) (Value, error) {
 	if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		return Value{}, nil
-	} else if err == nil && info.Size() > largestFile {
-		return Value{}, fmt.Errorf("%s is over %d KiB, too large for a configuration", path, largestFile>>10)
+	} else if err == nil && info.Size() > maxFileBytes {
+		return Value{}, fmt.Errorf("%s is over %d KiB, too large for a configuration", path, maxFileBytes>>10)
 	}
 	data, err := os.ReadFile(path)
 	if err != nil {
@@ -42,14 +42,14 @@ func Read(path string, format int) (Value, error) {
 	return ParseVersioned(path, data, format)
 }
 
-// ParseVersioned is Read for a file's content.
+// ParseVersioned is like Read, but takes the file's content.
 func ParseVersioned(name string, data []byte, format int) (Value, error) {
 	root, err := Parse(name, data)
 	if err != nil {
 		return root, err
 	}
 	root.versioned = true
-	// This comes first, since a newer file may well hold keys that this qz does not know.
+	// The version is checked first, since a newer file may hold keys that this qz does not know.
 	version := root.Get("version")
 	if !version.IsSet() {
 		return root, nil
@@ -70,7 +70,8 @@ func Parse(name string, data []byte) (Value, error) {
 		return Value{}, fmt.Errorf("%s: %w", name, err)
 	}
 	if before, _, found := bytes.Cut(data, []byte(":\u00a0")); found {
-		return Value{}, fmt.Errorf("%s:%d: a no-break space follows the colon; use a plain one", name, 1+bytes.Count(before, []byte("\n")))
+		line := 1 + bytes.Count(before, []byte("\n"))
+		return Value{}, fmt.Errorf("%s:%d: a no-break space follows the colon; use a plain one", name, line)
 	}
 	decoder := yaml.NewDecoder(bytes.NewReader(data))
 	var document, another yaml.Node
@@ -80,7 +81,7 @@ func Parse(name string, data []byte) (Value, error) {
 		if rest, ok := strings.CutPrefix(err.Error(), "yaml: line "); ok {
 			return Value{}, fmt.Errorf("%s:%s", name, rest)
 		}
-		// The library leaves out the number of the first line.
+		// The library gives no line number for an error on the first line.
 		return Value{}, fmt.Errorf("%s:1: %s", name, strings.TrimPrefix(err.Error(), "yaml: "))
 	}
 	if err := decoder.Decode(&another); !errors.Is(err, io.EOF) && (err != nil || another.Content[0].Tag != "!!null") {
@@ -96,20 +97,23 @@ func (v Value) child(node *yaml.Node, key string) Value {
 	return Value{node: node, file: v.file, key: key}
 }
 
-// IsSet is false for an absent value and for null.
+// IsSet reports whether the value is present and not null.
 func (v Value) IsSet() bool { return v.node != nil && v.node.Tag != "!!null" }
 
-// Place is the value's file and line.
+// Place returns the value's position as file:line.
 func (v Value) Place() string { return fmt.Sprintf("%s:%d", v.file, v.node.Line) }
 
-// Fault returns an error that starts with the value's place.
+// Fault returns an error that starts with the value's position.
 func (v Value) Fault(format string, args ...any) error {
 	return fmt.Errorf("%s: %w", v.Place(), fmt.Errorf(format, args...))
 }
 
-// Get returns what a mapping has under a key.
+// Get returns the value of a key in a mapping, or an absent value.
 func (v Value) Get(key string) Value {
-	for at := 0; v.IsSet() && v.node.Kind == yaml.MappingNode && at+1 < len(v.node.Content); at += 2 {
+	if !v.IsSet() || v.node.Kind != yaml.MappingNode {
+		return Value{}
+	}
+	for at := 0; at+1 < len(v.node.Content); at += 2 {
 		if v.node.Content[at].Value == key {
 			return v.child(v.node.Content[at+1], key)
 		}
@@ -117,7 +121,7 @@ func (v Value) Get(key string) Value {
 	return Value{}
 }
 
-// Fields hands each value of a mapping to its key's reader. An unknown or repeated key is a fault.
+// Fields passes each value of a mapping to the reader for its key. An unknown or repeated key is an error.
 func (v Value) Fields(readers map[string]func(Value) error) error {
 	if !v.IsSet() {
 		return nil
@@ -132,8 +136,10 @@ func (v Value) Fields(readers map[string]func(Value) error) error {
 		case seen[name]:
 			return key.Fault("%s is set twice", name)
 		case name == "version" && v.versioned:
+			// ParseVersioned has checked it.
 		case read == nil:
-			return key.Fault("unknown setting %q; the settings are %s", name, strings.Join(slices.Sorted(maps.Keys(readers)), ", "))
+			known := strings.Join(slices.Sorted(maps.Keys(readers)), ", ")
+			return key.Fault("unknown setting %q; the settings are %s", name, known)
 		case value.IsSet():
 			if err := read(value); err != nil {
 				return err
@@ -144,7 +150,7 @@ func (v Value) Fields(readers map[string]func(Value) error) error {
 	return nil
 }
 
-// Text returns a plain value as it was written.
+// Text returns a scalar value as it was written.
 func (v Value) Text() (string, error) {
 	if !v.IsSet() {
 		return "", nil
@@ -154,15 +160,18 @@ func (v Value) Text() (string, error) {
 	return v.node.Value, nil
 }
 
-// Truth reads the usual spellings of yes and no.
+// Truth parses the usual spellings of true and false. known is false for any other text.
 func Truth(text string) (truth, known bool) {
-	truth, known = map[string]bool{
-		"true": true, "yes": true, "on": true, "1": true, "false": false, "no": false, "off": false, "0": false,
-	}[strings.ToLower(text)]
-	return truth, known
+	switch strings.ToLower(text) {
+	case "true", "yes", "on", "1":
+		return true, true
+	case "false", "no", "off", "0":
+		return false, true
+	}
+	return false, false
 }
 
-// Bool is Truth for a value.
+// Bool returns the value as a boolean, in any spelling that Truth accepts.
 func (v Value) Bool() (bool, error) {
 	text, err := v.Text()
 	truth, known := Truth(text)
@@ -172,7 +181,7 @@ func (v Value) Bool() (bool, error) {
 	return truth, err
 }
 
-// Items returns a list's values. Any other value is a list of one.
+// Items returns the values of a list. Any other value counts as a list of one.
 func (v Value) Items() []Value {
 	if !v.IsSet() {
 		return nil
@@ -186,7 +195,7 @@ func (v Value) Items() []Value {
 	return items
 }
 
-// EachText visits a list's plain values, and gives a visitor's error that value's place.
+// EachText calls visit for each scalar of a list. An error from visit is prefixed with that item's position.
 func (v Value) EachText(visit func(string) error) error {
 	for _, item := range v.Items() {
 		text, err := item.Text()
@@ -201,13 +210,14 @@ func (v Value) EachText(visit func(string) error) error {
 
 // JSON returns any value as JSON, with its keys in their order and its numbers as they were written.
 func (v Value) JSON() (json.RawMessage, error) {
-	budget := largestFile
+	budget := maxFileBytes
 	return v.toJSON(&budget)
 }
 
-// toJSON counts down a budget, since aliases can make a small file stand for an endless value.
+// toJSON counts nodes against a budget, since aliases can make a small file expand without end.
 func (v Value) toJSON(budget *int) (json.RawMessage, error) {
-	if *budget--; *budget < 0 {
+	*budget--
+	if *budget < 0 {
 		return nil, v.Fault("%s is too large", v.key)
 	}
 	if v.node.Kind == yaml.ScalarNode {
@@ -216,19 +226,32 @@ func (v Value) toJSON(budget *int) (json.RawMessage, error) {
 		}
 		return json.Marshal(v.node.Value)
 	}
-	isMapping := v.node.Kind == yaml.MappingNode
-	encoded := []byte{map[bool]byte{true: '{', false: '['}[isMapping]}
-	for at, node := range v.node.Content {
-		part, err := json.Marshal(node.Value)
-		if !isMapping || at%2 == 1 {
-			part, err = v.child(node, v.key).toJSON(budget)
-		}
+	if v.node.Kind == yaml.MappingNode {
+		return v.mappingToJSON(budget)
+	}
+	var items [][]byte
+	for _, node := range v.node.Content {
+		item, err := v.child(node, v.key).toJSON(budget)
 		if err != nil {
 			return nil, err
-		} else if at > 0 {
-			encoded = append(encoded, map[bool]byte{true: ':', false: ','}[isMapping && at%2 == 1])
 		}
-		encoded = append(encoded, part...)
+		items = append(items, item)
 	}
-	return append(encoded, map[bool]byte{true: '}', false: ']'}[isMapping]), nil
+	return fmt.Appendf(nil, "[%s]", bytes.Join(items, []byte(","))), nil
+}
+
+func (v Value) mappingToJSON(budget *int) (json.RawMessage, error) {
+	var members [][]byte
+	for at := 0; at+1 < len(v.node.Content); at += 2 {
+		key, err := json.Marshal(v.node.Content[at].Value)
+		if err != nil {
+			return nil, err
+		}
+		value, err := v.child(v.node.Content[at+1], v.key).toJSON(budget)
+		if err != nil {
+			return nil, err
+		}
+		members = append(members, fmt.Appendf(nil, "%s:%s", key, value))
+	}
+	return fmt.Appendf(nil, "{%s}", bytes.Join(members, []byte(","))), nil
 }

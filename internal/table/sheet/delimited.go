@@ -14,7 +14,7 @@ import (
 
 const sniffedRecords = 200
 
-// declaredDelimiter is the first line that Excel understands.
+// declaredDelimiter matches a first line such as "sep=;", with which a file tells Excel its delimiter.
 var declaredDelimiter = regexp.MustCompile(`^"?sep=([,;|\t])"?\r?\n`)
 
 func (i *Imported) readDelimited(text []byte, format string) error {
@@ -23,18 +23,20 @@ func (i *Imported) readDelimited(text []byte, format string) error {
 	}
 	var delimiter rune
 	if declared := declaredDelimiter.FindSubmatch(text); declared != nil {
-		// Its line break stays, so that lines keep their numbers.
+		// Keep the line break, so that line numbers in errors stay right.
 		delimiter, text = rune(declared[1][0]), text[len(declared[0])-1:]
 	} else {
 		delimiter = sniff(text, format)
 	}
 	lines, err := linesOf(text, delimiter, false, -1)
-	// A quote within a cell, as in 5" disk, is plain text. One that opens a cell must be closed.
+	// A quote inside a cell, as in 5" disk, is plain text. A quote that opens a cell must be closed.
 	if errors.Is(err, csv.ErrBareQuote) {
 		lines, err = linesOf(text, delimiter, true, -1)
 		for _, each := range lines {
-			if each.runsOn {
-				return fmt.Errorf("line %d has a cell of several lines, and the file has stray quotes, so its end cannot be told", each.number)
+			if each.multiline {
+				return fmt.Errorf(
+					"line %d has a cell of several lines, and the file has stray quotes, so its end cannot be told",
+					each.number)
 			}
 		}
 	}
@@ -55,18 +57,19 @@ func sniff(text []byte, format string) rune {
 	best, bestScore := rune(candidates[0]), 0.0
 	for _, delimiter := range candidates {
 		lines, _ := linesOf(text, delimiter, true, sniffedRecords)
-		widths, wordy := map[int]int{}, map[int]bool{}
+		// For each number of cells: how many lines have it, and whether one of them has no numbers, like a header.
+		widths, hasHeader := map[int]int{}, map[int]bool{}
 		for _, each := range lines {
 			widths[len(each.cells)]++
-			wordy[len(each.cells)] = wordy[len(each.cells)] || !each.hasNumber()
+			hasHeader[len(each.cells)] = hasHeader[len(each.cells)] || !each.hasNumber()
 		}
 		for width, count := range widths {
 			score := float64(count) + float64(width)/(table.MostColumns+1)
-			// Decimal commas split every row alike, but then no header has that many cells.
-			if !wordy[width] {
+			// Decimal commas also split every row equally, but then no header has that many cells.
+			if !hasHeader[width] {
 				score /= 2
 			}
-			// In a list of one column, the header has no delimiter and only some cells do.
+			// In a file with one column, the header has no delimiter and only some cells contain one.
 			if width > 1 && (count > widths[1] || len(lines[0].cells) > 1) && score > bestScore {
 				best, bestScore = delimiter, score
 			}
@@ -75,14 +78,17 @@ func sniff(text []byte, format string) rune {
 	return best
 }
 
-// linesOf reads up to `most` records, or all for -1.
-func linesOf(text []byte, delimiter rune, strayQuotes bool, most int) ([]line, error) {
+// linesOf reads up to limit records, or all of them if limit is -1.
+func linesOf(text []byte, delimiter rune, strayQuotes bool, limit int) ([]line, error) {
 	records := csv.NewReader(bytes.NewReader(text))
-	records.Comma, records.FieldsPerRecord, records.LazyQuotes, records.ReuseRecord = delimiter, -1, strayQuotes, true
+	records.Comma = delimiter
+	records.FieldsPerRecord = -1
+	records.LazyQuotes = strayQuotes
+	records.ReuseRecord = true
 	// Trimming would swallow the tabs around an empty cell.
 	records.TrimLeadingSpace = delimiter != '\t'
 	var lines []line
-	for len(lines) != most {
+	for len(lines) != limit {
 		record, err := records.Read()
 		if errors.Is(err, io.EOF) {
 			break
@@ -92,15 +98,15 @@ func linesOf(text []byte, delimiter rune, strayQuotes bool, most int) ([]line, e
 		read := line{cells: make([]table.Value, len(record))}
 		read.number, _ = records.FieldPos(0)
 		for at, field := range record {
-			read.cells[at] = table.Text(unguarded(plainField(field)))
-			read.runsOn = read.runsOn || strings.Contains(field, "\n")
+			read.cells[at] = table.Text(unescapeFormula(plainField(field)))
+			read.multiline = read.multiline || strings.Contains(field, "\n")
 		}
 		lines = append(lines, read)
 	}
 	return lines, nil
 }
 
-// plainField undoes ="00123", with which some programs keep Excel from changing an id.
+// plainField unwraps ="00123", which some programs write to keep Excel from changing an id.
 func plainField(field string) string {
 	if inner, ok := strings.CutPrefix(field, `="`); ok && strings.HasSuffix(inner, `"`) && strings.Count(inner, `"`) == 1 {
 		return inner[:len(inner)-1]

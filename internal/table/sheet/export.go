@@ -1,4 +1,4 @@
-// Package sheet writes tables as files, and reads files as people save them.
+// Package sheet exports tables to files, and imports CSV, TSV, JSON and xlsx files, including untidy ones.
 package sheet
 
 import (
@@ -17,21 +17,27 @@ import (
 	"qz/internal/words"
 )
 
-// Source is the rows to export. Each may be called twice.
+// Source provides the rows to export. Its Each function may be called twice.
 type Source struct {
 	Name    string
 	Columns []string
 	Each    func(visit func(table.Row) error) error
 }
 
-// FormatOf returns the format that a file's name stands for, or "".
+// FormatOf returns the format that a file's extension stands for, or "".
 func FormatOf(path string) string {
-	return map[string]string{
-		".csv": "csv", ".tsv": "tsv", ".tab": "tsv", ".json": "json", ".jsonl": "jsonl", ".ndjson": "jsonl", ".md": "md", ".xlsx": "xlsx",
-	}[strings.ToLower(filepath.Ext(path))]
+	switch extension := strings.ToLower(filepath.Ext(path)); extension {
+	case ".csv", ".tsv", ".json", ".jsonl", ".md", ".xlsx":
+		return extension[1:]
+	case ".tab":
+		return "tsv"
+	case ".ndjson":
+		return "jsonl"
+	}
+	return ""
 }
 
-// Export writes a row at a time. The note says what whoever opens the file should know.
+// Export writes the rows one at a time. The note, if not empty, is a warning for whoever opens the file.
 func Export(to io.Writer, format string, source Source) (note string, err error) {
 	w := bufio.NewWriterSize(to, 64<<10)
 	switch format {
@@ -51,54 +57,61 @@ func Export(to io.Writer, format string, source Source) (note string, err error)
 	return note, errors.Join(err, w.Flush())
 }
 
-// startsFormula reports whether a spreadsheet would compute the text, with any apostrophes before it taken off.
+// startsFormula reports whether a spreadsheet would treat the text as a formula, ignoring any leading apostrophes.
 func startsFormula(text string) bool {
 	text = strings.TrimLeft(text, "'")
-	first, _ := words.Split(strings.TrimLeftFunc(text, func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsGraphic(r) }), 1)
+	isInvisible := func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsGraphic(r) }
+	first, _ := words.Split(strings.TrimLeftFunc(text, isInvisible), 1)
 	if strings.HasPrefix(text, "\t") || strings.HasPrefix(text, "\r") {
 		return true
 	}
-	return strings.ContainsAny(first, "=+-@＝＋－＠") && text != "-" && (text[0] != '-' || !table.LooksLikeNumber(text))
+	if !strings.ContainsAny(first, "=+-@＝＋－＠") || text == "-" {
+		return false
+	}
+	isNegativeNumber := text[0] == '-' && table.LooksLikeNumber(text)
+	return !isNegativeNumber
 }
 
-// guarded puts an apostrophe before what would be a formula. An import takes it off again.
-func guarded(text string) string {
+// escapeFormula puts an apostrophe before text that would be a formula. An import removes it again.
+func escapeFormula(text string) string {
 	if startsFormula(text) {
 		return "'" + text
 	}
 	return text
 }
 
-func unguarded(text string) string {
+func unescapeFormula(text string) string {
 	if rest, ok := strings.CutPrefix(text, "'"); ok && startsFormula(rest) {
 		return rest
 	}
 	return text
 }
 
-// isID reports whether text is digits that a spreadsheet would change if it took them for a number.
+// isID reports whether text is a string of digits that a spreadsheet would change if it read it as a number.
 func isID(text string) bool {
 	return table.HasLeadingZero(text) || (len(text) > 15 && table.IsPlainNumber(text) && !strings.Contains(text, "."))
 }
 
 func writeDelimited(w *bufio.Writer, delimiter rune, source Source) (note string, err error) {
-	// Without the mark, Excel reads UTF-8 as a legacy encoding.
+	// Without a byte order mark, Excel reads UTF-8 as a legacy encoding.
 	_, _ = w.WriteString("\uFEFF")
 	records := csv.NewWriter(w)
 	records.Comma = delimiter
 	record := make([]string, len(source.Columns))
 	for at, column := range source.Columns {
-		record[at] = guarded(column)
+		record[at] = escapeFormula(column)
 	}
 	_ = records.Write(record) // The writer keeps its first error for Flush.
 	err = source.Each(func(row table.Row) error {
 		for at, column := range source.Columns {
 			value := row.Get(column)
-			if record[at] = value.String(); value.IsText() {
-				record[at] = guarded(record[at])
+			record[at] = value.String()
+			if value.IsText() {
+				record[at] = escapeFormula(record[at])
 			}
 			if note == "" && isID(record[at]) {
-				note = fmt.Sprintf("Ids such as %s are whole in the file, but Excel changes them when it opens one like this; xlsx keeps them.", words.Clip(record[at], 40))
+				note = fmt.Sprintf("Ids such as %s are whole in the file, "+
+					"but Excel changes them when it opens one like this; xlsx keeps them.", words.Clip(record[at], 40))
 			}
 		}
 		return records.Write(record)
@@ -120,7 +133,8 @@ func writeJSON(w *bufio.Writer, source Source, opening, between, closing, none s
 	return err
 }
 
-// markup leaves out an underscore inside a word and an ampersand in a URL, which are none.
+// markup matches what must be escaped in Markdown. An underscore inside a word and an ampersand in a URL need no
+// escape.
 var markup = regexp.MustCompile("[\\\\|`*[\\]~<>]|\\b_+|_+\\b|&#?\\w+;|\r\n?|\n")
 
 func markdownText(text string) string {
@@ -146,7 +160,10 @@ func writeMarkdown(w *bufio.Writer, source Source) error {
 		_, err := w.WriteString("|\n")
 		return err
 	}
-	return errors.Join(line(markdownText), line(func(string) string { return "---" }), source.Each(func(row table.Row) error {
+	headerErr := line(markdownText)
+	ruleErr := line(func(string) string { return "---" })
+	rowsErr := source.Each(func(row table.Row) error {
 		return line(func(column string) string { return markdownText(row.Get(column).String()) })
-	}))
+	})
+	return errors.Join(headerErr, ruleErr, rowsErr)
 }

@@ -10,15 +10,15 @@ import (
 	"qz/internal/words"
 )
 
-// longestPreamble is how many filled lines may stand above a header.
-const longestPreamble = 20
+// maxPreambleLines is how many non-empty lines may come before the header.
+const maxPreambleLines = 20
 
 // line is a record of a delimited file, or a row of a sheet.
 type line struct {
 	number int
 	cells  []table.Value
-	// runsOn is true where a cell holds a line break.
-	runsOn bool
+	// multiline is true if a cell holds a line break.
+	multiline bool
 }
 
 func isBlank(value table.Value) bool { return strings.TrimSpace(value.String()) == "" }
@@ -32,7 +32,7 @@ func (l line) filled() (count int) {
 	return count
 }
 
-// extent counts the cells up to the last that is filled.
+// extent counts the cells up to the last one that is not blank.
 func (l line) extent() int {
 	end := len(l.cells)
 	for end > 0 && isBlank(l.cells[end-1]) {
@@ -53,38 +53,41 @@ func (l line) String() string {
 	return words.Join(" | ", texts...)
 }
 
-// headerOf returns the place of the header: the first line that is not a title or note above the table.
+// headerOf returns the index of the header: the first line that is not a title or a note above the table.
 func headerOf(lines []line) int {
-	start := lines[:min(len(lines), 5*longestPreamble)]
+	start := lines[:min(len(lines), 5*maxPreambleLines)]
 	extents := make([]int, len(start))
 	for at, each := range start {
 		extents[at] = each.extent()
 	}
-	for at := range min(len(start)-1, longestPreamble) {
-		// A header reaches as far as most rows below it do; one stray cell does not make it a title.
+	for at := range min(len(start)-1, maxPreambleLines) {
+		// A header is as wide as most of the rows below it. One stray cell in those rows must not make it a title.
 		below := slices.Sorted(slices.Values(extents[at+1:]))
 		usual, own := below[len(below)*3/4], start[at]
-		switch {
-		case extents[at] >= usual, below[(len(below)-1)/2] == 1 && own.filled() == 1:
+		hasOneColumn := below[(len(below)-1)/2] == 1 && own.filled() == 1
+		if extents[at] >= usual || hasOneColumn {
 			return at
-		case own.filled() == 1, strings.HasPrefix(own.String(), "#"), 2*extents[at] <= usual, standsApart(start[at:], usual):
-		default:
+		}
+		isTitle := own.filled() == 1 || strings.HasPrefix(own.String(), "#") || 2*extents[at] <= usual
+		if !isTitle && !standsApart(start[at:], usual) {
 			return at
 		}
 	}
-	return min(len(start)-1, longestPreamble)
+	return min(len(start)-1, maxPreambleLines)
 }
 
-// standsApart reports whether lines narrower than the table end at a gap, or at one of full width that has no number.
+// standsApart reports whether the first lines, which are narrower than the table, are separate from it. They are if a
+// blank line follows them, or if the first full-width line looks like a header: it has no number, and later lines do.
 func standsApart(lines []line, width int) bool {
 	wide := slices.IndexFunc(lines, func(each line) bool { return each.extent() >= width })
 	return wide > 0 && (lines[wide].number > lines[wide-1].number+1 ||
 		(!lines[wide].hasNumber() && slices.ContainsFunc(lines[wide:], line.hasNumber)))
 }
 
-// readGrid turns lines into rows under their header. `unit` is what a line is called in this kind of file.
+// readGrid finds the header and turns the lines below it into rows. unit is the word for a line in messages.
 func (i *Imported) readGrid(lines []line, unit string) error {
-	if lines = slices.DeleteFunc(lines, func(each line) bool { return each.extent() == 0 }); len(lines) == 0 {
+	lines = slices.DeleteFunc(lines, func(each line) bool { return each.extent() == 0 })
+	if len(lines) == 0 {
 		return errors.New("it has no header and no rows")
 	}
 	at := headerOf(lines)
@@ -96,7 +99,8 @@ func (i *Imported) readGrid(lines []line, unit string) error {
 		return fmt.Errorf("it has %d columns, and a table takes %d", header.extent(), table.MostColumns)
 	}
 	if header.hasNumber() {
-		i.note("%s %d was taken for the header, though it holds numbers: %s.", strings.ToUpper(unit[:1])+unit[1:], header.number, words.Quote(header.String()))
+		i.note("%s %d was taken for the header, though it holds numbers: %s.",
+			strings.ToUpper(unit[:1])+unit[1:], header.number, words.Quote(header.String()))
 	}
 	count, heading := len(body), header.String()
 	body = slices.DeleteFunc(body, func(each line) bool {
@@ -117,12 +121,13 @@ func (i *Imported) readGrid(lines []line, unit string) error {
 	return nil
 }
 
-// columnNames gives "" for a column with neither a name nor a value.
+// columnNames returns a unique name for each column, or "" for a column with neither a name nor a value.
 func columnNames(header line, body []line, unit string) ([]string, error) {
 	used := make([]bool, len(header.cells))
 	for _, each := range body {
 		if each.extent() > len(used) {
-			return nil, fmt.Errorf("%s %d has %d cells, but the header in %s %d has %d; a cell that holds the delimiter needs quotes",
+			return nil, fmt.Errorf(
+				"%s %d has %d cells, but the header in %s %d has %d; a cell that holds the delimiter needs quotes",
 				unit, each.number, each.extent(), unit, header.number, len(used))
 		}
 		for at, cell := range each.cells[:min(len(each.cells), len(used))] {

@@ -17,13 +17,14 @@ import (
 	"qz/internal/words"
 )
 
-// LargestFile is the most bytes that Import reads.
+// LargestFile is the size limit of Import, in bytes.
 const LargestFile = 64 << 20
 
-// fenced is a table as a chat gives it. The opening line's break stays, so that lines keep their numbers.
+// fenced matches a table in a Markdown code fence, as copied from a chat. Its group keeps the first line break, so that
+// line numbers in errors stay right.
 var fenced = regexp.MustCompile("(?s)^\\s*```\\w*(\\r?\\n.*\\n)```\\s*$")
 
-// Imported is a file's rows.
+// Imported holds the rows that were read from a file.
 type Imported struct {
 	Columns []string
 	Rows    []table.Row
@@ -35,11 +36,13 @@ func (i *Imported) note(format string, args ...any) {
 	i.Notes = append(i.Notes, fmt.Sprintf(format, args...))
 }
 
-// Import reads a file. Without a format, its name and content tell; without a sheet, it is the first with data.
+// Import reads a file. If format is empty, it is detected from the file's name and content. If sheet is empty, the
+// first visible sheet with data is read.
 func Import(path, format, sheet string) (*Imported, error) {
 	name := words.Quote(filepath.Base(path))
 	if info, err := os.Stat(path); err == nil && info.Size() > LargestFile {
-		return nil, fault.New(fault.LimitExceeded, "%s is over %d MiB. Nothing was written.", name, LargestFile>>20).Advise("Split it.")
+		return nil, fault.New(fault.LimitExceeded, "%s is over %d MiB. Nothing was written.", name, LargestFile>>20).
+			Advise("Split it.")
 	}
 	imported := &Imported{}
 	data, err := os.ReadFile(path)
@@ -93,7 +96,7 @@ func isJSON(text []byte) bool {
 	return (text[0] == '[' || text[0] == '{') && (json.Valid(first) || json.Valid(text))
 }
 
-// readJSON takes a list of objects, objects one after another, or one object that holds such a list.
+// readJSON accepts a list of objects, a sequence of objects, or one object that holds such a list.
 func (i *Imported) readJSON(text []byte, inLines bool) error {
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	var items []json.RawMessage
@@ -102,7 +105,7 @@ func (i *Imported) readJSON(text []byte, inLines bool) error {
 		if err := decoder.Decode(&value); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
-			return misplaced(text, decoder.InputOffset(), err)
+			return syntaxError(text, decoder.InputOffset(), err)
 		}
 		items = append(items, value)
 	}
@@ -125,7 +128,7 @@ func (i *Imported) readJSON(text []byte, inLines bool) error {
 	return nil
 }
 
-// unwrap finds the rows in an answer such as {"total": 2, "rows": [{…}, {…}]}.
+// unwrap finds the rows in an API response such as {"total": 2, "rows": [{…}, {…}]}.
 func (i *Imported) unwrap(value json.RawMessage) json.RawMessage {
 	var members, lists table.Row
 	if members.UnmarshalJSON(value) != nil {
@@ -143,8 +146,8 @@ func (i *Imported) unwrap(value json.RawMessage) json.RawMessage {
 	return json.RawMessage(lists[0].Value)
 }
 
-// misplaced names the line of a syntax error in the value that starts at an offset.
-func misplaced(text []byte, start int64, cause error) error {
+// syntaxError returns an error that names the line of a syntax error in the value that starts at the given offset.
+func syntaxError(text []byte, start int64, cause error) error {
 	end := int64(len(bytes.TrimSpace(text)))
 	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(text[start:], new(json.RawMessage))); ok {
 		end = min(end, start+syntax.Offset-1)

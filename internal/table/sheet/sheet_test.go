@@ -33,18 +33,22 @@ func imported(t testing.TB, name, content, sheet string) (rows string, notes []s
 
 func exported(t testing.TB, format string, rows []table.Row) string {
 	var file bytes.Buffer
-	_, err := Export(&file, format, Source{Name: "rows", Columns: table.ColumnsOf(rows), Each: func(visit func(table.Row) error) error {
+	_, err := Export(&file, format, Source{Name: "rows", Columns: table.ColumnsOf(rows), Each: eachOf(rows)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return file.String()
+}
+
+func eachOf(rows []table.Row) func(visit func(table.Row) error) error {
+	return func(visit func(table.Row) error) error {
 		for _, row := range rows {
 			if err := visit(row); err != nil {
 				return err
 			}
 		}
 		return nil
-	}})
-	if err != nil {
-		t.Fatal(err)
 	}
-	return file.String()
 }
 
 func rowsOf(t testing.TB, list string) (rows []table.Row) {
@@ -63,7 +67,12 @@ func TestFilesAsPeopleSaveThemGiveTheSameRows(t *testing.T) {
 	big, _ := unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewEncoder().String(clean)
 	legacy, _ := charmap.Windows1252.NewEncoder().String(semicolons)
 	for name, content := range map[string]string{
-		"clean.csv": clean, "bom.csv": "\uFEFF" + clean, "semicolons.csv": semicolons, "tabs.csv": tabs, "utf16.txt": little, "utf16be.csv": big,
+		"clean.csv":        clean,
+		"bom.csv":          "\uFEFF" + clean,
+		"semicolons.csv":   semicolons,
+		"tabs.csv":         tabs,
+		"utf16.txt":        little,
+		"utf16be.csv":      big,
 		"legacy.csv":       legacy,
 		"crlf.csv":         strings.ReplaceAll(clean, "\n", "\r\n"),
 		"cr.csv":           strings.ReplaceAll(clean, "\n", "\r"),
@@ -127,12 +136,17 @@ func TestABrokenFileIsRefusedWithItsCause(t *testing.T) {
 	}
 }
 
-const hostile = `[{"=head": "=1+1", "plus": "+47 555", "at": " @SUM(A1)", "minus": "-2+3", "number": -5, "shown": "-1,204.50", "text": "-7.50",
-	"zip": "00123", "long": 1234567890123456789, "card": "4111111111111111", "order": 123456789012, "who": "Zoë _x0041_", "yes": true}]`
+const hostile = `[{
+	"=head": "=1+1", "plus": "+47 555", "at": " @SUM(A1)", "minus": "-2+3",
+	"number": -5, "shown": "-1,204.50", "text": "-7.50",
+	"zip": "00123", "long": 1234567890123456789, "card": "4111111111111111", "order": 123456789012,
+	"who": "Zoë _x0041_", "yes": true
+}]`
 
 func TestCSVHoldsNoFormula(t *testing.T) {
 	want := "\uFEFF'=head,plus,at,minus,number,shown,text,zip,long,card,order,who,yes\n" +
-		"'=1+1,'+47 555,' @SUM(A1),'-2+3,-5,\"-1,204.50\",-7.50,00123,1234567890123456789,4111111111111111,123456789012,Zoë _x0041_,true\n"
+		"'=1+1,'+47 555,' @SUM(A1),'-2+3,-5,\"-1,204.50\",-7.50," +
+		"00123,1234567890123456789,4111111111111111,123456789012,Zoë _x0041_,true\n"
 	if got := exported(t, "csv", rowsOf(t, hostile)); got != want {
 		t.Errorf("got %q", got)
 	}
@@ -149,21 +163,23 @@ func TestAWorkbookHoldsNumbersAndTextButNoFormula(t *testing.T) {
 		t.Fatal(err)
 	}
 	cells, _ := io.ReadAll(part)
-	if bytes.Contains(cells, []byte("<f")) || bytes.Count(cells, []byte("<v>")) != 4 || !bytes.Contains(cells, []byte("<v>-5</v>")) {
+	hasFormula := bytes.Contains(cells, []byte("<f"))
+	if hasFormula || bytes.Count(cells, []byte("<v>")) != 4 || !bytes.Contains(cells, []byte("<v>-5</v>")) {
 		t.Errorf("the sheet is %s", cells)
 	}
-	want := `{"=head":"=1+1","plus":"+47 555","at":" @SUM(A1)","minus":"-2+3","number":-5,"shown":"-1,204.50","text":-7.5,"zip":"00123",` +
+	want := `{"=head":"=1+1","plus":"+47 555","at":" @SUM(A1)","minus":"-2+3",` +
+		`"number":-5,"shown":"-1,204.50","text":-7.5,"zip":"00123",` +
 		`"long":"1234567890123456789","card":"4111111111111111","order":123456789012,"who":"Zoë _x0041_","yes":true}` + "\n"
 	if got, _, err := imported(t, "back.xlsx", file, ""); got != want {
 		t.Errorf("it reads back as %s%v", got, err)
 	}
 	long := []table.Row{{{Column: "a", Value: table.Text(strings.Repeat("x", 40_000))}}}
-	if _, err := Export(io.Discard, "xlsx", Source{Columns: []string{"a"}, Each: func(visit func(table.Row) error) error { return visit(long[0]) }}); err == nil {
+	if _, err := Export(io.Discard, "xlsx", Source{Columns: []string{"a"}, Each: eachOf(long)}); err == nil {
 		t.Error("a cell too long for Excel was cut in silence")
 	}
 }
 
-func TestAWorkbookGivesValuesAndNotTheirLooks(t *testing.T) {
+func TestAWorkbookGivesValuesAndNotTheirFormatting(t *testing.T) {
 	book := excelize.NewFile()
 	check := func(err error) {
 		if err != nil {
@@ -174,7 +190,8 @@ func TestAWorkbookGivesValuesAndNotTheirLooks(t *testing.T) {
 	check(err)
 	check(book.SetSheetRow("Data", "B1", &[]any{"Report"}))
 	check(book.SetSheetRow("Data", "B3", &[]any{"day", "zip", "share", "sum", "text"}))
-	check(book.SetSheetRow("Data", "B4", &[]any{time.Date(2026, 3, 9, 0, 0, 0, 0, time.UTC), 123, 0.12345, 0.30000000000000004, "42"}))
+	day := time.Date(2026, 3, 9, 0, 0, 0, 0, time.UTC)
+	check(book.SetSheetRow("Data", "B4", &[]any{day, 123, 0.12345, 0.30000000000000004, "42"}))
 	for cell, format := range map[string]string{"B4": "d/m/yy", "C4": "00000", "D4": `[Red]0" days"`} {
 		style, err := book.NewStyle(&excelize.Style{CustomNumFmt: &format})
 		check(err)
@@ -186,14 +203,16 @@ func TestAWorkbookGivesValuesAndNotTheirLooks(t *testing.T) {
 	if got != `{"day":"2026-03-09","zip":"00123","share":0.12345,"sum":0.3,"text":"42"}`+"\n" || len(notes) != 2 {
 		t.Errorf("got %s%q %v", got, notes, err)
 	}
-	if _, _, err := imported(t, "book.xlsx", file.String(), "Other"); err == nil || !strings.Contains(err.Error(), `"Data"`) {
+	_, _, err = imported(t, "book.xlsx", file.String(), "Other")
+	if err == nil || !strings.Contains(err.Error(), `"Data"`) {
 		t.Errorf("a wrong sheet gives %v", err)
 	}
 }
 
 func TestMarkdownKeepsTextAsText(t *testing.T) {
 	got := exported(t, "md", rowsOf(t, `[{"a|b": "<img src=x>\n[x](y) *b* _i_ a_b &amp; ?a=1&b=2"}]`))
-	if want := "| a\\|b |\n| --- |\n| &lt;img src=x&gt;<br>\\[x\\](y) \\*b\\* \\_i\\_ a_b &amp;amp; ?a=1&b=2 |\n"; got != want {
+	want := "| a\\|b |\n| --- |\n| &lt;img src=x&gt;<br>\\[x\\](y) \\*b\\* \\_i\\_ a_b &amp;amp; ?a=1&b=2 |\n"
+	if got != want {
 		t.Errorf("got %s", got)
 	}
 }
@@ -204,13 +223,21 @@ func TestAnExportImportsAsItWas(t *testing.T) {
 		var rows []table.Row
 		for at, cells := range rapid.SliceOfN(rapid.SliceOfN(text, 2, 2), 1, 4).Example(seed) {
 			rows = append(rows, table.Row{
-				{Column: "x", Value: table.Text(cells[0])}, {Column: "id", Value: table.Text(strings.Repeat("r", at+1))}, {Column: "y", Value: table.Text(cells[1])},
+				{Column: "x", Value: table.Text(cells[0])},
+				{Column: "id", Value: table.Text(strings.Repeat("r", at+1))},
+				{Column: "y", Value: table.Text(cells[1])},
 			})
 		}
 		format := []string{"csv", "tsv", "json", "jsonl", "xlsx"}[seed%5]
 		got, _, err := imported(t, "rows."+format, exported(t, format, rows), "")
-		// A workbook holds digits as a number.
-		if want := exported(t, "jsonl", rows); got != want && (format != "xlsx" || exported(t, "csv", rowsOf(t, "["+strings.ReplaceAll(strings.TrimSpace(got), "\n", ",")+"]")) != exported(t, "csv", rows)) {
+		want := exported(t, "jsonl", rows)
+		same := got == want
+		if !same && format == "xlsx" {
+			// A workbook stores digits as a number, so compare as CSV, where numbers and text look the same.
+			gotRows := rowsOf(t, "["+strings.ReplaceAll(strings.TrimSpace(got), "\n", ",")+"]")
+			same = exported(t, "csv", gotRows) == exported(t, "csv", rows)
+		}
+		if !same {
 			t.Fatalf("seed %d, %s: got %s%v, want %s", seed, format, got, err, want)
 		}
 	}

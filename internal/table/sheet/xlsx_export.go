@@ -16,15 +16,17 @@ import (
 )
 
 const (
-	widestColumn      = 60
-	rowsToACollection = 4000
-	textFormat        = 49
+	maxColumnWidth = 60
+	// rowsPerGC is how many rows are written between two garbage collections.
+	rowsPerGC = 4000
+	// textFormat is the id of Excel's built-in Text format.
+	textFormat = 49
 )
 
-// sheetColumn is what a first pass learns of a column.
+// sheetColumn holds what a first pass over the rows finds out about a column.
 type sheetColumn struct {
 	width int
-	// holdsIDs keeps all of a column's digits text where some must be, so that they sort and match alike.
+	// holdsIDs is true if some digits in the column must stay text. Then all do, so that they sort and match alike.
 	holdsIDs bool
 }
 
@@ -36,7 +38,8 @@ func surveyColumns(source Source) ([]sheetColumn, error) {
 		for at, name := range source.Columns {
 			text := row.Get(name).String()
 			if len(text) > excelize.TotalCellChars && len(utf16.Encode([]rune(text))) > excelize.TotalCellChars {
-				return fault.New(fault.LimitExceeded, "%s of row %d is over the %d characters that an Excel cell holds.", words.Quote(name), number, excelize.TotalCellChars).
+				return fault.New(fault.LimitExceeded, "%s of row %d is over the %d characters that an Excel cell holds.",
+					words.Quote(name), number, excelize.TotalCellChars).
 					Advise("Export it as csv or json, or leave that column out with columns.")
 			}
 			columns[at].width = max(columns[at].width, words.Len(text))
@@ -63,7 +66,8 @@ func (w *workbookWriter) style(name string, style excelize.Style) int {
 	return id
 }
 
-// cell never holds a formula. Text that is a plain number becomes one, shown with the digits that it had.
+// cell converts a value for excelize, never to a formula. Text that is a plain number becomes a number, formatted to
+// show the same digits.
 func (w *workbookWriter) cell(value table.Value, column sheetColumn) any {
 	text := value.String()
 	_, decimals, _ := strings.Cut(text, ".")
@@ -75,20 +79,20 @@ func (w *workbookWriter) cell(value table.Value, column sheetColumn) any {
 		return text == "true"
 	case isNumber && (table.FitsFloat(text) || (value.IsNumber() && isShortestFloat(text))):
 		number, _ := strconv.ParseFloat(text, 64)
-		// The general format drops a last zero, and turns twelve digits into an exponent.
+		// The General format drops trailing zeros, and shows twelve digits or more with an exponent.
 		if !table.IsPlainNumber(text) || (!strings.HasSuffix(decimals, "0") && len(text)-len(decimals) < 12) {
 			return number
 		}
 		format := strings.TrimSuffix("0."+strings.Repeat("0", len(decimals)), ".")
 		return excelize.Cell{Value: number, StyleID: w.style(format, excelize.Style{CustomNumFmt: &format})}
 	case startsFormula(text) || table.LooksLikeNumber(text):
-		// In the text format it stays text when it is edited, too.
+		// With the Text format, the cell stays text even after someone edits it.
 		return excelize.Cell{Value: text, StyleID: w.style("text", excelize.Style{NumFmt: textFormat})}
 	}
 	return text
 }
 
-// isShortestFloat is true of a fraction that a program computed, such as 0.30000000000000004.
+// isShortestFloat reports whether digits is the exact print of a computed fraction, such as 0.30000000000000004.
 func isShortestFloat(digits string) bool {
 	number, err := strconv.ParseFloat(digits, 64)
 	return err == nil && strings.Contains(digits, ".") && strconv.FormatFloat(number, 'f', -1, 64) == digits
@@ -102,7 +106,7 @@ func writeWorkbook(to io.Writer, source Source) error {
 	w := &workbookWriter{book: excelize.NewFile(), styles: map[string]int{}}
 	defer w.book.Close()
 	name, _ := words.Split(source.Name, excelize.MaxSheetNameLength)
-	// Excel keeps the name History for itself.
+	// Excel reserves the sheet name History.
 	if strings.EqualFold(name, "history") || w.book.SetSheetName("Sheet1", name) != nil {
 		name = "Sheet1"
 	}
@@ -112,17 +116,21 @@ func writeWorkbook(to io.Writer, source Source) error {
 	}
 	cells := make([]any, len(columns))
 	for at, column := range source.Columns {
-		cells[at] = excelize.Cell{Value: column, StyleID: w.style("heading", excelize.Style{Font: &excelize.Font{Bold: true}})}
-		w.err = cmp.Or(w.err, stream.SetColWidth(at+1, at+1, float64(min(max(columns[at].width, words.Len(column))+2, widestColumn))))
+		heading := w.style("heading", excelize.Style{Font: &excelize.Font{Bold: true}})
+		cells[at] = excelize.Cell{Value: column, StyleID: heading}
+		width := min(max(columns[at].width, words.Len(column))+2, maxColumnWidth)
+		w.err = cmp.Or(w.err, stream.SetColWidth(at+1, at+1, float64(width)))
 	}
-	w.err = cmp.Or(w.err, stream.SetPanes(&excelize.Panes{Freeze: true, YSplit: 1, TopLeftCell: "A2", ActivePane: "bottomLeft"}), stream.SetRow("A1", cells))
+	frozenHeader := &excelize.Panes{Freeze: true, YSplit: 1, TopLeftCell: "A2", ActivePane: "bottomLeft"}
+	w.err = cmp.Or(w.err, stream.SetPanes(frozenHeader), stream.SetRow("A1", cells))
 	number := 1
 	err = source.Each(func(row table.Row) error {
 		for at, column := range source.Columns {
 			cells[at] = w.cell(row.Get(column), columns[at])
 		}
-		// The library buffers 16 MiB, and the collector would let garbage grow to as much again.
-		if number++; number%rowsToACollection == 0 {
+		number++
+		// The library buffers 16 MiB, and the garbage collector would otherwise let the heap grow to twice that.
+		if number%rowsPerGC == 0 {
 			debug.FreeOSMemory()
 		}
 		return cmp.Or(w.err, stream.SetRow("A"+strconv.Itoa(number), cells))

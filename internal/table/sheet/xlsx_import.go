@@ -18,15 +18,15 @@ import (
 	"qz/internal/words"
 )
 
-const largestUnzipped = 256 << 20
+const maxUnzippedBytes = 256 << 20
 
 var (
-	// formatLiterals are the parts of a number format that are not codes.
+	// formatLiterals matches the parts of a number format that are not format codes.
 	formatLiterals = regexp.MustCompile(`"[^"]*"|\\.|\[[^\]]*\]`)
 	paddingFormat  = regexp.MustCompile(`^0{2,}$`)
 )
 
-// numberKind is what a cell's format makes of its number.
+// numberKind says how a cell's format changes the meaning of its number.
 type numberKind int
 
 const (
@@ -44,7 +44,7 @@ type workbookReader struct {
 }
 
 func (i *Imported) readWorkbook(data []byte, wanted string) error {
-	book, err := excelize.OpenReader(bytes.NewReader(data), excelize.Options{UnzipSizeLimit: largestUnzipped})
+	book, err := excelize.OpenReader(bytes.NewReader(data), excelize.Options{UnzipSizeLimit: maxUnzippedBytes})
 	if err != nil {
 		return fmt.Errorf("it is no xlsx workbook that can be read (%w)", err)
 	}
@@ -59,11 +59,17 @@ func (i *Imported) readWorkbook(data []byte, wanted string) error {
 	if err != nil {
 		return err
 	}
-	reader := workbookReader{book: book, from1904: properties.Date1904 != nil && *properties.Date1904, kinds: map[int]numberKind{}}
-	for _, reader.sheet = range sheets {
-		if visible, _ := book.GetSheetVisible(reader.sheet); reader.sheet != wanted && (wanted != "" || !visible) {
+	reader := workbookReader{
+		book:     book,
+		from1904: properties.Date1904 != nil && *properties.Date1904,
+		kinds:    map[int]numberKind{},
+	}
+	for _, name := range sheets {
+		visible, _ := book.GetSheetVisible(name)
+		if name != wanted && (wanted != "" || !visible) {
 			continue
 		}
+		reader.sheet = name
 		lines, err := reader.lines()
 		if err != nil {
 			return err
@@ -96,14 +102,15 @@ func (r workbookReader) lines() ([]line, error) {
 			lines, width = append(lines, read), max(width, read.extent())
 		}
 	}
-	// A sheet does not store the empty cells at a row's end, so a column without a name is no fault there.
-	for at := range lines[:min(len(lines), longestPreamble+1)] {
+	// A sheet does not store the empty cells at the end of a row. Pad each possible header, so that a last column
+	// without a name is not an error.
+	for at := range lines[:min(len(lines), maxPreambleLines+1)] {
 		lines[at].cells = append(lines[at].cells, make([]table.Value, max(width-len(lines[at].cells), 0))...)
 	}
 	return lines, nil
 }
 
-// value gives a number with its stored digits, not as its format rounds it, and a date in ISO form.
+// value returns a cell's content: a number with its stored digits, not as its format rounds it, and a date in ISO form.
 func (r workbookReader) value(column, row int, stored string) (table.Value, error) {
 	number, err := strconv.ParseFloat(stored, 64)
 	if err != nil || math.IsInf(number, 0) || math.IsNaN(number) {
@@ -158,10 +165,12 @@ func (r workbookReader) kindOf(styleID int) numberKind {
 		} else if strings.ContainsAny(formatLiterals.ReplaceAllString(format, ""), "ymdhs") {
 			kind = dateKind
 		}
-	// These are the numbers that the file format gives its built-in durations, dates and times.
+	// The xlsx format defines these ids for its built-in durations, dates and times.
 	case style.NumFmt >= 45 && style.NumFmt <= 47:
 		kind = shownKind
-	case (style.NumFmt >= 14 && style.NumFmt <= 22) || (style.NumFmt >= 27 && style.NumFmt <= 36) || (style.NumFmt >= 50 && style.NumFmt <= 58):
+	case style.NumFmt >= 14 && style.NumFmt <= 22,
+		style.NumFmt >= 27 && style.NumFmt <= 36,
+		style.NumFmt >= 50 && style.NumFmt <= 58:
 		kind = dateKind
 	}
 	r.kinds[styleID] = kind
