@@ -12,27 +12,31 @@ import (
 	"syscall"
 )
 
-// ServeIfLauncher does not return in a process that was started in place of a browser. Call it first in main.
+// ServeIfLauncher does the launcher's work and exits, if this process was started in place of a browser. Otherwise it
+// returns at once. Call it first in main.
 func ServeIfLauncher() {
-	for variable, serve := range map[string]func(Cell) error{outsideVariable: enter, insideVariable: runInside} {
-		given := os.Getenv(variable)
-		if given == "" {
-			continue
-		}
-		var cell Cell
-		err := json.Unmarshal([]byte(given), &cell)
-		if err == nil {
-			err = serve(cell)
-		}
-		if err != nil {
-			fmt.Fprintln(os.Stderr, "the contained browser:", err)
-			os.Exit(1)
-		}
-		os.Exit(0)
-	}
+	serveIfSet(outsideVariable, enter)
+	serveIfSet(insideVariable, runInside)
 }
 
-// enter becomes bubblewrap, which so inherits the driver's pipes.
+func serveIfSet(variable string, serve func(Cell) error) {
+	given := os.Getenv(variable)
+	if given == "" {
+		return
+	}
+	var cell Cell
+	err := json.Unmarshal([]byte(given), &cell)
+	if err == nil {
+		err = serve(cell)
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "the contained browser:", err)
+		os.Exit(1)
+	}
+	os.Exit(0)
+}
+
+// enter replaces this process with bubblewrap, which thereby inherits the driver's pipes.
 func enter(cell Cell) error {
 	bubblewrap, err := exec.LookPath("bwrap")
 	if err != nil {
@@ -58,6 +62,7 @@ func enter(cell Cell) error {
 	return syscall.Exec(bubblewrap, append([]string{bubblewrap}, cell.arguments(self, os.Args[1:])...), variables)
 }
 
+// runInside runs in the sandbox. It forwards the browser's proxy connections, and runs the browser until it exits.
 func runInside(cell Cell) error {
 	ctx := context.Background()
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", cell.Proxy)
@@ -66,8 +71,8 @@ func runInside(cell Cell) error {
 	}
 	go func() {
 		for {
-			if near, err := listener.Accept(); err == nil {
-				go carry(ctx, near, cell.Socket())
+			if client, err := listener.Accept(); err == nil {
+				go forward(ctx, client, cell.Socket())
 			}
 		}
 	}()
@@ -77,15 +82,15 @@ func runInside(cell Cell) error {
 	return browser.Run()
 }
 
-func carry(ctx context.Context, near net.Conn, socket string) {
-	defer near.Close()
-	far, err := new(net.Dialer).DialContext(ctx, "unix", socket)
+func forward(ctx context.Context, client net.Conn, socket string) {
+	defer client.Close()
+	proxy, err := new(net.Dialer).DialContext(ctx, "unix", socket)
 	if err != nil {
 		return
 	}
 	go func() {
-		_, _ = io.Copy(far, near)
-		far.Close()
+		_, _ = io.Copy(proxy, client)
+		proxy.Close()
 	}()
-	_, _ = io.Copy(near, far)
+	_, _ = io.Copy(client, proxy)
 }

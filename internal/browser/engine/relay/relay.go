@@ -1,6 +1,6 @@
-// Package relay stands between the driver and the person's own browser, and shows the driver only
-// the tabs that qz may touch. Left to itself the driver attaches to every tab, pauses each new one,
-// and never finishes connecting while any of them is frozen or has a dialog open.
+// Package relay passes CDP messages between the driver and the person's own browser, and shows the driver only the tabs
+// that qz may use. Without it, the driver attaches to every tab, pauses each new one, and never finishes connecting
+// while any tab is frozen or has a dialog open.
 package relay
 
 import (
@@ -18,14 +18,14 @@ import (
 	"github.com/coder/websocket"
 )
 
-// firstID keeps the relay's own commands apart from the driver's, which count from 1.
+// firstID is where the ids of the relay's own commands start, far above the driver's, which count from 1.
 const firstID = 1 << 30
 
 var errClosed = errors.New("the connection to the browser has been closed")
 
 // Relay is one connection to a browser.
 type Relay struct {
-	// URL is where the driver connects, once.
+	// URL is where the driver connects. It accepts one connection.
 	URL string
 
 	browser *websocket.Conn
@@ -36,7 +36,7 @@ type Relay struct {
 	driver  *websocket.Conn
 	lastID  int
 	waiting map[int]chan message
-	// shown holds the session of each tab that the driver sees.
+	// shown maps the target id of each tab that the driver sees to its CDP session id.
 	shown map[string]string
 }
 
@@ -54,11 +54,11 @@ type message struct {
 // Target is a tab, worker or frame of the browser.
 type Target struct{ TargetID, Type, URL, Title, OpenerID string }
 
-// Dial connects to a CDP endpoint. A browser that asks the person first answers only once they have.
+// Dial connects to a CDP endpoint. If the browser asks the person for permission, Dial waits for their answer.
 func Dial(ctx context.Context, endpoint *url.URL) (*Relay, error) {
 	browser, _, err := websocket.Dial(ctx, socketOf(ctx, endpoint), nil) //nolint:bodyclose // The library closes it.
 	if err != nil {
-		// The URL's path or query may hold a key.
+		// Leave the URL out of the error: its path or query may hold a secret.
 		if failure, ok := errors.AsType[*url.Error](err); ok {
 			return nil, failure.Err
 		}
@@ -68,31 +68,38 @@ func Dial(ctx context.Context, endpoint *url.URL) (*Relay, error) {
 	r := &Relay{browser: browser, lastID: firstID, waiting: map[int]chan message{}, shown: map[string]string{}}
 	r.ctx, r.stop = context.WithCancel(context.WithoutCancel(ctx))
 	go r.fromBrowser()
-	if err := errors.Join(r.listen(), r.command(ctx, "Target.setDiscoverTargets", map[string]any{"discover": true}, nil)); err != nil {
+	listenErr := r.listen()
+	discoverErr := r.command(ctx, "Target.setDiscoverTargets", map[string]any{"discover": true}, nil)
+	if err := errors.Join(listenErr, discoverErr); err != nil {
 		r.Close()
 		return nil, err
 	}
 	return r, nil
 }
 
-// socketOf asks an HTTP endpoint for its socket. One that does not say has it at the usual path.
+// socketOf returns the WebSocket URL of an endpoint. It asks an HTTP endpoint, and falls back to the usual path.
 func socketOf(ctx context.Context, endpoint *url.URL) string {
 	if endpoint.Scheme == "ws" || endpoint.Scheme == "wss" {
 		return endpoint.String()
 	}
-	var version struct{ WebSocketDebuggerURL string }
-	if request, err := http.NewRequestWithContext(ctx, http.MethodGet, endpoint.JoinPath("json/version").String(), nil); err == nil {
-		if response, err := http.DefaultClient.Do(request); err == nil {
-			defer response.Body.Close()
-			if json.NewDecoder(response.Body).Decode(&version) == nil && version.WebSocketDebuggerURL != "" {
-				return version.WebSocketDebuggerURL
-			}
-		}
+	usual := endpoint.JoinPath("devtools/browser").String()
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, endpoint.JoinPath("json/version").String(), nil)
+	if err != nil {
+		return usual
 	}
-	return endpoint.JoinPath("devtools/browser").String()
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return usual
+	}
+	defer response.Body.Close()
+	var version struct{ WebSocketDebuggerURL string }
+	if json.NewDecoder(response.Body).Decode(&version) != nil || version.WebSocketDebuggerURL == "" {
+		return usual
+	}
+	return version.WebSocketDebuggerURL
 }
 
-// listen lets in one client, which must know the secret path.
+// listen accepts one client on a loopback port. The client must know the random path in r.URL.
 func (r *Relay) listen() error {
 	listener, err := new(net.ListenConfig).Listen(r.ctx, "tcp", "127.0.0.1:0")
 	if err != nil {
@@ -127,6 +134,7 @@ func (r *Relay) fromDriver(driver *websocket.Conn) {
 			return
 		}
 		to := r.browser
+		// Answer this command here, so that the browser does not attach the driver to every tab.
 		if sent.SessionID == "" && sent.Method == "Target.setAutoAttach" {
 			to, data = driver, fmt.Appendf(nil, `{"id":%d,"result":{}}`, sent.ID)
 		}
@@ -150,14 +158,19 @@ func (r *Relay) fromBrowser() {
 		switch {
 		case reply != nil:
 			reply <- received
-		case received.ID > firstID || (received.SessionID == "" && r.takesEvent(received)):
-		case driver != nil && driver.Write(r.ctx, websocket.MessageText, data) != nil:
-			return
+		case received.ID > firstID:
+			// This is a late reply to one of the relay's own commands.
+		case received.SessionID == "" && r.takesEvent(received):
+		case driver != nil:
+			if driver.Write(r.ctx, websocket.MessageText, data) != nil {
+				return
+			}
 		}
 	}
 }
 
-// takesEvent keeps the news of other tabs from the driver, and shows it the popups of its own.
+// takesEvent handles a target discovery event, and reports whether it was one; the driver never gets those. If a shown
+// tab opens a popup, the popup is shown too.
 func (r *Relay) takesEvent(event message) bool {
 	var about struct {
 		TargetInfo Target
@@ -211,7 +224,7 @@ func (r *Relay) command(ctx context.Context, method string, params map[string]an
 	}
 }
 
-// Close disconnects, and leaves the browser running.
+// Close disconnects from the browser and leaves it running.
 func (r *Relay) Close() {
 	r.stop()
 	_ = r.browser.CloseNow()

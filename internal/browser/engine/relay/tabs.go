@@ -12,22 +12,23 @@ func (r *Relay) NewTab(ctx context.Context) (target string, err error) {
 	return created.TargetID, err
 }
 
-// CloseTab closes a tab, shown or not.
+// CloseTab closes a tab, whether or not the driver sees it.
 func (r *Relay) CloseTab(ctx context.Context, target string) error {
 	return r.command(ctx, "Target.closeTarget", map[string]any{"targetId": target}, nil)
 }
 
-// Tabs lists every tab of the browser, without touching any.
+// Tabs lists every tab of the browser, without attaching to any.
 func (r *Relay) Tabs(ctx context.Context) ([]Target, error) {
 	var listed struct{ TargetInfos []Target }
 	err := r.command(ctx, "Target.getTargets", map[string]any{}, &listed)
 	return slices.DeleteFunc(listed.TargetInfos, func(target Target) bool { return target.Type != "page" }), err
 }
 
-// Show gives the driver a tab, which it then reports as a new page.
+// Show attaches the driver to a tab. The driver then reports it as a new page.
 func (r *Relay) Show(ctx context.Context, target string) error {
 	var attached struct{ SessionID string }
-	if err := r.command(ctx, "Target.attachToTarget", map[string]any{"targetId": target, "flatten": true}, &attached); err != nil {
+	params := map[string]any{"targetId": target, "flatten": true}
+	if err := r.command(ctx, "Target.attachToTarget", params, &attached); err != nil {
 		return err
 	}
 	r.mu.Lock()
@@ -36,7 +37,7 @@ func (r *Relay) Show(ctx context.Context, target string) error {
 	return nil
 }
 
-// Hide takes a tab from the driver and leaves it open.
+// Hide detaches the driver from a tab and leaves the tab open.
 func (r *Relay) Hide(ctx context.Context, target string) error {
 	r.mu.Lock()
 	session := r.shown[target]
@@ -45,7 +46,7 @@ func (r *Relay) Hide(ctx context.Context, target string) error {
 	return r.command(ctx, "Target.detachFromTarget", map[string]any{"sessionId": session}, nil)
 }
 
-// IsShown reports whether the driver has a tab.
+// IsShown reports whether the driver is attached to a tab.
 func (r *Relay) IsShown(target string) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -18,24 +18,25 @@ import (
 )
 
 const (
-	// An article must hold this share of the text outside a page's navigation to stand for the page.
+	// articleShare is the share of a page's text, navigation aside, that an article must hold to represent the page.
 	articleShare = 0.7
-	layoutCell   = 1000
+	// layoutCellLength is the length of text above which a cell marks its table as page layout, not data.
+	layoutCellLength = 1000
 )
 
 var (
 	blankLines = regexp.MustCompile(`\n{3,}`)
-	// The converter escapes these for renderers; a model reads them better bare.
+	// The converter escapes these characters for Markdown renderers, but a model reads them better unescaped.
 	entities = strings.NewReplacer("&lt;", "<", "&gt;", ">", "&amp;", "&")
 )
 
-// Page is the parsed HTML of a page, from which hidden content is already gone.
+// Page is the parsed HTML of a page. The caller has already removed hidden content.
 type Page struct {
 	root *html.Node
 	url  *url.URL
 }
 
-// Parse reads markup whose links are absolute.
+// Parse parses the HTML of the page at an address. Its links must be absolute.
 func Parse(markup, address string) (*Page, error) {
 	root, err := html.Parse(strings.NewReader(markup))
 	if err != nil {
@@ -45,17 +46,17 @@ func Parse(markup, address string) (*Page, error) {
 	return &Page{root: root, url: location}, nil
 }
 
-// Text converts all of the page. The page cannot be used afterwards.
+// Text converts the whole page to Markdown. It changes the tree, so the page cannot be used afterwards.
 func (p *Page) Text() (string, error) { return convert(p.root) }
 
-// LooksLikeProse is a quick guess at whether Article is worth trying.
+// LooksLikeProse guesses quickly whether Article is worth trying.
 func (p *Page) LooksLikeProse() bool {
 	parser := readability.NewParser()
 	return parser.CheckDocument(p.root)
 }
 
-// Article converts the main content alone, or returns "" if there is none. It is `whole` if it
-// leaves out little but navigation.
+// Article converts only the main content, or returns "" if there is none. whole is true if the article leaves out
+// little but navigation.
 func (p *Page) Article() (text string, whole bool, err error) {
 	parser := readability.NewParser()
 	parser.KeepClasses = true // They name the languages of code blocks.
@@ -64,7 +65,7 @@ func (p *Page) Article() (text string, whole bool, err error) {
 		return "", false, nil //nolint:nilerr // A page without an article is no failure.
 	}
 	kept := textLength(article.Node, nil)
-	whole = float64(kept) >= articleShare*float64(textLength(p.root, isChrome)) && !p.losesAlert(article.Node)
+	whole = float64(kept) >= articleShare*float64(textLength(p.root, isBoilerplate)) && !p.losesAlert(article.Node)
 	var rendered bytes.Buffer
 	if err := article.RenderHTML(&rendered); err != nil {
 		return "", false, err
@@ -77,7 +78,7 @@ func (p *Page) Article() (text string, whole bool, err error) {
 	return withTitle(text, p.title()), whole, err
 }
 
-// losesAlert reports whether the page has a message which the article lacks.
+// losesAlert reports whether the page has an alert whose text is missing from the article.
 func (p *Page) losesAlert(article *html.Node) bool {
 	kept := textOf(article)
 	for node := range p.root.Descendants() {
@@ -127,7 +128,7 @@ func convert(root *html.Node) (string, error) {
 	return strings.TrimSpace(unescapeOutsideCode(string(text))), err
 }
 
-// unescapeOutsideCode leaves fenced code alone, which the converter never escaped.
+// unescapeOutsideCode undoes HTML escapes and collapses blank lines, except in code, which the converter never escapes.
 func unescapeOutsideCode(text string) string {
 	parts := strings.Split(text, "`")
 	for at := 0; at < len(parts); at += 2 {

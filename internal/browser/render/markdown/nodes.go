@@ -26,8 +26,8 @@ func attribute(node *html.Node, name string) string {
 	return ""
 }
 
-// isChrome picks the parts of a page that surround its content.
-func isChrome(node *html.Node) bool {
+// isBoilerplate reports whether a node surrounds the page's content, as navigation, headers and footers do.
+func isBoilerplate(node *html.Node) bool {
 	return isTag(node, "nav", "header", "footer", "aside") ||
 		slices.Contains([]string{"navigation", "banner", "contentinfo", "complementary"}, attribute(node, "role"))
 }
@@ -42,7 +42,8 @@ func textOf(node *html.Node) string {
 	return strings.Join(strings.Fields(text.String()), " ")
 }
 
-// textLength leaves out links, of which menus are made, and the subtrees that skip picks.
+// textLength measures the text under a node. It leaves out links, since menus consist of them, and the subtrees for
+// which skip returns true.
 func textLength(node *html.Node, skip func(*html.Node) bool) int {
 	if node.Type == html.TextNode {
 		return len(strings.TrimSpace(node.Data))
@@ -56,8 +57,8 @@ func textLength(node *html.Node, skip func(*html.Node) bool) int {
 	return length
 }
 
-// prepareTables keeps records as tables and takes layout tables apart. The converter gives up
-// on a table as soon as one cell holds a line break or a list.
+// prepareTables keeps data tables and turns layout tables into plain blocks. It flattens each cell, because the
+// converter gives up on a table if any cell holds a line break or a list.
 func prepareTables(root *html.Node) {
 	for _, node := range slices.Collect(root.Descendants()) {
 		if !isTag(node, "table") {
@@ -77,13 +78,14 @@ func prepareTables(root *html.Node) {
 
 func isLayout(table *html.Node) bool {
 	for node := range table.Descendants() {
-		if isTag(node, "table", "h1", "h2") || (isTag(node, "td") && textLength(node, nil) > layoutCell) {
+		if isTag(node, "table", "h1", "h2") || (isTag(node, "td") && textLength(node, nil) > layoutCellLength) {
 			return true
 		}
 	}
 	return attribute(table, "role") == "presentation"
 }
 
+// dissolve turns a table, with its rows and cells, into div elements.
 func dissolve(part *html.Node) {
 	rename(part, atom.Div)
 	for child := range part.ChildNodes() {
@@ -93,6 +95,7 @@ func dissolve(part *html.Node) {
 	}
 }
 
+// flatten puts the content of a cell on one line.
 func flatten(cell *html.Node) {
 	for _, node := range slices.Collect(cell.Descendants()) {
 		if node.Type == html.TextNode {

@@ -1,4 +1,4 @@
-// Package outline fits a page's tree into a budget of characters, keeping what matters most.
+// Package outline shortens a page's tree to a budget of characters, keeping the most useful lines.
 package outline
 
 import (
@@ -11,28 +11,30 @@ import (
 )
 
 const (
+	// navigationKept and repeatsKept are how many links of a navigation area, and how many similar rows, have priority.
 	navigationKept = 8
 	repeatsKept    = 6
-	glanceLine     = 400
-	// gapCost is the most that a line which stands for left-out ones takes.
+	// glanceLine is the length to which Glance shortens a line.
+	glanceLine = 400
+	// gapCost is the greatest length of the line that stands for omitted lines.
 	gapCost = 48
 )
 
-// Line is one line of the tree, with what is known of its worth.
+// Line is one line of the tree, with the facts that decide its priority.
 type Line struct {
 	Text   string
 	InView bool
-	// Urgent lines are in a dialog, an alert or an open menu.
+	// Urgent is true for a line in a dialog, an alert or an open menu.
 	Urgent bool
-	// Prose is a paragraph, for which there is `read`; the controls after it matter more.
+	// Prose is true for a paragraph. The read tool can show those, so the controls after it matter more.
 	Prose bool
-	// Navigation and Repeat are the line's place, from 1, in a navigation area and among rows of a kind.
+	// Navigation and Repeat are the line's position, from 1, in a navigation area and among similar rows, or else 0.
 	Navigation, Repeat int
-	// Skipped is set on a line that stands for so many rows which were not looked at.
+	// Skipped, if not 0, makes the line a placeholder for that many rows that the inspector did not visit.
 	Skipped int
 }
 
-// rank orders lines from the first to be kept.
+// rank returns the line's priority. Lines with a lower rank are kept first.
 func (l Line) rank() int {
 	switch {
 	case l.Urgent:
@@ -55,7 +57,8 @@ func choose(lines []Line, budget int) []bool {
 	total := 0
 	for at, line := range lines {
 		total += words.Len(line.Text) + 1
-		if kept[at] = line.Skipped == 0; !kept[at] {
+		kept[at] = line.Skipped == 0
+		if !kept[at] {
 			total += gapCost
 		}
 	}
@@ -96,7 +99,7 @@ func choose(lines []Line, budget int) []bool {
 	return kept
 }
 
-// gap is a run of lines that were left out.
+// gap is a run of omitted lines.
 type gap struct {
 	lines, offset, chars int
 	navigation, repeats  bool
@@ -136,7 +139,7 @@ func render(lines []Line, kept []bool, describe func(gap) string) (text string, 
 	return strings.Join(shown, "\n"), gaps
 }
 
-// Glance is a first view: long lines are shortened too.
+// Glance returns the first view of a page. If the tree is over budget, it shortens long lines as well as omitting some.
 func Glance(lines []Line, budget int) (text string, folded bool) {
 	lines = slices.Clone(lines)
 	total := 0
@@ -152,32 +155,37 @@ func Glance(lines []Line, budget int) (text string, folded bool) {
 	return text, folded || len(gaps) > 0
 }
 
-// shorten cuts at a space, and so never inside a handle.
+// shorten cuts a long line, at a space if one is near, and never inside a handle.
 func shorten(text string) string {
 	head, tail := words.Split(text, glanceLine)
 	if tail == "" {
 		return text
 	}
-	if space := strings.LastIndexByte(head, ' '); space > len(head)/2 || strings.LastIndexByte(head, '[') > strings.LastIndexByte(head, ']') {
+	space := strings.LastIndexByte(head, ' ')
+	insideHandle := strings.LastIndexByte(head, '[') > strings.LastIndexByte(head, ']')
+	if space > len(head)/2 || insideHandle {
 		head = head[:max(space, 0)]
 	}
 	return head + " …"
 }
 
-// Fold shows the most of a whole tree that fits. Each gap names its offset in the whole text.
-// It also returns how many characters were left out, and the offset from which to read on.
+// Fold returns as much of a tree as fits the budget. Each gap names its offset in the text that Whole returns.
+// Fold also returns how many characters were omitted, and the offset from which to continue reading.
 func Fold(lines []Line, budget int) (text string, left, next int) {
-	text, gaps := render(lines, choose(lines, budget), func(g gap) string { return fmt.Sprintf("%s (offset=%d)", g, g.offset) })
+	withOffset := func(g gap) string { return fmt.Sprintf("%s (offset=%d)", g, g.offset) }
+	text, gaps := render(lines, choose(lines, budget), withOffset)
 	for _, each := range gaps {
 		left += each.chars
 	}
-	if at := slices.IndexFunc(gaps, func(g gap) bool { return !g.navigation }); len(gaps) > 0 {
+	if len(gaps) > 0 {
+		// Continue from the first gap that is not just navigation, if there is one.
+		at := slices.IndexFunc(gaps, func(g gap) bool { return !g.navigation })
 		next = gaps[max(at, 0)].offset
 	}
 	return text, left, next
 }
 
-// Whole is the tree with nothing left out.
+// Whole returns the tree with nothing omitted.
 func Whole(lines []Line) string {
 	texts := make([]string, len(lines))
 	for at, line := range lines {

@@ -22,7 +22,11 @@ func TestGlanceKeepsWhatMatters(t *testing.T) {
 	}
 	lines = append(lines, Line{Skipped: 4000}, Line{Text: "button Save"}, Line{Text: "dialog Sure?", Urgent: true})
 	text, folded := Glance(lines, 700)
-	for _, want := range []string{"link 8\n… 92 more in this navigation\nrow 1\n", "more rows\nrow 301\n", "row 310\n… 4190 more rows\nbutton Save\ndialog Sure?"} {
+	for _, want := range []string{
+		"link 8\n… 92 more in this navigation\nrow 1\n",
+		"more rows\nrow 301\n",
+		"row 310\n… 4190 more rows\nbutton Save\ndialog Sure?",
+	} {
 		if !strings.Contains(text, want) || !folded {
 			t.Errorf("no %q in:\n%s", want, text)
 		}

@@ -1,4 +1,4 @@
-// Package picture draws labels on screenshots and keeps them within a size.
+// Package picture draws labels on screenshots and keeps them within a size limit.
 package picture
 
 import (
@@ -15,31 +15,31 @@ import (
 	"golang.org/x/image/math/fixed"
 )
 
-// Quality is that of a JPEG, at which small text is still sharp.
+// Quality is the JPEG quality that qz uses. Small text is still sharp at it.
 const Quality = 80
 
 const markWidth = 6
 
 var ink = image.NewUniform(color.RGBA{R: 200, G: 0, B: 90, A: 255})
 
-// Label is a text for a box.
+// Label is a box to outline on a picture, with the text to draw next to it.
 type Label struct {
 	text string
 	box  image.Rectangle
 }
 
-// NewLabel takes the box in the picture's pixels.
+// NewLabel returns a label for a box, which is given in the picture's pixels.
 func NewLabel(text string, x, y, width, height float64) Label {
 	return Label{text, image.Rect(int(x), int(y), int(x+width+0.5), int(y+height+0.5))}
 }
 
-// NewMark is a bold outline with no text.
+// NewMark returns a label that is a bold outline around a box, with no text.
 func NewMark(x, y, width, height float64) Label {
 	return NewLabel("", x-markWidth, y-markWidth, width+2*markWidth, height+2*markWidth)
 }
 
-// Finish draws the labels on a PNG or JPEG and returns it in at most limit bytes. A picture that
-// is too large becomes a coarser JPEG, so that its pixels still mean the same places.
+// Finish draws the labels on a PNG or JPEG and tries to fit it into limit bytes. A picture that is too large becomes a
+// JPEG of lower quality. It is never scaled, so that its coordinates stay valid.
 func Finish(data []byte, labels []Label, limit int) (finished []byte, width, height int, err error) {
 	size, format, err := image.DecodeConfig(bytes.NewReader(data))
 	if err != nil || (len(labels) == 0 && len(data) <= limit) {
@@ -63,14 +63,15 @@ func Finish(data []byte, labels []Label, limit int) (finished []byte, width, hei
 	return encoded.Bytes(), size.Width, size.Height, err
 }
 
-// Around returns a JPEG of a mark and its surroundings, so that it can be read in a small space.
+// Around crops a picture to a mark and its surroundings, so that it is readable in a small space. It returns a JPEG.
 func Around(data []byte, mark Label, size image.Point) ([]byte, error) {
 	whole, _, err := image.Decode(bytes.NewReader(data))
 	if err != nil {
 		return nil, err
 	}
 	corner := mark.box.Min.Add(mark.box.Max).Sub(size).Div(2)
-	corner = image.Pt(max(0, min(corner.X, whole.Bounds().Dx()-size.X)), max(0, min(corner.Y, whole.Bounds().Dy()-size.Y)))
+	corner.X = max(0, min(corner.X, whole.Bounds().Dx()-size.X))
+	corner.Y = max(0, min(corner.Y, whole.Bounds().Dy()-size.Y))
 	canvas := image.NewRGBA(image.Rectangle{corner, corner.Add(size)}.Union(mark.box).Intersect(whole.Bounds()))
 	draw.Draw(canvas, canvas.Bounds(), whole, canvas.Bounds().Min, draw.Src)
 	drawLabels(canvas, []Label{mark})
@@ -94,7 +95,10 @@ func drawLabels(canvas *image.RGBA, labels []Label) {
 	}
 	face := basicfont.Face7x13
 	var taken []image.Rectangle
-	for _, label := range slices.DeleteFunc(slices.Clone(labels), func(label Label) bool { return label.text == "" }) {
+	for _, label := range labels {
+		if label.text == "" {
+			continue
+		}
 		tag := placeTag(label, image.Pt(len(label.text)*face.Advance+2, face.Height-1), canvas.Bounds(), labels, taken)
 		taken = append(taken, tag)
 		draw.Draw(canvas, tag, ink, image.Point{}, draw.Src)
@@ -103,10 +107,13 @@ func drawLabels(canvas *image.RGBA, labels []Label) {
 	}
 }
 
-// placeTag picks the side of a box on which its tag hides the least of other controls and tags.
-func placeTag(label Label, size image.Point, bounds image.Rectangle, labels []Label, taken []image.Rectangle) image.Rectangle {
+// placeTag returns where to draw a label's text: on the side of its box where it hides the least of other controls and
+// tags.
+func placeTag(
+	label Label, size image.Point, bounds image.Rectangle, labels []Label, taken []image.Rectangle,
+) image.Rectangle {
 	box := label.box
-	// Beside a wide field, a tag would lie as near to the next one.
+	// A tag next to a wide field would be just as close to the neighbouring field, so it goes inside.
 	if box.Dx() > 6*size.X && box.Dy() >= size.Y {
 		corner := image.Pt(box.Min.X+box.Dx()*3/4, max(box.Min.Y, 0))
 		if tag := (image.Rectangle{corner, corner.Add(size)}); tag.In(bounds) && !slices.ContainsFunc(taken, tag.Overlaps) {
@@ -116,7 +123,11 @@ func placeTag(label Label, size image.Point, bounds image.Rectangle, labels []La
 	var best image.Rectangle
 	least := -1
 	for _, corner := range []image.Point{
-		{box.Min.X, box.Min.Y - size.Y}, {box.Max.X, box.Min.Y}, {box.Min.X, box.Max.Y}, {box.Min.X - size.X, box.Min.Y}, box.Min,
+		{box.Min.X, box.Min.Y - size.Y}, // above
+		{box.Max.X, box.Min.Y},          // right
+		{box.Min.X, box.Max.Y},          // below
+		{box.Min.X - size.X, box.Min.Y}, // left
+		box.Min,                         // inside
 	} {
 		corner.X = max(0, min(corner.X, bounds.Max.X-size.X))
 		corner.Y = max(0, min(corner.Y, bounds.Max.Y-size.Y))
