@@ -18,11 +18,12 @@ import (
 	"qz/internal/words"
 )
 
-// client is one connection to a contender. After its first failure it does nothing, so a scenario reads as a list of calls.
+// client is one connection to a contender. After its first failure it does nothing, so a scenario needs no error
+// checks.
 type client struct {
 	session *sdk.ClientSession
 	who     *contender
-	// ready is how long the handshake and the tool list took, and listed that list's characters.
+	// ready is how long the handshake and the tool list took, and listed is the length of that list in characters.
 	ready  time.Duration
 	listed int
 
@@ -32,8 +33,11 @@ type client struct {
 
 func (b *bench) connect(ctx context.Context, who *contender, flags ...string) *client {
 	b.connections++
-	c, command := &client{who: who}, exec.CommandContext(ctx, who.command[0], slices.Concat(who.command[1:], flags)...)
-	command.Dir, command.Env = b.folder, slices.Concat(os.Environ(), who.variables, []string{fmt.Sprint("AGENT_BROWSER_SESSION=bench", b.connections)})
+	c := &client{who: who}
+	command := exec.CommandContext(ctx, who.command[0], slices.Concat(who.command[1:], flags)...)
+	command.Dir = b.folder
+	ownSession := fmt.Sprint("AGENT_BROWSER_SESSION=bench", b.connections)
+	command.Env = slices.Concat(os.Environ(), who.variables, []string{ownSession})
 	began := time.Now()
 	c.session, c.err = sdk.NewClient(&sdk.Implementation{Name: "bench", Version: "1"}, nil).
 		Connect(ctx, &sdk.CommandTransport{Command: command}, &sdk.ClientSessionOptions{ProtocolVersion: "2025-06-18"})
@@ -52,15 +56,17 @@ func (b *bench) connect(ctx context.Context, who *contender, flags ...string) *c
 	return c
 }
 
-// call returns the result's text. Its arguments are JSON, formatted like Sprintf's.
+// call calls a tool and returns the text of its result. args is a Sprintf format that gives JSON.
 func (c *client) call(tool, args string, values ...any) (text string) {
 	if c.err != nil {
 		return ""
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Minute)
 	defer cancel()
-	result, err := c.session.CallTool(ctx, &sdk.CallToolParams{Name: tool, Arguments: json.RawMessage(fmt.Sprintf(args, values...))})
-	if c.err = err; err != nil {
+	arguments := json.RawMessage(fmt.Sprintf(args, values...))
+	result, err := c.session.CallTool(ctx, &sdk.CallToolParams{Name: tool, Arguments: arguments})
+	if err != nil {
+		c.err = err
 		return ""
 	}
 	for _, content := range result.Content {
@@ -70,13 +76,15 @@ func (c *client) call(tool, args string, values ...any) (text string) {
 			c.images++
 		}
 	}
-	if c.calls, c.chars = c.calls+1, c.chars+words.Len(text); result.IsError {
+	c.calls++
+	c.chars += words.Len(text)
+	if result.IsError {
 		c.err = fmt.Errorf("%s: %s", tool, words.Line(text, 200))
 	}
 	return text
 }
 
-// require fails the client unless what it was shown, or what the server saw, has a text.
+// require fails the client unless seen, which is a result or the server's log, contains wanted.
 func (c *client) require(seen, wanted string) {
 	if c.err == nil && !strings.Contains(seen, wanted) {
 		c.err = fmt.Errorf("%q is not in %q", wanted, words.Line(seen, 200))
@@ -87,7 +95,8 @@ func (c *client) close() {
 	if c.session == nil {
 		return
 	}
-	if c.err = nil; c.who.leave != "" {
+	c.err = nil
+	if c.who.leave != "" {
 		c.call(c.who.leave, "{}")
 	}
 	c.session.Close()

@@ -1,6 +1,7 @@
 //go:build linux
 
-// Command bench runs qz beside its peers, on the same pages and browser, and prints Markdown. scripts/bench starts it.
+// Command bench measures qz and its peers on the same pages and browser, and prints the results as Markdown.
+// scripts/bench starts it.
 package main
 
 import (
@@ -20,7 +21,7 @@ import (
 	"qz/internal/browser"
 )
 
-// bench is one run. root is the project's folder, and folder the one that contenders work in.
+// bench is one run of the benchmark. root is the project's folder, and folder is where the contenders work.
 type bench struct {
 	root, folder, home, program, browser, url string
 	site                                      *site
@@ -51,9 +52,17 @@ func (b *bench) run(ctx context.Context, parts, names []string) (err error) {
 	all := slices.DeleteFunc(b.contenders(), func(who *contender) bool {
 		return !slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(who.name, name) })
 	})
-	for at, part := range []func(context.Context, []*contender){b.actions, b.tables, b.starts, b.memory} {
-		if slices.Contains(parts, []string{"actions", "tables", "starts", "memory"}[at]) {
-			part(ctx, all)
+	for _, part := range []struct {
+		name    string
+		measure func(context.Context, []*contender)
+	}{
+		{"actions", b.actions},
+		{"tables", b.tables},
+		{"starts", b.starts},
+		{"memory", b.memory},
+	} {
+		if slices.Contains(parts, part.name) {
+			part.measure(ctx, all)
 		}
 	}
 	if !b.print(os.Stdout, all) {
@@ -65,7 +74,7 @@ func (b *bench) run(ctx context.Context, parts, names []string) (err error) {
 	return err
 }
 
-// prepare gives every contender one browser, through a wrapper that keeps it off the network.
+// prepare gives all contenders the same browser, through a wrapper script that keeps it off the network.
 func (b *bench) prepare() (err error) {
 	found, err := browser.FindInstalled(os.Getenv("QZ_BROWSER"))
 	if err == nil {
@@ -77,9 +86,14 @@ func (b *bench) prepare() (err error) {
 	if err != nil {
 		return err
 	}
-	b.home, b.browser, b.program = filepath.Join(b.folder, "home"), filepath.Join(b.folder, "chromium"), filepath.Join(b.root, "bin", "qz")
+	b.home = filepath.Join(b.folder, "home")
+	b.browser = filepath.Join(b.folder, "chromium")
+	b.program = filepath.Join(b.root, "bin", "qz")
 	b.site = &site{pages: filepath.Join(b.root, "testdata", "bench")}
-	flags := "--disable-background-networking --host-resolver-rules='MAP * ^NOTFOUND, EXCLUDE 127.0.0.1'" + map[bool]string{true: " --no-sandbox"}[os.Geteuid() == 0]
+	flags := "--disable-background-networking --host-resolver-rules='MAP * ^NOTFOUND, EXCLUDE 127.0.0.1'"
+	if os.Geteuid() == 0 {
+		flags += " --no-sandbox"
+	}
 	return errors.Join(
 		os.WriteFile(b.browser, fmt.Appendf(nil, "#!/bin/sh\nexec %q %s \"$@\"\n", found, flags), 0o700),
 		unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0),
@@ -97,12 +111,13 @@ func (b *bench) command(ctx context.Context, words ...string) []byte {
 	return printed
 }
 
-// end leaves nothing running, so that no contender is measured beside another's remains.
+// end closes the clients and waits for their processes to exit, so that none of them slows down the next contender.
 func (b *bench) end(ctx context.Context, clients ...*client) {
 	for _, c := range clients {
 		c.close()
 	}
-	if b.command(ctx, "stop"); awaitQuiet() > 0 {
+	b.command(ctx, "stop")
+	if awaitQuiet() > 0 {
 		b.progress("these processes are left: %v", descendants())
 	}
 }

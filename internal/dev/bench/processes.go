@@ -17,7 +17,8 @@ var (
 	proportional   = regexp.MustCompile(`(?m)^Pss:\s*(\d+)`)
 )
 
-// descendants lists the living processes below this one. It is a subreaper, so daemons that detach stay among them.
+// descendants lists the running processes below this one. This process is a subreaper, so the list includes daemons
+// that have detached.
 func descendants() []int {
 	children := map[int][]int{}
 	paths, _ := filepath.Glob("/proc/[0-9]*/stat")
@@ -36,7 +37,7 @@ func descendants() []int {
 	return family[1:]
 }
 
-// megabytes sums the PSS of the descendants whose command has a text.
+// megabytes sums the PSS of the descendants whose command line contains the given text.
 func megabytes(command string) (sum float64) {
 	for _, id := range descendants() {
 		words, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", id))
@@ -49,7 +50,7 @@ func megabytes(command string) (sum float64) {
 	return sum
 }
 
-// awaitQuiet lets the last contender's processes end, and returns how many have not.
+// awaitQuiet waits up to ten seconds for the descendants to exit, and returns how many are left.
 func awaitQuiet() int {
 	for deadline := time.Now().Add(10 * time.Second); len(descendants()) > 0 && time.Now().Before(deadline); {
 		time.Sleep(50 * time.Millisecond)

@@ -21,7 +21,7 @@ type sample struct {
 // row is a piece of work, with each contender's samples.
 type row struct {
 	work, unit string
-	// target is for qz's ratio to the best peer, or to the one named in `against`.
+	// target is the goal for qz's ratio to the best peer, or to the peer that against names.
 	target  float64
 	against string
 	samples map[string][]sample
@@ -32,10 +32,14 @@ func (b *bench) note(work *row, who *contender, taken sample) {
 		work.samples, b.rows = map[string][]sample{}, append(b.rows, work)
 	}
 	work.samples[who.name] = append(work.samples[who.name], taken)
-	b.progress("%s, %s: %.0f %s %v", work.work, who.name, taken.value, work.unit, map[bool]any{true: "", false: taken.err}[taken.err == nil])
+	failure := ""
+	if taken.err != nil {
+		failure = taken.err.Error()
+	}
+	b.progress("%s, %s: %.0f %s %s", work.work, who.name, taken.value, work.unit, failure)
 }
 
-// median leaves out the runs that went wrong, and counts them.
+// median returns the median of the samples that succeeded, and the number that failed.
 func median(samples []sample) (middle sample, failed int) {
 	good := slices.DeleteFunc(slices.Clone(samples), func(each sample) bool { return each.err != nil })
 	if len(good) == 0 {
@@ -59,7 +63,18 @@ func (r *row) cell(name string) string {
 	return text
 }
 
-// print writes a Markdown table, and reports whether qz did all of its work right.
+// verdict says whether a ratio meets the row's target, or returns "" if the row has none.
+func (r *row) verdict(ratio float64) string {
+	switch {
+	case r.target <= 0:
+		return ""
+	case ratio <= r.target:
+		return fmt.Sprintf("%.1f, met", r.target)
+	}
+	return fmt.Sprintf("%.1f, missed", r.target)
+}
+
+// print writes the results as a Markdown table, and reports whether qz did all of its work correctly.
 func (b *bench) print(to io.Writer, all []*contender) (right bool) {
 	right, heads := true, []string{"work (calls; characters)"}
 	for _, who := range all {
@@ -70,17 +85,17 @@ func (b *bench) print(to io.Writer, all []*contender) (right bool) {
 		cells, best := []string{work.work}, math.Inf(1)
 		own, failed := median(work.samples["qz"])
 		for _, who := range all {
-			if cells = append(cells, work.cell(who.name)); who.name != "qz" && (work.against == "" || work.against == who.name) {
+			cells = append(cells, work.cell(who.name))
+			if who.name != "qz" && (work.against == "" || work.against == who.name) {
 				peer, _ := median(work.samples[who.name])
 				best = min(best, peer.value)
 			}
 		}
-		ratio, verdict := own.value/best, ""
-		if work.target > 0 {
-			verdict = fmt.Sprintf("%.1f, %s", work.target, map[bool]string{true: "met", false: "missed"}[ratio <= work.target])
-		}
-		if cells = append(cells, fmt.Sprintf("%.2f", ratio), verdict); math.IsInf(best, 1) {
-			cells = append(cells[:len(cells)-2], "", "")
+		if math.IsInf(best, 1) {
+			cells = append(cells, "", "")
+		} else {
+			ratio := own.value / best
+			cells = append(cells, fmt.Sprintf("%.2f", ratio), work.verdict(ratio))
 		}
 		fmt.Fprintf(to, "| %s |\n", strings.Join(cells, " | "))
 		right = right && failed == 0

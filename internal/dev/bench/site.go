@@ -16,7 +16,10 @@ import (
 const prelude = `<!doctype html><meta charset="utf-8"><link rel="icon" href="data:,">` +
 	`<script>const hit = (what, value) => fetch('/hit', {method: 'POST', body: JSON.stringify(value)})</script>`
 
-// site serves testdata/bench and a table of any length, and notes what pages ask of it.
+const orderRow = `<tr><td><a href="/order/%[1]d">Order %[1]d</a><td>Customer %d<td>%d.00` +
+	`<td><button onclick="hit('refund', %[1]d)">Refund</button>`
+
+// site serves testdata/bench and a table of any length, and logs the requests that it gets.
 type site struct {
 	pages string
 
@@ -38,7 +41,10 @@ func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s.mu.Lock()
 	s.log += r.URL.Path + " " + string(body) + "\n"
 	s.mu.Unlock()
-	number := func(name string) int { value, _ := strconv.Atoi(r.URL.Query().Get(name)); return value }
+	number := func(name string) int {
+		value, _ := strconv.Atoi(r.URL.Query().Get(name))
+		return value
+	}
 	select {
 	case <-time.After(time.Duration(number("ms")) * time.Millisecond):
 	case <-r.Context().Done():
@@ -47,7 +53,7 @@ func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if rows := number("rows"); rows > 0 {
 		page = []byte("<title>Orders</title><h1>Orders</h1><table><tr><th>Order<th>Customer<th>Total<th>Action")
 		for row := range rows {
-			page = fmt.Appendf(page, `<tr><td><a href="/order/%[1]d">Order %[1]d</a><td>Customer %d<td>%d.00<td><button onclick="hit('refund', %[1]d)">Refund</button>`, row, row*7%1000, row*13%997)
+			page = fmt.Appendf(page, orderRow, row, row*7%1000, row*13%997)
 		}
 	}
 	w.Header().Set("Content-Type", "text/html")

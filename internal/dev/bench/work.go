@@ -12,12 +12,12 @@ import (
 )
 
 const (
-	// quickRepeats is how often work of under a second is done in each round.
+	// quickRepeats is how many times each round repeats work that takes under a second.
 	quickRepeats = 5
 	soakRounds   = 10
 )
 
-// timed measures some calls, and lets the client go on after a failure.
+// timed measures the calls that work makes. It then clears the client's error, so that the client can continue.
 func timed(c *client, work func()) sample {
 	calls, chars, began := c.calls, c.chars, time.Now()
 	work()
@@ -26,7 +26,8 @@ func timed(c *client, work func()) sample {
 	return taken
 }
 
-// byTurns has each contender work in a browser that is open already, and leave it on an empty page for the others' turns.
+// byTurns lets the contenders do some work in turn, each in a browser that is already open. Between its turns, a
+// contender waits on an empty page.
 func (b *bench) byTurns(ctx context.Context, all []*contender, work func(*client)) {
 	var clients []*client
 	for _, who := range all {
@@ -65,7 +66,10 @@ func (b *bench) actions(ctx context.Context, all []*contender) {
 		}))
 		for range quickRepeats {
 			images := c.images
-			b.note(screenshot, who, timed(c, func() { who.screenshot(c); c.require(fmt.Sprint(c.images-images), "1") }))
+			b.note(screenshot, who, timed(c, func() {
+				who.screenshot(c)
+				c.require(fmt.Sprint(c.images-images), "1")
+			}))
 		}
 		for range quickRepeats {
 			who.open(c, b.url+"/busy")
@@ -81,7 +85,10 @@ func (b *bench) actions(ctx context.Context, all []*contender) {
 
 func (b *bench) tables(ctx context.Context, all []*contender) {
 	for _, rows := range []int{1000, 10_000} {
-		target := map[bool]float64{true: 0.1}[rows == 10_000]
+		target := 0.0
+		if rows == 10_000 {
+			target = 0.1
+		}
 		view := &row{work: fmt.Sprintf("first view of %d rows", rows), unit: "ms", target: target}
 		find := &row{work: fmt.Sprintf("find one of %d by its text", rows), unit: "ms", target: target}
 		pick := &row{work: fmt.Sprintf("read one of %d by CSS", rows), unit: "ms"}
@@ -96,24 +103,31 @@ func (b *bench) tables(ctx context.Context, all []*contender) {
 	}
 }
 
-// starts begins each turn with nothing running.
+// starts measures start-up. Each turn begins with nothing running.
 func (b *bench) starts(ctx context.Context, all []*contender) {
 	handshake := &row{work: "handshake and tool list", unit: "ms", target: 0.1, against: "Playwright MCP"}
 	listed := &row{work: "tool list", unit: "characters"}
-	pages := []*row{{work: "first page, asked 2 s after start", unit: "ms", target: 1.1}, {work: "the same, for a second client", unit: "ms", target: 0.5}}
+	pages := []*row{
+		{work: "first page, asked 2 s after start", unit: "ms", target: 1.1},
+		{work: "the same, for a second client", unit: "ms", target: 0.5},
+	}
 	for range b.rounds {
 		for _, who := range all {
 			var clients []*client
 			for at, page := range pages {
 				began := time.Now()
 				c := b.connect(ctx, who)
-				if clients = append(clients, c); at == 0 {
+				clients = append(clients, c)
+				if at == 0 {
 					b.note(handshake, who, sample{value: c.ready.Seconds() * 1000, err: c.err})
 					b.note(listed, who, sample{value: float64(c.listed), err: c.err})
 				}
 				time.Sleep(2*time.Second - time.Since(began))
 				b.site.saw()
-				b.note(page, who, timed(c, func() { who.open(c, b.url+"/review"); c.require(b.site.saw(), "/review") }))
+				b.note(page, who, timed(c, func() {
+					who.open(c, b.url+"/review")
+					c.require(b.site.saw(), "/review")
+				}))
 			}
 			b.end(ctx, clients...)
 		}
@@ -136,7 +150,7 @@ func (b *bench) memory(ctx context.Context, all []*contender) {
 	}
 }
 
-// soak has qz alone do 5,000 actions, and open and close 200 tabs.
+// soak measures qz alone while it does 5,000 actions and opens and closes 200 tabs.
 func (b *bench) soak(ctx context.Context, qz *contender, to io.Writer) error {
 	c := b.connect(ctx, qz)
 	fmt.Fprintf(to, "\n| actions | tabs | daemon MB | driver MB | goroutines | processes |\n|---|---|---|---|---|---|\n")
@@ -144,14 +158,21 @@ func (b *bench) soak(ctx context.Context, qz *contender, to io.Writer) error {
 		for range 200 / soakRounds {
 			c.call("tabs", `{"action": "open", "url": "%s/busy"}`, b.url)
 			for press := range 25 {
-				c.require(qz.click(c, "", "Toggle details", ""), []string{"+ Details are open", "- Details are open"}[press%2])
+				change := "+ Details are open"
+				if press%2 == 1 {
+					change = "- Details are open"
+				}
+				c.require(qz.click(c, "", "Toggle details", ""), change)
 			}
 			c.call("tabs", `{"action": "close"}`)
 		}
 		time.Sleep(2 * time.Second)
 		var status struct{ Result struct{ Goroutines int } }
 		c.err = cmp.Or(c.err, json.Unmarshal(b.command(ctx, "status", "--json"), &status))
-		fmt.Fprintf(to, "| %d | %d | %.0f | %.0f | %d | %d |\n", round*5000/soakRounds, round*200/soakRounds, megabytes("\x00daemon"), megabytes("run-driver"), status.Result.Goroutines, len(descendants()))
+		fmt.Fprintf(to, "| %d | %d | %.0f | %.0f | %d | %d |\n",
+			round*5000/soakRounds, round*200/soakRounds,
+			megabytes("\x00daemon"), megabytes("run-driver"),
+			status.Result.Goroutines, len(descendants()))
 	}
 	err := c.err
 	b.end(ctx, c)
