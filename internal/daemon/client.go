@@ -15,20 +15,20 @@ import (
 
 const (
 	connectAttempts = 5
-	// cancelGrace is how long a cancelled call may take to say how far it got.
+	// cancelGrace is how long a cancelled call may take to report how far it got.
 	cancelGrace = 2 * time.Second
-	// A daemon that has stopped altogether is noticed by asking it for its status now and then.
-	pulseInterval = 15 * time.Second
+	// heartbeatInterval is how often a waiting client asks for the daemon's status, to notice a daemon that has hung.
+	heartbeatInterval = 15 * time.Second
 )
 
-// Client makes calls in the daemon, which it starts when there is none, at first or later.
+// Client makes calls in the daemon. Whenever no daemon is running, it starts one.
 type Client struct {
 	Home string
-	// As is who the client is: its flags, folder and session.
+	// As identifies the client: its flags, folder and session.
 	As session.Client
 	// Port is where this process serves HTTP, if it does.
 	Port uint16
-	// Progress is told of set-up steps, and of a daemon of another build.
+	// Progress receives set-up steps, and a warning if the daemon is of another build.
 	Progress func(string)
 
 	connecting sync.Mutex
@@ -46,14 +46,14 @@ type connection struct {
 	tabs    []string
 }
 
-// waiter is a call that has yet to be answered.
+// waiter is a call that waits for its result.
 type waiter struct {
 	result   chan catalog.Result
 	progress func(string)
-	ask      func(context.Context, catalog.Question) catalog.Answer
+	ask      askFunc
 }
 
-// Connect reaches the daemon now, so that the first call need not wait for the driver.
+// Connect connects to the daemon now, so that the first call need not wait for the driver to start.
 func (c *Client) Connect(ctx context.Context) error {
 	_, err := c.connection(ctx)
 	return err
@@ -80,7 +80,7 @@ func (c *Client) connection(ctx context.Context) (*connection, error) {
 	return c.current, nil
 }
 
-// greet tries again when it meets a daemon on its way out.
+// greet connects and sends the hello. It tries again if the daemon that it reaches is shutting down.
 func (c *Client) greet(ctx context.Context, greeting hello) (*wire, error) {
 	failure := errors.New("it kept closing the connection")
 	for attempt := range connectAttempts {
@@ -136,7 +136,7 @@ func (c *connection) receive(progress func(string)) {
 	}
 }
 
-// Call runs a tool. It always returns a result, and never sends a call twice.
+// Call runs a tool. It reports every failure as a result, and never sends a call twice.
 func (c *Client) Call(ctx context.Context, request catalog.Request) catalog.Result {
 	if len(request.Args) > 0 && !json.Valid(request.Args) {
 		return catalog.Failure(fault.New(fault.InvalidArguments, "the arguments are not JSON."))
@@ -149,9 +149,10 @@ func (c *Client) Call(ctx context.Context, request catalog.Request) catalog.Resu
 	}
 	id, reply := link.expect(request)
 	defer link.forget(id)
-	_ = link.write(message{ID: id, Call: &request, CanAsk: request.Ask != nil}) // A failed write ends the connection, which is seen below.
-	pulse := time.NewTicker(pulseInterval)
-	defer pulse.Stop()
+	// A failed write closes the connection, which the loop below notices.
+	_ = link.write(message{ID: id, Call: &request, CanAsk: request.Ask != nil})
+	heartbeat := time.NewTicker(heartbeatInterval)
+	defer heartbeat.Stop()
 	cancelled, givenUp := ctx.Done(), (<-chan time.Time)(nil)
 	for {
 		select {
@@ -162,7 +163,7 @@ func (c *Client) Call(ctx context.Context, request catalog.Request) catalog.Resu
 			cancelled, givenUp = nil, time.After(cancelGrace)
 		case <-givenUp:
 			return catalog.Failure(fault.New(fault.Aborted, "the call was cancelled. An action may have taken effect."))
-		case <-pulse.C:
+		case <-heartbeat.C:
 			if _, err := StatusOf(ctx, c.Home); err != nil && ctx.Err() == nil {
 				return catalog.Failure(fault.New(fault.BrowserUnavailable, "%v. An action may have taken effect.", err))
 			}
@@ -170,7 +171,8 @@ func (c *Client) Call(ctx context.Context, request catalog.Request) catalog.Resu
 			if len(reply) > 0 {
 				return <-reply
 			}
-			return catalog.Failure(fault.New(fault.BrowserUnavailable, "qz's daemon ended during the call, and its tabs with it. An action may have taken effect.").
+			return catalog.Failure(fault.New(fault.BrowserUnavailable,
+				"qz's daemon ended during the call, and its tabs with it. An action may have taken effect.").
 				Advise("The next call starts another; open the page again."))
 		}
 	}
@@ -190,7 +192,7 @@ func (c *connection) forget(id int) {
 	delete(c.waiting, id)
 }
 
-// Close leaves the daemon, which then closes this client's own tabs.
+// Close disconnects from the daemon, which then closes this client's own tabs.
 func (c *Client) Close() {
 	c.connecting.Lock()
 	defer c.connecting.Unlock()

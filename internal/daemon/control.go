@@ -16,11 +16,11 @@ import (
 
 const commandTimeout = 20 * time.Second
 
-// command asks a running daemon, and starts none.
+// command sends one command to the daemon. It does not start one: if none is running, the reply's status says so.
 func command(ctx context.Context, home string, request message) (message, error) {
 	w, err := dial(ctx, home)
 	if err != nil {
-		return message{Status: &Status{Home: home, Sessions: []session.Summary{}}}, nil // No daemon is an answer.
+		return message{Status: &Status{Home: home, Sessions: []session.Summary{}}}, nil
 	}
 	defer w.conn.Close()
 	reply, err := exchange(ctx, w, request)
@@ -33,7 +33,7 @@ func command(ctx context.Context, home string, request message) (message, error)
 	return reply, nil
 }
 
-// exchange is the first request and reply of a connection.
+// exchange sends the first request of a connection and returns the reply.
 func exchange(ctx context.Context, w *wire, request message) (message, error) {
 	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
 	defer cancel()
@@ -54,7 +54,8 @@ func StatusOf(ctx context.Context, home string) (*Status, error) {
 	return reply.Status, err
 }
 
-// PanelAddress starts the daemon if need be, and its panel. Tasks that begin there have this client's flags.
+// PanelAddress returns the panel's URL, and starts the daemon and the panel if necessary. Tasks that are started in the
+// panel get this client's flags.
 func (c *Client) PanelAddress(ctx context.Context) (string, error) {
 	if err := c.Connect(ctx); err != nil {
 		return "", err
@@ -63,7 +64,7 @@ func (c *Client) PanelAddress(ctx context.Context) (string, error) {
 	return reply.Panel, err
 }
 
-// Answer gives the person's verdict on a held action.
+// Answer sends the person's verdict on an action that waits for approval.
 func Answer(ctx context.Context, home, id string, verdict policy.Verdict) (policy.Approval, error) {
 	reply, err := command(ctx, home, message{Command: "answer", Held: &policy.Approval{ID: id, Verdict: verdict}})
 	if err != nil || reply.Held == nil {
@@ -72,7 +73,7 @@ func Answer(ctx context.Context, home, id string, verdict policy.Verdict) (polic
 	return *reply.Held, nil
 }
 
-// ReleaseProfile has the daemon close the browser of the lasting profile, if no tab is open in it.
+// ReleaseProfile asks the daemon to close the browser of the lasting profile, if no tab is open in it.
 func ReleaseProfile(ctx context.Context, home string) error {
 	_, err := command(ctx, home, message{Command: "release"})
 	return err
@@ -87,7 +88,8 @@ func Stop(ctx context.Context, home string) (*Status, error) {
 	status := reply.Status
 	lock := flock.New(runFile(home, "daemon.lock"))
 	defer lock.Close()
-	for deadline := time.Now().Add(handover); time.Now().Before(deadline) && ctx.Err() == nil; time.Sleep(10 * time.Millisecond) {
+	deadline := time.Now().Add(shutdownTimeout)
+	for time.Now().Before(deadline) && ctx.Err() == nil {
 		if free, err := lock.TryLock(); free || errors.Is(err, os.ErrNotExist) {
 			return status, nil
 		}
@@ -95,6 +97,7 @@ func Stop(ctx context.Context, home string) (*Status, error) {
 		if next, err := StatusOf(ctx, home); err == nil && next.Running && next.PID != status.PID {
 			return status, nil
 		}
+		time.Sleep(10 * time.Millisecond)
 	}
 	return nil, errors.Join(fmt.Errorf("the daemon (process %d) has not ended", status.PID), ctx.Err())
 }

@@ -4,5 +4,5 @@ package daemon
 
 import "syscall"
 
-// detached keeps the daemon out of its first client's process group, and so out of its Ctrl-C.
+// detached starts the daemon outside its first client's process group, so that Ctrl-C there does not stop it.
 func detached() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }

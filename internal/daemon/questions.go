@@ -7,7 +7,10 @@ import (
 	"qz/catalog"
 )
 
-// questions are those that the daemon has put to one client's person, or that a client is showing.
+// askFunc puts a question to the person and waits for the answer.
+type askFunc = func(context.Context, catalog.Question) catalog.Answer
+
+// questions tracks the open questions of one connection. The daemon's side uses answers, and the client's side shown.
 type questions struct {
 	mu      sync.Mutex
 	last    int
@@ -15,14 +18,16 @@ type questions struct {
 	shown   map[int]context.CancelFunc
 }
 
-// asker returns the daemon's way to ask during a call. A question may outlast the call, but not the connection.
-func (q *questions) asker(connection context.Context, w *wire, call int) func(context.Context, catalog.Question) catalog.Answer {
+// asker returns the function with which the daemon asks during a call. A question may stay open after the call ends,
+// but not after the connection does.
+func (q *questions) asker(connection context.Context, w *wire, call int) askFunc {
 	return func(ctx context.Context, question catalog.Question) (answer catalog.Answer) {
 		answered := make(chan catalog.Answer, 1)
 		q.mu.Lock()
-		if q.last++; q.answers == nil {
+		if q.answers == nil {
 			q.answers = map[int]chan catalog.Answer{}
 		}
+		q.last++
 		number := q.last
 		q.answers[number] = answered
 		q.mu.Unlock()
@@ -47,8 +52,8 @@ func (q *questions) answer(number int, answer catalog.Answer) {
 	}
 }
 
-// show puts a question to the person and sends their answer or, for a message without one, withdraws it.
-func (q *questions) show(connection context.Context, w *wire, asked message, ask func(context.Context, catalog.Question) catalog.Answer) {
+// show puts a question to the person and sends their answer. A message without a question withdraws the earlier one.
+func (q *questions) show(connection context.Context, w *wire, asked message, ask askFunc) {
 	if asked.Question == nil {
 		q.withdraw(asked.Asked)
 		return

@@ -13,16 +13,16 @@ import (
 )
 
 const (
-	usualDays      = 30
-	usualMegabytes = 500
-	pruneInterval  = 10 * time.Minute
+	defaultDays      = 30
+	defaultMegabytes = 500
+	pruneInterval    = 10 * time.Minute
 )
 
-// setting reads a variable that is a number above zero.
-func setting(name, unit string, usual float64) (float64, error) {
+// setting reads an environment variable that must be a positive number. If it is not set, it returns fallback.
+func setting(name, unit string, fallback float64) (float64, error) {
 	given := os.Getenv(name)
 	if given == "" {
-		return usual, nil
+		return fallback, nil
 	}
 	number, err := strconv.ParseFloat(given, 64)
 	if err != nil || !(number > 0 && number <= 100_000) {
@@ -32,12 +32,13 @@ func setting(name, unit string, usual float64) (float64, error) {
 }
 
 func retention() (store.Retention, error) {
-	days, daysErr := setting("QZ_JOURNAL_DAYS", "days", usualDays)
-	megabytes, err := setting("QZ_JOURNAL_MB", "megabytes", usualMegabytes)
-	return store.Retention{Age: time.Duration(days * float64(24*time.Hour)), Bytes: int64(megabytes * 1e6)}, errors.Join(daysErr, err)
+	days, daysErr := setting("QZ_JOURNAL_DAYS", "days", defaultDays)
+	megabytes, err := setting("QZ_JOURNAL_MB", "megabytes", defaultMegabytes)
+	keep := store.Retention{Age: time.Duration(days * float64(24*time.Hour)), Bytes: int64(megabytes * 1e6)}
+	return keep, errors.Join(daysErr, err)
 }
 
-// prune keeps the journal within its retention, from now until the daemon ends.
+// prune deletes old journals, now and then at intervals, until the daemon ends.
 func (s *server) prune(ctx context.Context, records *store.Store, keep store.Retention) {
 	for ctx.Err() == nil {
 		if err := records.Prune(keep, func(id string) bool { return s.sessions.Find(id) != nil }); err != nil {

@@ -25,9 +25,9 @@ import (
 )
 
 const (
-	usualIdle = time.Minute
-	// handover is how long a daemon that is closing its browsers may hold up the next.
-	handover = 30 * time.Second
+	defaultIdle = time.Minute
+	// shutdownTimeout is how long to wait for a daemon that is closing its browsers and exiting.
+	shutdownTimeout = 30 * time.Second
 )
 
 type server struct {
@@ -46,7 +46,7 @@ type server struct {
 
 // Serve runs the daemon until it is stopped or idle. It calls ready once clients can connect.
 func Serve(ctx context.Context, home string, tools *catalog.Catalog, ready func()) error {
-	seconds, idleErr := setting("QZ_IDLE", "seconds", usualIdle.Seconds())
+	seconds, idleErr := setting("QZ_IDLE", "seconds", defaultIdle.Seconds())
 	idle := time.Duration(seconds * float64(time.Second))
 	keep, err := retention()
 	if err = cmp.Or(idleErr, err); err != nil {
@@ -56,7 +56,7 @@ func Serve(ctx context.Context, home string, tools *catalog.Catalog, ready func(
 		return err
 	}
 	lock := flock.New(runFile(home, "daemon.lock"))
-	if err := lockWithin(ctx, lock, handover); err != nil {
+	if err := lockWithin(ctx, lock, shutdownTimeout); err != nil {
 		return fmt.Errorf("another daemon holds %s and does not answer: %w", lock.Path(), err)
 	}
 	defer lock.Close()
@@ -70,7 +70,14 @@ func Serve(ctx context.Context, home string, tools *catalog.Catalog, ready func(
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	s := &server{home: home, tools: tools, network: new(policy.Network), stop: stop, clients: map[*wire]bool{}, lastBusy: time.Now()}
+	s := &server{
+		home:     home,
+		tools:    tools,
+		network:  new(policy.Network),
+		stop:     stop,
+		clients:  map[*wire]bool{},
+		lastBusy: time.Now(),
+	}
 	s.pool = browser.NewPool(home, s.announce)
 	s.sessions = session.NewManager(home, s.pool, records, s.network)
 	s.panel = &panel.Panel{Home: home, Sessions: s.sessions, Store: records, Network: s.network, Tools: tools}
@@ -103,11 +110,11 @@ func (s *server) accept(ctx context.Context, listener net.Listener, serving *syn
 			time.Sleep(10 * time.Millisecond) // Out of descriptors, or closing.
 			continue
 		}
-		serving.Go(func() { s.converse(ctx, newWire(conn)) })
+		serving.Go(func() { s.serveConnection(ctx, newWire(conn)) })
 	}
 }
 
-// awaitIdle returns when the daemon is told to stop, or has had no client, tab, named session or panel for `idle`.
+// awaitIdle returns when the daemon is told to stop, or has had no client, tab, named session or panel for that long.
 func (s *server) awaitIdle(ctx context.Context, idle time.Duration) {
 	ticks := time.NewTicker(min(idle/4, time.Second))
 	defer ticks.Stop()
@@ -128,7 +135,7 @@ func (s *server) awaitIdle(ctx context.Context, idle time.Duration) {
 	}
 }
 
-// announce tells every client of a step in setting up, for its stderr.
+// announce sends a set-up step to every client, which prints it on stderr.
 func (s *server) announce(news string) {
 	slog.Info(news)
 	s.mu.Lock()
@@ -142,7 +149,13 @@ func (s *server) status() *Status {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return &Status{
-		Running: true, Home: s.home, PID: os.Getpid(), Build: version.Build(), Clients: len(s.clients), Sessions: s.sessions.Summaries(),
-		Held: s.sessions.Approvals.List(), Goroutines: runtime.NumGoroutine(),
+		Running:    true,
+		Home:       s.home,
+		PID:        os.Getpid(),
+		Build:      version.Build(),
+		Clients:    len(s.clients),
+		Sessions:   s.sessions.Summaries(),
+		Held:       s.sessions.Approvals.List(),
+		Goroutines: runtime.NumGoroutine(),
 	}
 }

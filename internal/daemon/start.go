@@ -15,22 +15,25 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// Ready is the line that the daemon's command prints once it is listening. Any other is its reason not to be.
+// Ready is the line that `qz daemon` prints once it is listening. Any other line is the reason why it could not start.
 const Ready = "ready"
 
 const (
-	startTimeout = handover + 10*time.Second
-	largestLog   = 1 << 20
+	startTimeout = shutdownTimeout + 10*time.Second
+	maxLogBytes  = 1 << 20
 )
 
-// passedOn picks the variables that the daemon, driver and browser need. An agent's environment
-// holds keys too, and those stay behind.
-var passedOn = regexp.MustCompile(`(?i)^(PATH|HOME|USER|LOGNAME|SHELL|LANG|LANGUAGE|LC_\w+|TZ|TMPDIR|TEMP|TMP|XDG_\w+|` +
+// inheritedVariables matches the environment variables that the daemon, driver and browser need. No others are passed
+// on, because an agent's environment also holds secrets.
+var inheritedVariables = regexp.MustCompile(`(?i)^(` +
+	`PATH|HOME|USER|LOGNAME|SHELL|LANG|LANGUAGE|LC_\w+|TZ|TMPDIR|TEMP|TMP|XDG_\w+|` +
 	`DBUS_SESSION_BUS_ADDRESS|FONTCONFIG_\w+|LD_LIBRARY_PATH|SSL_CERT_\w+|NODE_EXTRA_CA_CERTS|(HTTPS?|NO)_PROXY|` +
-	`PLAYWRIGHT_\w*(PATH|HOST|REGISTRY)|NODE_MIRROR|NPM_CONFIG_REGISTRY|(VOLTA_HOME|ASDF_\w*DIR|MISE_\w*DIR)|QZ_IDLE|QZ_JOURNAL_(DAYS|MB)|GOCOVERDIR|` +
-	`SYSTEM(ROOT|DRIVE)|WINDIR|COMSPEC|PATHEXT|USER(PROFILE|NAME)|HOME(DRIVE|PATH)|(LOCAL)?APPDATA|PROGRAM(DATA|W6432|FILES.*))=`)
+	`PLAYWRIGHT_\w*(PATH|HOST|REGISTRY)|NODE_MIRROR|NPM_CONFIG_REGISTRY|(VOLTA_HOME|ASDF_\w*DIR|MISE_\w*DIR)|` +
+	`QZ_IDLE|QZ_JOURNAL_(DAYS|MB)|GOCOVERDIR|` +
+	`SYSTEM(ROOT|DRIVE)|WINDIR|COMSPEC|PATHEXT|USER(PROFILE|NAME)|HOME(DRIVE|PATH)|(LOCAL)?APPDATA|` +
+	`PROGRAM(DATA|W6432|FILES.*))=`)
 
-// connectOrStart reaches the daemon. Of several clients that find none, one starts it and the rest wait.
+// connectOrStart connects to the daemon. If several clients find none, one of them starts it and the rest wait.
 func connectOrStart(ctx context.Context, home string) (*wire, error) {
 	if w, err := dial(ctx, home); err == nil {
 		return w, nil
@@ -66,7 +69,7 @@ func spawn(ctx context.Context, home string) error {
 	process.Dir, process.Stderr, process.SysProcAttr = home, log, detached()
 	process.Env = []string{"QZ_HOME=" + home}
 	for _, variable := range os.Environ() {
-		if passedOn.MatchString(variable) {
+		if inheritedVariables.MatchString(variable) {
 			process.Env = append(process.Env, variable)
 		}
 	}
@@ -100,7 +103,7 @@ func spawn(ctx context.Context, home string) error {
 
 func openLog(home string) (*os.File, error) {
 	path := filepath.Join(home, "daemon.log")
-	if info, err := os.Stat(path); err == nil && info.Size() > largestLog {
+	if info, err := os.Stat(path); err == nil && info.Size() > maxLogBytes {
 		_ = os.Rename(path, path+".old")
 	}
 	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)

@@ -1,5 +1,5 @@
-// Package daemon is the one process for each QZ_HOME that owns the browsers, the store and the
-// sessions, and the client through which every command reaches it.
+// Package daemon holds the daemon and its client. There is one daemon for each QZ_HOME, and it owns the browsers, the
+// store and the sessions. Every command reaches it through the client.
 package daemon
 
 import (
@@ -16,13 +16,14 @@ import (
 	"qz/policy"
 )
 
-// protocol changes when a client could no longer work with a daemon of another build, or has a limit that it would ignore.
-// `status` and `stop` must keep working across all of them.
+// protocol is the version of these messages. Raise it when a client could no longer work with a daemon of another
+// build, or could send a restriction that an older daemon would ignore. The status and stop commands must work across
+// all versions.
 const protocol = 2
 
 const (
-	longestSocketPath = 100
-	writeTimeout      = 30 * time.Second
+	maxSocketPath = 100
+	writeTimeout  = 30 * time.Second
 )
 
 // message is one JSON line, in either direction. A reply carries its request's ID.
@@ -32,14 +33,14 @@ type message struct {
 	Hello  *hello           `json:"hello,omitempty"`
 	Call   *catalog.Request `json:"call,omitempty"`
 	Cancel bool             `json:"cancel,omitempty"`
-	// CanAsk goes with a call whose client can put questions to the person.
+	// CanAsk is set on a call whose client can put questions to the person.
 	CanAsk bool `json:"canAsk,omitempty"`
 	// Command is "status", "stop", "release", "panel" with its Opener, or "answer" with a Held action's id and verdict.
 	Command string           `json:"command,omitempty"`
 	Held    *policy.Approval `json:"held,omitempty"`
 	Opener  *session.Client  `json:"opener,omitempty"`
 
-	// Asked numbers a Question and its Answer. Alone, it withdraws the question.
+	// Asked is the number of a Question and of its Answer. In a message with neither, it withdraws that question.
 	Asked    int               `json:"asked,omitempty"`
 	Question *catalog.Question `json:"question,omitempty"`
 	Answer   *catalog.Answer   `json:"answer,omitempty"`
@@ -49,7 +50,7 @@ type message struct {
 	Tabs   []string `json:"tabs,omitempty"`
 	Status *Status  `json:"status,omitempty"`
 	Panel  string   `json:"panel,omitempty"`
-	// Retiring tells a client of another build that this daemon is making way for it.
+	// Retiring tells a client that this daemon is shutting down, for example to make way for the client's build.
 	Retiring bool   `json:"retiring,omitempty"`
 	Error    string `json:"error,omitempty"`
 	Progress string `json:"progress,omitempty"`
@@ -105,7 +106,7 @@ func (w *wire) read() (message, error) {
 	return m, err
 }
 
-// runFile is in a folder that only its user can enter.
+// runFile returns the path of a file in QZ_HOME/run, a folder that only its owner can enter.
 func runFile(home, name string) string { return filepath.Join(home, "run", name) }
 
 func makeRunFolder(home string) error {
@@ -115,12 +116,13 @@ func makeRunFolder(home string) error {
 	return os.Chmod(runFile(home, ""), 0o700)
 }
 
-// listen opens the socket and notes where it is: a long QZ_HOME does not fit into a socket's address.
+// listen opens the socket and writes its path to the address file. A socket's path is limited in length, so with a long
+// QZ_HOME the socket goes into a temporary folder.
 func listen(ctx context.Context, home string) (listener net.Listener, cleanUp func(), err error) {
 	path, temporary := runFile(home, "socket"), ""
-	if len(path) > longestSocketPath {
+	if len(path) > maxSocketPath {
 		base := os.TempDir()
-		if len(base) > longestSocketPath/2 {
+		if len(base) > maxSocketPath/2 {
 			base = "/tmp"
 		}
 		if temporary, err = os.MkdirTemp(base, "qz"); err != nil {

@@ -13,19 +13,19 @@ import (
 
 const progressInterval = 500 * time.Millisecond
 
-// converse serves one connection: a single command, or a hello and then calls.
-func (s *server) converse(daemon context.Context, w *wire) {
+// serveConnection serves one connection, which carries either a single command, or a hello followed by calls.
+func (s *server) serveConnection(daemon context.Context, w *wire) {
 	defer w.conn.Close()
 	ctx, leave := context.WithCancel(daemon)
 	defer leave()
-	// Ending the read, not the connection, lets calls that are cut short still say so.
+	// Interrupt the read but keep the connection open, so that cancelled calls can still send their results.
 	defer context.AfterFunc(ctx, func() { _ = w.conn.SetReadDeadline(time.Now()) })()
 	first, err := w.read()
 	if err != nil {
 		return
 	}
 	if first.Hello == nil {
-		s.obey(ctx, w, first)
+		s.runCommand(ctx, w, first)
 		return
 	}
 	refusal, admitted := s.admit(daemon, w, first.Hello)
@@ -52,7 +52,7 @@ func (s *server) converse(daemon context.Context, w *wire) {
 	}
 }
 
-func (s *server) obey(ctx context.Context, w *wire, request message) {
+func (s *server) runCommand(ctx context.Context, w *wire, request message) {
 	reply := message{Status: s.status()}
 	switch command := request.Command; {
 	case command == "status":
@@ -60,7 +60,8 @@ func (s *server) obey(ctx context.Context, w *wire, request message) {
 		defer s.stop()
 	case command == "answer" && request.Held != nil:
 		held, err := s.sessions.Approvals.Answer(request.Held.ID, request.Held.Verdict)
-		if reply.Held = &held; err != nil {
+		reply.Held = &held
+		if err != nil {
 			reply.Error = err.Error()
 		}
 	case command == "panel" && request.Opener != nil:
@@ -78,7 +79,8 @@ func (s *server) obey(ctx context.Context, w *wire, request message) {
 	_ = w.write(reply)
 }
 
-// admit lets a client in. One of another build replaces the daemon, but only an idle one.
+// admit registers a client, or returns the refusal to send. If the client is of another build and this daemon is idle,
+// the daemon stops, so that the client can start its own.
 func (s *server) admit(daemon context.Context, w *wire, greeting *hello) (refusal message, admitted bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -132,7 +134,8 @@ func (s *server) serveCalls(ctx context.Context, w *wire, client *session.Client
 	}
 }
 
-// progressOf passes on a call's latest progress, at most twice a second. A client drops that of a call which is over.
+// progressOf returns a function that sends a call's latest progress, at most twice a second. The client ignores
+// progress that arrives after the result.
 func (w *wire) progressOf(id int) func(string) {
 	var latest atomic.Pointer[string]
 	return func(news string) {
