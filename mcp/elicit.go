@@ -13,15 +13,28 @@ const choiceField = "allow"
 
 func canElicit(request *sdk.CallToolRequest) bool {
 	abilities := request.ClientCapabilities()
-	return abilities != nil && abilities.Elicitation != nil && (abilities.Elicitation.Form != nil || abilities.Elicitation.URL == nil)
+	if abilities == nil || abilities.Elicitation == nil {
+		return false
+	}
+	// A client that names neither mode supports forms.
+	return abilities.Elicitation.Form != nil || abilities.Elicitation.URL == nil
 }
 
 func elicitation(question catalog.Question) *sdk.ElicitParams {
 	properties := map[string]any{}
 	if len(question.Choices) > 0 {
-		properties[choiceField] = map[string]any{"type": "string", "title": "Allow", "enum": question.Choices, "default": question.Choices[0]}
+		properties[choiceField] = map[string]any{
+			"type":    "string",
+			"title":   "Allow",
+			"enum":    question.Choices,
+			"default": question.Choices[0],
+		}
 	}
-	return &sdk.ElicitParams{Mode: "form", Message: question.Message, RequestedSchema: map[string]any{"type": "object", "properties": properties}}
+	return &sdk.ElicitParams{
+		Mode:            "form",
+		Message:         question.Message,
+		RequestedSchema: map[string]any{"type": "object", "properties": properties},
+	}
 }
 
 func answerOf(result *sdk.ElicitResult) catalog.Answer {
@@ -32,13 +45,17 @@ func answerOf(result *sdk.ElicitResult) catalog.Answer {
 	return catalog.Answer{Accepted: true, Choice: choice}
 }
 
-// openQuestions are those that clients of the older protocols are showing.
+// openQuestions holds the questions that clients of the older protocol versions are showing.
 type openQuestions struct{ byKey sync.Map }
 
-// asker asks in passing. A question that is asked again replaces the one that is still shown.
-func (o *openQuestions) asker(call context.Context, session *sdk.ServerSession) func(context.Context, catalog.Question) catalog.Answer {
+// askFunc puts a question to the person and waits for the answer.
+type askFunc = func(context.Context, catalog.Question) catalog.Answer
+
+// asker returns a function that sends an elicitation request while the call is still running. If the same question is
+// asked again, it replaces the one that is still shown.
+func (o *openQuestions) asker(call context.Context, session *sdk.ServerSession) askFunc {
 	return func(wanted context.Context, question catalog.Question) catalog.Answer {
-		// The call's values route the question to its stream.
+		// The SDK uses the values in the call's context to send the question on the right stream.
 		ctx, cancel := context.WithCancel(context.WithoutCancel(call))
 		defer cancel()
 		defer context.AfterFunc(wanted, cancel)()

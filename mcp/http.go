@@ -17,9 +17,9 @@ import (
 
 const idleHTTPSession = 12 * time.Hour
 
-// ServeStreamable serves /mcp to clients that bring the bearer token, until ctx ends.
+// ServeStreamable serves /mcp over Streamable HTTP to clients that send the bearer token, until ctx ends.
 func (s *Server) ServeStreamable(ctx context.Context, listener net.Listener, token string) error {
-	server := &http.Server{Handler: guarded(token, s.streamable()), ReadHeaderTimeout: 10 * time.Second}
+	server := &http.Server{Handler: authorized(token, s.streamable()), ReadHeaderTimeout: 10 * time.Second}
 	defer context.AfterFunc(ctx, func() { server.Close() })()
 	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 		return err
@@ -27,15 +27,15 @@ func (s *Server) ServeStreamable(ctx context.Context, listener net.Listener, tok
 	return ctx.Err()
 }
 
-// streamable has two handlers: the newest protocol must be stateless, and the older ones need
-// their session for roots and cancellation.
+// streamable chooses between two handlers. The newest protocol version must be stateless, and the older ones need their
+// session for roots and cancellation.
 func (s *Server) streamable() http.HandlerFunc {
 	self := func(*http.Request) *sdk.Server { return s.sdk }
 	stateful := sdk.NewStreamableHTTPHandler(self, &sdk.StreamableHTTPOptions{
-		SessionTimeout: idleHTTPSession, MaxRequestBodyBytes: largestMessage,
+		SessionTimeout: idleHTTPSession, MaxRequestBodyBytes: maxMessageBytes,
 	})
 	stateless := sdk.NewStreamableHTTPHandler(self, &sdk.StreamableHTTPOptions{
-		Stateless: true, PropagateRequestCancellation: true, MaxRequestBodyBytes: largestMessage,
+		Stateless: true, PropagateRequestCancellation: true, MaxRequestBodyBytes: maxMessageBytes,
 	})
 	return func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Mcp-Protocol-Version") >= statelessProtocol {
@@ -46,7 +46,8 @@ func (s *Server) streamable() http.HandlerFunc {
 	}
 }
 
-func guarded(token string, next http.Handler) http.HandlerFunc {
+// authorized passes on only the requests for /mcp that have the token and do not come from another site's page.
+func authorized(token string, next http.Handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 		switch {
@@ -56,7 +57,8 @@ func guarded(token string, next http.Handler) http.HandlerFunc {
 			http.Error(w, "Requests from web pages are refused.", http.StatusForbidden)
 		case !strings.EqualFold(scheme, "Bearer") || subtle.ConstantTimeCompare([]byte(given), []byte(token)) != 1:
 			w.Header().Set("WWW-Authenticate", "Bearer")
-			http.Error(w, "Send the header Authorization: Bearer TOKEN, with the token that `qz mcp --http` uses.", http.StatusUnauthorized)
+			http.Error(w, "Send the header Authorization: Bearer TOKEN, with the token that `qz mcp --http` uses.",
+				http.StatusUnauthorized)
 		case r.URL.Path != "/mcp":
 			http.Error(w, "The MCP endpoint is /mcp.", http.StatusNotFound)
 		default:
@@ -65,12 +67,13 @@ func guarded(token string, next http.Handler) http.HandlerFunc {
 	}
 }
 
-// isOwnHost refuses names that a stranger's DNS could point here. An address cannot be rebound.
+// isOwnHost guards against DNS rebinding. It accepts an IP address, localhost and this computer's name, and refuses any
+// other name, which an attacker's DNS could point here.
 func isOwnHost(hostAndPort string) bool {
 	host := strings.ToLower((&url.URL{Host: hostAndPort}).Hostname())
-	_, notAddress := netip.ParseAddr(host)
+	_, parseErr := netip.ParseAddr(host)
 	own, _ := os.Hostname()
-	return notAddress == nil || host == "localhost" || (host != "" && strings.EqualFold(host, own))
+	return parseErr == nil || host == "localhost" || (host != "" && strings.EqualFold(host, own))
 }
 
 func isOwnOrigin(r *http.Request) bool {

@@ -15,15 +15,17 @@ import (
 )
 
 const (
-	parkedPrefix = "parked "
-	parkedLife   = 30 * time.Minute
-	// mostRounds is under the ten after which clients give a call up.
-	mostRounds = 8
+	// parkedPrefix starts the request state of a call that waits for an answer.
+	parkedPrefix   = "parked "
+	parkedLifetime = 30 * time.Minute
+	// maxQuestions stays under the ten rounds after which clients give up on a call.
+	maxQuestions = 8
 )
 
-// parked is a call that goes on while its client shows a question. From protocol 2026-07-28 a server asks by
-// returning, and the client answers by calling again; that call must join this one, and not start its steps anew.
-type parked struct {
+// runningCall is a tool call that keeps running while its client shows a question. From protocol 2026-07-28, a server
+// asks a question by returning it, and the client answers by repeating the call. The repeated call must join the
+// running one, and not run its steps again.
+type runningCall struct {
 	news      atomic.Value
 	cancel    context.CancelFunc
 	questions chan pendingQuestion
@@ -37,8 +39,8 @@ type pendingQuestion struct {
 	answer chan catalog.Answer
 }
 
-func (p *parked) ask(ctx context.Context, question catalog.Question) (answer catalog.Answer) {
-	if p.rounds.Add(1) > mostRounds {
+func (p *runningCall) ask(ctx context.Context, question catalog.Question) (answer catalog.Answer) {
+	if p.rounds.Add(1) > maxQuestions {
 		return answer
 	}
 	pending := pendingQuestion{question, make(chan catalog.Answer, 1)}
@@ -53,11 +55,11 @@ func (p *parked) ask(ctx context.Context, question catalog.Question) (answer cat
 	return answer
 }
 
-// parking holds parked calls by their request state.
-type parking struct{ calls sync.Map }
+// parkedCalls holds the calls that wait for an answer, by their request state.
+type parkedCalls struct{ calls sync.Map }
 
-// attend waits for a call's result or its next question.
-func (p *parking) attend(ctx context.Context, request *sdk.CallToolRequest, call *parked) *sdk.CallToolResult {
+// await waits for a call's result or its next question. If a question comes first, it parks the call.
+func (p *parkedCalls) await(ctx context.Context, request *sdk.CallToolRequest, call *runningCall) *sdk.CallToolResult {
 	defer context.AfterFunc(ctx, call.cancel)()
 	defer reportProgress(ctx, request, &call.news)()
 	select {
@@ -67,21 +69,26 @@ func (p *parking) attend(ctx context.Context, request *sdk.CallToolRequest, call
 	}
 	state := parkedPrefix + rand.Text()
 	p.calls.Store(state, call)
-	time.AfterFunc(parkedLife, func() { p.calls.Delete(state) })
-	return &sdk.CallToolResult{InputRequests: sdk.InputRequestMap{"question": elicitation(call.asked.Question)}, RequestState: state}
+	time.AfterFunc(parkedLifetime, func() { p.calls.Delete(state) })
+	return &sdk.CallToolResult{
+		InputRequests: sdk.InputRequestMap{"question": elicitation(call.asked.Question)},
+		RequestState:  state,
+	}
 }
 
 func isResumed(request *sdk.CallToolRequest) bool {
 	return strings.HasPrefix(request.Params.RequestState, parkedPrefix)
 }
 
-func (p *parking) resume(ctx context.Context, request *sdk.CallToolRequest) *sdk.CallToolResult {
+// resume gives a parked call the answer to its question, and waits for the call again.
+func (p *parkedCalls) resume(ctx context.Context, request *sdk.CallToolRequest) *sdk.CallToolResult {
 	found, known := p.calls.LoadAndDelete(request.Params.RequestState)
 	if !known {
-		return resultOf(catalog.Failure(fault.New(fault.Aborted, "the call that asked this is no longer known. Its earlier steps may have taken effect.").
+		return resultOf(catalog.Failure(fault.New(fault.Aborted,
+			"the call that asked this is no longer known. Its earlier steps may have taken effect.").
 			Advise("Look at the page before you go on.")))
 	}
-	call := found.(*parked)
+	call := found.(*runningCall)
 	elicited, _ := request.Params.InputResponses["question"].(*sdk.ElicitResult)
 	answer, isLate := answerOf(elicited), len(call.result) > 0
 	call.asked.answer <- answer
@@ -92,5 +99,5 @@ func (p *parking) resume(ctx context.Context, request *sdk.CallToolRequest) *sdk
 		}
 		return resultOf(result)
 	}
-	return p.attend(ctx, request, call)
+	return p.await(ctx, request, call)
 }

@@ -11,20 +11,20 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// Prompt is a text that the person can choose in their client.
+// Prompt is an MCP prompt: a message that the person can choose in their client.
 type Prompt struct {
 	Name, Description string
 	Arguments         []Argument
 	Text              func(arguments map[string]string) string
 }
 
-// Argument is something that a prompt asks the person for.
+// Argument is a value that a prompt asks the person for.
 type Argument struct{ Name, Description string }
 
-// promptBook keeps the server's prompts the same as their source's.
-type promptBook struct {
+// promptRegistry keeps the server's prompts in step with their source.
+type promptRegistry struct {
 	source func(roots []string) []Prompt
-	// called is set by the first call of a tool, which brings the client's roots.
+	// called is set by the first tool call, which is when the client's roots become known.
 	called atomic.Bool
 
 	mu      sync.Mutex
@@ -33,7 +33,7 @@ type promptBook struct {
 	texts   map[string]func(map[string]string) string
 }
 
-// OfferPrompts has the server ask source for its prompts whenever they may have changed. Call it before serving.
+// OfferPrompts makes the server call source for its prompts whenever they may have changed. Call it before serving.
 func (s *Server) OfferPrompts(source func(roots []string) []Prompt) {
 	s.prompts.source = source
 	s.sdk.AddReceivingMiddleware(func(next sdk.MethodHandler) sdk.MethodHandler {
@@ -46,14 +46,15 @@ func (s *Server) OfferPrompts(source func(roots []string) []Prompt) {
 	})
 }
 
-// refresh adds and removes only what differs, as each change notifies the clients.
-func (b *promptBook) refresh(server *sdk.Server, roots []string) {
+// refresh adds and removes only the prompts that differ, because each change notifies the clients. roots is nil when a
+// client is asking for prompts, and not nil after a tool call.
+func (b *promptRegistry) refresh(server *sdk.Server, roots []string) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if roots != nil {
 		b.roots = roots
 	}
-	// Until a client has asked, there is nothing to tell it.
+	// Until a client has asked for the prompts, it need not be told of changes.
 	if b.source == nil || (b.offered == nil && roots != nil) {
 		return
 	}
@@ -62,7 +63,8 @@ func (b *promptBook) refresh(server *sdk.Server, roots []string) {
 	for _, prompt := range b.source(b.roots) {
 		listed := &sdk.Prompt{Name: prompt.Name, Description: prompt.Description}
 		for _, argument := range prompt.Arguments {
-			listed.Arguments = append(listed.Arguments, &sdk.PromptArgument{Name: argument.Name, Description: argument.Description})
+			listed.Arguments = append(listed.Arguments,
+				&sdk.PromptArgument{Name: argument.Name, Description: argument.Description})
 		}
 		if !reflect.DeepEqual(gone[prompt.Name], listed) {
 			server.AddPrompt(listed, b.get)
@@ -75,12 +77,13 @@ func (b *promptBook) refresh(server *sdk.Server, roots []string) {
 	}
 }
 
-func (b *promptBook) get(_ context.Context, request *sdk.GetPromptRequest) (*sdk.GetPromptResult, error) {
+func (b *promptRegistry) get(_ context.Context, request *sdk.GetPromptRequest) (*sdk.GetPromptResult, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	result := &sdk.GetPromptResult{Messages: []*sdk.PromptMessage{}}
 	if text := b.texts[request.Params.Name]; text != nil {
-		result.Messages = append(result.Messages, &sdk.PromptMessage{Role: "user", Content: &sdk.TextContent{Text: text(request.Params.Arguments)}})
+		content := &sdk.TextContent{Text: text(request.Params.Arguments)}
+		result.Messages = append(result.Messages, &sdk.PromptMessage{Role: "user", Content: content})
 	}
 	return result, nil
 }

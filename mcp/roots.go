@@ -11,18 +11,20 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// rootsPatience is for clients that declare roots and then never answer.
-const rootsPatience = 2 * time.Second
+// rootsTimeout limits the wait for clients that declare roots and then never list them.
+const rootsTimeout = 2 * time.Second
 
-// rootsBook remembers each client's roots, which are its workspace.
-type rootsBook struct {
+// rootsCache remembers each client's roots, which are its workspace.
+type rootsCache struct {
 	mu    sync.Mutex
 	known map[*sdk.ServerSession][]string
 }
 
-// of returns the caller's roots. From protocol 2026-07-28 a server cannot ask in passing, so it
-// may return a question instead, which the client answers by calling again.
-func (b *rootsBook) of(ctx context.Context, request *sdk.CallToolRequest) (folders []string, question *sdk.CallToolResult) {
+// of returns the caller's roots. From protocol 2026-07-28 a server cannot send requests, so this may return a question
+// instead, which the client answers by repeating the call.
+func (b *rootsCache) of(
+	ctx context.Context, request *sdk.CallToolRequest,
+) (folders []string, question *sdk.CallToolResult) {
 	if abilities := request.ClientCapabilities(); abilities == nil || abilities.RootsV2 == nil {
 		return nil, nil
 	}
@@ -35,11 +37,14 @@ func (b *rootsBook) of(ctx context.Context, request *sdk.CallToolRequest) (folde
 	var listed *sdk.ListRootsResult
 	switch {
 	case request.ProtocolVersion() < statelessProtocol:
-		ctx, cancel := context.WithTimeout(ctx, rootsPatience)
+		ctx, cancel := context.WithTimeout(ctx, rootsTimeout)
 		defer cancel()
 		listed, _ = request.Session.ListRoots(ctx, nil)
 	case request.Params.RequestState == "":
-		return nil, &sdk.CallToolResult{InputRequests: sdk.InputRequestMap{"roots": &sdk.ListRootsParams{}}, RequestState: "roots"}
+		return nil, &sdk.CallToolResult{
+			InputRequests: sdk.InputRequestMap{"roots": &sdk.ListRootsParams{}},
+			RequestState:  "roots",
+		}
 	default:
 		listed, _ = request.Params.InputResponses["roots"].(*sdk.ListRootsResult)
 	}
@@ -48,7 +53,7 @@ func (b *rootsBook) of(ctx context.Context, request *sdk.CallToolRequest) (folde
 	return folders, nil
 }
 
-func (b *rootsBook) remember(session *sdk.ServerSession, folders []string) {
+func (b *rootsCache) remember(session *sdk.ServerSession, folders []string) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.known == nil {
@@ -61,7 +66,7 @@ func (b *rootsBook) remember(session *sdk.ServerSession, folders []string) {
 	}()
 }
 
-func (b *rootsBook) forget(session *sdk.ServerSession) {
+func (b *rootsCache) forget(session *sdk.ServerSession) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	delete(b.known, session)

@@ -30,22 +30,26 @@ type Caller func(context.Context, catalog.Request) catalog.Result
 type Server struct {
 	sdk       *sdk.Server
 	call      Caller
-	roots     rootsBook
+	roots     rootsCache
 	questions openQuestions
-	parking   parking
-	prompts   promptBook
+	parked    parkedCalls
+	prompts   promptRegistry
 }
 
-// NewServer offers the tools, and has call run them.
+// NewServer returns a server that offers the tools and runs them through call.
 func NewServer(tools []catalog.Spec, call Caller) *Server {
 	s := &Server{call: call}
 	s.sdk = sdk.NewServer(&sdk.Implementation{Name: "qz", Version: version.Release}, &sdk.ServerOptions{
-		Instructions:            instructions,
-		Capabilities:            &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}, Prompts: &sdk.PromptCapabilities{ListChanged: true}},
+		Instructions: instructions,
+		Capabilities: &sdk.ServerCapabilities{
+			Tools:   &sdk.ToolCapabilities{},
+			Prompts: &sdk.PromptCapabilities{ListChanged: true},
+		},
 		RootsListChangedHandler: func(_ context.Context, r *sdk.RootsListChangedRequest) { s.roots.forget(r.Session) },
 	})
 	for _, tool := range tools {
-		// The typed AddTool would refuse "3" before the pipeline could mend it, and add structuredContent.
+		// The SDK's typed AddTool would reject "3" for a number before the pipeline could convert it. It would also
+		// add structuredContent to results.
 		s.sdk.AddTool(&sdk.Tool{
 			Name: tool.Name, Description: tool.Doc, InputSchema: tool.Schema,
 			Annotations: &sdk.ToolAnnotations{Title: tool.Title, ReadOnlyHint: tool.ReadOnly},
@@ -55,7 +59,7 @@ func NewServer(tools []catalog.Spec, call Caller) *Server {
 	return s
 }
 
-// inCatalogOrder undoes the SDK's sorting by name: a model should meet `tabs` before `dialog`.
+// inCatalogOrder undoes the SDK's sorting by name, so that a model reads about `tabs` before `dialog`.
 func inCatalogOrder(tools []catalog.Spec) sdk.Middleware {
 	place := func(tool *sdk.Tool) int {
 		return slices.IndexFunc(tools, func(spec catalog.Spec) bool { return spec.Name == tool.Name })
@@ -73,29 +77,36 @@ func inCatalogOrder(tools []catalog.Spec) sdk.Middleware {
 
 func (s *Server) handle(ctx context.Context, request *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
 	if isResumed(request) {
-		return s.parking.resume(ctx, request), nil
+		return s.parked.resume(ctx, request), nil
 	}
 	roots, question := s.roots.of(ctx, request)
 	if question != nil {
 		return question, nil
 	}
 	working, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	call := &parked{cancel: cancel, questions: make(chan pendingQuestion), result: make(chan catalog.Result, 1)}
+	call := &runningCall{cancel: cancel, questions: make(chan pendingQuestion), result: make(chan catalog.Result, 1)}
 	call.news.Store(request.Params.Name + " is still at work")
-	wanted := catalog.Request{Tool: request.Params.Name, Args: request.Params.Arguments, Roots: roots, Progress: func(latest string) { call.news.Store(latest) }}
+	wanted := catalog.Request{
+		Tool:     request.Params.Name,
+		Args:     request.Params.Arguments,
+		Roots:    roots,
+		Progress: func(latest string) { call.news.Store(latest) },
+	}
 	if canElicit(request) {
-		if wanted.Ask = call.ask; request.ProtocolVersion() < statelessProtocol {
+		wanted.Ask = call.ask
+		if request.ProtocolVersion() < statelessProtocol {
 			wanted.Ask = s.questions.asker(ctx, request.Session)
 		}
 	}
 	go func() {
 		defer cancel()
 		call.result <- s.call(working, wanted)
-		if isFirst := s.prompts.called.CompareAndSwap(false, true); isFirst || wanted.Tool == "save_skill" {
+		isFirst := s.prompts.called.CompareAndSwap(false, true)
+		if isFirst || wanted.Tool == "save_skill" {
 			s.prompts.refresh(s.sdk, append([]string{}, roots...))
 		}
 	}()
-	return s.parking.attend(ctx, request, call), nil
+	return s.parked.await(ctx, request, call), nil
 }
 
 func resultOf(result catalog.Result) *sdk.CallToolResult {
@@ -106,7 +117,8 @@ func resultOf(result catalog.Result) *sdk.CallToolResult {
 	return &sdk.CallToolResult{Content: content, IsError: result.Failed}
 }
 
-// reportProgress keeps a client that asked for progress from giving up on a long call.
+// reportProgress sends progress notifications, if the client asked for them, so that it does not give up on a long
+// call.
 func reportProgress(ctx context.Context, request *sdk.CallToolRequest, news *atomic.Value) (stop func()) {
 	token := request.Params.GetProgressToken()
 	if token == nil {
@@ -122,9 +134,14 @@ func reportProgress(ctx context.Context, request *sdk.CallToolRequest, news *ato
 			case <-time.After(progressInterval):
 			}
 			_ = request.Session.NotifyProgress(ctx, &sdk.ProgressNotificationParams{
-				ProgressToken: token, Progress: time.Since(began).Round(time.Second).Seconds(), Message: news.Load().(string),
+				ProgressToken: token,
+				Progress:      time.Since(began).Round(time.Second).Seconds(),
+				Message:       news.Load().(string),
 			})
 		}
 	}()
-	return func() { close(finished); <-stopped }
+	return func() {
+		close(finished)
+		<-stopped
+	}
 }

@@ -14,19 +14,24 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-const largestMessage = 8 << 20
+const maxMessageBytes = 8 << 20
 
 // ServeStdio serves one client until its input ends.
 func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
-	err := s.sdk.Run(ctx, &lines{in: bufio.NewReader(in), out: out, messages: make(chan jsonrpc.Message), closed: make(chan struct{})})
+	err := s.sdk.Run(ctx, &lineTransport{
+		in:       bufio.NewReader(in),
+		out:      out,
+		messages: make(chan jsonrpc.Message),
+		closed:   make(chan struct{}),
+	})
 	if errors.Is(err, io.EOF) {
 		return nil
 	}
 	return err
 }
 
-// lines is the stdio transport. The SDK's own ends the server at the first line that is not a message.
-type lines struct {
+// lineTransport is the stdio transport. The SDK's own stops the server at the first line that is not a valid message.
+type lineTransport struct {
 	in       *bufio.Reader
 	messages chan jsonrpc.Message
 	closed   chan struct{}
@@ -36,12 +41,12 @@ type lines struct {
 	out     io.Writer
 }
 
-func (l *lines) Connect(context.Context) (sdk.Connection, error) {
+func (l *lineTransport) Connect(context.Context) (sdk.Connection, error) {
 	go l.receive()
 	return l, nil
 }
 
-func (l *lines) receive() {
+func (l *lineTransport) receive() {
 	defer close(l.messages)
 	for {
 		line, tooLong, err := l.readLine()
@@ -58,11 +63,12 @@ func (l *lines) receive() {
 	}
 }
 
-// readLine keeps only the beginning of a line that is too long.
-func (l *lines) readLine() (line []byte, tooLong bool, err error) {
+// readLine reads one line. If the line is too long, it returns only the beginning.
+func (l *lineTransport) readLine() (line []byte, tooLong bool, err error) {
 	for {
 		part, err := l.in.ReadSlice('\n')
-		if tooLong = tooLong || len(line)+len(part) > largestMessage; !tooLong {
+		tooLong = tooLong || len(line)+len(part) > maxMessageBytes
+		if !tooLong {
 			line = append(line, part...)
 		}
 		if !errors.Is(err, bufio.ErrBufferFull) {
@@ -71,12 +77,12 @@ func (l *lines) readLine() (line []byte, tooLong bool, err error) {
 	}
 }
 
-// decode answers a line that is no message itself, and returns nil for it.
-func (l *lines) decode(line []byte, tooLong bool) jsonrpc.Message {
+// decode parses a line. If the line is not a valid message, it sends an error reply and returns nil.
+func (l *lineTransport) decode(line []byte, tooLong bool) jsonrpc.Message {
 	switch {
 	case len(line) == 0:
 	case tooLong:
-		l.refuse(line, jsonrpc.CodeInvalidRequest, fmt.Sprintf("the message is over %d MiB", largestMessage>>20))
+		l.refuse(line, jsonrpc.CodeInvalidRequest, fmt.Sprintf("the message is over %d MiB", maxMessageBytes>>20))
 	case !json.Valid(line):
 		l.refuse(nil, jsonrpc.CodeParseError, "the line is not JSON")
 	case line[0] != '{':
@@ -91,14 +97,18 @@ func (l *lines) decode(line []byte, tooLong bool) jsonrpc.Message {
 	return nil
 }
 
-func (l *lines) refuse(line []byte, code int64, reason string) {
-	reply, err := json.Marshal(map[string]any{"jsonrpc": "2.0", "id": idOf(line), "error": jsonrpc.Error{Code: code, Message: reason}})
+func (l *lineTransport) refuse(line []byte, code int64, reason string) {
+	reply, err := json.Marshal(map[string]any{
+		"jsonrpc": "2.0",
+		"id":      idOf(line),
+		"error":   jsonrpc.Error{Code: code, Message: reason},
+	})
 	if err == nil {
 		_ = l.writeLine(reply)
 	}
 }
 
-// idOf finds the id in as much of an object as there is, so that its sender does not wait forever.
+// idOf finds the id in a message that may be cut short, so that its sender gets a reply and does not wait forever.
 func idOf(line []byte) json.RawMessage {
 	decoder := json.NewDecoder(bytes.NewReader(line))
 	for _, err := decoder.Token(); err == nil && decoder.More(); {
@@ -114,7 +124,7 @@ func idOf(line []byte) json.RawMessage {
 	return json.RawMessage("null")
 }
 
-func (l *lines) Read(ctx context.Context) (jsonrpc.Message, error) {
+func (l *lineTransport) Read(ctx context.Context) (jsonrpc.Message, error) {
 	select {
 	case message, open := <-l.messages:
 		if open {
@@ -127,7 +137,7 @@ func (l *lines) Read(ctx context.Context) (jsonrpc.Message, error) {
 	return nil, io.EOF
 }
 
-func (l *lines) Write(_ context.Context, message jsonrpc.Message) error {
+func (l *lineTransport) Write(_ context.Context, message jsonrpc.Message) error {
 	line, err := jsonrpc.EncodeMessage(message)
 	if err != nil {
 		return err
@@ -135,16 +145,16 @@ func (l *lines) Write(_ context.Context, message jsonrpc.Message) error {
 	return l.writeLine(line)
 }
 
-func (l *lines) writeLine(line []byte) error {
+func (l *lineTransport) writeLine(line []byte) error {
 	l.writing.Lock()
 	defer l.writing.Unlock()
 	_, err := l.out.Write(append(line, '\n'))
 	return err
 }
 
-func (l *lines) Close() error {
+func (l *lineTransport) Close() error {
 	l.closing.Do(func() { close(l.closed) })
 	return nil
 }
 
-func (l *lines) SessionID() string { return "" }
+func (l *lineTransport) SessionID() string { return "" }
