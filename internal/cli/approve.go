@@ -14,22 +14,33 @@ import (
 
 func approveCommand(out *output) *cobra.Command {
 	var wholeSite bool
-	command := &cobra.Command{Use: "approve [ID]", Short: "Let a held action through once; without an ID, list what is held", Args: cobra.MaximumNArgs(1)}
-	command.Flags().BoolVar(&wholeSite, "whole-site", false, "also approve all that its session goes on to do on that site")
-	command.RunE = func(command *cobra.Command, given []string) error {
-		if len(given) == 0 {
+	command := &cobra.Command{
+		Use:   "approve [ID]",
+		Short: "Let a held action through once; without an ID, list what is held",
+		Args:  cobra.MaximumNArgs(1),
+	}
+	command.Flags().BoolVar(&wholeSite, "whole-site", false,
+		"also approve all that its session goes on to do on that site")
+	command.RunE = func(command *cobra.Command, args []string) error {
+		if len(args) == 0 {
 			return listHeld(command, out)
 		}
-		return answerHeld(command, out, given[0], map[bool]policy.Verdict{false: policy.ApprovedOnce, true: policy.ApprovedSite}[wholeSite])
+		verdict := policy.ApprovedOnce
+		if wholeSite {
+			verdict = policy.ApprovedSite
+		}
+		return answerHeld(command, out, args[0], verdict)
 	}
 	return command
 }
 
 func denyCommand(out *output) *cobra.Command {
 	return &cobra.Command{
-		Use: "deny ID", Short: "Refuse a held action", Args: cobra.ExactArgs(1),
-		RunE: func(command *cobra.Command, given []string) error {
-			return answerHeld(command, out, given[0], policy.Denied)
+		Use:   "deny ID",
+		Short: "Refuse a held action",
+		Args:  cobra.ExactArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			return answerHeld(command, out, args[0], policy.Denied)
 		},
 	}
 }
@@ -62,10 +73,25 @@ func listHeld(command *cobra.Command, out *output) error {
 	return out.print(strings.Join(lines, "\n"), append([]policy.Approval{}, status.Held...))
 }
 
+// heldText describes an action that is held for the user's approval.
 func heldText(held policy.Approval) string {
-	state := map[policy.Verdict]string{
-		policy.Unanswered: "is waiting", policy.ApprovedOnce: "is approved", policy.ApprovedSite: "is approved, with all else on its site", policy.Denied: "is denied",
-	}[held.Verdict]
-	heading := fmt.Sprintf("%s %s: session %s %s %s", held.ID, state, held.Session, map[bool]string{true: "asks:", false: "would"}[held.Handover], held.Action)
+	verb := "would"
+	if held.Handover {
+		verb = "asks:"
+	}
+	heading := fmt.Sprintf("%s %s: session %s %s %s", held.ID, verdictText(held.Verdict), held.Session, verb, held.Action)
 	return words.Join("\n  ", append([]string{heading, words.Clip(held.Page, 300)}, held.Shown...)...)
+}
+
+func verdictText(verdict policy.Verdict) string {
+	switch verdict {
+	case policy.ApprovedOnce:
+		return "is approved"
+	case policy.ApprovedSite:
+		return "is approved, with all else on its site"
+	case policy.Denied:
+		return "is denied"
+	default:
+		return "is waiting"
+	}
 }

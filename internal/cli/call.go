@@ -18,29 +18,35 @@ import (
 func callCommand(out *output) *cobra.Command {
 	var sessionID string
 	command := &cobra.Command{
-		Use: "call TOOL [JSON|-]", Short: "Run one tool; tabs stay open for the next call from this folder", Args: cobra.RangeArgs(1, 2),
-		Example: `  qz call tabs '{"url": "localhost:3000"}'` + "\n" + `  qz call locate '{"name": "Sign in", "action": "click"}'`,
+		Use:   "call TOOL [JSON|-]",
+		Short: "Run one tool; tabs stay open for the next call from this folder",
+		Args:  cobra.RangeArgs(1, 2),
+		Example: `  qz call tabs '{"url": "localhost:3000"}'` + "\n" +
+			`  qz call locate '{"name": "Sign in", "action": "click"}'`,
 	}
-	command.ValidArgsFunction = firstOf(func() (names []string) {
+	command.ValidArgsFunction = completeFirstArg(func() (names []string) {
 		for _, spec := range tools.Catalog().Specs() {
 			names = append(names, spec.Name+"\t"+spec.Title)
 		}
 		return names
 	})
 	command.Flags().StringVar(&sessionID, "session", "", "the `id` of a session, from qz status")
-	return withClient(command, func(command *cobra.Command, words []string, client *daemon.Client) error {
-		args, err := argumentsOf(append(words, "{}")[1], sessionID)
+	return withClient(command, func(command *cobra.Command, args []string, client *daemon.Client) error {
+		toolArgs, err := readToolArgs(optionalArg(args, 1, "{}"), sessionID)
 		if err != nil {
 			return usageError{err}
 		}
 		client.As.Key = "folder " + client.As.Directory
-		return out.answer(client.Call(command.Context(), catalog.Request{Tool: words[0], Args: args, Progress: progress}))
+		request := catalog.Request{Tool: args[0], Args: toolArgs, Progress: progress}
+		return out.answer(client.Call(command.Context(), request))
 	})
 }
 
-func argumentsOf(given, sessionID string) (json.RawMessage, error) {
-	args := []byte(given)
-	if given == "-" {
+// readToolArgs checks that text, or stdin if text is "-", is a JSON object, and adds the session to it.
+// The rest stays as it was written, in its order.
+func readToolArgs(text, sessionID string) (json.RawMessage, error) {
+	args := []byte(text)
+	if text == "-" {
 		var err error
 		if args, err = io.ReadAll(os.Stdin); err != nil {
 			return nil, err

@@ -1,4 +1,4 @@
-// Package cli implements the commands of qz.
+// Package cli implements the commands of qz. Most of them only turn their arguments into a tool call for the daemon.
 package cli
 
 import (
@@ -21,7 +21,7 @@ const (
 	exitInterrupted = 130
 )
 
-// errReported is a failure that the command has already printed.
+// errReported marks a failure that the command has already printed.
 var errReported = errors.New("reported")
 
 // usageError is a mistake in the command line or the configuration.
@@ -34,45 +34,61 @@ func Run() int {
 	// A second Ctrl-C ends the process at once.
 	context.AfterFunc(ctx, stop)
 
-	out, parsed := &output{}, false
-	root := &cobra.Command{
-		Use: "qz", Short: "A browser for coding agents", Version: version.Release, SilenceUsage: true, SilenceErrors: true,
-		PersistentPreRun: func(*cobra.Command, []string) { parsed = true },
-	}
-	root.PersistentFlags().BoolVar(&out.json, "json", false, "print {ok, result} as JSON")
-	root.AddCommand(
-		mcpCommand(), callCommand(out), readCommand(out), demoCommand(), loginCommand(),
-		scriptCommand(out), sessionCommand(out), dataCommand(out),
-		approveCommand(out), denyCommand(out), secretCommand(out), skillCommand(out), runCommand(out), panelCommand(out), taskCommand(out), setupCommand(out), doctorCommand(out),
-		statusCommand(out), stopCommand(out), daemonCommand(),
-		textCommand(out, "guide", "Print SKILL.md, the guide for agents", qz.Guide()),
-		textCommand(out, "version", "Print the version", version.Release),
-	)
+	out := &output{}
+	root := rootCommand(out)
+	// Cobra's own errors have no type, but they all come before this hook.
+	parsed := false
+	root.PersistentPreRun = func(*cobra.Command, []string) { parsed = true }
+
 	command, err := root.ExecuteContextC(ctx)
-	_, isUsage := errors.AsType[usageError](err)
-	switch {
-	case err == nil:
+	if err == nil {
 		return 0
-	case ctx.Err() != nil:
-		return exitInterrupted
-	case errors.Is(err, errReported) && isUsage:
-		return exitUsage
-	case errors.Is(err, errReported):
-		return exitFailure
 	}
-	out.fail(err, isUsage || !parsed)
+	if ctx.Err() != nil {
+		return exitInterrupted
+	}
+	_, isUsage := errors.AsType[usageError](err)
+	isUsage = isUsage || !parsed
+	if !errors.Is(err, errReported) {
+		out.fail(err, isUsage)
+	}
 	if !parsed {
 		fmt.Fprintf(os.Stderr, "See `%s --help`.\n", command.CommandPath())
 	}
-	if isUsage || !parsed {
+	if isUsage {
 		return exitUsage
 	}
 	return exitFailure
 }
 
-func textCommand(out *output, name, about, text string) *cobra.Command {
+func rootCommand(out *output) *cobra.Command {
+	root := &cobra.Command{
+		Use:           "qz",
+		Short:         "A browser for coding agents",
+		Version:       version.Release,
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.PersistentFlags().BoolVar(&out.json, "json", false, "print {ok, result} as JSON")
+	root.AddCommand(
+		mcpCommand(), callCommand(out), readCommand(out), demoCommand(), loginCommand(),
+		scriptCommand(out), sessionCommand(out), dataCommand(out),
+		approveCommand(out), denyCommand(out), secretCommand(out), panelCommand(out),
+		skillCommand(out), runCommand(out), taskCommand(out),
+		setupCommand(out), doctorCommand(out),
+		statusCommand(out), stopCommand(out), daemonCommand(),
+		textCommand(out, "guide", "Print SKILL.md, the guide for agents", qz.Guide()),
+		textCommand(out, "version", "Print the version", version.Release),
+	)
+	return root
+}
+
+// textCommand returns a command that prints a fixed text.
+func textCommand(out *output, name, short, text string) *cobra.Command {
 	return &cobra.Command{
-		Use: name, Short: about, Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error { return out.print(text, text) },
+		Use:   name,
+		Short: short,
+		Args:  cobra.NoArgs,
+		RunE:  func(*cobra.Command, []string) error { return out.print(text, text) },
 	}
 }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"encoding/json"
-	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -26,28 +25,23 @@ func withClient(command *cobra.Command, run func(*cobra.Command, []string, *daem
 		if err := options.Resolve(command.Context(), flags, home); err != nil {
 			return usageError{err}
 		}
-		directory, _ := os.Getwd() // Without one, the client has no workspace.
-		client := &daemon.Client{Home: home, As: session.Client{Options: options, Directory: directory, Shell: true}, Progress: progress}
+		client := newClient(home, options)
 		defer client.Close()
 		return run(command, args, client)
 	}
 	return command
 }
 
-// withHome runs a command that needs no session.
-func withHome(command *cobra.Command, run func(*cobra.Command, string) error) *cobra.Command {
-	command.Args = cobra.NoArgs
-	command.RunE = func(command *cobra.Command, _ []string) error {
-		home, err := config.Home()
-		if err != nil {
-			return err
-		}
-		return run(command, home)
+func newClient(home string, options config.Options) *daemon.Client {
+	directory, _ := os.Getwd() // Without a working directory, the client has no workspace.
+	return &daemon.Client{
+		Home:     home,
+		As:       session.Client{Options: options, Directory: directory, Shell: true},
+		Progress: progress,
 	}
-	return command
 }
 
-// arguments are a tool's. The pipeline drops those that are empty.
+// arguments are the arguments of a tool call. The pipeline drops those that are empty.
 type arguments map[string]any
 
 func callTool(command *cobra.Command, client *daemon.Client, tool string, args arguments) catalog.Result {
@@ -56,24 +50,4 @@ func callTool(command *cobra.Command, client *daemon.Client, tool string, args a
 		return catalog.Failure(err)
 	}
 	return client.Call(command.Context(), catalog.Request{Tool: tool, Args: encoded, Progress: progress})
-}
-
-// group holds commands. Alone, or with an unknown one, it is a mistake in usage.
-func group(name, about string, commands ...*cobra.Command) *cobra.Command {
-	parent := &cobra.Command{Use: name, Short: about, Args: cobra.NoArgs}
-	parent.AddCommand(commands...)
-	parent.RunE = func(*cobra.Command, []string) error {
-		return usageError{fmt.Errorf("%s needs a command; see `qz %s --help`", name, name)}
-	}
-	return parent
-}
-
-// firstOf has a shell complete a command's first argument.
-func firstOf(choices func() []string) cobra.CompletionFunc {
-	return func(_ *cobra.Command, given []string, _ string) ([]string, cobra.ShellCompDirective) {
-		if len(given) > 0 {
-			return nil, cobra.ShellCompDirectiveNoFileComp
-		}
-		return choices(), cobra.ShellCompDirectiveNoFileComp
-	}
 }

@@ -13,10 +13,11 @@ import (
 	"qz/tools"
 )
 
-// daemonCommand is how a client starts the daemon, which answers with one line on stdout.
+// daemonCommand is the hidden command with which a client starts the daemon.
+// It prints one line on stdout: that it is ready, or why not.
 func daemonCommand() *cobra.Command {
 	return withHome(&cobra.Command{Use: "daemon", Hidden: true}, func(command *cobra.Command, home string) error {
-		// The client that started it may have left already.
+		// The client that reads stdout may have exited already.
 		signal.Ignore(syscall.SIGPIPE)
 		err := daemon.Serve(command.Context(), home, tools.Catalog(), func() { fmt.Println(daemon.Ready) })
 		if err != nil {
@@ -35,7 +36,8 @@ func statusCommand(out *output) *cobra.Command {
 		}
 		lines := []string{"The daemon is not running; the next call starts it.", "Home: " + home}
 		if status.Running {
-			lines[0] = fmt.Sprintf("The daemon is running as process %d, with %s.", status.PID, words.Count(status.Clients, "client"))
+			clients := words.Count(status.Clients, "client")
+			lines[0] = fmt.Sprintf("The daemon is running as process %d, with %s.", status.PID, clients)
 		}
 		for _, each := range status.Sessions {
 			lines = append(lines, each.String())
@@ -54,7 +56,10 @@ func stopCommand(out *output) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		text := map[bool]string{true: "Stopped.", false: "The daemon was not running."}[status.Running]
+		text := "The daemon was not running."
+		if status.Running {
+			text = "Stopped."
+		}
 		return out.print(text, map[string]bool{"stopped": status.Running})
 	})
 }

@@ -26,8 +26,8 @@ func dataCommand(out *output) *cobra.Command {
 			return out.result(callTool(command, client, "data_store", arguments{"action": "tables"}))
 		}),
 		exportCommand(out), importCommand(out),
-		withClient(drop, func(command *cobra.Command, words []string, client *daemon.Client) error {
-			return out.result(callTool(command, client, "data_store", arguments{"action": "drop", "table": words[0]}))
+		withClient(drop, func(command *cobra.Command, args []string, client *daemon.Client) error {
+			return out.result(callTool(command, client, "data_store", arguments{"action": "drop", "table": args[0]}))
 		}),
 	)
 }
@@ -36,31 +36,44 @@ func exportCommand(out *output) *cobra.Command {
 	var format, where, sort string
 	var columns []string
 	var force bool
-	command := &cobra.Command{Use: "export TABLE [FILE]", Short: "Write a table to stdout, or to a file", Args: cobra.RangeArgs(1, 2)}
+	command := &cobra.Command{
+		Use:   "export TABLE [FILE]",
+		Short: "Write a table to stdout, or to a file",
+		Args:  cobra.RangeArgs(1, 2),
+	}
 	command.Flags().StringVar(&format, "format", "", "csv, tsv, json, jsonl, md or xlsx (default: as FILE ends, else csv)")
 	command.Flags().StringVar(&where, "where", "", "only the rows that match this `JSON`, as in data_store")
 	command.Flags().StringVar(&sort, "sort", "", "a `column`, with - before it for descending")
 	command.Flags().StringSliceVar(&columns, "columns", nil, "only these `columns`")
 	command.Flags().BoolVar(&force, "force", false, "replace FILE if it exists")
-	return withClient(command, func(command *cobra.Command, given []string, client *daemon.Client) error {
-		file := append(given, "-")[1]
+	return withClient(command, func(command *cobra.Command, args []string, client *daemon.Client) error {
+		file := optionalArg(args, 1, "-")
 		if _, err := os.Lstat(file); file != "-" && !force && !errors.Is(err, fs.ErrNotExist) {
 			return cmp.Or(err, fmt.Errorf("%s exists; --force replaces it", file))
 		}
-		named := sheet.FormatOf(file)
-		if format = cmp.Or(format, named); named != "" && named != sheet.FormatOf("."+format) {
+		fileFormat := sheet.FormatOf(file)
+		format = cmp.Or(format, fileFormat)
+		if fileFormat != "" && fileFormat != sheet.FormatOf("."+format) {
 			return usageError{fmt.Errorf("%s does not fit --format %s", file, format)}
 		}
-		// The daemon writes into a folder of ours, so a slow reader of stdout holds up no table.
-		near := map[bool]string{false: filepath.Dir(file)}[file == "-"]
-		folder, err := temporaryFolder(near)
+		// The daemon writes into a temporary folder, so that a slow reader of stdout cannot keep a table locked.
+		parent := ""
+		if file != "-" {
+			parent = filepath.Dir(file)
+		}
+		folder, err := temporaryFolder(parent)
 		if err != nil {
 			return err
 		}
 		defer os.RemoveAll(folder)
 		client.As.Options.Out = folder
 		result := callTool(command, client, "data_store", arguments{
-			"action": "export", "table": given[0], "format": format, "where": where, "sort": sort, "columns": columns,
+			"action":  "export",
+			"table":   args[0],
+			"format":  format,
+			"where":   where,
+			"sort":    sort,
+			"columns": columns,
 		})
 		var saved struct {
 			File string `json:"file"`
@@ -69,12 +82,14 @@ func exportCommand(out *output) *cobra.Command {
 		}
 		if err := result.Decode(&saved); err != nil {
 			return err
-		} else if saved.Note != "" {
+		}
+		if saved.Note != "" {
 			progress(saved.Note)
 		}
 		if file == "-" {
 			return printFile(out, saved.File)
-		} else if err := os.Rename(saved.File, file); err != nil {
+		}
+		if err := os.Rename(saved.File, file); err != nil {
 			return err
 		}
 		saved.File = file
@@ -82,10 +97,11 @@ func exportCommand(out *output) *cobra.Command {
 	})
 }
 
-func temporaryFolder(near string) (string, error) {
-	folder, err := os.MkdirTemp(near, ".qz-")
+// temporaryFolder makes a folder in parent, or in the system's temporary folder if parent is empty.
+func temporaryFolder(parent string) (string, error) {
+	folder, err := os.MkdirTemp(parent, ".qz-")
 	if cause, ok := errors.AsType[*fs.PathError](err); ok {
-		return "", fmt.Errorf("cannot write in %s: %w", cmp.Or(near, os.TempDir()), cause.Err)
+		return "", fmt.Errorf("cannot write in %s: %w", cmp.Or(parent, os.TempDir()), cause.Err)
 	}
 	return filepath.Abs(folder)
 }
@@ -99,7 +115,8 @@ func printFile(out *output, path string) error {
 		content, err := os.ReadFile(path)
 		if err != nil {
 			return err
-		} else if format == "json" {
+		}
+		if format == "json" {
 			return out.print("", json.RawMessage(content))
 		}
 		return out.print("", string(content))
@@ -109,29 +126,30 @@ func printFile(out *output, path string) error {
 		return err
 	}
 	defer content.Close()
-	// A reader that leaves early ends this process before it can clean up. Windows removes the file later.
+	// A reader that closes the pipe early kills this process before it can clean up, so remove the open file now.
+	// Windows refuses that; there the caller removes it afterwards.
 	os.RemoveAll(filepath.Dir(path))
 	_, err = io.Copy(os.Stdout, content)
 	return err
 }
 
 func importCommand(out *output) *cobra.Command {
-	var format, key, sheetName string
+	var format, keyColumn, sheetName string
 	command := &cobra.Command{Use: "import TABLE FILE|-", Short: "Add a file's rows to a table", Args: cobra.ExactArgs(2)}
 	command.Flags().StringVar(&format, "format", "", "csv, tsv, json, jsonl or xlsx (default: by the file)")
-	command.Flags().StringVar(&key, "key", "", "update the rows that have the same value in this `column`")
+	command.Flags().StringVar(&keyColumn, "key", "", "update the rows that have the same value in this `column`")
 	command.Flags().StringVar(&sheetName, "sheet", "", "the `name` of a workbook's sheet (default: the first with data)")
-	return withClient(command, func(command *cobra.Command, given []string, client *daemon.Client) error {
+	return withClient(command, func(command *cobra.Command, args []string, client *daemon.Client) error {
 		source, name := os.Stdin, "stdin"
-		if given[1] != "-" {
-			file, err := os.Open(given[1])
+		if args[1] != "-" {
+			file, err := os.Open(args[1])
 			if err != nil {
 				return err
 			}
 			defer file.Close()
-			source, name = file, filepath.Base(given[1])
+			source, name = file, filepath.Base(args[1])
 		}
-		// The person may name any file or pipe, and the daemon is shown only a copy.
+		// The user may name any file or pipe. The daemon gets access only to a copy.
 		folder, err := temporaryFolder("")
 		if err != nil {
 			return err
@@ -143,11 +161,16 @@ func importCommand(out *output) *cobra.Command {
 		}
 		_, err = io.Copy(copied, io.LimitReader(source, sheet.LargestFile+1))
 		if err := errors.Join(err, copied.Close()); err != nil {
-			return fmt.Errorf("%s cannot be read: %w", given[1], err)
+			return fmt.Errorf("%s cannot be read: %w", args[1], err)
 		}
 		client.As.Options.Files = folder
 		return out.result(callTool(command, client, "data_store", arguments{
-			"action": "import", "table": given[0], "file": name, "format": format, "key": key, "sheet": sheetName,
+			"action": "import",
+			"table":  args[0],
+			"file":   name,
+			"format": format,
+			"key":    keyColumn,
+			"sheet":  sheetName,
 		}))
 	})
 }

@@ -12,7 +12,11 @@ import (
 )
 
 func demoCommand() *cobra.Command {
-	command := &cobra.Command{Use: "demo", Short: "Fill a built-in form through MCP, showing each call and result", Args: cobra.NoArgs}
+	command := &cobra.Command{
+		Use:   "demo",
+		Short: "Fill a built-in form through MCP, showing each call and result",
+		Args:  cobra.NoArgs,
+	}
 	return withClient(command, func(command *cobra.Command, _ []string, client *daemon.Client) error {
 		client.As.Options.Isolated = client.As.Options.Attach == ""
 		return demo.Run(command.Context(), mcp.NewServer(tools.Catalog().Specs(), client.Call).ServeStdio, os.Stdout)

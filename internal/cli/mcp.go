@@ -24,19 +24,22 @@ func mcpCommand() *cobra.Command {
 	command.Flags().StringVar(&address, "http", "", "serve Streamable HTTP at this `address`; a bare port is on loopback")
 	return withClient(command, func(command *cobra.Command, _ []string, client *daemon.Client) error {
 		client.As.Shell = false
-		specs := slices.DeleteFunc(tools.Catalog().Specs(), func(spec catalog.Spec) bool { return spec.Name == "task" && client.As.Options.Model.Choice == "" })
+		specs := tools.Catalog().Specs()
+		if client.As.Options.Model.Choice == "" {
+			specs = slices.DeleteFunc(specs, func(spec catalog.Spec) bool { return spec.Name == "task" })
+		}
 		server := mcp.NewServer(specs, client.Call)
-		server.OfferPrompts(promptsOf(client.Home))
+		server.OfferPrompts(skillPrompts(client.Home))
 		if address != "" {
 			return serveHTTP(command.Context(), server, client, address)
 		}
-		defer warm(command.Context(), client)()
+		defer connectEarly(command.Context(), client)()
 		return server.ServeStdio(command.Context(), os.Stdin, os.Stdout)
 	})
 }
 
-// warm starts the daemon and the driver while the client is still shaking hands.
-func warm(ctx context.Context, client *daemon.Client) (cancel func()) {
+// connectEarly starts the daemon and the driver in the background, during the MCP handshake.
+func connectEarly(ctx context.Context, client *daemon.Client) (cancel func()) {
 	ctx, cancel = context.WithCancel(ctx)
 	go func() {
 		if err := client.Connect(ctx); err != nil && ctx.Err() == nil {
@@ -60,11 +63,12 @@ func serveHTTP(ctx context.Context, server *mcp.Server, client *daemon.Client, a
 		return err
 	}
 	bound := listener.Addr().(*net.TCPAddr).AddrPort()
-	client.Port, client.As.Key = bound.Port(), fmt.Sprintf("token %x", sha256.Sum256([]byte(token)))
+	client.Port = bound.Port()
+	client.As.Key = fmt.Sprintf("token %x", sha256.Sum256([]byte(token)))
 	progress(fmt.Sprintf("serving http://%s/mcp with the bearer token in %s", listener.Addr(), source))
 	if !bound.Addr().IsLoopback() {
 		progress("other computers can reach this address, and the token travels unencrypted")
 	}
-	defer warm(ctx, client)()
+	defer connectEarly(ctx, client)()
 	return server.ServeStreamable(ctx, listener, token)
 }

@@ -32,7 +32,7 @@ func printJSON(value any) error {
 
 func (o *output) print(text string, value any) error { return o.write(true, text, value) }
 
-// result prints a failure on stderr, where it cannot pass for data.
+// result prints a tool's result. Without --json a failure goes to stderr, where it cannot be mistaken for data.
 func (o *output) result(result catalog.Result) error {
 	if result.Failed && !o.json {
 		fmt.Fprintln(os.Stderr, result.Text)
@@ -41,10 +41,10 @@ func (o *output) result(result catalog.Result) error {
 	return o.answer(result)
 }
 
-// answer prints a tool's result on stdout, failed or not.
+// answer prints a tool's result on stdout, even if the call failed.
 func (o *output) answer(result catalog.Result) error {
 	if o.json {
-		passOnNotes(result)
+		printNotes(result)
 	}
 	if err := o.write(!result.Failed, result.Text, result.Value); err != nil || !result.Failed {
 		return err
@@ -64,10 +64,11 @@ func (o *output) fail(err error, isUsage bool) {
 	_ = o.write(false, "", failure)
 }
 
-func progress(news string) { fmt.Fprintln(os.Stderr, "qz: "+news) }
+// progress prints a message for the user on stderr.
+func progress(message string) { fmt.Fprintln(os.Stderr, "qz: "+message) }
 
-// passOnNotes is for a result that is printed as JSON, which has no place for the person's words.
-func passOnNotes(result catalog.Result) {
+// printNotes prints the notes that the user sent from the panel. A result's JSON has no place for them.
+func printNotes(result catalog.Result) {
 	for _, note := range result.Notes {
 		progress("from the person: " + note)
 	}

@@ -14,7 +14,11 @@ import (
 
 func panelCommand(out *output) *cobra.Command {
 	var onlyPrint bool
-	command := &cobra.Command{Use: "panel", Short: "Open the page on which you watch, steer and approve what agents do", Args: cobra.NoArgs}
+	command := &cobra.Command{
+		Use:   "panel",
+		Short: "Open the page on which you watch, steer and approve what agents do",
+		Args:  cobra.NoArgs,
+	}
 	command.Flags().BoolVar(&onlyPrint, "no-open", false, "only print its address")
 	return withClient(command, func(command *cobra.Command, _ []string, client *daemon.Client) error {
 		address, err := client.PanelAddress(command.Context())
@@ -28,13 +32,16 @@ func panelCommand(out *output) *cobra.Command {
 	})
 }
 
-// openInBrowser tries the person's default one. The address is printed whether or not that works.
+// openInBrowser opens an address in the user's default browser. Errors are ignored, as the address is also printed.
 func openInBrowser(ctx context.Context, address string) {
-	words := map[string][]string{"darwin": {"open"}, "windows": {"rundll32", "url.dll,FileProtocolHandler"}}[runtime.GOOS]
-	if words == nil && os.Getenv("DISPLAY")+os.Getenv("WAYLAND_DISPLAY") == "" {
+	program, args := "xdg-open", []string{address}
+	switch {
+	case runtime.GOOS == "darwin":
+		program = "open"
+	case runtime.GOOS == "windows":
+		program, args = "rundll32", []string{"url.dll,FileProtocolHandler", address}
+	case os.Getenv("DISPLAY") == "" && os.Getenv("WAYLAND_DISPLAY") == "":
 		return
-	} else if words == nil {
-		words = []string{"xdg-open"}
 	}
-	_ = exec.CommandContext(context.WithoutCancel(ctx), words[0], append(words[1:], address)...).Start()
+	_ = exec.CommandContext(context.WithoutCancel(ctx), program, args...).Start()
 }

@@ -14,8 +14,8 @@ func readCommand(out *output) *cobra.Command {
 	var mode string
 	command := &cobra.Command{Use: "read URL", Short: "Print a page as Markdown", Args: cobra.ExactArgs(1)}
 	command.Flags().StringVar(&mode, "mode", "auto", "auto, article, text, tree or html")
-	return withClient(command, func(command *cobra.Command, words []string, client *daemon.Client) error {
-		page, err := fetch.Read(command.Context(), client.Call, words[0], mode)
+	return withClient(command, func(command *cobra.Command, args []string, client *daemon.Client) error {
+		page, err := fetch.Read(command.Context(), client.Call, args[0], mode)
 		if err != nil {
 			return err
 		}

@@ -16,44 +16,56 @@ import (
 	"qz/internal/files/charset"
 )
 
-const largestScript = 1 << 20
+const maxScriptBytes = 1 << 20
 
 func scriptCommand(out *output) *cobra.Command {
-	var sessionID, args string
+	var sessionID, scriptArgs string
 	var timeout float64
 	var types bool
 	command := &cobra.Command{
-		Use: "script FILE|-", Short: "Run a script, and print {ok, result, trace}",
+		Use:     "script FILE|-",
+		Short:   "Run a script, and print {ok, result, trace}",
 		Example: `  echo 'return (await qz.openTab({url: args.url})).title' | qz script --args '{"url": "localhost:3000"}' -`,
-		Args: func(command *cobra.Command, words []string) error {
-			return cobra.ExactArgs(map[bool]int{false: 1}[types])(command, words)
+		Args: func(command *cobra.Command, args []string) error {
+			if types {
+				return cobra.ExactArgs(0)(command, args)
+			}
+			return cobra.ExactArgs(1)(command, args)
 		},
 	}
 	command.Flags().StringVar(&sessionID, "session", "", "the `id` of a session (default: one for this run)")
-	command.Flags().StringVar(&args, "args", "{}", "the script's args, as `JSON`")
+	command.Flags().StringVar(&scriptArgs, "args", "{}", "the script's args, as `JSON`")
 	command.Flags().Float64Var(&timeout, "timeout", 0, "its deadline in `seconds` (default 120)")
 	command.Flags().BoolVar(&types, "types", false, "print qz.d.ts, the SDK's types, and run nothing")
-	return withClient(command, func(command *cobra.Command, words []string, client *daemon.Client) error {
+	return withClient(command, func(command *cobra.Command, args []string, client *daemon.Client) error {
 		if types {
 			return out.print(qz.Types(), qz.Types())
 		}
-		code, err := readScript(words[0])
-		if err == nil && !json.Valid([]byte(args)) {
+		code, err := readScript(args[0])
+		if err == nil && !json.Valid([]byte(scriptArgs)) {
 			err = errors.New(`--args must be JSON, such as '{"site": "example.com"}'`)
 		}
 		if err != nil {
 			printOutcome(failedOutcome(fault.New(fault.InvalidArguments, "%v.", err)))
 			return errors.Join(errReported, usageError{err})
 		}
-		result := callTool(command, client, "script", arguments{"code": code, "args": json.RawMessage(args), "session": sessionID, "timeout": timeout})
-		passOnNotes(result)
-		// A call that never reached the script has a bare failure as its value.
+		result := callTool(command, client, "script", arguments{
+			"code":    code,
+			"args":    json.RawMessage(scriptArgs),
+			"session": sessionID,
+			"timeout": timeout,
+		})
+		printNotes(result)
+		// If the call failed before the script started, its value is a plain error and not {ok, result, trace}.
 		if !bytes.HasPrefix(result.Value, []byte(`{"ok":`)) {
 			printOutcome(failedOutcome(result.Value))
-		} else if printOutcome(result.Value); !result.Failed {
-			return nil
+			return errReported
 		}
-		return errReported
+		printOutcome(result.Value)
+		if result.Failed {
+			return errReported
+		}
+		return nil
 	})
 }
 
@@ -76,18 +88,20 @@ func readScript(path string) (string, error) {
 		}
 		defer file.Close()
 	}
-	data, err := io.ReadAll(io.LimitReader(file, largestScript+1))
-	if err == nil && len(data) > largestScript {
-		return "", fmt.Errorf("a script has up to %d MiB", largestScript>>20)
-	} else if err == nil {
+	data, err := io.ReadAll(io.LimitReader(file, maxScriptBytes+1))
+	if err == nil && len(data) > maxScriptBytes {
+		return "", fmt.Errorf("a script has up to %d MiB", maxScriptBytes>>20)
+	}
+	if err == nil {
 		data, _, err = charset.Decode(data)
 	}
 	if err != nil {
 		return "", fmt.Errorf("the script cannot be read: %w", err)
-	} else if len(bytes.TrimSpace(data)) == 0 {
+	}
+	if len(bytes.TrimSpace(data)) == 0 {
 		return "", errors.New("the script is empty")
 	}
-	if rest, isCommand := bytes.CutPrefix(data, []byte("#!")); isCommand {
+	if rest, hasShebang := bytes.CutPrefix(data, []byte("#!")); hasShebang {
 		return "//" + string(rest), nil
 	}
 	return string(data), nil

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -15,53 +16,78 @@ import (
 )
 
 func secretCommand(out *output) *cobra.Command {
-	list := withHome(&cobra.Command{Use: "list", Short: "List the stored keys, without their values"}, func(_ *cobra.Command, home string) error {
+	return group("secret", "Keep keys in the system keychain, for agents to type and never see",
+		setSecretCommand(out), listSecretsCommand(out), removeSecretCommand(out))
+}
+
+func setSecretCommand(out *output) *cobra.Command {
+	command := &cobra.Command{
+		Use:   "set NAME --site URL | --skill NAME",
+		Short: "Store a key, read from the terminal or stdin",
+	}
+	return withEntry(command, func(command *cobra.Command, chain keychain.Chain, entry keychain.Entry) error {
+		if (entry.Site == "") == (entry.Skill == "") {
+			return usageError{errors.New("a key belongs to one site or one Skill: give --site URL or --skill NAME")}
+		}
+		secret, err := readSecret(command.Context(), entry.Name)
+		if err != nil {
+			return err
+		}
+		if err := chain.Set(entry, secret.Value); err != nil {
+			return err
+		}
+		return out.print(fmt.Sprintf("Stored %s.", entry), entry)
+	})
+}
+
+// readSecret reads a secret's value from the terminal or stdin, and checks it.
+func readSecret(ctx context.Context, name string) (policy.Key, error) {
+	value, err := prompt.Secret(ctx, "Value of "+name)
+	if err != nil {
+		return policy.Key{}, err
+	}
+	secret := policy.Key{Name: name, Value: value}
+	return secret, secret.Check()
+}
+
+func listSecretsCommand(out *output) *cobra.Command {
+	command := &cobra.Command{Use: "list", Short: "List the stored keys, without their values"}
+	return withHome(command, func(_ *cobra.Command, home string) error {
 		entries, err := keychain.Chain{Home: home}.List()
 		if err != nil {
 			return err
 		}
 		return out.print(entriesText(words.Count(len(entries), "key")+".", entries), entries)
 	})
-	set := withKey(&cobra.Command{Use: "set NAME --site URL | --skill NAME", Short: "Store a key, read from the terminal or stdin"},
-		func(command *cobra.Command, chain keychain.Chain, entry keychain.Entry) error {
-			if (entry.Site == "") == (entry.Skill == "") {
-				return usageError{errors.New("a key belongs to one site or one Skill: give --site URL or --skill NAME")}
-			}
-			value, err := prompt.Secret(command.Context(), "Value of "+entry.Name)
-			if err == nil {
-				err = policy.Key{Name: entry.Name, Value: value}.Check()
-			}
-			if err == nil {
-				err = chain.Set(entry, value)
-			}
-			if err != nil {
-				return err
-			}
-			return out.print(fmt.Sprintf("Stored %s.", entry), entry)
-		})
-	remove := withKey(&cobra.Command{Use: "remove NAME", Short: "Delete a key, for one site or Skill or for all"},
-		func(_ *cobra.Command, chain keychain.Chain, wanted keychain.Entry) error {
-			removed, err := chain.Remove(func(entry keychain.Entry) bool {
-				return entry == wanted || wanted == keychain.Entry{Name: entry.Name}
-			})
-			if err != nil {
-				return err
-			} else if len(removed) == 0 {
-				return errors.New("no such key is stored; see `qz secret list`")
-			}
-			return out.print(entriesText("Removed:", removed), removed)
-		})
-	return group("secret", "Keep keys in the system keychain, for agents to type and never see", set, list, remove)
 }
 
-func withKey(command *cobra.Command, run func(*cobra.Command, keychain.Chain, keychain.Entry) error) *cobra.Command {
+func removeSecretCommand(out *output) *cobra.Command {
+	command := &cobra.Command{Use: "remove NAME", Short: "Delete a key, for one site or Skill or for all"}
+	return withEntry(command, func(_ *cobra.Command, chain keychain.Chain, wanted keychain.Entry) error {
+		removed, err := chain.Remove(func(entry keychain.Entry) bool {
+			return entry == wanted || wanted == keychain.Entry{Name: entry.Name}
+		})
+		if err != nil {
+			return err
+		}
+		if len(removed) == 0 {
+			return errors.New("no such key is stored; see `qz secret list`")
+		}
+		return out.print(entriesText("Removed:", removed), removed)
+	})
+}
+
+// withEntry makes a command whose argument, --site and --skill name an entry of the keychain.
+func withEntry(command *cobra.Command, run func(*cobra.Command, keychain.Chain, keychain.Entry) error) *cobra.Command {
 	var entry keychain.Entry
 	command.Args = cobra.ExactArgs(1)
 	command.Flags().StringVar(&entry.Site, "site", "", "the `URL` of the site that the key is for")
 	command.Flags().StringVar(&entry.Skill, "skill", "", "the `name` of the Skill that the key is for")
-	command.RunE = func(command *cobra.Command, given []string) (err error) {
-		entry.Name = given[0]
-		if err = (policy.Key{Name: entry.Name, Value: "unknown"}).Check(); err == nil && entry.Site != "" {
+	command.RunE = func(command *cobra.Command, args []string) error {
+		entry.Name = args[0]
+		// Only the name is checked here, so any valid value will do.
+		err := policy.Key{Name: entry.Name, Value: "unknown"}.Check()
+		if err == nil && entry.Site != "" {
 			entry.Site, err = policy.SiteOf(entry.Site)
 		}
 		if err != nil {

@@ -7,29 +7,59 @@ import (
 )
 
 func sessionCommand(out *output) *cobra.Command {
-	var title, format, file string
-	action := func(use, short string, count int, args func(words []string) arguments) *cobra.Command {
-		command := &cobra.Command{Use: use, Short: short, Args: cobra.ExactArgs(count)}
-		return withClient(command, func(command *cobra.Command, words []string, client *daemon.Client) error {
-			return out.result(callTool(command, client, "session", args(words)))
-		})
-	}
-	create := action("create", "Start a session with the given flags; it ends after 30 idle minutes", 0, func([]string) arguments {
-		return arguments{"action": "create", "title": title}
-	})
-	create.Flags().StringVar(&title, "title", "", "what it is for")
-	export := action("export ID|last", "Save a session's report, also of one that has ended; last is this folder's latest", 1, func(words []string) arguments {
-		return arguments{"action": "export", "session": words[0], "format": format, "file": file}
-	})
-	export.Flags().StringVar(&format, "format", "", "html (the default), json or junit")
-	export.Flags().StringVar(&file, "file", "", "the `path` to save it at, in the workspace or --out")
-	return group("session", "Keep tabs across commands, apart from other sessions", create, export,
-		action("list", "List the sessions and their tabs", 0, func([]string) arguments { return arguments{"action": "list"} }),
-		action("show ID", "Show a session's tabs and latest calls", 1, func(words []string) arguments {
-			return arguments{"action": "list", "session": words[0]}
+	return group("session", "Keep tabs across commands, apart from other sessions",
+		createSessionCommand(out),
+		exportSessionCommand(out),
+		sessionAction(out, "list", &cobra.Command{
+			Use:   "list",
+			Short: "List the sessions and their tabs",
+			Args:  cobra.ExactArgs(0),
 		}),
-		action("close ID", "End a session and close its tabs", 1, func(words []string) arguments {
-			return arguments{"action": "close", "session": words[0]}
+		sessionAction(out, "list", &cobra.Command{
+			Use:   "show ID",
+			Short: "Show a session's tabs and latest calls",
+			Args:  cobra.ExactArgs(1),
+		}),
+		sessionAction(out, "close", &cobra.Command{
+			Use:   "close ID",
+			Short: "End a session and close its tabs",
+			Args:  cobra.ExactArgs(1),
 		}),
 	)
+}
+
+// sessionAction makes a command that runs an action of the session tool, on the session that its argument names.
+func sessionAction(out *output, action string, command *cobra.Command) *cobra.Command {
+	return withClient(command, func(command *cobra.Command, args []string, client *daemon.Client) error {
+		toolArgs := arguments{"action": action, "session": optionalArg(args, 0, "")}
+		return out.result(callTool(command, client, "session", toolArgs))
+	})
+}
+
+func createSessionCommand(out *output) *cobra.Command {
+	var title string
+	command := &cobra.Command{
+		Use:   "create",
+		Short: "Start a session with the given flags; it ends after 30 idle minutes",
+		Args:  cobra.ExactArgs(0),
+	}
+	command.Flags().StringVar(&title, "title", "", "what it is for")
+	return withClient(command, func(command *cobra.Command, _ []string, client *daemon.Client) error {
+		return out.result(callTool(command, client, "session", arguments{"action": "create", "title": title}))
+	})
+}
+
+func exportSessionCommand(out *output) *cobra.Command {
+	var format, file string
+	command := &cobra.Command{
+		Use:   "export ID|last",
+		Short: "Save a session's report, also of one that has ended; last is this folder's latest",
+		Args:  cobra.ExactArgs(1),
+	}
+	command.Flags().StringVar(&format, "format", "", "html (the default), json or junit")
+	command.Flags().StringVar(&file, "file", "", "the `path` to save it at, in the workspace or --out")
+	return withClient(command, func(command *cobra.Command, args []string, client *daemon.Client) error {
+		toolArgs := arguments{"action": "export", "session": args[0], "format": format, "file": file}
+		return out.result(callTool(command, client, "session", toolArgs))
+	})
 }

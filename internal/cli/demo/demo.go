@@ -24,9 +24,13 @@ var site embed.FS
 
 const purpose = "Conference in Leipzig"
 
-var categories = [][2]string{
-	{"Train to Leipzig", "Travel"}, {"Hotel, two nights", "Lodging"}, {"Team dinner", "Meals"},
-	{"Poster printing", "Supplies"}, {"Taxi to the venue", "Travel"}, {"Lunch", "Meals"},
+var receipts = []struct{ title, category string }{
+	{"Train to Leipzig", "Travel"},
+	{"Hotel, two nights", "Lodging"},
+	{"Team dinner", "Meals"},
+	{"Poster printing", "Supplies"},
+	{"Taxi to the venue", "Travel"},
+	{"Lunch", "Meals"},
 }
 
 type claim struct {
@@ -34,7 +38,8 @@ type claim struct {
 	Categories []string
 }
 
-// Run talks to the MCP server that serve runs. It fails unless the form's own server got the right claim.
+// Run fills the form through the MCP server that serve runs, and prints each call and its result to out.
+// It fails unless the form's own server receives the right expense claim.
 func Run(ctx context.Context, serve func(context.Context, io.Reader, io.Writer) error, out io.Writer) error {
 	claims := make(chan claim, 1)
 	address, stop, err := startSite(ctx, claims)
@@ -42,9 +47,10 @@ func Run(ctx context.Context, serve func(context.Context, io.Reader, io.Writer) 
 		return err
 	}
 	defer stop()
-	ours, theirs := net.Pipe()
-	go serve(ctx, theirs, theirs) //nolint:errcheck // The client sees any failure.
-	agent, err := sdk.NewClient(&sdk.Implementation{Name: "qz demo"}, nil).Connect(ctx, &sdk.IOTransport{Reader: ours, Writer: ours}, nil)
+	clientEnd, serverEnd := net.Pipe()
+	go serve(ctx, serverEnd, serverEnd) //nolint:errcheck // The client sees any failure.
+	transport := &sdk.IOTransport{Reader: clientEnd, Writer: clientEnd}
+	agent, err := sdk.NewClient(&sdk.Implementation{Name: "qz demo"}, nil).Connect(ctx, transport, nil)
 	if err != nil {
 		return err
 	}
@@ -52,19 +58,20 @@ func Run(ctx context.Context, serve func(context.Context, io.Reader, io.Writer) 
 
 	steps := []string{fmt.Sprintf(`{"name": "Purpose", "action": "fill", "value": %q}`, purpose)}
 	var wanted []string
-	for _, each := range categories {
-		steps = append(steps, fmt.Sprintf(`{"role": "combobox", "row": %q, "action": "select", "value": %q}`, each[0], each[1]))
-		wanted = append(wanted, each[1])
+	for _, receipt := range receipts {
+		const step = `{"role": "combobox", "row": %q, "action": "select", "value": %q}`
+		steps = append(steps, fmt.Sprintf(step, receipt.title, receipt.category))
+		wanted = append(wanted, receipt.category)
 	}
 	steps = append(steps, `{"role": "checkbox", "action": "check"}`)
-	calls := [][2]string{
+	calls := []struct{ tool, args string }{
 		{"tabs", fmt.Sprintf(`{"action": "open", "url": "http://%s/form.html", "timeout": 600}`, address)},
 		{"locate", "{\"steps\": [\n    " + strings.Join(steps, ",\n    ") + "]}"},
 		{"locate", `{"name": "Send claim", "action": "click"}`},
 	}
 	characters := 0
-	for _, each := range calls {
-		text, err := show(ctx, agent, each[0], each[1], out)
+	for _, call := range calls {
+		text, err := callAndPrint(ctx, agent, call.tool, call.args, out)
 		if err != nil {
 			return err
 		}
@@ -76,11 +83,12 @@ func Run(ctx context.Context, serve func(context.Context, io.Reader, io.Writer) 
 	if got := <-claims; got.Purpose != purpose || !slices.Equal(got.Categories, wanted) {
 		return fmt.Errorf("the form's server received another claim: %v", got)
 	}
-	_, err = fmt.Fprintf(out, "The form's server received the whole claim: %d calls, %d characters of results.\n", len(calls), characters)
+	_, err = fmt.Fprintf(out, "The form's server received the whole claim: %d calls, %d characters of results.\n",
+		len(calls), characters)
 	return err
 }
 
-func show(ctx context.Context, agent *sdk.ClientSession, tool, args string, out io.Writer) (string, error) {
+func callAndPrint(ctx context.Context, agent *sdk.ClientSession, tool, args string, out io.Writer) (string, error) {
 	fmt.Fprintf(out, "→ %s %s\n", tool, args)
 	began := time.Now()
 	result, err := agent.CallTool(ctx, &sdk.CallToolParams{Name: tool, Arguments: json.RawMessage(args)})

@@ -40,21 +40,25 @@ func Read(ctx context.Context, call caller, address, mode string) (Page, error) 
 		return Page{}, err
 	}
 	if opened.Download {
-		return Page{}, fault.New(fault.NavigationFailed, "that URL is a file, not a page.").Advise("%s", strings.Join(opened.Events, "\n"))
+		return Page{}, fault.New(fault.NavigationFailed, "that URL is a file, not a page.").
+			Advise("%s", strings.Join(opened.Events, "\n"))
 	}
 	var text strings.Builder
-	// A tree that is over its limit is folded, not cut, so the first part is too short to fold.
+	// The read tool folds a tree to fit a large limit, and that leaves parts out. With a very small first limit it
+	// cuts the tree into parts instead.
 	for offset, limit := 0, 500; ; limit = 48_000 {
 		var part struct {
 			Page
 			HasMore    bool
 			NextOffset int
 		}
-		if err := call.tool(ctx, "read", map[string]any{"tab": opened.TabRef, "mode": mode, "offset": offset, "limit": limit}, &part); err != nil {
+		args := map[string]any{"tab": opened.TabRef, "mode": mode, "offset": offset, "limit": limit}
+		if err := call.tool(ctx, "read", args, &part); err != nil {
 			return Page{}, err
 		}
 		text.WriteString(part.Text)
-		if offset = part.NextOffset; !part.HasMore {
+		offset = part.NextOffset
+		if !part.HasMore {
 			part.Text = text.String()
 			return part.Page, nil
 		}

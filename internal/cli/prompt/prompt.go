@@ -1,4 +1,4 @@
-// Package prompt asks the person at a terminal. Questions go to stderr.
+// Package prompt asks the user at a terminal. Questions go to stderr.
 package prompt
 
 import (
@@ -12,14 +12,14 @@ import (
 	"golang.org/x/term"
 )
 
-const longestInput = 64 << 10
+const maxInputBytes = 64 << 10
 
 var lines = bufio.NewReader(os.Stdin)
 
-// IsPossible reports whether there is a person to ask.
+// IsPossible reports whether stdin is a terminal, so that the user can be asked.
 func IsPossible() bool { return term.IsTerminal(int(os.Stdin.Fd())) }
 
-// Line reads one line.
+// Line asks a question and reads one line.
 func Line(ctx context.Context, question string) (string, error) {
 	fmt.Fprintf(os.Stderr, "%s: ", question)
 	line, err := interruptibly(ctx, func() (string, error) { return lines.ReadString('\n') })
@@ -32,11 +32,11 @@ func Yes(ctx context.Context, question string) bool {
 	return strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes")
 }
 
-// Secret reads a line without showing it or, from a pipe, all but the last line break.
+// Secret reads a line from the terminal without showing it. From a pipe it reads everything but the final line breaks.
 func Secret(ctx context.Context, question string) (string, error) {
 	if !IsPossible() {
 		return interruptibly(ctx, func() (string, error) {
-			all, err := io.ReadAll(io.LimitReader(lines, longestInput))
+			all, err := io.ReadAll(io.LimitReader(lines, maxInputBytes))
 			return strings.TrimRight(strings.TrimPrefix(string(all), "\uFEFF"), "\r\n"), err
 		})
 	}
@@ -55,6 +55,7 @@ func Secret(ctx context.Context, question string) (string, error) {
 	})
 }
 
+// interruptibly returns when read does or when ctx ends, as a read of stdin cannot be cancelled.
 func interruptibly(ctx context.Context, read func() (string, error)) (string, error) {
 	type input struct {
 		text string

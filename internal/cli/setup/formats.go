@@ -15,15 +15,16 @@ import (
 
 var inlineServers = regexp.MustCompile(`(?m)^\s*mcp_servers\s*=`)
 
-// inLineEndingsOf has new text end its lines as a file does.
-func inLineEndingsOf(content []byte, text string) []byte {
+// withLineEndingsOf converts text to the line endings that content uses.
+func withLineEndingsOf(content []byte, text string) []byte {
 	if bytes.Contains(content, []byte("\r\n")) {
 		text = strings.ReplaceAll(text, "\n", "\r\n")
 	}
 	return []byte(text)
 }
 
-// addToJSON inserts text, so that comments, order and layout stay.
+// addToJSON adds the server under a top-level member. It inserts text, and does not encode the file again, so that
+// comments, order and layout stay. It returns nil if there is a server called qz already.
 func addToJSON(content []byte, member string, server Server) ([]byte, error) {
 	if len(bytes.TrimSpace(content)) == 0 {
 		content = []byte("{}\n")
@@ -39,7 +40,8 @@ func addToJSON(content []byte, member string, server Server) ([]byte, error) {
 	object, isObject := into.Value.(*hujson.Object)
 	if !isObject {
 		return nil, fmt.Errorf("it, or its %q, is no JSON object", member)
-	} else if into.Find("/qz") != nil && into != &root {
+	}
+	if into.Find("/qz") != nil && into != &root {
 		return nil, nil
 	}
 	encoded, err := json.MarshalIndent(value, indent[1:], "  ")
@@ -50,10 +52,11 @@ func addToJSON(content []byte, member string, server Server) ([]byte, error) {
 		entry += strings.TrimSuffix(indent, "  ")
 	}
 	at := into.StartOffset + len("{")
-	return slices.Concat(content[:at], inLineEndingsOf(content, entry), content[at:]), err
+	return slices.Concat(content[:at], withLineEndingsOf(content, entry), content[at:]), err
 }
 
-// addToTOML appends a table, and makes sure that the whole still reads.
+// addToTOML appends a table for the server, and checks that the result is valid TOML.
+// It returns nil if there is a server called qz already.
 func addToTOML(content []byte, server Server) ([]byte, error) {
 	known, err := toml.Decode(string(content), new(map[string]any))
 	if err != nil || known.IsDefined("mcp_servers", "qz") {
@@ -63,9 +66,14 @@ func addToTOML(content []byte, server Server) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	gap := map[bool]string{true: "\n"}[len(content) > 0] + map[bool]string{true: "\n"}[len(content) > 0 && !bytes.HasSuffix(content, []byte("\n"))]
-	changed := slices.Concat(content, inLineEndingsOf(content, gap+"[mcp_servers.qz]\n"+string(table)))
-	// An inline table cannot be added to, though this reader lets it pass.
+	gap := ""
+	if bytes.HasSuffix(content, []byte("\n")) {
+		gap = "\n"
+	} else if len(content) > 0 {
+		gap = "\n\n"
+	}
+	changed := slices.Concat(content, withLineEndingsOf(content, gap+"[mcp_servers.qz]\n"+string(table)))
+	// TOML forbids adding to an inline table, but this parser does not report it.
 	if _, err := toml.Decode(string(changed), new(map[string]any)); err != nil || inlineServers.Match(content) {
 		return nil, errors.New("its mcp_servers is written inline; add what --print shows by hand")
 	}

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"unicode/utf8"
 
 	"qz"
@@ -23,44 +24,59 @@ type Server struct {
 	Type    string   `json:"type,omitempty" toml:"-"`
 	Command string   `json:"command" toml:"command"`
 	Args    []string `json:"args" toml:"args"`
-	// Variables are those that Codex is to pass on. Without them, the browser has no window and no keychain.
+	// Variables names the environment variables that Codex must pass on.
+	// Without them, qz has no window and no keychain.
 	Variables []string `json:"-" toml:"env_vars"`
 }
 
-// Client is where one keeps its servers and its Skills, for all of the person's projects.
+// Client is an MCP client's configuration for all of the user's projects.
 type Client struct {
+	// File lists the client's servers, and Guide is where qz's SKILL.md goes.
 	File, Guide string
 	Server      Server
-	// member is the key under which a JSON file lists servers. It is empty for TOML.
+	// member is the name under which a JSON file lists servers. It is empty for TOML.
 	member string
 }
 
-// For returns a client's places, and its entry for a command.
+// For returns the named client's configuration, with a server that runs the command.
 func For(name, command string, args []string) (*Client, error) {
 	home, err := os.UserHomeDir()
-	settings, _ := os.UserConfigDir()
-	client, skills := &Client{member: "mcpServers", Server: Server{Command: command, Args: args}}, filepath.Join(home, "."+name)
+	client := &Client{member: "mcpServers", Server: Server{Command: command, Args: args}}
+	ownFolder := filepath.Join(home, "."+name)
+	skillsParent := ownFolder
 	switch name {
 	case "claude":
 		moved := os.Getenv("CLAUDE_CONFIG_DIR")
-		client.File, client.Server.Type, skills = filepath.Join(cmp.Or(moved, home), ".claude.json"), "stdio", cmp.Or(moved, skills)
+		client.File = filepath.Join(cmp.Or(moved, home), ".claude.json")
+		client.Server.Type = "stdio"
+		skillsParent = cmp.Or(moved, ownFolder)
 	case "codex":
-		client.File, client.member, skills = filepath.Join(cmp.Or(os.Getenv("CODEX_HOME"), skills), "config.toml"), "", filepath.Join(home, ".agents")
-		client.Server.Variables = []string{"DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "XDG_RUNTIME_DIR", "XDG_DATA_HOME", "DBUS_SESSION_BUS_ADDRESS", "QZ_HOME"}
+		client.File = filepath.Join(cmp.Or(os.Getenv("CODEX_HOME"), ownFolder), "config.toml")
+		client.member = ""
+		client.Server.Variables = []string{
+			"DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY",
+			"XDG_RUNTIME_DIR", "XDG_DATA_HOME", "DBUS_SESSION_BUS_ADDRESS", "QZ_HOME",
+		}
+		skillsParent = filepath.Join(home, ".agents")
 	case "cursor":
-		client.File, client.Server.Type = filepath.Join(skills, "mcp.json"), "stdio"
+		client.File = filepath.Join(ownFolder, "mcp.json")
+		client.Server.Type = "stdio"
 	case "vscode":
-		client.File, client.member, client.Server.Type, skills = filepath.Join(settings, "Code", "User", "mcp.json"), "servers", "stdio", filepath.Join(home, ".copilot")
+		settings, _ := os.UserConfigDir()
+		client.File = filepath.Join(settings, "Code", "User", "mcp.json")
+		client.member = "servers"
+		client.Server.Type = "stdio"
+		skillsParent = filepath.Join(home, ".copilot")
 	case "gemini":
-		client.File = filepath.Join(skills, "settings.json")
+		client.File = filepath.Join(ownFolder, "settings.json")
 	default:
 		return nil, fmt.Errorf("there is no client %q; the clients are %v", name, Names)
 	}
-	client.Guide = filepath.Join(skills, "skills", "qz", "SKILL.md")
+	client.Guide = filepath.Join(skillsParent, "skills", "qz", "SKILL.md")
 	return client, err
 }
 
-// withServer returns nil for a file that has a server called qz already.
+// withServer returns content with the server added, or nil if it has a server called qz already.
 func (c *Client) withServer(content []byte) ([]byte, error) {
 	if c.member == "" {
 		return addToTOML(content, c.Server)
@@ -68,34 +84,38 @@ func (c *Client) withServer(content []byte) ([]byte, error) {
 	return addToJSON(content, c.member, c.Server)
 }
 
-// Snippet is the configuration with nothing else in it.
+// Snippet returns a configuration file that holds only qz.
 func (c *Client) Snippet() (string, error) {
 	content, err := c.withServer(nil)
 	return string(content), err
 }
 
-// AddServer changes no byte of what the file has. It adds nothing where there is a qz already, whose flags are the person's own.
+// AddServer adds qz to the client's file, and keeps every byte that is there.
+// It leaves an existing server called qz alone, because the user may have chosen its flags.
 func (c *Client) AddServer() (added bool, err error) {
 	content, err := os.ReadFile(c.File)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return false, err
-	} else if !utf8.Valid(content) || bytes.IndexByte(content, 0) >= 0 {
+	}
+	if !utf8.Valid(content) || bytes.IndexByte(content, 0) >= 0 {
 		return false, fmt.Errorf("%s was left as it is: it is not in UTF-8", c.File)
 	}
-	body, _ := bytes.CutPrefix(content, []byte("\uFEFF"))
+	body := bytes.TrimPrefix(content, []byte("\uFEFF"))
+	byteOrderMark := content[:len(content)-len(body)]
 	changed, err := c.withServer(body)
 	if err != nil {
 		return false, fmt.Errorf("%s was left as it is: %w", c.File, err)
-	} else if changed == nil {
+	}
+	if changed == nil {
 		return false, nil
 	}
-	return true, replace(c.File, append(bytes.Clone(content[:len(content)-len(body)]), changed...))
+	return true, replace(c.File, slices.Concat(byteOrderMark, changed))
 }
 
 // AddGuide writes this build's SKILL.md.
 func (c *Client) AddGuide() error { return replace(c.Guide, []byte(qz.Guide())) }
 
-// replace keeps a file's permissions and, for one that is a link into the person's dotfiles, the link.
+// replace writes a file and keeps its permissions. A link, such as one into the user's dotfiles, stays a link.
 func replace(path string, content []byte) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
@@ -103,7 +123,8 @@ func replace(path string, content []byte) error {
 	before, statErr := os.Stat(path)
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
-	} else if err := atomicfile.Write(path, content); err != nil || statErr != nil {
+	}
+	if err := atomicfile.Write(path, content); err != nil || statErr != nil {
 		return err
 	}
 	return os.Chmod(path, before.Mode().Perm())

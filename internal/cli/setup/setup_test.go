@@ -37,7 +37,7 @@ func commandIn(client *Client, content []byte) string {
 	return read.Servers["qz"].Command
 }
 
-// isInsertion reports whether `after` is `before` with one stretch put in.
+// isInsertion reports whether `after` is `before` with text inserted at one place.
 func isInsertion(before, after string) bool {
 	at := 0
 	for at < len(before) && before[at] == after[at] {
@@ -47,37 +47,43 @@ func isInsertion(before, after string) bool {
 }
 
 func TestOnlyTheServerIsAdded(t *testing.T) {
-	for _, each := range [][2]string{
+	for _, each := range []struct{ client, content string }{
 		{"claude", ""}, {"codex", ""}, {"cursor", ""}, {"vscode", ""}, {"gemini", ""},
 		{"claude", `{"userID":12345678901234567890,"projects":{"/p":{"mcpServers":{"qz":{}}}},"qz":1}`},
 		{"cursor", "\uFEFF{\r\n\t\"mcpServers\": {\r\n\t\t\"other\": {\"command\": \"é\"}\r\n\t}\r\n}"},
 		{"vscode", "// mine\n{\"servers\": { // none yet\n}, \"inputs\": [],}\n"},
 		{"codex", "model = \"m\" # mine\r\n[mcp_servers.other]\r\ncommand = \"x\""},
 	} {
-		client := clientWith(t, each[0], each[1])
+		client := clientWith(t, each.client, each.content)
 		added, err := client.AddServer()
 		content, _ := os.ReadFile(client.File)
-		if !added || err != nil || !isInsertion(each[1], string(content)) || commandIn(client, content) != client.Server.Command {
-			t.Errorf("%s: %v\n%s", each[0], err, content)
+		inserted := added && err == nil && isInsertion(each.content, string(content))
+		if !inserted || commandIn(client, content) != client.Server.Command {
+			t.Errorf("%s: %v\n%s", each.client, err, content)
 		}
-		if strings.Contains(each[1], "\r\n") && strings.Count(string(content), "\n") != strings.Count(string(content), "\r\n") {
-			t.Errorf("%s has mixed line endings: %q", each[0], content)
+		onlyCRLF := strings.Count(string(content), "\n") == strings.Count(string(content), "\r\n")
+		if strings.Contains(each.content, "\r\n") && !onlyCRLF {
+			t.Errorf("%s has mixed line endings: %q", each.client, content)
 		}
 		if added, err := client.AddServer(); added || err != nil {
-			t.Errorf("%s got it twice: %v", each[0], err)
+			t.Errorf("%s got it twice: %v", each.client, err)
 		}
 	}
 }
 
 func TestAFileThatCannotBeReadIsLeft(t *testing.T) {
-	for _, each := range [][3]string{
-		{"claude", "{\n\"a\": }", "line 2"}, {"cursor", `{"mcpServers": []}`, "no JSON object"}, {"gemini", "\xff\xfe{\x00}\x00", "UTF-8"},
-		{"codex", "model = \n", "line 1"}, {"codex", "mcp_servers = {other = {command = 'x'}}\n", "inline"},
+	for _, each := range []struct{ client, content, reason string }{
+		{"claude", "{\n\"a\": }", "line 2"},
+		{"cursor", `{"mcpServers": []}`, "no JSON object"},
+		{"gemini", "\xff\xfe{\x00}\x00", "UTF-8"},
+		{"codex", "model = \n", "line 1"},
+		{"codex", "mcp_servers = {other = {command = 'x'}}\n", "inline"},
 	} {
-		client := clientWith(t, each[0], each[1])
+		client := clientWith(t, each.client, each.content)
 		_, err := client.AddServer()
-		if content, _ := os.ReadFile(client.File); err == nil || !strings.Contains(err.Error(), each[2]) || string(content) != each[1] {
-			t.Errorf("%q: %v", each[1], err)
+		content, _ := os.ReadFile(client.File)
+		if err == nil || !strings.Contains(err.Error(), each.reason) || string(content) != each.content {
+			t.Errorf("%q: %v", each.content, err)
 		}
 	}
 }
@@ -89,7 +95,8 @@ func TestALinkedFileStaysALink(t *testing.T) {
 	}
 	_, err := client.AddServer()
 	content, _ := os.ReadFile(target)
-	if info, _ := os.Stat(target); err != nil || !strings.Contains(string(content), `"qz"`) || info.Mode().Perm() != 0o640 {
+	info, _ := os.Stat(target)
+	if err != nil || !strings.Contains(string(content), `"qz"`) || info.Mode().Perm() != 0o640 {
 		t.Errorf("%s, %v", content, err)
 	}
 }

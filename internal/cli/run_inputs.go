@@ -1,0 +1,109 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"qz/internal/cli/prompt"
+	"qz/internal/config"
+	"qz/internal/config/keychain"
+	"qz/internal/table"
+	"qz/internal/words"
+	"qz/policy"
+	"qz/skills"
+)
+
+// askForIntake returns a Skill's arguments: the --intake answers, and what the user types for those that are missing.
+func askForIntake(ctx context.Context, skill *skills.Skill, answers []string) (table.Row, error) {
+	args := table.Row{}
+	for _, answer := range answers {
+		name, value, found := strings.Cut(answer, "=")
+		if !found || slices.ContainsFunc(args, func(cell table.Cell) bool { return cell.Column == name }) {
+			return nil, errors.New("--intake takes NAME=VALUE, once for each name")
+		}
+		args = append(args, table.Cell{Column: name, Value: table.Text(value)})
+	}
+	missing := skill.Missing(args)
+	if len(missing) > 0 && !prompt.IsPossible() {
+		lines := ""
+		for _, input := range missing {
+			lines += "\n  " + input.String()
+		}
+		return nil, fmt.Errorf("%s needs --intake %s=…, and there is no terminal to ask on. It lacks:%s",
+			skill.Name, missing[0].ID, lines)
+	}
+	for _, input := range missing {
+		value, err := askForInput(ctx, input)
+		if err != nil {
+			return nil, err
+		}
+		args = slices.DeleteFunc(args, func(cell table.Cell) bool { return cell.Column == input.ID })
+		args = append(args, table.Cell{Column: input.ID, Value: table.Value(value)})
+	}
+	return skill.Arguments(args)
+}
+
+// askForInput asks until the user types a valid value.
+func askForInput(ctx context.Context, input skills.Input) (json.RawMessage, error) {
+	ask := prompt.Line
+	if input.Type == "password" {
+		ask = prompt.Secret
+	}
+	for {
+		typed, err := ask(ctx, words.Join(" ", input.Prompt, "("+input.ID+")"))
+		if err != nil {
+			return nil, fmt.Errorf("%s was not given: %w", input.ID, err)
+		}
+		value, err := input.Read(json.RawMessage(table.Text(typed)))
+		if err == nil && typed != "" {
+			return value, nil
+		}
+		if err != nil {
+			progress(fmt.Sprintf("%s %v", input.ID, err))
+		}
+	}
+}
+
+// addSecrets adds the secrets that a Skill declares to the options, unless they are there already.
+func addSecrets(ctx context.Context, home string, skill *skills.Skill, options *config.Options) error {
+	for _, name := range skill.Secrets() {
+		if slices.ContainsFunc(options.Keys, func(secret policy.Key) bool { return secret.Name == name }) {
+			continue
+		}
+		secret, err := findSecret(ctx, home, name, skill, options.Sites)
+		if err != nil {
+			return err
+		}
+		options.Keys = append(options.Keys, secret)
+	}
+	_, err := options.Limits(home)
+	return err
+}
+
+// findSecret looks in the environment and the keychain, and then asks the user.
+// Only a trusted Skill may use a secret that is stored for one of its sites.
+func findSecret(ctx context.Context, home, name string, skill *skills.Skill, sites []string) (policy.Key, error) {
+	secret, found, err := config.FindKey(home, name, skill.Owner(), nil)
+	if !found && err == nil && skill.IsTrusted() {
+		secret, found, err = config.FindKey(home, name, "", sites)
+	}
+	if found {
+		return secret, nil
+	}
+	if !prompt.IsPossible() {
+		missing := fmt.Errorf("it needs the key %s: set that variable, or `qz secret set %[1]s --skill %s`", name, skill.Name)
+		return secret, errors.Join(missing, err)
+	}
+	secret, err = readSecret(ctx, name)
+	if err == nil && prompt.Yes(ctx, "Keep it in the keychain for this Skill?") {
+		chain := keychain.Chain{Home: home}
+		if err := chain.Set(keychain.Entry{Name: name, Skill: skill.Owner()}, secret.Value); err != nil {
+			progress(err.Error())
+		}
+	}
+	return secret, err
+}
