@@ -73,7 +73,7 @@ func listHeld(command *cobra.Command, out *output) error {
 	return out.print(strings.Join(lines, "\n"), append([]policy.Approval{}, status.Held...))
 }
 
-// heldText describes an action that is held for the user's approval.
+// heldText describes an action that is held for the person's approval.
 func heldText(held policy.Approval) string {
 	verb := "would"
 	if held.Handover {

@@ -149,7 +149,7 @@ func importCommand(out *output) *cobra.Command {
 			defer file.Close()
 			source, name = file, filepath.Base(args[1])
 		}
-		// The user may name any file or pipe. The daemon gets access only to a copy.
+		// The person may name any file or pipe. The daemon gets access only to a copy.
 		folder, err := temporaryFolder("")
 		if err != nil {
 			return err

@@ -53,7 +53,7 @@ func findingsText(findings []browser.Finding) string {
 }
 
 // checkDaemon connects to the daemon. If the driver and the browser are ready, it also opens a blank page:
-// in an empty profile, unless qz is set to attach to the user's browser.
+// in an empty profile, unless qz is set to attach to the person's browser.
 func checkDaemon(command *cobra.Command, home string, options config.Options, ready bool) []browser.Finding {
 	options.Isolated = options.Attach == ""
 	client := newClient(home, options)

@@ -64,10 +64,10 @@ func (o *output) fail(err error, isUsage bool) {
 	_ = o.write(false, "", failure)
 }
 
-// progress prints a message for the user on stderr.
+// progress prints a message for the person on stderr.
 func progress(message string) { fmt.Fprintln(os.Stderr, "qz: "+message) }
 
-// printNotes prints the notes that the user sent from the panel. A result's JSON has no place for them.
+// printNotes prints the notes that the person sent from the panel. A result's JSON has no place for them.
 func printNotes(result catalog.Result) {
 	for _, note := range result.Notes {
 		progress("from the person: " + note)

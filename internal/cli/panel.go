@@ -32,7 +32,7 @@ func panelCommand(out *output) *cobra.Command {
 	})
 }
 
-// openInBrowser opens an address in the user's default browser. Errors are ignored, as the address is also printed.
+// openInBrowser opens an address in the person's default browser. Errors are ignored, as the address is also printed.
 func openInBrowser(ctx context.Context, address string) {
 	program, args := "xdg-open", []string{address}
 	switch {

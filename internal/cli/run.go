@@ -91,7 +91,7 @@ func runCommand(out *output) *cobra.Command {
 	})
 }
 
-// allowRun gets the user's consent: to the model's service if the Skill needs a model, and to the Skill itself.
+// allowRun gets the person's consent: to the model's service if the Skill needs a model, and to the Skill itself.
 func allowRun(ctx context.Context, client *daemon.Client, library skills.Library, skill *skills.Skill, yes bool) error {
 	if !skill.HasFlow {
 		if err := agreeToModel(ctx, client, yes); err != nil {

@@ -17,7 +17,7 @@ import (
 	"qz/skills"
 )
 
-// askForIntake returns a Skill's arguments: the --intake answers, and what the user types for those that are missing.
+// askForIntake returns a Skill's arguments: the --intake answers, and what the person types for those that are missing.
 func askForIntake(ctx context.Context, skill *skills.Skill, answers []string) (table.Row, error) {
 	args := table.Row{}
 	for _, answer := range answers {
@@ -47,7 +47,7 @@ func askForIntake(ctx context.Context, skill *skills.Skill, answers []string) (t
 	return skill.Arguments(args)
 }
 
-// askForInput asks until the user types a valid value.
+// askForInput asks until the person types a valid value.
 func askForInput(ctx context.Context, input skills.Input) (json.RawMessage, error) {
 	ask := prompt.Line
 	if input.Type == "password" {
@@ -84,7 +84,7 @@ func addSecrets(ctx context.Context, home string, skill *skills.Skill, options *
 	return err
 }
 
-// findSecret looks in the environment and the keychain, and then asks the user.
+// findSecret looks in the environment and the keychain, and then asks the person.
 // Only a trusted Skill may use a secret that is stored for one of its sites.
 func findSecret(ctx context.Context, home, name string, skill *skills.Skill, sites []string) (policy.Key, error) {
 	secret, found, err := config.FindKey(home, name, skill.Owner(), nil)

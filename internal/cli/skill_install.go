@@ -65,8 +65,8 @@ func updateCommand(out *output) *cobra.Command {
 	})
 }
 
-// askConsent shows what a Skill may do, and returns nil if the user agrees.
-// added lists the capabilities that are new since the user last agreed.
+// askConsent shows what a Skill may do, and returns nil if the person agrees.
+// added lists the capabilities that are new since the person last agreed.
 func askConsent(ctx context.Context, skill *skills.Skill, added []string, question string, yes bool) error {
 	fmt.Fprintln(os.Stderr, skill.Summary())
 	if len(skill.Capabilities) == 0 {

@@ -1,4 +1,4 @@
-// Package prompt asks the user at a terminal. Questions go to stderr.
+// Package prompt asks the person at a terminal. Questions go to stderr.
 package prompt
 
 import (
@@ -16,7 +16,7 @@ const maxInputBytes = 64 << 10
 
 var lines = bufio.NewReader(os.Stdin)
 
-// IsPossible reports whether stdin is a terminal, so that the user can be asked.
+// IsPossible reports whether stdin is a terminal, so that the person can be asked.
 func IsPossible() bool { return term.IsTerminal(int(os.Stdin.Fd())) }
 
 // Line asks a question and reads one line.

@@ -29,7 +29,7 @@ type Server struct {
 	Variables []string `json:"-" toml:"env_vars"`
 }
 
-// Client is an MCP client's configuration for all of the user's projects.
+// Client is an MCP client's configuration for all of the person's projects.
 type Client struct {
 	// File lists the client's servers, and Guide is where qz's SKILL.md goes.
 	File, Guide string
@@ -91,7 +91,7 @@ func (c *Client) Snippet() (string, error) {
 }
 
 // AddServer adds qz to the client's file, and keeps every byte that is there.
-// It leaves an existing server called qz alone, because the user may have chosen its flags.
+// It leaves an existing server called qz alone, because the person may have chosen its flags.
 func (c *Client) AddServer() (added bool, err error) {
 	content, err := os.ReadFile(c.File)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -115,7 +115,7 @@ func (c *Client) AddServer() (added bool, err error) {
 // AddGuide writes this build's SKILL.md.
 func (c *Client) AddGuide() error { return replace(c.Guide, []byte(qz.Guide())) }
 
-// replace writes a file and keeps its permissions. A link, such as one into the user's dotfiles, stays a link.
+// replace writes a file and keeps its permissions. A link, such as one into the person's dotfiles, stays a link.
 func replace(path string, content []byte) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target

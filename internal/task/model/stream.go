@@ -18,7 +18,7 @@ import (
 // maxEventBytes is large because the last event of a Responses stream repeats the whole reply and every tool.
 const maxEventBytes = 32 << 20
 
-// client follows no redirect, which would send the API key and the pages to a service that the user has not agreed to.
+// client follows no redirect, which could send the API key and the pages to a service without consent.
 var client = &http.Client{
 	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 }
