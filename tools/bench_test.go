@@ -16,8 +16,9 @@ func BenchmarkReviewForm(b *testing.B) {
 }
 
 func BenchmarkClickOnAPageThatIsNeverIdle(b *testing.B) {
-	agent, _, _ := open(b, `<p id="clock"></p><button onclick="more.hidden = !more.hidden">Toggle</button><p id="more">More</p>
-		<script>setInterval(() => clock.textContent = Date.now(), 50); (async () => { for (;;) await fetch('/api?ms=20000') })()</script>`)
+	agent, _, _ := open(b, `<p id="clock"></p><button onclick="more.hidden = !more.hidden">Toggle</button>
+		<p id="more">More</p><script>setInterval(() => clock.textContent = Date.now(), 50);
+		(async () => { for (;;) await fetch('/api?ms=20000') })()</script>`)
 	for b.Loop() {
 		agent.Call("locate", `{"name": "Toggle", "action": "click"}`).OK("More")
 	}
@@ -33,7 +34,7 @@ func BenchmarkScreenshot(b *testing.B) {
 func BenchmarkBigTable(b *testing.B) {
 	for _, rows := range []int{1000, 10_000} {
 		agent, _, _ := open(b, ordersPage(rows))
-		for _, each := range [][3]string{
+		for _, each := range []struct{ name, tool, args string }{
 			{"reload", "tabs", `{"action": "reload"}`},
 			{"find", "find", `{"role": "button", "row": "Order 777"}`},
 			{"findByName", "find", `{"name": "Order 777"}`},
@@ -41,9 +42,9 @@ func BenchmarkBigTable(b *testing.B) {
 			{"click", "locate", `{"role": "button", "row": "Order 777", "action": "click"}`},
 			{"wholeTree", "read", `{"mode": "tree"}`},
 		} {
-			b.Run(fmt.Sprintf("%d/%s", rows, each[0]), func(b *testing.B) {
+			b.Run(fmt.Sprintf("%d/%s", rows, each.name), func(b *testing.B) {
 				for b.Loop() {
-					agent.Call(each[1], "%s", each[2]).OK()
+					agent.Call(each.tool, "%s", each.args).OK()
 				}
 			})
 		}

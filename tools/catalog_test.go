@@ -2,25 +2,24 @@ package tools
 
 import (
 	"encoding/json"
-	"flag"
 	"fmt"
-	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	"qz"
+	"qz/internal/dev/snapshot"
 )
 
-var update = flag.Bool("update", false, "rewrite docs/tools.md from the catalog")
-
 func TestSchemasAreFlatAndPlain(t *testing.T) {
-	traps := regexp.MustCompile(`"(oneOf|anyOf|allOf|\$ref|additionalProperties)"|"type":\[|:true|:\{\}`)
+	// Some clients or model services refuse each of these.
+	unsupported := regexp.MustCompile(`"(oneOf|anyOf|allOf|\$ref|additionalProperties)"|"type":\[|:true|:\{\}`)
 	for _, spec := range Catalog().Specs() {
 		schema, err := json.Marshal(spec.Schema)
-		if trap := traps.Find(schema); err != nil || trap != nil {
-			t.Errorf("%s has %s (%v): %s", spec.Name, trap, err, schema)
+		if found := unsupported.Find(schema); err != nil || found != nil {
+			t.Errorf("%s has %s (%v): %s", spec.Name, found, err, schema)
 		}
 		if spec.Title == "" || spec.Doc == "" || !strings.Contains(qz.Guide(), "`"+spec.Name) {
 			t.Errorf("%s lacks a title, a description or a place in SKILL.md", spec.Name)
@@ -30,7 +29,8 @@ func TestSchemasAreFlatAndPlain(t *testing.T) {
 
 func TestReferenceIsCurrent(t *testing.T) {
 	var reference strings.Builder
-	reference.WriteString("# Tools\n\nMade from the catalog by `go test ./tools -run Reference -update`. [behaviour.md](behaviour.md) has the rules that all tools share.\n")
+	reference.WriteString("# Tools\n\nMade from the catalog by `go test ./tools -run Reference -update`. " +
+		"[behaviour.md](behaviour.md) has the rules that all tools share.\n")
 	for _, spec := range Catalog().Specs() {
 		fmt.Fprintf(&reference, "\n## %s\n\n%s\n\n| argument | type | |\n|---|---|---|\n", spec.Name, spec.Doc)
 		for _, name := range spec.Schema.PropertyOrder {
@@ -45,13 +45,31 @@ func TestReferenceIsCurrent(t *testing.T) {
 			fmt.Fprintf(&reference, "| `%s` | %s | %s |\n", name, kind, property.Description)
 		}
 	}
-	const path = "../docs/tools.md"
-	if *update {
-		if err := os.WriteFile(path, []byte(reference.String()), 0o644); err != nil {
+	snapshot.Check(t, "../docs/tools.md", reference.String())
+}
+
+// Clients and saved Skills depend on the schemas, so every change to one must be deliberate.
+func TestSchemasMatchTheirSnapshots(t *testing.T) {
+	const folder = "../testdata/schemas"
+	var files []string
+	for _, spec := range Catalog().Specs() {
+		encoded, err := json.MarshalIndent(map[string]any{
+			"title":       spec.Title,
+			"description": spec.Doc,
+			"readOnly":    spec.ReadOnly,
+			"inputSchema": spec.Schema,
+		}, "", "  ")
+		if err != nil {
 			t.Fatal(err)
 		}
+		file := filepath.Join(folder, spec.Name+".json")
+		snapshot.Check(t, file, string(encoded)+"\n")
+		files = append(files, file)
 	}
-	if kept, err := os.ReadFile(path); string(kept) != reference.String() {
-		t.Errorf("%s is out of date (%v); run: go test ./tools -run Reference -update", path, err)
+	committed, _ := filepath.Glob(filepath.Join(folder, "*.json"))
+	for _, file := range committed {
+		if !slices.Contains(files, file) {
+			t.Errorf("the tool of %s is gone", file)
+		}
 	}
 }

@@ -23,13 +23,15 @@ func TestAContainedBrowserWorksAndHasOnlyItsProxy(t *testing.T) {
 	agent.Call("tabs", `{"url": %q, "timeout": 60}`, site.URL).OK("Get")
 	agent.Call("locate", `{"type": "file", "action": "upload", "files": ["note.txt"]}`).OK()
 	site.Saw(t, `"noted"`)
-	if content, err := os.ReadFile(agent.Call("locate", `{"name": "Get", "action": "click"}`).OK().Match(`downloaded: (\S+)`)); string(content) != "the file's content" {
+	download := agent.Call("locate", `{"name": "Get", "action": "click"}`).OK().Match(`downloaded: (\S+)`)
+	if content, err := os.ReadFile(download); string(content) != "the file's content" {
 		t.Errorf("the download has %q: %v", content, err)
 	}
 	agent.Call("screenshot", `{}`).OK()
 	agent.Call("tabs", `{"url": %q}`, site.OtherURL).Fails("SECURITY_GUARDRAIL_BLOCKED")
 
-	started := slices.DeleteFunc(containedBrowsers(), func(process string) bool { return slices.Contains(before, process) })
+	wasThere := func(process string) bool { return slices.Contains(before, process) }
+	started := slices.DeleteFunc(containedBrowsers(), wasThere)
 	if len(started) != 1 {
 		t.Fatalf("the contained browsers are %v", started)
 	}
@@ -37,18 +39,19 @@ func TestAContainedBrowserWorksAndHasOnlyItsProxy(t *testing.T) {
 	if theirs, err := os.Readlink(filepath.Join(started[0], "ns/net")); theirs == own || err != nil {
 		t.Errorf("its network is %s: %v", theirs, err)
 	}
-	person, _ := os.UserHomeDir()
-	for path, visible := range map[string]bool{options.Files: true, person: false, agent.Workspace: false} {
+	userHome, _ := os.UserHomeDir()
+	for path, visible := range map[string]bool{options.Files: true, userHome: false, agent.Workspace: false} {
 		if _, err := os.Stat(started[0] + "/root" + path); (err == nil) != visible {
 			t.Errorf("%s: %v", path, err)
 		}
 	}
-	if agent.Leave(); !rig.Eventually(func() bool { return !slices.Contains(containedBrowsers(), started[0]) }) {
+	agent.Leave()
+	if !rig.Eventually(func() bool { return !slices.Contains(containedBrowsers(), started[0]) }) {
 		t.Error("the browser outlived its session")
 	}
 }
 
-// containedBrowsers lists the /proc folders of the processes that start one inside its walls.
+// containedBrowsers lists the /proc folders of the processes that start a browser inside its sandbox.
 func containedBrowsers() []string {
 	all, _ := filepath.Glob("/proc/[0-9]*")
 	return slices.DeleteFunc(all, func(process string) bool {

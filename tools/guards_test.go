@@ -27,8 +27,8 @@ func confinedTo(site string) config.Options {
 
 // tripwire counts what reaches one loopback port, by TCP or UDP.
 type tripwire struct {
-	place string
-	trips atomic.Int32
+	address string
+	trips   atomic.Int32
 }
 
 func newTripwire(t *testing.T) *tripwire {
@@ -36,8 +36,8 @@ func newTripwire(t *testing.T) *tripwire {
 	if err != nil {
 		t.Fatal(err)
 	}
-	wire := &tripwire{place: stream.Addr().String()}
-	packets, err := new(net.ListenConfig).ListenPacket(t.Context(), "udp", wire.place)
+	wire := &tripwire{address: stream.Addr().String()}
+	packets, err := new(net.ListenConfig).ListenPacket(t.Context(), "udp", wire.address)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -56,7 +56,8 @@ func newTripwire(t *testing.T) *tripwire {
 	return wire
 }
 
-var waysOut = map[string]string{
+// escapePages try to reach the address in ?to= by the means that the URL's fragment names.
+var escapePages = map[string]string{
 	"index.html": `<p id="state"></p><script>
 		const to = new URLSearchParams(location.search).get('to');
 		const ways = {
@@ -71,35 +72,45 @@ var waysOut = map[string]string{
 				const peer = new RTCPeerConnection({iceServers: [{urls, username: 'a', credential: 'b'}]});
 				peer.createDataChannel('');
 				await peer.setLocalDescription();
-				await new Promise(ended => { setTimeout(ended, 3000); peer.onicecandidate = event => event.candidate || ended() });
+				await new Promise(ended => {
+					setTimeout(ended, 3000);
+					peer.onicecandidate = event => event.candidate || ended();
+				});
 			},
 		};
-		ways[location.hash.slice(1)]().then(() => state.textContent = 'Tried', error => state.textContent = error)</script>`,
-	"worker.js": `onmessage = event => event.waitUntil(fetch('http://' + event.data, {mode: 'no-cors'}).catch(() => {}).then(() => event.source.postMessage(0)))`,
+		ways[location.hash.slice(1)]().then(() => state.textContent = 'Tried', error => state.textContent = error)
+		</script>`,
+	"worker.js": `onmessage = event => event.waitUntil(fetch('http://' + event.data, {mode: 'no-cors'})
+		.catch(() => {}).then(() => event.source.postMessage(0)))`,
 }
 
 func TestWorkersSocketsAndWebRTCAreConfined(t *testing.T) {
+	t.Parallel()
 	for _, way := range []string{"socket", "worker", "webrtc"} {
 		t.Run(way, func(t *testing.T) {
-			site, wire := rig.NewSite(t, waysOut), newTripwire(t)
+			t.Parallel()
+			site, wire := rig.NewSite(t, escapePages), newTripwire(t)
 			try := func(options config.Options) *rig.Agent {
 				agent := shared.Agent(t, options)
-				agent.Call("tabs", `{"url": "%s/?to=%s#%s"}`, site.URL, wire.place, way).OK()
+				agent.Call("tabs", `{"url": "%s/?to=%s#%s"}`, site.URL, wire.address, way).OK()
 				agent.Call("expect", `{"text": "Tried", "timeout": 20}`).OK()
 				return agent
 			}
 			agent := try(confinedTo(site.URL))
-			if !rig.Eventually(func() bool { return strings.Contains(agent.Call("logs", `{"kind": "refused"}`).Text, wire.place) }) {
+			isLogged := func() bool { return strings.Contains(agent.Call("logs", `{"kind": "refused"}`).Text, wire.address) }
+			if !rig.Eventually(isLogged) {
 				t.Error("the refusal is not in the logs")
 			}
 			log, _ := os.ReadFile(filepath.Join(agent.Workspace, ".qz/out/receipts/browser-proxy.log"))
-			if lines := regexp.MustCompile(`^(\S+ s\d+ ` + wire.place + ` outside this session's sites and hosts\n)+$`); !lines.Match(log) {
+			lines := regexp.MustCompile(`^(\S+ s\d+ ` + wire.address + ` outside this session's sites and hosts\n)+$`)
+			if !lines.Match(log) {
 				t.Errorf("the refusal log has %q", log)
 			}
 			if trips := wire.trips.Load(); trips > 0 {
 				t.Fatalf("it got out %d times", trips)
 			}
-			if try(config.Options{Isolated: true}); !rig.Eventually(func() bool { return wire.trips.Load() > 0 }) {
+			try(config.Options{Isolated: true})
+			if !rig.Eventually(func() bool { return wire.trips.Load() > 0 }) {
 				t.Error("unconfined, the same page must get out")
 			}
 		})
@@ -107,8 +118,12 @@ func TestWorkersSocketsAndWebRTCAreConfined(t *testing.T) {
 }
 
 func TestABlockHoldsForTheWholeLastingProfile(t *testing.T) {
-	site := rig.NewSite(t, map[string]string{"index.html": `<button onclick="fetch('http://$ELSE/hit?sent', {mode: 'no-cors'})">Load</button>`})
-	other, blocker := shared.Agent(t, config.Options{}), shared.Agent(t, config.Options{Reach: policy.Reach{Block: []string{site.Else}}})
+	t.Parallel()
+	site := rig.NewSite(t, map[string]string{
+		"index.html": `<button onclick="fetch('http://$ELSE/hit?sent', {mode: 'no-cors'})">Load</button>`,
+	})
+	other := shared.Agent(t, config.Options{})
+	blocker := shared.Agent(t, config.Options{Reach: policy.Reach{Block: []string{site.Else}}})
 	const load = `{"name": "Load", "action": "click"}`
 	other.Call("tabs", `{"url": "http://%s"}`, site.Shop).OK()
 	other.Call("locate", load).OK()
@@ -122,6 +137,7 @@ func TestABlockHoldsForTheWholeLastingProfile(t *testing.T) {
 }
 
 func TestARateSpacesNavigationsHoweverTheyAreMade(t *testing.T) {
+	t.Parallel()
 	var mu sync.Mutex
 	var visits []time.Time
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
@@ -133,7 +149,9 @@ func TestARateSpacesNavigationsHoweverTheyAreMade(t *testing.T) {
 	defer server.Close()
 	began := time.Now()
 	agent := shared.Agent(t, config.Options{Isolated: true, Reach: policy.Reach{Rates: []string{"localhost=1"}}})
-	agent.Call("script", `{"code": "const [page] = await Promise.all([1, 2, 3].map(() => qz.openTab('%s'))); await page.locator({name: 'Next'}).click()"}`, server.URL).OK()
+	const code = `const [page] = await Promise.all([1, 2, 3].map(() => qz.openTab(args.site)));
+		await page.locator({name: 'Next'}).click()`
+	agent.Call("script", `{"code": %q, "args": {"site": %q}}`, code, server.URL).OK()
 	mu.Lock()
 	for at, visit := range visits {
 		if early := time.Duration(at)*time.Second - visit.Sub(began); early > 0 || len(visits) != 4 {
@@ -145,26 +163,33 @@ func TestARateSpacesNavigationsHoweverTheyAreMade(t *testing.T) {
 	slow.Call("tabs", `{"url": %q, "timeout": 3}`, server.URL).Fails("NAVIGATION_FAILED", "the rate for its host")
 }
 
-// Two secrets of one length, in a font of one width, must give the very same picture.
+// Two secrets of the same length, in a monospace font, must give exactly the same picture.
 func TestAScreenshotShowsNothingOfASecret(t *testing.T) {
+	t.Parallel()
 	site := rig.NewSite(t, map[string]string{
-		"index.html": `<style>* { font: 20px monospace; caret-color: transparent } #made::after { content: attr(title) } #fancy { text-shadow: 3px 9px red;
-			-webkit-text-stroke: 1px blue; background: linear-gradient(red, blue) text; -webkit-text-fill-color: transparent }</style>
-			<input aria-label="Key" oninput="show(value)"> <input id="hint" style="background: none !important"> <select id="list"></select> <div id="out"></div> <div id="host"></div>
+		"index.html": `<style>* { font: 20px monospace; caret-color: transparent } #made::after { content: attr(title) }
+			#fancy { text-shadow: 3px 9px red; -webkit-text-stroke: 1px blue;
+				background: linear-gradient(red, blue) text; -webkit-text-fill-color: transparent }</style>
+			<input aria-label="Key" oninput="show(value)"> <input id="hint" style="background: none !important">
+			<select id="list"></select> <div id="out"></div> <div id="host"></div>
 			<iframe id="frame" style="transform: rotate(9deg)"></iframe> <p id="far" style="margin-top: 100vh"></p><script>
 			const root = host.attachShadow({mode: 'closed'});
 			const show = key => {
-				out.innerHTML = '<p>Your key is KEY.<p><b>' + key.slice(0, 3) + '</b>' + key.slice(3) + '<p id=made title=KEY><p id=fancy>KEY</p>' +
-					'<svg height=30><text y=20>KEY</text></svg><textarea>KEY</textarea><img alt=KEY><div contenteditable>KEY</div>';
+				out.innerHTML = '<p>Your key is KEY.<p><b>' + key.slice(0, 3) + '</b>' + key.slice(3) +
+					'<p id=made title=KEY><p id=fancy>KEY</p><svg height=30><text y=20>KEY</text></svg>' +
+					'<textarea>KEY</textarea><img alt=KEY><div contenteditable>KEY</div>';
 				out.innerHTML = out.innerHTML.replaceAll('KEY', key);
 				list.append(new Option(key));
-				hint.placeholder = root.textContent = far.textContent = key;
+				hint.addressholder = root.textContent = far.textContent = key;
 				frame.src = 'http://$ELSE/frame.html#' + key;
 			}</script>`,
 		"frame.html": `<body style="font: 20px monospace"><script>document.write(location.hash.slice(1))</script>`,
 	})
 	picture := func(value string, isSecret bool) []byte {
-		options := config.Options{Reach: policy.Reach{Sites: []string{site.Shop, site.Else}}, Keys: []policy.Key{{Name: "KEY", Value: value}}}
+		options := config.Options{
+			Reach: policy.Reach{Sites: []string{site.Shop, site.Else}},
+			Keys:  []policy.Key{{Name: "KEY", Value: value}},
+		}
 		given := `"secret": "KEY"`
 		if !isSecret {
 			options.Keys, given = nil, fmt.Sprintf(`"value": %q`, value)
@@ -185,18 +210,24 @@ func TestAScreenshotShowsNothingOfASecret(t *testing.T) {
 }
 
 func TestAScriptWaitsForItsApproval(t *testing.T) {
-	site := rig.NewSite(t, map[string]string{"index.html": `<input aria-label="Name"><button onclick="hit('paid')">Pay</button>`})
+	t.Parallel()
+	site := rig.NewSite(t, map[string]string{
+		"index.html": `<input aria-label="Name"><button onclick="hit('paid')">Pay</button>`,
+	})
 	agent := shared.Agent(t, config.Options{Isolated: true, Confirm: "always"})
 	var asked []string
-	agent.Progress = func(news string) {
-		if id := regexp.MustCompile(`ap_\w+`).FindString(news); id != "" {
+	agent.Progress = func(message string) {
+		if id := regexp.MustCompile(`ap_\w+`).FindString(message); id != "" {
 			asked = append(asked, id)
 			site.Saw(t, slices.Repeat([]string{`"paid"`}, len(asked)-1)...)
 			agent.Answer(id, policy.ApprovedOnce)
 		}
 	}
-	agent.Call("script", `{"code": "const page = await qz.openTab('%s'); for (const _ of 'ab') await page.locator({name: 'Pay'}).click()"}`, site.URL).OK()
-	if site.Saw(t, `"paid"`); len(asked) != 2 {
+	const code = `const page = await qz.openTab(args.site);
+		for (const _ of 'ab') await page.locator({name: 'Pay'}).click()`
+	agent.Call("script", `{"code": %q, "args": {"site": %q}}`, code, site.URL).OK()
+	site.Saw(t, `"paid"`)
+	if len(asked) != 2 {
 		t.Errorf("it asked %v", asked)
 	}
 }

@@ -1,32 +1,55 @@
 package tools
 
 import (
+	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"testing"
 
 	"qz/internal/browser/engine/contain"
 	"qz/internal/config"
+	"qz/internal/dev/leak"
+	"qz/internal/dev/race"
 	"qz/internal/dev/rig"
 	"qz/internal/script"
 )
 
+// shared is the rig of all the tests. They share its browser, and also its tables and Skills.
 var shared *rig.Rig
 
 func TestMain(m *testing.M) {
 	script.ServeIfChild()
 	contain.ServeIfLauncher()
-	var err error
-	if shared, err = rig.New(Catalog()); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
+
+	// Each round of -count gets a new rig, so that it does not find the tables and Skills of the round before.
+	flag.Parse()
+	count := flag.Lookup("test.count").Value
+	rounds := count.(flag.Getter).Get().(uint)
+	_ = count.Set("1")
+	code := 0
+	for range rounds {
+		roundCode, err := runRound(m)
+		if err != nil {
+			fmt.Fprintln(os.Stderr, err)
+			roundCode = 1
+		}
+		code = max(code, roundCode)
+	}
+	os.Exit(leak.Check(code))
+}
+
+func runRound(m *testing.M) (int, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return 0, err
+	}
+	shared, err = rig.New(Catalog())
+	if err != nil {
+		return 0, err
 	}
 	code := m.Run()
-	if err := shared.Close(); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		code = 1
-	}
-	os.Exit(code)
+	return code, errors.Join(shared.Close(), race.ChildReports(self))
 }
 
 // open serves one page and opens it in an empty profile.

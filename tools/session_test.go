@@ -15,16 +15,20 @@ import (
 )
 
 func TestJournalKnowsElementsAndNoPasswords(t *testing.T) {
+	t.Parallel()
 	agent, _, view := open(t, `<table><tr><td>Ada<td><select aria-label="Grade"><option>A<option>B</select></table>
 		<form><input aria-label="User"><input name="key" aria-label="Key" type="password"><button>Go</button></form>`)
-	agent.Call("locate", `{"steps": [{"target": %q, "action": "select", "value": "B"}, {"name": "User", "action": "fill", "value": "ada"},
+	agent.Call("locate", `{"steps": [{"target": %q, "action": "select", "value": "B"},
+		{"name": "User", "action": "fill", "value": "ada"},
 		{"name": "Key", "action": "fill", "value": "p@ss w\u00f6rd"}]}`, view.Handle("Grade")).OK()
 	agent.Call("locate", `{"action": "type", "value": "more-of-it"}`).OK()
-	agent.Call("locate", `{"name": "Kye", "action": "fill", "value": "mistyped", "timeout": 0.2}`).Fails("ELEMENT_NOT_FOUND")
+	agent.Call("locate", `{"name": "Kye", "action": "fill", "value": "mistyped", "timeout": 0.2}`).
+		Fails("ELEMENT_NOT_FOUND")
 	agent.Call("expect", `{"name": "Key", "value": "guessed", "timeout": 0.2}`).Fails("EXPECTATION_FAILED")
 	agent.Call("locate", `{"action": "press", "value": "pressed-by-mistake"}`).Fails("INVALID_ARGUMENTS")
 	agent.Call("locate", `{"name": "Key", "action": "fill", "value": "p@ss w\u00f6rd"}`).OK()
-	agent.Call("evaluate", `{"code": "fetch('/api', {method: 'POST', body: new FormData(document.forms[0])}).then(() => 1)"}`).OK()
+	const post = `fetch('/api', {method: 'POST', body: new FormData(document.forms[0])}).then(() => 1)`
+	agent.Call("evaluate", `{"code": %q}`, post).OK()
 	agent.Call("logs", `{"request": 2}`).OK(`name="key"`).Lacks("p@ss")
 	agent.Call("locate", `{"name": "Go", "action": "click"}`).OK("?key=(hidden)")
 	owner, _ := agent.Session("")
@@ -32,32 +36,40 @@ func TestJournalKnowsElementsAndNoPasswords(t *testing.T) {
 	if err != nil || len(entries) != 10 {
 		t.Fatalf("%d entries, %v", len(entries), err)
 	}
-	want := store.Element{Step: 1, Handle: view.Handle("Grade"), Role: "combobox", Name: "Grade", Row: "Ada", Tag: "select",
-		Query: &durable.Query{Role: "combobox", Name: "Grade", Row: "Ada", RowTexts: []string{"Ada"}}}
-	if filled := entries[1]; len(filled.Elements) != 3 || !reflect.DeepEqual(filled.Elements[0], want) || !strings.Contains(string(filled.Args), `"value":"ada"`) {
+	want := store.Element{
+		Step: 1, Handle: view.Handle("Grade"), Role: "combobox", Name: "Grade", Row: "Ada", Tag: "select",
+		Query: &durable.Query{Role: "combobox", Name: "Grade", Row: "Ada", RowTexts: []string{"Ada"}},
+	}
+	filled := entries[1]
+	keptUser := strings.Contains(string(filled.Args), `"value":"ada"`)
+	if len(filled.Elements) != 3 || !reflect.DeepEqual(filled.Elements[0], want) || !keptUser {
 		elements, _ := json.Marshal(filled.Elements)
 		t.Errorf("the entry has %s and %s", filled.Args, elements)
 	}
 	stored, _ := json.Marshal(entries)
-	if entries[3].Code != "ELEMENT_NOT_FOUND" || slices.ContainsFunc([]string{"p@ss", "p%40ss", "more-of-it", "mistyped", "guessed", "by-mistake"}, func(secret string) bool {
-		return strings.Contains(string(stored), secret)
-	}) {
+	passwords := []string{"p@ss", "p%40ss", "more-of-it", "mistyped", "guessed", "by-mistake"}
+	isStored := func(password string) bool { return strings.Contains(string(stored), password) }
+	if entries[3].Code != "ELEMENT_NOT_FOUND" || slices.ContainsFunc(passwords, isStored) {
 		t.Errorf("the journal is %s", stored)
 	}
 }
 
 func TestCallsOnATabQueueWhileOtherTabsGoOn(t *testing.T) {
-	const page = `<button onclick="hit('pressed')">Press</button><script>onstorage = () => document.body.append('Signalled')</script>`
+	t.Parallel()
+	const page = `<button onclick="hit('pressed')">Press</button>
+		<script>onstorage = () => document.body.append('Signalled')</script>`
 	agent, site, _ := open(t, page)
 	agent.Call("tabs", `{"action": "reload", "alias": "busy"}`).OK()
 	agent.Call("tabs", `{"url": %q, "alias": "free"}`, site.URL).OK()
 	var waiting sync.WaitGroup
 	var waited rig.Reply
 	waiting.Go(func() {
-		waited = agent.Call("locate", `{"tab": "busy", "timeout": 60, "steps": [{"name": "Press", "action": "click"}, {"pattern": "Signalled"}]}`)
+		waited = agent.Call("locate", `{"tab": "busy", "timeout": 60,
+			"steps": [{"name": "Press", "action": "click"}, {"pattern": "Signalled"}]}`)
 	})
 	site.Saw(t, `"pressed"`)
-	agent.Call("locate", `{"tab": "busy", "name": "Press", "action": "click", "timeout": 0.3}`).Fails("TOOL_TIMEOUT", "busy with an earlier call")
+	agent.Call("locate", `{"tab": "busy", "name": "Press", "action": "click", "timeout": 0.3}`).
+		Fails("TOOL_TIMEOUT", "busy with an earlier call")
 	agent.Call("evaluate", `{"tab": "free", "code": "localStorage.signal = 1"}`).OK()
 	waiting.Wait()
 	waited.OK()
@@ -65,6 +77,7 @@ func TestCallsOnATabQueueWhileOtherTabsGoOn(t *testing.T) {
 }
 
 func TestAnActionNeverLandsInAnotherTab(t *testing.T) {
+	t.Parallel()
 	agent, site, _ := open(t, `<button onclick="hit('pressed')">Press</button>
 		<script>if (location.search) setTimeout(close, 1500)</script><a href="?closing" target="_blank">Open</a>`)
 	popup := agent.Call("locate", `{"name": "Open", "action": "click"}`).OK().Match(`new tab: (t\d+)`)
@@ -76,9 +89,11 @@ func TestAnActionNeverLandsInAnotherTab(t *testing.T) {
 }
 
 func TestADialogClosedByOtherMeansIsForgotten(t *testing.T) {
+	t.Parallel()
 	site := rig.NewSite(t, map[string]string{
-		// A frame in another process stops only itself, so its parent can take it away.
-		"index.html": `<iframe src="$OTHER/frame.html"></iframe><script>onmessage = () => setTimeout(() => location = '/next.html', 1500)</script>`,
+		// A dialog in a frame of another process blocks only that frame, so the parent can navigate away.
+		"index.html": `<iframe src="$OTHER/frame.html"></iframe>
+			<script>onmessage = () => setTimeout(() => location = '/next.html', 1500)</script>`,
 		"frame.html": `<button onclick="parent.postMessage(0, '*'); setTimeout(alert, 50, 'Soon gone')">Alert</button>`,
 		"next.html":  `<button onclick="hit('pressed')">Press</button><script>hit('arrived')</script>`,
 	})
@@ -91,21 +106,27 @@ func TestADialogClosedByOtherMeansIsForgotten(t *testing.T) {
 	site.Saw(t, `"pressed"`)
 }
 
-func TestAFloodOfLinesBuriesNoFailure(t *testing.T) {
+// This test is not parallel, because its flood keeps the shared driver busy.
+func TestAFloodOfLinesHidesNoFailure(t *testing.T) {
 	agent, _, _ := open(t, `<button onclick="fetch('/api?status=502').then(() => {
 		for (let line = 0; line < 50000; line++) console.log('line', line);
 		this.textContent = 'Flooded' })">Flood</button>`)
-	agent.Call("locate", `{"name": "Flood", "action": "click", "timeout": 300}`).OK("request failed: GET /api?status=502", "Flooded")
+	agent.Call("locate", `{"name": "Flood", "action": "click", "timeout": 300}`).
+		OK("request failed: GET /api?status=502", "Flooded")
 	agent.Call("logs", `{}`).OK("older entries are no longer kept").Match(`untrusted data>\n#\d+ GET /api\?status=502`)
 }
 
+// This test is not parallel, so that it runs before the tests that look up other names on purpose.
 func TestTheBrowserAsksForNothingOfItsOwn(t *testing.T) {
-	site := rig.NewSite(t, map[string]string{"index.html": `<form><input name="email"><input name="name"><input type="password"><button>Go</button></form>`})
+	site := rig.NewSite(t, map[string]string{
+		"index.html": `<form><input name="email"><input name="name"><input type="password"><button>Go</button></form>`,
+	})
 	agent := shared.Agent(t, config.Options{})
 	agent.Call("tabs", `{"url": %q}`, site.URL).OK()
 	agent.Call("locate", `{"type": "password", "action": "fill", "value": "correct horse", "submit": true}`).OK()
 	agent.Call("expect", `{"text": "Never", "timeout": 3}`).Fails("EXPECTATION_FAILED")
-	if names := slices.DeleteFunc(shared.Resolved(), func(name string) bool { return strings.HasSuffix(name, ".test") }); len(names) > 0 {
+	names := slices.DeleteFunc(shared.Resolved(), func(name string) bool { return strings.HasSuffix(name, ".test") })
+	if len(names) > 0 {
 		t.Errorf("it looked up %v", names)
 	}
 }

@@ -2,6 +2,7 @@ package tools
 
 import (
 	"encoding/json"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -17,11 +18,13 @@ import (
 
 // TestTranscripts plays testdata/transcripts, whose format docs/development.md describes.
 func TestTranscripts(t *testing.T) {
+	t.Parallel()
 	playAll(t, "../testdata/transcripts/*.txtar", nil)
 }
 
 // TestComponentLibraries plays transcripts on real libraries from npm.
 func TestComponentLibraries(t *testing.T) {
+	t.Parallel()
 	playAll(t, "../testdata/libraries/*.txtar", rig.Apps(t))
 }
 
@@ -38,38 +41,37 @@ func playAll(t *testing.T, pattern string, moreFiles map[string]string) {
 				t.Fatal(err)
 			}
 			files := map[string]string{}
-			for name, content := range moreFiles {
-				files[name] = content
-			}
+			maps.Copy(files, moreFiles)
 			for _, file := range archive.Files {
 				files[file.Name] = string(file.Data)
 			}
 			player := player{t: t, site: rig.NewSite(t, files), files: files}
-			player.become("--isolated")
+			player.startClient("--isolated")
 			player.play(string(archive.Comment))
 		})
 	}
 }
 
+// player runs the lines of one transcript.
 type player struct {
 	t         *testing.T
 	site      *rig.Site
 	agent     *rig.Agent
 	last      rig.Reply
 	files     map[string]string
-	keys      []policy.Key
+	secrets   []policy.Key
 	forbidden []string
-	// names holds $name and its value, in turn.
+	// names alternates a $name and its value, newest first.
 	names []string
 }
 
-// become starts a client with session flags, the keys so far and a workspace of its own.
-func (p *player) become(flags string) {
-	options := config.Options{Keys: p.keys}
+// startClient goes on as a new client, with session flags, the secrets given so far and a workspace of its own.
+func (p *player) startClient(flags string) {
+	options := config.Options{Keys: p.secrets}
 	if err := options.Flags().Parse(strings.Fields(flags)); err != nil {
 		p.t.Fatal(err)
 	}
-	p.agent, p.keys = shared.Agent(p.t, options), nil
+	p.agent, p.secrets = shared.Agent(p.t, options), nil
 	p.names = append([]string{"$WORK", p.agent.Workspace}, p.names...)
 	for name, content := range p.files {
 		if own, ok := strings.CutPrefix(name, "workspace/"); ok {
@@ -88,12 +90,12 @@ func (p *player) play(script string) {
 			continue
 		}
 		word, rest, _ := strings.Cut(line, " ")
-		p.obey(word, rest)
+		p.runLine(word, rest)
 	}
 	p.site.Saw(p.t)
 }
 
-func (p *player) obey(word, rest string) {
+func (p *player) runLine(word, rest string) {
 	first, second, _ := strings.Cut(rest, " ")
 	switch word {
 	case ">":
@@ -102,9 +104,9 @@ func (p *player) obey(word, rest string) {
 		tool, args, _ := strings.Cut(second, " ")
 		p.call(tool, args).Fails(first)
 	case "key":
-		p.keys = append(p.keys, policy.Key{Name: first, Value: second})
+		p.secrets = append(p.secrets, policy.Key{Name: first, Value: second})
 	case "as":
-		p.become(rest)
+		p.startClient(rest)
 	case "answer":
 		p.agent.Answer(p.last.Match(`ap_\w+`), policy.Verdict(first))
 	case "never":
@@ -138,7 +140,7 @@ func (p *player) obey(word, rest string) {
 	}
 }
 
-// call also checks what holds of every result.
+// call runs a tool, and checks the rules that every result must follow.
 func (p *player) call(tool, args string) rig.Reply {
 	p.last = p.agent.CallIn(p.t.Context(), tool, args)
 	text := p.last.Steady()

@@ -17,17 +17,20 @@ import (
 )
 
 func TestDemo(t *testing.T) {
-	newComputer(t).want(0, []string{"demo"}, "8 fields read back", "received the whole claim: 3 calls")
+	t.Parallel()
+	sharedComputer(t).want(0, []string{"demo"}, "8 fields read back", "received the whole claim: 3 calls")
 }
 
 func TestCallKeepsItsTabsAndExitCodes(t *testing.T) {
+	t.Parallel()
 	c := newComputer(t)
 	c.want(0, []string{"status"}, "not running")
 	c.want(0, []string{"stop"}, "was not running")
 	c.want(0, []string{"call", "tabs", `{"url": "` + c.site.URL + `"}`}, `button "Press" [t1.1]`)
 	c.want(0, []string{"call", "locate", `{"target": "t1.1", "action": "click"}`}, "Done")
 	c.site.Saw(t, `"pressed"`)
-	c.want(0, []string{"call", "find", `{"role": "button"}`, "--json"}, `{"ok":true,"result":{"matches":[{"target":"uid:t1.1"`)
+	c.want(0, []string{"call", "find", `{"role": "button"}`, "--json"},
+		`{"ok":true,"result":{"matches":[{"target":"uid:t1.1"`)
 	c.want(0, []string{"status"}, "t1 Press")
 	c.want(1, []string{"call", "find", `{"rol": "button"}`, "--json"}, `{"ok":false,"result":{"code":"INVALID_ARGUMENTS"`)
 	c.want(1, []string{"call", "nothing"}, "The tools are: tabs")
@@ -35,7 +38,8 @@ func TestCallKeepsItsTabsAndExitCodes(t *testing.T) {
 	c.want(2, []string{"call"})
 	c.want(2, []string{"nothing"}, "unknown command")
 	c.want(2, []string{"mcp", "--isolated", "--attach"}, "cannot be --isolated")
-	c.want(1, []string{"call", "tabs", `{"url": "about:blank"}`, "--isolated", "--browser", "/no/such/browser"}, "BROWSER_UNAVAILABLE", "/no/such/browser")
+	c.want(1, []string{"call", "tabs", `{"url": "about:blank"}`, "--isolated", "--browser", "/no/such/browser"},
+		"BROWSER_UNAVAILABLE", "/no/such/browser")
 
 	elsewhere := *c
 	elsewhere.work = t.TempDir()
@@ -44,7 +48,8 @@ func TestCallKeepsItsTabsAndExitCodes(t *testing.T) {
 }
 
 func TestReadPrintsTheWholePage(t *testing.T) {
-	c := newComputer(t)
+	t.Parallel()
+	c := sharedComputer(t)
 	var page, want strings.Builder
 	for line := range 3000 {
 		fmt.Fprintf(&page, "<p>Line %d has a 😀 in the middle of it.", line)
@@ -59,9 +64,10 @@ func TestReadPrintsTheWholePage(t *testing.T) {
 }
 
 func TestInterruptExitsWith130(t *testing.T) {
-	c := newComputer(t)
+	t.Parallel()
+	c := sharedComputer(t)
 	c.want(0, []string{"call", "tabs", `{"url": "` + c.site.URL + `"}`})
-	waiting := c.command("call", "locate", `{"timeout": 600, "steps": [{"name": "Press", "action": "click"}, {"name": "Never"}]}`)
+	waiting := c.command("call", "locate", pressAndWait)
 	if err := waiting.Start(); err != nil {
 		t.Fatal(err)
 	}
@@ -76,12 +82,14 @@ func TestInterruptExitsWith130(t *testing.T) {
 }
 
 func TestFirstUseInstallsTheDriver(t *testing.T) {
+	t.Parallel()
 	driver := filepath.Join(t.TempDir(), "driver")
-	// What an install that was cut short leaves behind.
+	// An interrupted install leaves such a folder behind.
 	if err := os.MkdirAll(filepath.Join(driver, "package"), 0o700); err != nil {
 		t.Fatal(err)
 	}
-	if err := os.WriteFile(filepath.Join(driver, "package", "cli.js"), []byte("require('./missing')"), 0o600); err != nil {
+	entry := filepath.Join(driver, "package", "cli.js")
+	if err := os.WriteFile(entry, []byte("require('./missing')"), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	c := newComputer(t, "PLAYWRIGHT_DRIVER_PATH="+driver, "PLAYWRIGHT_GO_NPM_REGISTRY="+serveDriver(t))
@@ -91,16 +99,18 @@ func TestFirstUseInstallsTheDriver(t *testing.T) {
 	}
 }
 
-// serveDriver is a registry whose only package is the driver in the user's cache.
+// serveDriver starts an npm registry whose only package is the driver in the user's cache.
 func serveDriver(t *testing.T) string {
-	other := newComputer(t)
+	// Any call installs the driver there, if it is missing.
+	other := sharedComputer(t)
 	other.want(0, []string{"read", other.site.URL})
 	cache, _ := os.UserCacheDir()
 	registry := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		version := strings.TrimSuffix(strings.TrimPrefix(path.Base(r.URL.Path), "playwright-core-"), ".tgz")
 		zipped, _ := gzip.NewWriterLevel(w, gzip.NoCompression)
 		archive := tar.NewWriter(zipped)
-		if err := errors.Join(archive.AddFS(os.DirFS(filepath.Join(cache, "ms-playwright-go", version))), archive.Close(), zipped.Close()); err != nil {
+		driver := os.DirFS(filepath.Join(cache, "ms-playwright-go", version))
+		if err := errors.Join(archive.AddFS(driver), archive.Close(), zipped.Close()); err != nil {
 			t.Error(err)
 		}
 	}))
@@ -109,6 +119,7 @@ func serveDriver(t *testing.T) string {
 }
 
 func TestADamagedStoreIsNamedAndLeftAlone(t *testing.T) {
+	t.Parallel()
 	c := newComputer(t)
 	file, content := filepath.Join(c.home, "qz.db"), strings.Repeat("not a database", 1000)
 	if err := os.WriteFile(file, []byte(content), 0o600); err != nil {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -8,17 +9,20 @@ import (
 	"sync"
 	"testing"
 
+	"qz/internal/dev/race"
 	"qz/internal/dev/rig"
 )
 
 func TestEightClientsAtOnceLeaveNoProcess(t *testing.T) {
+	t.Parallel()
 	c := newComputer(t, "QZ_IDLE=1")
 	clients, replies := make([]client, 8), make([]rig.Reply, 8)
 	var working sync.WaitGroup
 	for at := range clients {
 		working.Go(func() {
-			clients[at] = c.connect([]string{"--isolated=false", "--isolated"}[at%2])
-			if replies[at] = clients[at].call("tabs", `{"url": %q, "timeout": 120}`, c.site.URL); !replies[at].Failed {
+			clients[at] = c.connect(fmt.Sprint("--isolated=", at%2 == 1))
+			replies[at] = clients[at].call("tabs", `{"url": %q, "timeout": 120}`, c.site.URL)
+			if !replies[at].Failed {
 				replies[at] = clients[at].call("locate", `{"name": "Press", "action": "click"}`)
 			}
 		})
@@ -28,7 +32,7 @@ func TestEightClientsAtOnceLeaveNoProcess(t *testing.T) {
 		reply.OK("Done")
 	}
 	c.site.Saw(t, slices.Repeat([]string{`"pressed"`}, 8)...)
-	// Each sees its own tab alone.
+	// A client can use only its own tab.
 	clients[0].call("locate", `{"target": %q}`, replies[1].Handle("Done")).Fails("TAB_CLOSED")
 	family := c.family()
 	if status := c.status(); status.Clients != 8 || len(family) < 4 {
@@ -41,13 +45,14 @@ func TestEightClientsAtOnceLeaveNoProcess(t *testing.T) {
 }
 
 func TestLoginsLastAndIsolatedKeepsNothing(t *testing.T) {
+	t.Parallel()
 	c := newComputer(t)
 	c.connect().call("tabs", `{"url": "%s/cookie?set=ada"}`, c.site.URL).OK()
 	isolated := c.connect("--isolated")
 	isolated.call("tabs", `{"url": "%s/cookie?set=guest"}`, c.site.URL).OK("Cookie: ()")
 	c.connect("--isolated").call("tabs", `{"url": "%s/cookie"}`, c.site.URL).OK("Cookie: ()")
 
-	// An isolated client cannot name its way into the profile that has the logins.
+	// An isolated client cannot reach the profile with the logins by naming one of its sessions.
 	c.want(0, []string{"call", "tabs", `{"url": "` + c.site.URL + `/cookie"}`}, "who=ada")
 	sessions := c.status().Sessions
 	lasting := sessions[len(sessions)-1].ID
@@ -62,9 +67,12 @@ func TestLoginsLastAndIsolatedKeepsNothing(t *testing.T) {
 }
 
 func TestRecoversFromAKilledProcess(t *testing.T) {
+	t.Parallel()
+	victims := map[string]string{"remote-debugging-pipe": "browser", "run-driver": "driver", "qz daemon": "daemon"}
 	for _, flag := range []string{"--isolated=false", "--isolated"} {
-		for victim, reason := range map[string]string{"remote-debugging-pipe": "browser", "run-driver": "driver", "qz daemon": "daemon"} {
+		for victim, reason := range victims {
 			t.Run(reason+flag, func(t *testing.T) {
+				t.Parallel()
 				c := newComputer(t)
 				agent := c.connect(flag)
 				lost := agent.call("tabs", `{"url": %q}`, c.site.URL).OK().Match(`(t\d+) Press`)
@@ -82,6 +90,7 @@ func TestRecoversFromAKilledProcess(t *testing.T) {
 }
 
 func TestACrashedTabIsNamedAndClosed(t *testing.T) {
+	t.Parallel()
 	c := newComputer(t)
 	agent := c.connect()
 	agent.call("tabs", `{"url": %q, "alias": "doomed"}`, c.site.URL).OK()
@@ -99,40 +108,28 @@ func TestACrashedTabIsNamedAndClosed(t *testing.T) {
 }
 
 func TestADaemonKilledDuringACall(t *testing.T) {
+	t.Parallel()
 	c := newComputer(t)
 	agent := c.connect()
 	agent.call("tabs", `{"url": %q}`, c.site.URL).OK()
 	family, replies := c.family(), make(chan rig.Reply)
 	go func() {
-		replies <- agent.call("locate", `{"timeout": 600, "steps": [{"name": "Press", "action": "click"}, {"name": "Never"}]}`)
+		replies <- agent.call("locate", pressAndWait)
 	}()
 	c.site.Saw(t, `"pressed"`)
 	kill(t, family[0])
 	(<-replies).Fails("BROWSER_UNAVAILABLE", "may have taken effect")
-	// At once, while the old browser may still hold the profile.
+	// This call comes at once, while the old browser may still hold the profile.
 	agent.call("tabs", `{"url": %q}`, c.site.URL).OK("Lost t1")
 	awaitEnd(t, family)
 }
 
-func kill(t *testing.T, victim process) {
-	found, err := os.FindProcess(victim.id)
-	if err == nil {
-		err = found.Kill()
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func TestAnotherBuildReplacesOnlyAnIdleDaemon(t *testing.T) {
+	t.Parallel()
 	c := newComputer(t)
 	other := *c
 	other.program = filepath.Join(t.TempDir(), "qz")
-	binary, err := os.ReadFile(program)
-	if err == nil {
-		err = os.WriteFile(other.program, append(binary, 0), 0o700)
-	}
-	if err != nil {
+	if err := copyProgram(program, other.program, 0); err != nil {
 		t.Fatal(err)
 	}
 	c.want(0, []string{"call", "tabs", `{"url": "` + c.site.URL + `"}`})
@@ -146,9 +143,16 @@ func TestAnotherBuildReplacesOnlyAnIdleDaemon(t *testing.T) {
 	if status := c.status(); !status.Running || status.PID == busy {
 		t.Fatalf("the idle daemon was not replaced: %+v", status)
 	}
+	family := c.family()
+	c.want(0, []string{"stop"})
+	awaitEnd(t, family)
+	if err := race.ChildReports(other.program); err != nil {
+		t.Error(err)
+	}
 }
 
 func TestDaemonIsPrivateInAnyHome(t *testing.T) {
+	t.Parallel()
 	c := newComputer(t, "SOME_API_KEY=sk-private")
 	c.home = filepath.Join(c.home, strings.Repeat("long name ", 15)+"é")
 	c.want(0, []string{"call", "tabs", `{"url": "` + c.site.URL + `"}`}, "Press")
@@ -159,7 +163,8 @@ func TestDaemonIsPrivateInAnyHome(t *testing.T) {
 	if folder, err := os.Stat(filepath.Dir(string(socket))); err != nil || folder.Mode().Perm() != 0o700 {
 		t.Errorf("the socket's folder is %v, %v", folder.Mode(), err)
 	}
-	if environment := environmentOf(t, c.status().PID); !strings.Contains(environment, "QZ_HOME=") || strings.Contains(environment, "sk-private") {
+	environment := environmentOf(t, c.status().PID)
+	if !strings.Contains(environment, "QZ_HOME=") || strings.Contains(environment, "sk-private") {
 		t.Errorf("the daemon's environment is %s", environment)
 	}
 }

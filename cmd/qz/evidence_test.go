@@ -3,34 +3,22 @@ package main
 import (
 	"encoding/json"
 	"encoding/xml"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"qz/internal/dev/rig"
 )
 
-func (c *computer) read(path string) string {
-	c.t.Helper()
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(c.work, path)
-	}
-	content, err := os.ReadFile(path)
-	if err != nil {
-		c.t.Fatal(err)
-	}
-	return string(content)
-}
-
 func TestEvidenceOutlivesTheDaemon(t *testing.T) {
+	t.Parallel()
 	c := newComputer(t, "QZ_ISOLATED=true")
 	agent := c.connect()
 	agent.call("tabs", `{"url": %q}`, c.site.URL).OK()
 	agent.call("expect", `{"name": "Press"}`).OK()
 	agent.call("expect", `{"text": "</pre><script>hit('ran')</script>]]>", "timeout": 0.3}`).Fails("EXPECTATION_FAILED")
 	agent.call("data_store", `{"action": "insert", "table": "found", "rows": [{"name": "Kettle"}]}`).OK()
-	agent.call("script", `{"code": "qz.finding('Slow page'); throw new Error('broke off')"}`).Fails("SCRIPT_EVALUATION_FAILED")
+	agent.call("script", `{"code": "qz.finding('Slow page'); throw new Error('broke off')"}`).
+		Fails("SCRIPT_EVALUATION_FAILED")
 	c.want(0, []string{"stop"})
 	c.env = c.env[:len(c.env)-1]
 	c.want(1, []string{"session", "export", "s99"}, "SESSION_NOT_FOUND")
@@ -46,14 +34,16 @@ func TestEvidenceOutlivesTheDaemon(t *testing.T) {
 			Errors   int `xml:"errors,attr"`
 		} `xml:"testsuite"`
 	}
-	if err := xml.Unmarshal([]byte(c.read("r.xml")), &junit); err != nil || junit.Suite.Tests != 3 || junit.Suite.Failures != 1 || junit.Suite.Errors != 1 {
+	err := xml.Unmarshal([]byte(c.read("r.xml")), &junit)
+	if err != nil || junit.Suite.Tests != 3 || junit.Suite.Failures != 1 || junit.Suite.Errors != 1 {
 		t.Errorf("JUnit has %+v: %v", junit, err)
 	}
 	var record struct {
 		Version int
 		Steps   []struct{ Pictures []any }
 	}
-	if err := json.Unmarshal([]byte(c.read("r.json")), &record); err != nil || record.Version != 1 || len(record.Steps[1].Pictures) != 0 || len(record.Steps[2].Pictures) != 1 {
+	err = json.Unmarshal([]byte(c.read("r.json")), &record)
+	if err != nil || record.Version != 1 || len(record.Steps[1].Pictures) != 0 || len(record.Steps[2].Pictures) != 1 {
 		t.Errorf("only the failed check should have a picture: %.200v, %v", record, err)
 	}
 	site, reader := rig.NewSite(t, map[string]string{"index.html": c.read("r.html")}), c.connect("--isolated")

@@ -18,13 +18,16 @@ const payPage = `<input aria-label="Amount" oninput="hit('typed')"><button oncli
 
 const fillAndPay = `{"steps": [{"name": "Amount", "action": "fill", "value": "5"}, {"name": "Pay", "action": "click"}]}`
 
-func eliciting(t *testing.T, transport sdk.Transport, protocol string, answer func(*sdk.ElicitParams) *sdk.ElicitResult) client {
-	maker := sdk.NewClient(&sdk.Implementation{Name: "test"}, &sdk.ClientOptions{
+// elicitor answers the questions that a server puts to the person.
+type elicitor func(*sdk.ElicitParams) *sdk.ElicitResult
+
+func connectWithElicitation(t *testing.T, transport sdk.Transport, protocol string, answer elicitor) client {
+	mcpClient := sdk.NewClient(&sdk.Implementation{Name: "test"}, &sdk.ClientOptions{
 		ElicitationHandler: func(_ context.Context, request *sdk.ElicitRequest) (*sdk.ElicitResult, error) {
 			return answer(request.Params), nil
 		},
 	})
-	session, err := maker.Connect(t.Context(), transport, &sdk.ClientSessionOptions{ProtocolVersion: protocol})
+	session, err := mcpClient.Connect(t.Context(), transport, &sdk.ClientSessionOptions{ProtocolVersion: protocol})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -33,14 +36,16 @@ func eliciting(t *testing.T, transport sdk.Transport, protocol string, answer fu
 }
 
 func TestThePersonAnswersThroughElicitation(t *testing.T) {
-	c := newComputer(t, "QZ_CONFIRM=always", "QZ_ISOLATED=true")
+	t.Parallel()
+	c := sharedComputer(t, "QZ_CONFIRM=always", "QZ_ISOLATED=true")
 	site := rig.NewSite(t, map[string]string{"index.html": payPage})
 	endpoint := c.serveHTTP()
 	for _, protocol := range []string{"2025-06-18", "2026-07-28"} {
-		for _, transport := range []sdk.Transport{c.stdio(), overHTTP(endpoint)} {
+		for _, transport := range []sdk.Transport{c.stdio(), c.overHTTP(endpoint)} {
 			var action atomic.Value
-			agent := eliciting(t, transport, protocol, func(question *sdk.ElicitParams) *sdk.ElicitResult {
-				if !strings.Contains(question.Message, `press button "Pay" on `+site.URL) || !strings.Contains(question.Message, `"Amount" = "5"`) {
+			agent := connectWithElicitation(t, transport, protocol, func(question *sdk.ElicitParams) *sdk.ElicitResult {
+				namesAction := strings.Contains(question.Message, `press button "Pay" on `+site.URL)
+				if !namesAction || !strings.Contains(question.Message, `"Amount" = "5"`) {
 					t.Errorf("the question is %q", question.Message)
 				}
 				return &sdk.ElicitResult{Action: action.Load().(string)}
@@ -65,12 +70,14 @@ func TestThePersonAnswersThroughElicitation(t *testing.T) {
 }
 
 func TestAnAnswerAfterTheDeadlineStillCounts(t *testing.T) {
+	t.Parallel()
 	c := newComputer(t, "QZ_CONFIRM=always", "QZ_ISOLATED=true")
 	site := rig.NewSite(t, map[string]string{"index.html": payPage})
 	answer := make(chan struct{})
-	agent := eliciting(t, c.stdio(), "2025-06-18", func(*sdk.ElicitParams) *sdk.ElicitResult {
+	agent := connectWithElicitation(t, c.stdio(), "2025-06-18", func(*sdk.ElicitParams) *sdk.ElicitResult {
 		<-answer
-		return &sdk.ElicitResult{Action: "accept", Content: map[string]any{"allow": "everything on this site, for this session"}}
+		choice := map[string]any{"allow": "everything on this site, for this session"}
+		return &sdk.ElicitResult{Action: "accept", Content: choice}
 	})
 	agent.call("tabs", `{"url": %q}`, site.URL).OK()
 	agent.call("locate", `{"name": "Pay", "action": "click", "timeout": 2}`).Fails("APPROVAL_REQUIRED")
@@ -83,6 +90,7 @@ func TestAnAnswerAfterTheDeadlineStillCounts(t *testing.T) {
 }
 
 func TestWhatCannotBeEnforcedIsRefusedAtStart(t *testing.T) {
+	t.Parallel()
 	c := newComputer(t, "KEY=hunter2")
 	for flags, reason := range map[string]string{
 		"--site example.com --host *.co.uk":        "public suffix",
@@ -95,15 +103,17 @@ func TestWhatCannotBeEnforcedIsRefusedAtStart(t *testing.T) {
 		"--site example.com --attach":              "cannot be",
 		"--confirm sometimes":                      "writes, always or never",
 	} {
-		if got := c.want(2, append([]string{"mcp"}, strings.Fields(flags)...), reason); strings.Contains(got.stderr, "hunter2") {
-			t.Errorf("%s shows the key", flags)
+		got := c.want(2, append([]string{"mcp"}, strings.Fields(flags)...), reason)
+		if strings.Contains(got.stderr, "hunter2") {
+			t.Errorf("%s shows the secret", flags)
 		}
 	}
 	c.env = append(c.env, "PATH="+t.TempDir())
 	c.want(2, []string{"mcp", "--contain"}, "--contain needs")
 	c.env = c.env[:len(c.env)-1]
 
-	if err := os.WriteFile(filepath.Join(c.home, "policy.yaml"), []byte("allowPublic: false\nallowPrivate: false\n"), 0o600); err != nil {
+	const strict = "allowPublic: false\nallowPrivate: false\n"
+	if err := os.WriteFile(filepath.Join(c.home, "policy.yaml"), []byte(strict), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	c.want(2, []string{"mcp", "--public"}, "operator's policy")
@@ -112,19 +122,24 @@ func TestWhatCannotBeEnforcedIsRefusedAtStart(t *testing.T) {
 }
 
 func TestASecretReachesOnlyItsOwnSession(t *testing.T) {
+	t.Parallel()
 	c := newComputer(t, "USERNAME=correct-horse")
-	site := rig.NewSite(t, map[string]string{"index.html": `<input aria-label="User" oninput="hit(value); document.title = value">`})
+	site := rig.NewSite(t, map[string]string{
+		"index.html": `<input aria-label="User" oninput="hit(value); document.title = value">`,
+	})
 	flags := []string{"--site", site.URL, "--allow-loopback"}
 	c.want(0, append([]string{"session", "create", "--title", "keyed", "--secret", "USERNAME"}, flags...))
 	c.want(0, []string{"call", "--session", "keyed", "tabs", `{"url": "` + site.URL + `"}`})
-	c.want(0, []string{"call", "--session", "keyed", "locate", `{"name": "User", "action": "fill", "secret": "USERNAME"}`}, "<secret>USERNAME</secret>")
+	const fill = `{"name": "User", "action": "fill", "secret": "USERNAME"}`
+	c.want(0, []string{"call", "--session", "keyed", "locate", fill}, "<secret>USERNAME</secret>")
 	site.Saw(t, `"correct-horse"`)
 	c.connect(flags...).call("tabs", `{"session": "keyed"}`).Fails("SESSION_NOT_FOUND")
 	// One folder's calls share a session only while they bring the same limits.
 	c.want(0, []string{"call", "tabs", `{"url": "` + c.site.URL + `"}`})
 	c.want(0, append([]string{"call", "tabs"}, flags...), "No tab is open")
 	for _, each := range c.family() {
-		if variables, _ := os.ReadFile(fmt.Sprintf("/proc/%d/environ", each.id)); strings.Contains(string(variables), "correct-horse") {
+		variables, _ := os.ReadFile(fmt.Sprintf("/proc/%d/environ", each.id))
+		if strings.Contains(string(variables), "correct-horse") {
 			t.Errorf("it is in the environment of %.60s", each.command)
 		}
 	}
@@ -134,7 +149,8 @@ func TestASecretReachesOnlyItsOwnSession(t *testing.T) {
 }
 
 func TestAnApprovalIsForItsOwnSession(t *testing.T) {
-	c := newComputer(t, "QZ_CONFIRM=always", "QZ_ISOLATED=true")
+	t.Parallel()
+	c := sharedComputer(t, "QZ_CONFIRM=always", "QZ_ISOLATED=true")
 	site := rig.NewSite(t, map[string]string{"index.html": payPage})
 	first, second := c.connect(), c.connect()
 	var id string

@@ -16,6 +16,7 @@ import (
 )
 
 func TestSetupGivesAClientAServerThatWorks(t *testing.T) {
+	t.Parallel()
 	home := t.TempDir()
 	c := newComputer(t)
 	person := *c
@@ -29,7 +30,8 @@ func TestSetupGivesAClientAServerThatWorks(t *testing.T) {
 	person.want(0, []string{"setup", "claude", "--", "--isolated"}, "Added qz")
 	person.want(0, []string{"setup", "claude"}, "left as it is")
 	var written struct{ MCPServers map[string]setup.Server }
-	if err := json.Unmarshal([]byte(printed), &written); err != nil || c.read(home+"/.claude.json") != printed || c.read(home+"/.claude/skills/qz/SKILL.md") != qz.Guide() {
+	err := json.Unmarshal([]byte(printed), &written)
+	if err != nil || c.read(home+"/.claude.json") != printed || c.read(home+"/.claude/skills/qz/SKILL.md") != qz.Guide() {
 		t.Fatalf("it printed %s: %v", printed, err)
 	}
 	server := exec.CommandContext(t.Context(), written.MCPServers["qz"].Command, written.MCPServers["qz"].Args...)
@@ -42,6 +44,7 @@ func TestSetupGivesAClientAServerThatWorks(t *testing.T) {
 }
 
 func TestDoctorNamesEachFix(t *testing.T) {
+	t.Parallel()
 	c := newComputer(t)
 	c.want(0, []string{"read", c.site.URL})
 	c.want(0, []string{"doctor"}, "ok   driver", "the browser opened one")
@@ -53,12 +56,14 @@ func TestDoctorNamesEachFix(t *testing.T) {
 	c.want(1, []string{"doctor"}, "FAIL Node", "not installed yet", "FAIL daemon", "QZ_IDLE")
 }
 
-// Only a browser's last --disable-features counts, so a new driver's additions would be lost in silence.
+// Chromium obeys only the last --disable-features, which is qz's. It must repeat every feature in the driver's list.
 func TestTheDriversFeaturesStayDisabled(t *testing.T) {
-	c := newComputer(t)
+	t.Parallel()
+	c := sharedComputer(t)
 	c.connect().call("tabs", `{"url": %q}`, c.site.URL).OK()
 	family := c.family()
-	browser := family[slices.IndexFunc(family, func(p process) bool { return strings.Contains(p.command, "remote-debugging-pipe") })]
+	isBrowser := func(p process) bool { return strings.Contains(p.command, "remote-debugging-pipe") }
+	browser := family[slices.IndexFunc(family, isBrowser)]
 	lists := regexp.MustCompile(`--disable-features=(\S+)`).FindAllStringSubmatch(browser.command, -1)
 	for feature := range strings.SplitSeq(lists[0][1], ",") {
 		if len(lists) < 2 || !slices.Contains(strings.Split(lists[len(lists)-1][1], ","), feature) {
@@ -68,12 +73,14 @@ func TestTheDriversFeaturesStayDisabled(t *testing.T) {
 }
 
 func TestTheToolListIsShort(t *testing.T) {
-	listed, err := newComputer(t).connect("--model", "ollama/any").ListTools(t.Context(), nil)
+	t.Parallel()
+	listed, err := sharedComputer(t).connect("--model", "ollama/any").ListTools(t.Context(), nil)
 	if err != nil {
 		t.Fatal(err)
 	}
 	encoded, _ := json.Marshal(listed.Tools)
-	if t.Log(len(encoded)); len(encoded) > 17_000 {
+	t.Log(len(encoded))
+	if len(encoded) > 17_000 {
 		t.Errorf("with task, it has %d characters", len(encoded))
 	}
 }

@@ -17,18 +17,23 @@ import (
 	"qz/tools"
 )
 
+const initialize = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":` +
+	`{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"t","version":"1"}}}`
+
 // With no model configured, task is not listed.
 var listedTools = len(tools.Catalog().Specs()) - 1
 
 func TestGoClientOnOldestAndNewestProtocol(t *testing.T) {
-	c := newComputer(t)
+	t.Parallel()
+	c := sharedComputer(t)
 	endpoint := c.serveHTTP()
 	for _, protocol := range []string{"2024-11-05", "2026-07-28"} {
-		for name, transport := range map[string]sdk.Transport{"stdio": c.stdio(), "http": overHTTP(endpoint)} {
+		for name, transport := range map[string]sdk.Transport{"stdio": c.stdio(), "http": c.overHTTP(endpoint)} {
 			t.Run(protocol+" "+name, func(t *testing.T) {
 				root := t.TempDir()
 				agent := connect(t, transport, protocol, &sdk.Root{URI: "file://" + root})
-				if got := agent.InitializeResult(); got.ProtocolVersion != protocol || got.Instructions == "" || len(got.Instructions) > 2048 {
+				got := agent.InitializeResult()
+				if got.ProtocolVersion != protocol || got.Instructions == "" || len(got.Instructions) > 2048 {
 					t.Fatalf("the handshake gave %+v", got)
 				}
 				listed, err := agent.ListTools(t.Context(), nil)
@@ -47,7 +52,8 @@ func TestGoClientOnOldestAndNewestProtocol(t *testing.T) {
 }
 
 func TestTypeScriptClient(t *testing.T) {
-	c := newComputer(t)
+	t.Parallel()
+	c := sharedComputer(t)
 	for kind, server := range map[string]string{"stdio": program, "http": c.serveHTTP()} {
 		t.Run(kind, func(t *testing.T) {
 			script := rig.Node(t, "client.js", c.site.URL, kind, server)
@@ -61,7 +67,8 @@ func TestTypeScriptClient(t *testing.T) {
 			if err != nil || json.Unmarshal(printed, &saw) != nil {
 				t.Fatalf("%v: %s", err, printed)
 			}
-			if saw.Tools != listedTools || !strings.Contains(saw.Click, "Done") || saw.Image != "image/jpeg" || !saw.Failed || saw.Progress == 0 {
+			clicked := strings.Contains(saw.Click, "Done")
+			if saw.Tools != listedTools || !clicked || saw.Image != "image/jpeg" || !saw.Failed || saw.Progress == 0 {
 				t.Fatalf("the client saw %+v", saw)
 			}
 			c.site.Saw(t, `"pressed"`)
@@ -70,19 +77,20 @@ func TestTypeScriptClient(t *testing.T) {
 }
 
 func TestHTTPRefusesStrangers(t *testing.T) {
-	c := newComputer(t)
+	t.Parallel()
+	c := sharedComputer(t)
 	endpoint := c.serveHTTP()
-	const initialize = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"t","version":"1"}}}`
+	bearer := "Bearer " + c.token
 	for _, each := range []struct {
 		name, authorization, host, origin string
 		status                            int
 	}{
-		{"the token", "Bearer test-token", "", "", 200},
+		{"the token", bearer, "", "", 200},
 		{"no token", "", "", "", 401},
-		{"another token", "Bearer test-toke", "", "", 401},
-		{"a rebound name", "Bearer test-token", "rebound.test", "", 403},
-		{"a web page", "Bearer test-token", "", "https://page.test", 403},
-		{"a page on another local port", "Bearer test-token", "", c.site.URL, 403},
+		{"another token", bearer[:len(bearer)-1], "", "", 401},
+		{"a rebound name", bearer, "rebound.test", "", 403},
+		{"a web page", bearer, "", "https://page.test", 403},
+		{"a page on another local port", bearer, "", c.site.URL, 403},
 	} {
 		request, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, endpoint, strings.NewReader(initialize))
 		request.Host = each.host
@@ -94,45 +102,49 @@ func TestHTTPRefusesStrangers(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if response.Body.Close(); response.StatusCode != each.status {
+		response.Body.Close()
+		if response.StatusCode != each.status {
 			t.Errorf("%s: status %d, want %d", each.name, response.StatusCode, each.status)
 		}
 	}
 
 	// A client that reconnects for every call keeps its tabs, and cannot open qz itself.
-	first := connect(t, overHTTP(endpoint), "2025-06-18")
+	first := connect(t, c.overHTTP(endpoint), "2025-06-18")
 	first.call("tabs", `{"url": %q}`, c.site.URL).OK()
 	first.Close()
-	second := connect(t, overHTTP(endpoint), "2025-06-18")
+	second := connect(t, c.overHTTP(endpoint), "2025-06-18")
 	second.call("read", `{}`).OK("Press")
 	second.call("tabs", `{"url": %q}`, endpoint).Fails("SECURITY_GUARDRAIL_BLOCKED", "qz's own ports")
 }
 
 func TestGarbageOnStdinIsAnswered(t *testing.T) {
-	server := newComputer(t).command("mcp")
+	t.Parallel()
+	server := sharedComputer(t).command("mcp")
 	stdin, _ := server.StdinPipe()
 	stdout, _ := server.StdoutPipe()
 	if err := server.Start(); err != nil {
 		t.Fatal(err)
 	}
 	replies := bufio.NewReader(stdout)
-	for _, each := range [][2]string{
+	oversized := `{"jsonrpc":"2.0","id":8,"method":"ping","params":{"a":"` + strings.Repeat("x", 9<<20) + `"}}`
+	const strayReply = `{"jsonrpc":"2.0","id":99,"result":{}}` + "\n"
+	for _, each := range []struct{ sent, want string }{
 		{"garbage", `"code":-32700`},
 		{"\xff\xfe{", `"code":-32700`},
 		{`[]`, `"code":-32600`},
 		{`42`, `"code":-32600`},
 		{`{"id":7,"method":"ping"}`, `"id":7`},
-		{`{"jsonrpc":"2.0","id":8,"method":"ping","params":{"a":"` + strings.Repeat("x", 9<<20) + `"}}`, `over 8 MiB"},"id":8`},
-		{"\r\n\n" + `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"t","version":"1"}}}` + "\r", `"serverInfo"`},
+		{oversized, `over 8 MiB"},"id":8`},
+		{"\r\n\n" + initialize + "\r", `"serverInfo"`},
 		{`{"jsonrpc":"2.0","id":2,"method":"no/such"}`, `"error"`},
 		{`{"jsonrpc":"2.0","id":3,"method":"tools/call","params":{"name":"nothing"}}`, `nothing`},
 		{`{"jsonrpc":"2.0","id":4,"method":"tools/call"}`, `"error"`},
 		{`{"jsonrpc":"2.0","id":5,"method":"tools/call","params":{"name":"find","arguments":[1]}}`, `INVALID_ARGUMENTS`},
-		{`{"jsonrpc":"2.0","id":99,"result":{}}` + "\n" + `{"jsonrpc":"2.0","id":6,"method":"tools/call","params":{"name":"tabs"}}`, `No tab is open`},
+		{strayReply + `{"jsonrpc":"2.0","id":6,"method":"tools/call","params":{"name":"tabs"}}`, `No tab is open`},
 	} {
-		go fmt.Fprintln(stdin, each[0])
-		if reply, err := replies.ReadString('\n'); err != nil || !strings.Contains(reply, each[1]) {
-			t.Fatalf("%.80q was answered %q (%v), want %s", each[0], reply, err, each[1])
+		go fmt.Fprintln(stdin, each.sent)
+		if reply, err := replies.ReadString('\n'); err != nil || !strings.Contains(reply, each.want) {
+			t.Fatalf("%.80q was answered %q (%v), want %s", each.sent, reply, err, each.want)
 		}
 	}
 	stdin.Close()
@@ -145,12 +157,14 @@ func TestGarbageOnStdinIsAnswered(t *testing.T) {
 }
 
 func TestCancellingFreesTheTab(t *testing.T) {
-	c := newComputer(t)
+	t.Parallel()
+	c := sharedComputer(t)
 	agent := c.connect()
 	agent.call("tabs", `{"url": %q}`, c.site.URL).OK()
 	ctx, cancel := context.WithTimeout(t.Context(), 500*time.Millisecond)
 	defer cancel()
-	if _, err := agent.CallTool(ctx, &sdk.CallToolParams{Name: "locate", Arguments: map[string]any{"name": "Done", "action": "click", "timeout": 600}}); err == nil {
+	args := map[string]any{"name": "Done", "action": "click", "timeout": 600}
+	if _, err := agent.CallTool(ctx, &sdk.CallToolParams{Name: "locate", Arguments: args}); err == nil {
 		t.Fatal("the call was not waiting")
 	}
 	agent.call("locate", `{"name": "Press", "action": "click"}`).OK()

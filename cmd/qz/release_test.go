@@ -17,14 +17,14 @@ import (
 	"qz"
 )
 
-// shell runs a program of another maker's, which must succeed.
-func shell(t *testing.T, folder string, variables []string, words ...string) string {
+// shell runs a program, which must succeed, and returns its output.
+func shell(t *testing.T, folder string, variables []string, args ...string) string {
 	t.Helper()
-	command := exec.CommandContext(t.Context(), words[0], words[1:]...)
+	command := exec.CommandContext(t.Context(), args[0], args[1:]...)
 	command.Dir, command.Env = folder, append(os.Environ(), append(variables, "DO_NOT_TRACK=1")...)
 	printed, err := command.CombinedOutput()
 	if err != nil {
-		t.Fatalf("%v: %v\n%s", words, err, printed)
+		t.Fatalf("%v: %v\n%s", args, err, printed)
 	}
 	return string(printed)
 }
@@ -36,17 +36,26 @@ func cleanClone(t *testing.T) string {
 	return folder
 }
 
-// The other scenarios need tools, prompts or resources with the suite's own names, or capabilities that qz does not declare.
+// The suite's other scenarios need tools, prompts or resources with the suite's own names,
+// or capabilities that qz does not declare.
 func TestReleaseConforms(t *testing.T) {
-	endpoint, _ := url.Parse(newComputer(t).serveHTTP())
-	// The suite cannot send a token. Host and Origin pass as it wrote them.
-	front := httptest.NewServer(&httputil.ReverseProxy{Transport: withToken{}, FlushInterval: -1, Rewrite: func(r *httputil.ProxyRequest) {
-		r.Out.URL.Scheme, r.Out.URL.Host = "http", endpoint.Host
-	}, ErrorHandler: func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }})
+	c := newComputer(t)
+	endpoint, _ := url.Parse(c.serveHTTP())
+	// The suite cannot send a token, so a proxy adds it. Host and Origin pass through unchanged.
+	front := httptest.NewServer(&httputil.ReverseProxy{
+		Transport:     withToken(c.token),
+		FlushInterval: -1,
+		Rewrite:       func(r *httputil.ProxyRequest) { r.Out.URL.Scheme, r.Out.URL.Host = "http", endpoint.Host },
+		ErrorHandler:  func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) },
+	})
 	defer front.Close()
-	for _, scenario := range []string{"server-initialize", "ping", "tools-list", "prompts-list", "server-sse-multiple-streams", "dns-rebinding-protection"} {
-		printed := shell(t, t.TempDir(), nil, "npx", "--yes", "@modelcontextprotocol/conformance@0.1.16", "server", "--url", front.URL+"/mcp", "--scenario", scenario)
-		if t.Log(scenario, printed[strings.LastIndex(printed, "Passed"):]); !strings.Contains(printed, " 0 failed") || strings.Contains(printed, "Passed: 0/") {
+	for _, scenario := range []string{
+		"server-initialize", "ping", "tools-list", "prompts-list", "server-sse-multiple-streams", "dns-rebinding-protection",
+	} {
+		printed := shell(t, t.TempDir(), nil, "npx", "--yes", "@modelcontextprotocol/conformance@0.1.16",
+			"server", "--url", front.URL+"/mcp", "--scenario", scenario)
+		t.Log(scenario, printed[strings.LastIndex(printed, "Passed"):])
+		if !strings.Contains(printed, " 0 failed") || strings.Contains(printed, "Passed: 0/") {
 			t.Error(printed)
 		}
 	}
@@ -62,8 +71,9 @@ func TestReleaseInstallsAsASkill(t *testing.T) {
 	shell(t, project, nil, "npx", "--yes", "skills-ref@0.1.5", "validate", installed[0])
 }
 
-func doesItsJobInAnEmptyHome(t *testing.T, program string) {
-	c := &computer{t: t, program: program, work: t.TempDir(), env: []string{"HOME=" + t.TempDir(), "XDG_CACHE_HOME=", "XDG_DATA_HOME=", "QZ_HEADLESS=true"}}
+func checkDemoInAnEmptyHome(t *testing.T, program string) {
+	variables := []string{"HOME=" + t.TempDir(), "XDG_CACHE_HOME=", "XDG_DATA_HOME=", "QZ_HEADLESS=true"}
+	c := &computer{t: t, program: program, work: t.TempDir(), env: variables}
 	defer c.run("stop")
 	c.want(0, []string{"demo"}, "Installing the browser driver", "received the whole claim")
 	c.want(0, []string{"doctor"}, "the browser opened one")
@@ -72,7 +82,7 @@ func doesItsJobInAnEmptyHome(t *testing.T, program string) {
 func TestReleaseFromGoInstall(t *testing.T) {
 	programs := t.TempDir()
 	shell(t, cleanClone(t), []string{"GOBIN=" + programs}, "go", "install", "./cmd/qz")
-	doesItsJobInAnEmptyHome(t, filepath.Join(programs, "qz"))
+	checkDemoInAnEmptyHome(t, filepath.Join(programs, "qz"))
 }
 
 func TestReleaseFromAnArchive(t *testing.T) {
@@ -80,12 +90,13 @@ func TestReleaseFromAnArchive(t *testing.T) {
 	shell(t, clone, nil, "goreleaser", "release", "--snapshot", "--clean", "--parallelism", "1", "--timeout", "1h")
 	all, _ := filepath.Glob(filepath.Join(clone, "dist", "qz_*.*[zp]"))
 	own, _ := filepath.Glob(filepath.Join(clone, "dist", "qz_*_"+runtime.GOOS+"_"+runtime.GOARCH+".tar.gz"))
-	if t.Log(shell(t, ".", nil, append([]string{"du", "-h"}, all...)...)); len(all) != 6 || len(own) != 1 {
+	t.Log(shell(t, ".", nil, append([]string{"du", "-h"}, all...)...))
+	if len(all) != 6 || len(own) != 1 {
 		t.Fatalf("the archives are %v", all)
 	}
 	shell(t, unpacked, nil, "tar", "xzf", own[0])
 	if version := shell(t, unpacked, nil, "./qz", "version"); !strings.Contains(version, "SNAPSHOT") {
 		t.Errorf("its version is %s", version)
 	}
-	doesItsJobInAnEmptyHome(t, filepath.Join(unpacked, "qz"))
+	checkDemoInAnEmptyHome(t, filepath.Join(unpacked, "qz"))
 }

@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -16,23 +15,18 @@ import (
 	"qz/internal/dev/rig"
 )
 
-func (c *computer) write(name, content string) string {
-	c.t.Helper()
-	if err := os.WriteFile(filepath.Join(c.work, name), []byte(content), 0o600); err != nil {
-		c.t.Fatal(err)
-	}
-	return name
-}
-
 func (c *computer) sandboxes() []process {
 	return slices.DeleteFunc(c.family(), func(p process) bool { return !strings.HasSuffix(p.command, "script-sandbox") })
 }
 
 func TestScriptAlwaysPrintsItsOutcome(t *testing.T) {
+	t.Parallel()
 	c := newComputer(t)
-	c.write("shot.js", "\uFEFF#!/usr/bin/env qz script\r\nconst page = await qz.openTab(args.site);\r\nreturn page.screenshot()")
+	c.write("shot.js", "\uFEFF#!/usr/bin/env qz script\r\n"+
+		"const page = await qz.openTab(args.site);\r\nreturn page.screenshot()")
 	var outcome struct{ Result struct{ Path string } }
-	printed := c.want(0, []string{"script", "--args", fmt.Sprintf(`{"site": %q}`, c.site.URL), "shot.js"}, `{"ok":true,`)
+	args := fmt.Sprintf(`{"site": %q}`, c.site.URL)
+	printed := c.want(0, []string{"script", "--args", args, "shot.js"}, `{"ok":true,`)
 	if err := json.Unmarshal([]byte(printed.stdout), &outcome); err != nil {
 		t.Fatal(err)
 	}
@@ -42,8 +36,10 @@ func TestScriptAlwaysPrintsItsOutcome(t *testing.T) {
 	if !rig.Eventually(func() bool { return len(c.status().Sessions) == 0 }) {
 		t.Error("the script's own session outlived it")
 	}
-	c.want(1, []string{"script", c.write("throws.js", "trace('one')\nthrow new Error('mine')")}, `"code":"SCRIPT_EVALUATION_FAILED"`, `"line":2},"trace":["one"]}`)
-	c.want(0, []string{"script", c.write("long.js", "return 'x'.repeat(50000)")}, `"truncated":true,"totalChars":50002,"limitChars":48000`)
+	c.want(1, []string{"script", c.write("throws.js", "trace('one')\nthrow new Error('mine')")},
+		`"code":"SCRIPT_EVALUATION_FAILED"`, `"line":2},"trace":["one"]}`)
+	c.want(0, []string{"script", c.write("long.js", "return 'x'.repeat(50000)")},
+		`"truncated":true,"totalChars":50002,"limitChars":48000`)
 	c.want(1, []string{"script", "--session", "s99", "long.js"}, `{"ok":false,"result":{"code":"SESSION_NOT_FOUND"`)
 	c.want(2, []string{"script", "missing.js"}, `{"ok":false,`, "missing.js")
 	c.want(2, []string{"script", "--args", "{", "long.js"}, "--args must be JSON")
@@ -54,9 +50,11 @@ const pressesForever = `const page = await qz.openTab(args.site); await page.loc
 	await page.locator({name: "Never"}).click({timeout: 500})`
 
 func TestAnInterruptedScriptStopsWithItsCalls(t *testing.T) {
+	t.Parallel()
 	c := newComputer(t)
 	id := strings.Fields(c.want(0, []string{"session", "create", "--title", "Kept"}).stdout)[2]
-	running := c.command("script", "--session", id, "--args", fmt.Sprintf(`{"site": %q}`, c.site.URL), c.write("forever.js", pressesForever))
+	args := fmt.Sprintf(`{"site": %q}`, c.site.URL)
+	running := c.command("script", "--session", id, "--args", args, c.write("forever.js", pressesForever))
 	var printed strings.Builder
 	running.Stdout = &printed
 	if err := running.Start(); err != nil {
@@ -68,7 +66,8 @@ func TestAnInterruptedScriptStopsWithItsCalls(t *testing.T) {
 		t.Fatalf("want one child with no environment, got %v", children)
 	}
 	_ = running.Process.Signal(os.Interrupt)
-	if _ = running.Wait(); running.ProcessState.ExitCode() != exitInterrupted || !strings.Contains(printed.String(), "OPERATION_ABORTED") {
+	_ = running.Wait()
+	if running.ProcessState.ExitCode() != exitInterrupted || !strings.Contains(printed.String(), "OPERATION_ABORTED") {
 		t.Errorf("it exited with %d and printed %s", running.ProcessState.ExitCode(), printed.String())
 	}
 	awaitEnd(t, children)
@@ -77,57 +76,67 @@ func TestAnInterruptedScriptStopsWithItsCalls(t *testing.T) {
 }
 
 func TestAScriptOverMCP(t *testing.T) {
+	t.Parallel()
 	c := newComputer(t)
-	news := make(chan string, 100)
-	maker := sdk.NewClient(&sdk.Implementation{Name: "test"}, &sdk.ClientOptions{
-		ProgressNotificationHandler: func(_ context.Context, r *sdk.ProgressNotificationClientRequest) { news <- r.Params.Message },
+	messages := make(chan string, 100)
+	mcpClient := sdk.NewClient(&sdk.Implementation{Name: "test"}, &sdk.ClientOptions{
+		ProgressNotificationHandler: func(_ context.Context, r *sdk.ProgressNotificationClientRequest) {
+			messages <- r.Params.Message
+		},
 	})
-	session, err := maker.Connect(t.Context(), c.stdio(), nil)
+	session, err := mcpClient.Connect(t.Context(), c.stdio(), nil)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer session.Close()
 	run := func(ctx context.Context, code string) (*sdk.CallToolResult, error) {
 		return session.CallTool(ctx, &sdk.CallToolParams{
-			Meta: sdk.Meta{"progressToken": "p"}, Name: "script", Arguments: map[string]any{"code": code, "args": map[string]any{"site": c.site.URL}},
+			Meta:      sdk.Meta{"progressToken": "p"},
+			Name:      "script",
+			Arguments: map[string]any{"code": code, "args": map[string]any{"site": c.site.URL}},
 		})
 	}
-	result, err := run(t.Context(), `const page = await qz.openTab(args.site); await page.screenshot(); return {kept: await page.screenshot({format: "png"})}`)
+	result, err := run(t.Context(), `const page = await qz.openTab(args.site); await page.screenshot();
+		return {kept: await page.screenshot({format: "png"})}`)
 	if err != nil || len(result.Content) != 2 || result.Content[1].(*sdk.ImageContent).MIMEType != "image/png" {
 		t.Fatalf("want the text and one PNG, got %+v, %v", result, err)
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	go run(ctx, `for (;;) { trace("still going"); for (const end = Date.now() + 100; Date.now() < end;); }`) //nolint:errcheck // It is cancelled.
-	if !rig.Eventually(func() bool { return len(news) > 0 && <-news == "still going" }) {
+	const endless = `for (;;) { trace("still going"); for (const end = Date.now() + 100; Date.now() < end;); }`
+	go run(ctx, endless) //nolint:errcheck // It is cancelled.
+	if !rig.Eventually(func() bool { return len(messages) > 0 && <-messages == "still going" }) {
 		t.Error("the trace never came as progress")
 	}
 	children := c.sandboxes()
 	cancel()
-	if awaitEnd(t, children); len(children) != 1 {
+	awaitEnd(t, children)
+	if len(children) != 1 {
 		t.Errorf("the script ran in %v", children)
 	}
 }
 
 func TestAcknowledgedRowsSurviveAKilledDaemon(t *testing.T) {
+	t.Parallel()
 	c := newComputer(t)
 	agent := c.connect()
-	// The script's process, busy for ever, must not outlive the daemon either.
-	go agent.call("script", `{"code": "for (let n = 0; n < 3; n++) await qz.call('data_store', {action: 'insert', table: 'busy', rows: [{n}]}); for (;;);"}`)
+	// The script's process never ends by itself, and must not outlive the daemon either.
+	const code = `for (let n = 0; n < 3; n++) await qz.call('data_store', {action: 'insert', table: 'busy', rows: [{n}]});
+		for (;;);`
+	go agent.call("script", `{"code": %q}`, code)
 	rig.Eventually(func() bool { return strings.Contains(c.run("data", "list").stdout, "busy: 3 rows") })
 	family := c.family()
 	agent.call("data_store", `{"action": "insert", "table": "kept", "rows": [{"id": "007", "who": "Zoë"}]}`).OK()
-	daemon, _ := os.FindProcess(family[0].id)
-	if err := daemon.Signal(syscall.SIGKILL); err != nil {
-		t.Fatal(err)
-	}
+	kill(t, family[0])
 	awaitEnd(t, family)
-	if got := c.want(0, []string{"data", "export", "kept"}, "xlsx keeps them").stdout; got != "\uFEFFid,who\n007,Zoë\n" {
+	got := c.want(0, []string{"data", "export", "kept"}, "xlsx keeps them").stdout
+	if got != "\uFEFFid,who\n007,Zoë\n" {
 		t.Errorf("the table holds %q", got)
 	}
 }
 
 func TestDataCommands(t *testing.T) {
+	t.Parallel()
 	c := newComputer(t)
 	outside := filepath.Join(t.TempDir(), "rows.csv")
 	if err := os.WriteFile(outside, []byte("id;n\n1;5\n2;30\n"), 0o600); err != nil {
@@ -148,10 +157,12 @@ func TestDataCommands(t *testing.T) {
 	}
 }
 
-func TestANamedSessionOutlivesItsMakerAndKeepsItsLimits(t *testing.T) {
+func TestANamedSessionOutlivesItsCreatorAndKeepsItsLimits(t *testing.T) {
+	t.Parallel()
 	c := newComputer(t, "QZ_IDLE=0.2")
 	var created struct{ Result struct{ SessionID string } }
-	if err := json.Unmarshal([]byte(c.want(0, []string{"session", "create", "--title", "Logins", "--json"}).stdout), &created); err != nil {
+	printed := c.want(0, []string{"session", "create", "--title", "Logins", "--json"})
+	if err := json.Unmarshal([]byte(printed.stdout), &created); err != nil {
 		t.Fatal(err)
 	}
 	id := created.Result.SessionID

@@ -14,7 +14,11 @@ import (
 )
 
 func (c *computer) useModel(service string, answer func(rig.Seen) rig.Says) {
-	c.env = append(c.env, "QZ_MODEL="+service+"/scripted", "QZ_MODEL_URL="+rig.NewModel(c.t, answer), strings.ToUpper(service)+"_API_KEY="+rig.ModelKey)
+	c.env = append(c.env,
+		"QZ_MODEL="+service+"/scripted",
+		"QZ_MODEL_URL="+rig.NewModel(c.t, answer),
+		strings.ToUpper(service)+"_API_KEY="+rig.ModelKey,
+	)
 }
 
 func (c client) hasTool(name string) bool {
@@ -23,6 +27,7 @@ func (c client) hasTool(name string) bool {
 }
 
 func TestATaskNeedsAModelAndConsent(t *testing.T) {
+	t.Parallel()
 	c := newComputer(t, "QZ_ISOLATED=true", "QZ_MODEL=", "OPENAI_API_KEY=")
 	c.want(2, []string{"task", "Press it."}, "no model is set", "--model SERVICE/NAME")
 	c.want(1, []string{"call", "task", `{"action": "start", "goal": "Press it."}`}, "MODEL_UNAVAILABLE", "--model")
@@ -33,60 +38,68 @@ func TestATaskNeedsAModelAndConsent(t *testing.T) {
 	}
 	var requests atomic.Int32
 	c.useModel("openai", func(seen rig.Seen) rig.Says {
-		if requests.Add(1); seen.Turn == 0 {
+		requests.Add(1)
+		if seen.Turn == 0 {
 			return rig.Calls("tabs", `{"url": "`+c.site.URL+`"}`, "locate", `{"name": "Press", "action": "click"}`)
 		}
 		return rig.Finish("done", "Pressed\u00a0it.")
 	})
-	if c.want(1, []string{"task", "Press it."}, "needs your consent", "--yes"); requests.Load() > 0 || !c.connect().hasTool("task") {
+	c.want(1, []string{"task", "Press it."}, "needs your consent", "--yes")
+	if requests.Load() > 0 || !c.connect().hasTool("task") {
 		t.Error("a request went before the consent, or task is not listed")
 	}
 	for _, flags := range [][]string{{"--yes"}, nil} {
-		if got := c.want(0, append([]string{"task", "Press it."}, flags...), "is done (2 steps"); got.stdout != "Pressed\u00a0it.\n" {
+		got := c.want(0, append([]string{"task", "Press it."}, flags...), "is done (2 steps")
+		if got.stdout != "Pressed\u00a0it.\n" {
 			t.Errorf("stdout has %q", got.stdout)
 		}
 		c.site.Saw(t, `"pressed"`)
 	}
 	for _, each := range c.family()[:2] {
 		if strings.Contains(environmentOf(t, each.id), rig.ModelKey) {
-			t.Errorf("the key is in the environment of %.60s", each.command)
+			t.Errorf("the API key is in the environment of %.60s", each.command)
 		}
 	}
-	if c.want(0, []string{"stop"}); strings.Contains(c.read(c.home+"/qz.db"), rig.ModelKey) {
-		t.Error("the key was stored")
+	c.want(0, []string{"stop"})
+	if strings.Contains(c.read(c.home+"/qz.db"), rig.ModelKey) {
+		t.Error("the API key was stored")
 	}
 }
 
 func TestATaskResumesAndSendsNothingTwice(t *testing.T) {
+	t.Parallel()
 	for _, service := range []string{"deepseek", "openai", "anthropic"} {
 		t.Run(service, func(t *testing.T) {
+			t.Parallel()
 			c := newComputer(t, "QZ_ISOLATED=true")
-			site := rig.NewSite(t, map[string]string{"index.html": `<button onclick="hit('paid')">Pay</button><button onclick="hit('sent')">Send receipt</button>`})
+			const page = `<button onclick="hit('paid')">Pay</button><button onclick="hit('sent')">Send receipt</button>`
+			site := rig.NewSite(t, map[string]string{"index.html": page})
 			open := []string{"tabs", `{"url": "` + site.URL + `"}`}
-			const payAndWait = `{"code": "await qz.call('locate', {name: 'Pay', action: 'click'}); await new Promise(done => setTimeout(done, 100000))"}`
+			const payAndWait = `{"code": "await qz.call('locate', {name: 'Pay', action: 'click'}); ` +
+				`await new Promise(done => setTimeout(done, 100000))"}`
 			c.useModel(service, func(seen rig.Seen) rig.Says {
 				if !strings.Contains(seen.First, "You have begun already") {
 					return rig.Says{Text: "The invoice is 77.", Calls: append(open, "script", payAndWait)}
 				}
-				// It tries the same call, and then the same payment in other words.
+				// The model repeats its call, and then tries the same payment through another call.
 				told := []string{"The invoice is 77.", "this very call", `press button "Pay"`, "Send receipt"}[seen.Turn]
 				if !strings.Contains(seen.Latest, told) || !strings.Contains(seen.First, "may or may not have taken effect") {
 					t.Errorf("the model was not told %q, but: %s", told, seen.Latest)
 				}
 				return []rig.Says{
-					rig.Calls(append(open, "script", payAndWait)...), rig.Calls("locate", `{"target": "css:button:first-of-type", "action": "click"}`),
-					rig.Calls("locate", `{"name": "Send receipt", "action": "click"}`), rig.Finish("done", "Paid once."),
+					rig.Calls(append(open, "script", payAndWait)...),
+					rig.Calls("locate", `{"target": "css:button:first-of-type", "action": "click"}`),
+					rig.Calls("locate", `{"name": "Send receipt", "action": "click"}`),
+					rig.Finish("done", "Paid once."),
 				}[seen.Turn]
 			})
 			ended := make(chan ending)
 			go func() { ended <- c.run("task", "--yes", "Pay, and send the receipt.") }()
 			site.Saw(t, `"paid"`)
-			family := c.family()
-			daemon, _ := os.FindProcess(family[0].id)
-			if err := daemon.Kill(); err != nil {
-				t.Fatal(err)
-			}
-			if got := <-ended; got.code != 0 || !strings.HasPrefix(got.stdout, "Paid once.\nRefused: ") || !strings.Contains(got.stderr, "qz: tabs ") || !strings.Contains(got.stderr, "Task k1 is done") {
+			kill(t, c.family()[0])
+			got := <-ended
+			showedProgress := strings.Contains(got.stderr, "qz: tabs ") && strings.Contains(got.stderr, "Task k1 is done")
+			if got.code != 0 || !strings.HasPrefix(got.stdout, "Paid once.\nRefused: ") || !showedProgress {
 				t.Errorf("the task ended %+v", got)
 			}
 			site.Saw(t, `"sent"`)
@@ -95,6 +108,7 @@ func TestATaskResumesAndSendsNothingTwice(t *testing.T) {
 }
 
 func TestCtrlCStopsATask(t *testing.T) {
+	t.Parallel()
 	c := newComputer(t, "QZ_ISOLATED=true")
 	asked := make(chan struct{}, 1)
 	c.useModel("anthropic", func(seen rig.Seen) rig.Says {
@@ -111,7 +125,8 @@ func TestCtrlCStopsATask(t *testing.T) {
 	}
 	<-asked
 	_ = command.Process.Signal(os.Interrupt)
-	if _ = command.Wait(); command.ProcessState.ExitCode() != exitInterrupted {
+	_ = command.Wait()
+	if command.ProcessState.ExitCode() != exitInterrupted {
 		t.Errorf("it ended with %v", command.ProcessState)
 	}
 	c.want(0, []string{"call", "task", `{"action": "status"}`}, "it was stopped")
@@ -119,22 +134,32 @@ func TestCtrlCStopsATask(t *testing.T) {
 }
 
 func TestRunHasAModelFollowInstructions(t *testing.T) {
+	t.Parallel()
 	c := newComputer(t, "QZ_MODEL=")
 	if err := os.MkdirAll(c.work+"/.qz/skills/look", 0o755); err != nil {
 		t.Fatal(err)
 	}
 	c.write(".qz/skills/look/SKILL.md", "---\nname: look\ndescription: Looks.\n---\nCheck that the site shows the text.\n")
-	c.write(".qz/skills/look/qz.yaml", "intake: [{id: site, type: url}, {id: text}]\ncapabilities: {browser: {sites: [site]}}\n")
-	run := []string{"run", "look", "--yes", "--allow-loopback", "--out", "out", "--intake", "site=" + c.site.URL, "--intake"}
+	c.write(".qz/skills/look/qz.yaml", "intake: [{id: site, type: url}, {id: text}]\n"+
+		"capabilities: {browser: {sites: [site]}}\n")
+	run := []string{
+		"run", "look", "--yes", "--allow-loopback", "--out", "out",
+		"--intake", "site=" + c.site.URL, "--intake",
+	}
 	c.want(2, append(run, "text=Press"), "needs a model", "--model")
 	c.useModel("deepseek", func(seen rig.Seen) rig.Says {
-		text := map[bool]string{true: "Press", false: "Absent"}[strings.Contains(seen.First, `"text":"Press"`)]
-		if !strings.Contains(seen.First, "Check that the site shows") || (seen.Turn == 1 && !strings.Contains(seen.Latest, "SECURITY_GUARDRAIL_BLOCKED")) {
+		text := "Absent"
+		if strings.Contains(seen.First, `"text":"Press"`) {
+			text = "Press"
+		}
+		missedRefusal := seen.Turn == 1 && !strings.Contains(seen.Latest, "SECURITY_GUARDRAIL_BLOCKED")
+		if !strings.Contains(seen.First, "Check that the site shows") || missedRefusal {
 			t.Errorf("the model was told: %s", seen.Latest)
 		}
 		return []rig.Says{
 			rig.Calls("tabs", `{"url": "`+c.site.OtherURL+`/hit"}`),
-			rig.Calls("tabs", `{"url": "`+c.site.URL+`"}`, "expect", fmt.Sprintf(`{"text": %q, "timeout": 1}`, text)), rig.Finish("done", "Looked."),
+			rig.Calls("tabs", `{"url": "`+c.site.URL+`"}`, "expect", fmt.Sprintf(`{"text": %q, "timeout": 1}`, text)),
+			rig.Finish("done", "Looked."),
 		}[seen.Turn]
 	})
 	c.want(0, append(run, "text=Press"), "1 check passed", "Looked.")
@@ -146,6 +171,7 @@ func TestRunHasAModelFollowInstructions(t *testing.T) {
 }
 
 func TestThePanelStartsAndSteersATask(t *testing.T) {
+	t.Parallel()
 	c := newComputer(t, "QZ_ISOLATED=true")
 	steered := make(chan struct{})
 	c.useModel("anthropic", func(seen rig.Seen) rig.Says {
@@ -181,6 +207,7 @@ func TestThePanelStartsAndSteersATask(t *testing.T) {
 }
 
 func TestAQueueKeepsItsOrderThroughARestart(t *testing.T) {
+	t.Parallel()
 	c := newComputer(t, "QZ_ISOLATED=true")
 	var restarted atomic.Bool
 	c.useModel("deepseek", func(seen rig.Seen) rig.Says {

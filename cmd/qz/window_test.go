@@ -35,7 +35,8 @@ func start(t *testing.T, command *exec.Cmd) {
 
 // newDisplay starts Xvfb and returns the variable that names it.
 func newDisplay(t *testing.T) string {
-	server := exec.CommandContext(context.Background(), "Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "1400x900x24")
+	server := exec.CommandContext(context.Background(), "Xvfb",
+		"-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "1400x900x24")
 	stdout, _ := server.StdoutPipe()
 	start(t, server)
 	number, err := bufio.NewReader(stdout).ReadString('\n')
@@ -56,30 +57,33 @@ func write(t *testing.T, path, content string) {
 	}
 }
 
-// offlineBrowser is the installed browser, unable to resolve any name but localhost.
+// offlineBrowser returns a script that starts the installed browser so that it can resolve no name but localhost.
 func offlineBrowser(t *testing.T) string {
 	installed, err := browser.FindInstalled(os.Getenv("QZ_BROWSER"))
 	if err != nil {
 		t.Fatal(err)
 	}
 	wrapper := filepath.Join(t.TempDir(), "browser")
-	write(t, wrapper, fmt.Sprintf("#!/bin/sh\nexec %q --host-resolver-rules='MAP * ^NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost' \"$@\"\n", installed))
+	const rules = "MAP * ^NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
+	write(t, wrapper, fmt.Sprintf("#!/bin/sh\nexec %q --host-resolver-rules=%q \"$@\"\n", installed, rules))
 	return wrapper
 }
 
-// person is a browser with a window, a login, an extension and a tab of the person's own.
-type person struct {
+// personsBrowser is a browser that the person started: with a window, a login, an extension and a tab of their own.
+type personsBrowser struct {
 	t                   *testing.T
 	endpoint, downloads string
 	process             *exec.Cmd
 }
 
-func newPerson(t *testing.T, configHome, page string) *person {
-	p := &person{t: t, downloads: t.TempDir()}
+func startPersonsBrowser(t *testing.T, configHome, page string) *personsBrowser {
+	p := &personsBrowser{t: t, downloads: t.TempDir()}
 	profile, extension := filepath.Join(configHome, "google-chrome"), t.TempDir()
-	write(t, filepath.Join(profile, "Default", "Preferences"), fmt.Sprintf(`{"download": {"default_directory": %q}}`, p.downloads))
+	write(t, filepath.Join(profile, "Default", "Preferences"),
+		fmt.Sprintf(`{"download": {"default_directory": %q}}`, p.downloads))
 	write(t, filepath.Join(extension, "manifest.json"),
-		`{"manifest_version": 3, "name": "Greeter", "version": "1", "content_scripts": [{"matches": ["http://127.0.0.1/cookie*"], "js": ["greet.js"]}]}`)
+		`{"manifest_version": 3, "name": "Greeter", "version": "1",
+		"content_scripts": [{"matches": ["http://127.0.0.1/cookie*"], "js": ["greet.js"]}]}`)
 	write(t, filepath.Join(extension, "greet.js"), `document.body.append(" Added by the extension")`)
 	flags := []string{
 		"--user-data-dir=" + profile, "--remote-debugging-port=0", "--load-extension=" + extension,
@@ -102,7 +106,7 @@ func newPerson(t *testing.T, configHome, page string) *person {
 	return p
 }
 
-func (p *person) titles() []string {
+func (p *personsBrowser) titles() []string {
 	request, _ := http.NewRequestWithContext(p.t.Context(), http.MethodGet, p.endpoint+"/json/list", nil)
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
@@ -123,7 +127,8 @@ func (p *person) titles() []string {
 }
 
 // ownPage reports if it is hidden, and does what the agent's page asks through localStorage.
-const ownPage = `<title>The person's</title><button onclick="hit('own button')">Own button</button><div id="plain">Plain</div><script>
+const ownPage = `<title>The person's</title><button onclick="hit('own button')">Own button</button>
+<div id="plain">Plain</div><script>
 plain.addEventListener('click', () => hit('plain'));
 document.cookie = 'who=person';
 document.onvisibilitychange = () => hit(document.visibilityState);
@@ -135,16 +140,18 @@ hit('loaded');
 </script>`
 
 const agentPage = `<title>The agent's</title><input aria-label="Note" oninput="hit(value)">
-<button onclick="let n = 20; (function next() { n-- ? requestAnimationFrame(next) : out.textContent = 'Drawn' })()">Draw</button><p id="out"></p>
+<button onclick="let n = 20;
+  (function next() { n-- ? requestAnimationFrame(next) : out.textContent = 'Drawn' })()">Draw</button><p id="out"></p>
 <a href="/file?name=agent.txt">Save</a> <a href="/cookie" target="_blank">More</a>`
 
 func TestAttachWorksBesideThePerson(t *testing.T) {
+	t.Parallel()
 	configHome := t.TempDir()
 	c := newComputer(t, "XDG_CONFIG_HOME="+configHome)
 	site := rig.NewSite(t, map[string]string{"own.html": ownPage, "index.html": agentPage})
 	agent := c.connect("--attach")
 	agent.call("tabs", `{"url": %q}`, site.URL).Fails("BROWSER_UNAVAILABLE", "chrome://inspect/#remote-debugging")
-	p := newPerson(t, configHome, site.URL+"/own.html")
+	p := startPersonsBrowser(t, configHome, site.URL+"/own.html")
 	site.Saw(t, `"loaded"`)
 
 	agent.call("tabs", `{"url": "%s/cookie"}`, site.URL).OK("who=person", "Added by the extension")
@@ -155,12 +162,16 @@ func TestAttachWorksBesideThePerson(t *testing.T) {
 	agent.call("locate", `{"name": "Note", "action": "fill", "value": "typed"}`).OK()
 	agent.call("screenshot", `{}`).OK()
 	site.Saw(t, `"typed"`)
-	agent.call("tabs", `{"action": "goto", "url": "%s/redirect?to=%s"}`, site.URL, c.serveHTTP()).Fails("SECURITY_GUARDRAIL_BLOCKED", "own ports")
+	agent.call("tabs", `{"action": "goto", "url": "%s/redirect?to=%s"}`, site.URL, c.serveHTTP()).
+		Fails("SECURITY_GUARDRAIL_BLOCKED", "own ports")
 	agent.call("tabs", `{"action": "goto", "url": %q}`, site.URL).OK()
 
 	agent.call("locate", `{"name": "Save", "action": "click"}`).OK(`downloaded: "agent.txt"`)
 	agent.call("evaluate", `{"code": "localStorage.ask = 'download'"}`).OK().Lacks("own.txt")
-	if !rig.Eventually(func() bool { _, err := os.Stat(filepath.Join(p.downloads, "own.txt")); return err == nil }) {
+	if !rig.Eventually(func() bool {
+		_, err := os.Stat(filepath.Join(p.downloads, "own.txt"))
+		return err == nil
+	}) {
 		t.Fatal("the person's download did not reach their folder")
 	}
 
@@ -178,7 +189,7 @@ func TestAttachWorksBesideThePerson(t *testing.T) {
 	agent.call("tabs", `{"url": %q}`, site.OtherURL).OK("Draw")
 	agent.Close()
 	c.want(0, []string{"stop"})
-	// A tab that a dialog has stopped holds up neither connecting nor the caller who names it.
+	// A tab with an open dialog does not block a new connection, and a call that names it times out.
 	late := c.connect("--attach")
 	own = late.call("tabs", `{"all": true}`).OK().Match(`(t\d+) The person's`)
 	late.call("read", `{"tab": %q, "timeout": 2}`, own).Fails("TOOL_TIMEOUT", "has a dialog open")
@@ -187,14 +198,15 @@ func TestAttachWorksBesideThePerson(t *testing.T) {
 	if titles := p.titles(); !slices.Equal(titles, []string{"The person's"}) {
 		t.Errorf("these tabs are left: %q", titles)
 	}
-	// Neither hidden by our tabs, nor its dialog answered.
+	// The person's tab reported nothing more: qz's tabs did not hide it, and qz did not answer its dialog.
 	site.Saw(t)
 }
 
 func TestAttachFollowsPopupsAndSurvivesTheBrowserQuitting(t *testing.T) {
-	c := newComputer(t)
+	t.Parallel()
+	c := sharedComputer(t)
 	site := rig.NewSite(t, map[string]string{"index.html": agentPage})
-	p := newPerson(t, t.TempDir(), "about:blank")
+	p := startPersonsBrowser(t, t.TempDir(), "about:blank")
 	agent := c.connect("--attach=" + p.endpoint)
 	agent.call("tabs", `{"url": %q, "alias": "main"}`, site.URL).OK()
 	agent.call("locate", `{"name": "More", "action": "click"}`).OK("new tab:", "Cookie:")
@@ -205,6 +217,7 @@ func TestAttachFollowsPopupsAndSurvivesTheBrowserQuitting(t *testing.T) {
 }
 
 func TestLoginThenWorkInAWindow(t *testing.T) {
+	t.Parallel()
 	c := newComputer(t, "QZ_HEADLESS=false", "QZ_BROWSER="+offlineBrowser(t), newDisplay(t))
 	site := rig.NewSite(t, map[string]string{
 		"index.html":  agentPage,

@@ -11,9 +11,14 @@ import (
 
 type object = map[string]any
 
-var wireFormats = map[string]func(turn){"/chat/completions": turn.chat, "/responses": turn.responses, "/v1/messages": turn.messages}
+var wireFormats = map[string]func(turn){
+	"/chat/completions": turn.chat,
+	"/responses":        turn.responses,
+	"/v1/messages":      turn.messages,
+}
 
-// turn is an answer on its way out. Each format reports `tokens` of input, 10 of them cached, and 20 of output.
+// turn writes an answer as a stream of events. Each format reports `tokens` input tokens, of which 10 are cached,
+// and 20 output tokens.
 type turn struct {
 	Says
 	to        io.Writer
@@ -30,6 +35,7 @@ func (t turn) send(kind string, event object) {
 	fmt.Fprintf(t.to, "data: %s\n\n", data)
 }
 
+// halves splits a text in two, so that the reader has to join the pieces.
 func halves(text string) []string {
 	head, tail := words.Split(text, words.Len(text)/2)
 	return []string{head, tail}
@@ -50,19 +56,29 @@ func (t turn) chat() {
 		delta(object{"content": half})
 	}
 	t.eachCall(func(index int, id, tool, _ string) {
-		delta(object{"tool_calls": []any{object{"index": index, "id": id, "type": "function", "function": object{"name": tool, "arguments": ""}}}})
+		function := object{"name": tool, "arguments": ""}
+		delta(object{"tool_calls": []any{object{"index": index, "id": id, "type": "function", "function": function}}})
 	})
 	// The pieces of parallel calls come interleaved.
 	for half := range 2 {
 		t.eachCall(func(index int, _, _, args string) {
-			delta(object{"tool_calls": []any{object{"index": index, "function": object{"arguments": halves(args)[half]}}}})
+			function := object{"arguments": halves(args)[half]}
+			delta(object{"tool_calls": []any{object{"index": index, "function": function}}})
 		})
 	}
 	if t.Ending == "error" {
-		t.send("", object{"error": object{"code": 502, "message": "Provider disconnected"}, "choices": []any{object{"finish_reason": "error"}}})
+		t.send("", object{
+			"error":   object{"code": 502, "message": "Provider disconnected"},
+			"choices": []any{object{"finish_reason": "error"}},
+		})
 	} else if t.Ending != "cut" {
-		t.send("", object{"choices": []any{object{"index": 0, "delta": object{}, "finish_reason": cmp.Or(t.Ending, "tool_calls")}}})
-		t.send("", object{"choices": []any{}, "usage": object{"prompt_tokens": t.tokens, "completion_tokens": 20, "prompt_tokens_details": object{"cached_tokens": 10}}})
+		last := object{"index": 0, "delta": object{}, "finish_reason": cmp.Or(t.Ending, "tool_calls")}
+		t.send("", object{"choices": []any{last}})
+		t.send("", object{"choices": []any{}, "usage": object{
+			"prompt_tokens":         t.tokens,
+			"completion_tokens":     20,
+			"prompt_tokens_details": object{"cached_tokens": 10},
+		}})
 		fmt.Fprint(t.to, "data: [DONE]\n\n")
 	}
 }
@@ -70,19 +86,23 @@ func (t turn) chat() {
 func (t turn) responses() {
 	output := []any{object{"type": "reasoning", "id": "rs_1", "summary": []any{}, "encrypted_content": t.signature}}
 	if t.Text != "" {
-		output = append(output, object{"type": "message", "id": "msg_1", "role": "assistant", "content": []any{object{"type": "output_text", "text": t.Text}}})
+		content := []any{object{"type": "output_text", "text": t.Text}}
+		output = append(output, object{"type": "message", "id": "msg_1", "role": "assistant", "content": content})
 	}
 	t.eachCall(func(_ int, id, tool, args string) {
-		output = append(output, object{"type": "function_call", "id": "fc_" + id, "call_id": id, "name": tool, "arguments": args})
+		call := object{"type": "function_call", "id": "fc_" + id, "call_id": id, "name": tool, "arguments": args}
+		output = append(output, call)
 	})
 	t.send("response.created", object{"response": object{"status": "in_progress", "error": nil}})
 	for at, each := range output {
 		t.send("response.output_item.done", object{"output_index": at, "item": each})
 	}
-	response := object{"output": output, "error": nil, "usage": object{"input_tokens": t.tokens, "output_tokens": 20, "input_tokens_details": object{"cached_tokens": 10}}}
+	usage := object{"input_tokens": t.tokens, "output_tokens": 20, "input_tokens_details": object{"cached_tokens": 10}}
+	response := object{"output": output, "error": nil, "usage": usage}
 	switch t.Ending {
 	case "error":
-		t.send("response.failed", object{"response": object{"error": object{"code": "server_error", "message": "Provider disconnected"}}})
+		failure := object{"code": "server_error", "message": "Provider disconnected"}
+		t.send("response.failed", object{"response": object{"error": failure}})
 	case "length":
 		response["incomplete_details"] = object{"reason": "max_output_tokens"}
 		t.send("response.incomplete", object{"response": response})
@@ -93,25 +113,31 @@ func (t turn) responses() {
 
 func (t turn) messages() {
 	index := 0
-	block := func(start object, kind, key, content string) {
+	block := func(start object, kind, field, content string) {
 		t.send("content_block_start", object{"index": index, "content_block": start})
 		for _, half := range halves(content) {
-			t.send("content_block_delta", object{"index": index, "delta": object{"type": kind, key: half}})
+			t.send("content_block_delta", object{"index": index, "delta": object{"type": kind, field: half}})
 		}
 		t.send("content_block_stop", object{"index": index})
 		index++
 	}
-	t.send("message_start", object{"message": object{"role": "assistant", "content": []any{}, "usage": object{"input_tokens": t.tokens - 10, "cache_read_input_tokens": 10, "output_tokens": 1}}})
+	usage := object{"input_tokens": t.tokens - 10, "cache_read_input_tokens": 10, "output_tokens": 1}
+	t.send("message_start", object{"message": object{"role": "assistant", "content": []any{}, "usage": usage}})
 	t.send("ping", object{})
 	block(object{"type": "thinking", "thinking": ""}, "signature_delta", "signature", t.signature)
 	block(object{"type": "text", "text": ""}, "text_delta", "text", t.Text)
 	t.eachCall(func(_ int, id, tool, args string) {
-		block(object{"type": "tool_use", "id": id, "name": tool, "input": object{}}, "input_json_delta", "partial_json", args)
+		start := object{"type": "tool_use", "id": id, "name": tool, "input": object{}}
+		block(start, "input_json_delta", "partial_json", args)
 	})
 	if t.Ending == "error" {
 		t.send("error", object{"error": object{"type": "overloaded_error", "message": "Provider disconnected"}})
 	} else if t.Ending != "cut" {
-		t.send("message_delta", object{"delta": object{"stop_reason": map[string]string{"": "tool_use", "length": "max_tokens"}[t.Ending]}, "usage": object{"output_tokens": 20}})
+		reason := "tool_use"
+		if t.Ending == "length" {
+			reason = "max_tokens"
+		}
+		t.send("message_delta", object{"delta": object{"stop_reason": reason}, "usage": object{"output_tokens": 20}})
 		t.send("message_stop", object{})
 	}
 }

@@ -1,5 +1,5 @@
-// Package rig is what the tests share: a loopback site that records what pages did, and the
-// tools on a real browser.
+// Package rig has what the tests share: a loopback site that records what pages did, the tools on a real browser,
+// and a scripted model.
 package rig
 
 import (
@@ -36,7 +36,8 @@ type Site struct {
 	URL string
 	// OtherURL is the same server as another site, whose frames run in another process.
 	OtherURL string
-	// Shop and Else are two more names of it, which a rig takes for public ones, as it does their subdomains but "private".
+	// Shop and Else are two more host names of the server. A rig resolves them and their subdomains to addresses that
+	// look public. Only the subdomain "private" gets a private address.
 	Shop, Else string
 
 	files map[string]string
@@ -46,15 +47,21 @@ type Site struct {
 
 // NewSite serves files by name until the test ends. "/" is index.html.
 func NewSite(t testing.TB, files map[string]string) *Site {
-	site := &Site{files: files}
-	server := httptest.NewServer(site)
+	server := httptest.NewUnstartedServer(nil)
+	port := server.Listener.Addr().(*net.TCPAddr).Port
+	site := &Site{
+		URL:      fmt.Sprintf("http://127.0.0.1:%d", port),
+		OtherURL: fmt.Sprintf("http://localhost:%d", port),
+		Shop:     fmt.Sprintf("shop%d.test", port),
+		Else:     fmt.Sprintf("else%d.test", port),
+		files:    files,
+	}
+	server.Config.Handler = site
+	server.Start()
 	t.Cleanup(func() {
 		server.CloseClientConnections()
 		server.Close()
 	})
-	site.URL, site.OtherURL = server.URL, strings.Replace(server.URL, "127.0.0.1", "localhost", 1)
-	port := server.Listener.Addr().(*net.TCPAddr).Port
-	site.Shop, site.Else = fmt.Sprintf("shop%d.test", port), fmt.Sprintf("else%d.test", port)
 	return site
 }
 
@@ -83,13 +90,9 @@ func (s *Site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	content, exists := s.files[name]
 	switch name {
 	case "hit":
-		s.mu.Lock()
-		s.hits = append(s.hits, cmp.Or(string(body), strconv.Quote(r.URL.RawQuery)))
-		s.mu.Unlock()
+		s.record(cmp.Or(string(body), strconv.Quote(r.URL.RawQuery)))
 	case "drop":
-		s.mu.Lock()
-		s.hits = append(s.hits, `"dropped"`)
-		s.mu.Unlock()
+		s.record(`"dropped"`)
 		panic(http.ErrAbortHandler)
 	case "api":
 		name, content = "api.json", "{}"
@@ -101,7 +104,8 @@ func (s *Site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Location", query.Get("to"))
 		status = http.StatusFound
 	case "file":
-		w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": query.Get("name")}))
+		parameters := map[string]string{"filename": query.Get("name")}
+		w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", parameters))
 		name, content = "file.txt", "the file's content"
 	case "cookie":
 		if value := query.Get("set"); value != "" {
@@ -121,7 +125,13 @@ func (s *Site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_, _ = io.WriteString(w, content)
 }
 
-// Saw fails the test unless the pages reported just these JSON values since it was last called.
+func (s *Site) record(hit string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.hits = append(s.hits, hit)
+}
+
+// Saw fails the test unless the pages reported exactly these JSON values since it was last called.
 func (s *Site) Saw(t testing.TB, want ...string) {
 	t.Helper()
 	var got []string

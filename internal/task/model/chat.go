@@ -50,7 +50,7 @@ func chatInput(input Input) []any {
 	for _, result := range input.Results {
 		messages = append(messages, object{"role": "tool", "tool_call_id": result.ID, "content": result.Text})
 	}
-	// A tool message cannot hold an image, so images go in a user message.
+	// A tool message cannot hold an image, so images go in a person message.
 	if len(input.Images) > 0 {
 		parts := []any{object{"type": "text", "text": cmp.Or(input.Text, "The pictures:")}}
 		for _, image := range input.Images {

@@ -1,0 +1,9 @@
+package browser_test
+
+import (
+	"testing"
+
+	"qz/internal/dev/leak"
+)
+
+func TestMain(m *testing.M) { leak.Main(m) }

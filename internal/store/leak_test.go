@@ -1,0 +1,9 @@
+package store_test
+
+import (
+	"testing"
+
+	"qz/internal/dev/leak"
+)
+
+func TestMain(m *testing.M) { leak.Main(m) }
