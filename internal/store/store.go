@@ -2,7 +2,6 @@
 package store
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"strconv"
@@ -27,11 +26,12 @@ var (
 
 // Store is the open file. Only one process may hold it.
 type Store struct {
-	db      *bolt.DB
-	journal journalWriter
+	db       *bolt.DB
+	journal  journalWriter
+	counters counters
 }
 
-// Open opens or creates the file, and refuses one from a newer qz without changing it.
+// Open opens or creates the file. It refuses a file from a newer qz without changing it.
 func Open(path string) (*Store, error) {
 	db, err := bolt.Open(path, 0o600, &bolt.Options{Timeout: 3 * time.Second})
 	if errors.Is(err, bolterrors.ErrTimeout) {
@@ -39,10 +39,17 @@ func Open(path string) (*Store, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("cannot open %s: %w", path, err)
 	}
-	if err := db.Update(prepare); err != nil {
+	s := &Store{db: db}
+	err = db.Update(func(tx *bolt.Tx) error {
+		if err := prepare(tx); err != nil {
+			return err
+		}
+		return s.counters.load(tx)
+	})
+	if err != nil {
 		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), db.Close())
 	}
-	return &Store{db: db}, nil
+	return s, nil
 }
 
 func prepare(tx *bolt.Tx) error {
@@ -63,21 +70,7 @@ func prepare(tx *bolt.Tx) error {
 	return meta.Put(formatKey, []byte(strconv.Itoa(format)))
 }
 
-// Next returns a number, from 1, that the named counter has never given, restarts included.
-func (s *Store) Next(counter string) (int, error) {
-	var next uint64
-	err := s.db.Update(func(tx *bolt.Tx) error {
-		counters := tx.Bucket(countersBucket)
-		if stored := counters.Get([]byte(counter)); len(stored) == 8 {
-			next = binary.BigEndian.Uint64(stored)
-		}
-		next++
-		return counters.Put([]byte(counter), binary.BigEndian.AppendUint64(nil, next))
-	})
-	return int(next), err
-}
-
 // Close writes what is still buffered and releases the file.
 func (s *Store) Close() error {
-	return errors.Join(s.flush(), s.db.Close())
+	return errors.Join(s.flush(), s.closeCounters(), s.db.Close())
 }
