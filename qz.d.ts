@@ -16,17 +16,19 @@ declare namespace Qz {
     /** Any tool but `script` and `run_skill`, with its value as JSON. */
     call(tool: string, args?: object): Promise<any>;
     listTools(): Promise<{ name: string; description: string; inputSchema: object }[]>;
-    /** Names a stretch of work in the journal and in errors. A Skill can resume at one that is within no other. */
+    /** Names a part of the work in the journal and in errors. A Skill can resume at a step that is within no other. */
     step<T>(name: string, work: () => T | Promise<T>): Promise<T>;
     /** Records a check, and goes on if it does not hold. One that failed makes a Skill's run fail at its end. */
     check(name: string, holds: unknown, seen?: unknown): boolean;
-    /** Records something that a person should know, and that fails nothing. */
+    /** Records something that a person should know. It does not fail the script. */
     finding(text: unknown): void;
   }
 
   /** What a failed call throws. */
   interface ToolError extends Error {
     code: string;
+    /** Tells apart some failures that share a code, such as "isFile" or "pageNavigated". */
+    reason?: string;
     hint?: string;
     details?: string[];
   }
@@ -54,12 +56,12 @@ declare namespace Qz {
     extract(options?: ExtractOptions): Promise<Extraction>;
     /** Runs in the page, so it cannot see the script's variables: pass them as `args`. */
     evaluate(code: string | ((args: any) => unknown), args?: unknown): Promise<any>;
-    /** A text is a path, a URL or a pattern with *. The three waits last 30 s by default. */
+    /** A string is a path, a URL or a pattern with *. The three waits last 30 s by default. */
     waitForURL(url: string | RegExp | ((url: string) => unknown), options?: Timeout): Promise<Page>;
     waitForLoad(options?: Timeout): Promise<Page>;
-    /** Gives the first value that is true. */
+    /** Waits until the code returns a truthy value, and gives that value. */
     waitForFunction(code: string | ((args: any) => unknown), args?: unknown, options?: Timeout): Promise<any>;
-    /** A text is a target: a handle, or CSS. */
+    /** A string is a target: a handle, or CSS. */
     locator(query: Query | Match | string): Locator;
   }
 
@@ -94,7 +96,7 @@ declare namespace Qz {
     read(options?: ReadOptions): Promise<Reading>;
     screenshot(options?: ShotOptions): Promise<Shot>;
     evaluate(code: string | ((element: any, args: any) => unknown), args?: unknown): Promise<any>;
-    /** The `expect` tool: it waits 5 s by default, and throws if that is not enough. */
+    /** The `expect` tool: it waits 5 s by default, and throws if the expectation does not hold by then. */
     wait(options?: Expectation): Promise<{ seen: string[] }>;
   }
 
@@ -201,10 +203,10 @@ declare namespace Qz {
     rows: Record<string, string | null>[];
     total: number;
     pages: number;
-    /** False where it stopped before the end, and `stopped` says why. */
+    /** False if it stopped before the end. `stopped` then says why. */
     complete: boolean;
     stopped?: string;
-    /** True where it stopped only because it had the `max` rows that were asked for. */
+    /** True if it stopped only because it had the `max` rows that were asked for. */
     reachedMax?: boolean;
     /** The fields that matched nothing in any row. */
     missing?: string[];

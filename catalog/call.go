@@ -16,18 +16,20 @@ import (
 type Call struct {
 	Caller  session.Caller
 	Session *session.Session
-	// Folders are the caller's own, which may differ from those of others in its session.
+	// Folders are the caller's own. Other callers in the same session may have different ones.
 	Folders policy.Folders
-	// Tab is nil in a Guard and for NoTab. A tool that opens one sets it.
+	// Tab is nil in a Guard and for NoTab. A tool that opens a tab sets it.
 	Tab *browser.Tab
 	// Room is how many characters of page content fit into the result.
 	Room int
-	// Resumable is set by a tool that can go on where its calls stopped. Those need not wait for a person then.
+	// Resumable is set by a tool that can resume where it stopped. Its nested calls then need not wait for the person.
 	Resumable bool
 
 	catalog   *Catalog
 	request   Request
 	step      int
+	role      store.Role
+	writes    Writes
 	turn      session.Turn
 	gate      gate
 	earlier   []string
@@ -36,14 +38,21 @@ type Call struct {
 	from      string
 	evidence  []byte
 	concealed []string
-	// abandoned is set where the tool never returned, and so never said what to conceal.
+	// abandoned is true if the tool never returned, and so never said what to conceal.
 	abandoned bool
 }
 
 // Used records an element that the call resolved, for the journal.
 func (c *Call) Used(used browser.Resolved) {
 	element := store.Element{
-		Step: used.Step, Use: used.Use, Handle: used.Handle(), Role: used.Role, Name: used.Name, Row: used.Row, Tag: used.Tag, Query: used.Query,
+		Step:   used.Step,
+		Use:    used.Use,
+		Handle: used.Handle(),
+		Role:   used.Role,
+		Name:   used.Name,
+		Row:    used.Row,
+		Tag:    used.Tag,
+		Query:  used.Query,
 	}
 	if element.Name == "" {
 		element.Text = used.Text
@@ -53,7 +62,12 @@ func (c *Call) Used(used browser.Resolved) {
 
 // Acted records how far an action's steps got, and the elements that they used.
 func (c *Call) Acted(done *browser.Receipt) {
-	c.progress = store.Progress{Done: done.Completed, EnterHeld: done.EnterHeld, Action: done.FirstAction, Labels: done.Labels}
+	c.progress = store.Progress{
+		Done:      done.Completed,
+		EnterHeld: done.EnterHeld,
+		Action:    done.FirstAction,
+		Labels:    done.Labels,
+	}
 	for _, used := range done.Resolved {
 		if used.Use == "" {
 			used.Query = done.Queries[used.Step]
@@ -62,23 +76,23 @@ func (c *Call) Acted(done *browser.Receipt) {
 	}
 }
 
-// Pin records how to find again what the target in an argument stands for now.
+// Pin records a durable query for the element that an argument names, so that a replay can find it again.
 func (c *Call) Pin(ctx context.Context, argument, target, use string) {
 	if element, query := c.Tab.Pin(ctx, target, use); query != nil {
 		c.Used(browser.Resolved{Element: element, Use: argument, Query: query})
 	}
 }
 
-// Remark adds a script's own check or finding to the journal.
+// Remark adds a script's own "check" or "finding" to the journal.
 func (c *Call) Remark(kind, text, stage string, failed bool) {
-	entry := store.Entry{Parent: c.step, Stage: stage, Tool: kind, Text: c.Mask(text)}
+	entry := store.Entry{Kind: store.Kind(kind), Parent: c.step, Stage: stage, Text: c.Mask(text)}
 	if failed {
 		entry.Code = string(fault.ExpectationFailed)
 	}
 	c.Session.Note(entry)
 }
 
-// In returns the call as it would be in another session, for what it invokes there.
+// In returns a copy of the call whose Invoke works in another session.
 func (c *Call) In(other *session.Session) *Call {
 	moved := *c
 	moved.Session, moved.Folders = other, c.Caller.Folders(other)
@@ -108,25 +122,40 @@ func (c *Call) Reveal(value string) {
 }
 
 // Progress tells the client how far a long call has come.
-func (c *Call) Progress(news string) {
-	news = c.Mask(news)
-	c.Session.Progressed(c.step, news)
-	if c.request.Progress != nil {
-		c.request.Progress(news)
+func (c *Call) Progress(news string) { c.Update(Update{Text: news}) }
+
+// Update is like Progress, and can also say that the call waits for the person.
+func (c *Call) Update(update Update) {
+	update.Text, update.Action = c.Mask(update.Text), c.Mask(update.Action)
+	c.Session.Progressed(c.step, update.Text)
+	if update.Waiting != "" {
+		c.Session.WaitsForPerson(c.step, update.Waiting, update.Action)
 	}
+	c.request.Notify(update)
 }
 
-// Invoke makes a call on this one's behalf, through the whole pipeline and within this session's
-// limits. `stage` names the stretch of work that it belongs to. It may be used from any goroutine.
+// Invoke makes a call on behalf of this one, through the whole pipeline and within this session's limits.
+// `stage` names the part of the work that it belongs to. Invoke may be called from any goroutine.
 func (c *Call) Invoke(ctx context.Context, tool string, args json.RawMessage, stage string) Result {
-	return c.catalog.Call(ctx, c.Caller.Within(c.Session), Request{Tool: tool, Args: args, Progress: c.request.Progress, Ask: c.request.Ask, parent: c, stage: stage})
+	return c.catalog.Call(ctx, c.Caller.Within(c.Session), Request{
+		Tool:     tool,
+		Args:     args,
+		Progress: c.request.Progress,
+		Updates:  c.request.Updates,
+		Ask:      c.request.Ask,
+		parent:   c,
+		stage:    stage,
+	})
 }
 
-// Asker returns the client's way to put a question to the person, or nil.
+// Asker returns the client's function for asking the person a question, or nil.
 func (c *Call) Asker() func(context.Context, Question) Answer { return c.request.Ask }
 
 // Nested reports whether another call made this one.
 func (c *Call) Nested() bool { return c.request.parent != nil }
 
-// Specs describes the tools that Invoke reaches.
+// Specs describes the tools that Invoke can call.
 func (c *Call) Specs() []Spec { return c.catalog.Specs() }
+
+// Catalog returns the catalog that the call came through.
+func (c *Call) Catalog() *Catalog { return c.catalog }

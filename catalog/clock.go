@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// clock is a call's deadline. Unlike a context's own it can be moved, so that the time
-// which a person takes to answer is not taken from the work that follows.
+// clock is a context whose deadline can be moved, so that the time which the person takes to answer
+// is not taken from the work that follows.
 type clock struct {
 	context.Context
 	done  chan struct{}

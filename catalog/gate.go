@@ -12,54 +12,61 @@ import (
 )
 
 const (
-	// answerMargin is kept back from a deadline, to say that no answer came.
+	// answerMargin is kept back from a deadline, to leave time for saying that no answer came.
 	answerMargin = 400 * time.Millisecond
-	// questionLife is how long a client shows a question. It outlasts the call, which the agent can make again.
+	// questionLife is how long a client shows a question. It is longer than the call, which the agent can repeat.
 	questionLife = 10 * time.Minute
 	justThis     = "only this"
 	wholeSite    = "everything on this site, for this session"
 )
 
-// Question is put to the person through their client.
+// Question is something that the client asks the person.
 type Question struct {
-	// Key is the same when one thing is asked again.
+	// Key stays the same when the same question is asked again.
 	Key     string `json:"key"`
 	Message string `json:"message"`
-	// Choices qualify a yes. The first is the default.
+	// Choices are the ways of saying yes. The first is the default.
 	Choices []string `json:"choices,omitempty"`
 }
 
-// Answer is not Accepted where the person said no, or was never shown the question.
+// Answer is the reply to a Question. Accepted is false if the person said no, or never saw the question.
 type Answer struct {
 	Accepted bool   `json:"accepted,omitempty"`
 	Choice   string `json:"choice,omitempty"`
 }
 
-// gate is one call's browser.Gate.
+// gate implements browser.Gate for one call.
 type gate struct {
 	call  *Call
 	clock *clock
-	// patient is true where the caller gave a timeout.
-	patient bool
+	// hasTimeout is true if the caller gave a timeout.
+	hasTimeout bool
 }
 
-// Applies is always true for a task, which must know of each write, so as never to send it twice.
+// Applies is always true for a task, which must know about each write so that it never sends one twice.
 func (g gate) Applies(site string) bool {
-	return g.call.turn.Driver != nil || g.call.Session.NeedsApproval(site)
+	return g.call.turn.Task != nil || g.call.Session.NeedsApproval(site)
 }
 
+// Claim reports whether the action may be sent now, and uses up its approval.
 func (g gate) Claim(action policy.Action) bool {
-	owner, driver := g.call.Session, g.call.turn.Driver
-	if driver == nil || action.Site == "" {
+	owner, task := g.call.Session, g.call.turn.Task
+	if task == nil || action.Site == "" {
 		return owner.Claim(action)
 	}
-	return driver.Vet(action) == nil && (!owner.NeedsApproval(action.Site) || owner.Claim(action)) && driver.Sending(action)
+	if task.Vet(action) != nil {
+		return false
+	}
+	if owner.NeedsApproval(action.Site) && !owner.Claim(action) {
+		return false
+	}
+	return task.Sending(action)
 }
 
-// Await waits only if someone can know that it does: a call that the agent has yet to tell of would just hang.
+// Await asks for approval of an action. It returns nil if the caller should try Claim again.
 func (g gate) Await(ctx context.Context, action policy.Action) error {
-	if driver := g.call.turn.Driver; driver != nil {
-		if err := driver.Vet(action); err != nil {
+	if task := g.call.turn.Task; task != nil {
+		if err := task.Vet(action); err != nil {
 			return err
 		}
 	}
@@ -68,41 +75,70 @@ func (g gate) Await(ctx context.Context, action policy.Action) error {
 		if err := g.wait(ctx, held); err != nil {
 			return err
 		}
-		// Another call may have used the answer up, and then this one must ask anew.
-		if now := g.call.Session.Held(action); now.ID == held.ID {
-			held = now
-		} else {
+		// If another call has used the answer up, this one must ask again.
+		now := g.call.Session.Held(action)
+		if now.ID != held.ID {
 			return nil
 		}
+		held = now
 	}
+	return errorOf(held)
+}
+
+// errorOf says why a held action cannot be sent. It returns nil for one that is approved.
+func errorOf(held policy.Approval) error {
 	switch {
 	case held.Handover && held.Verdict == policy.Denied:
 		return fault.New(fault.Aborted, "the person says that they cannot do that.").Advise("Ask them how to go on.")
 	case held.Handover && held.Verdict == policy.Unanswered:
 		return fault.New(fault.ApprovalRequired, "the person has not answered yet.").
-			Advise("Ask them to do it in `qz panel` or the browser's window, and to press Done or run `qz approve %s`. Then make this call again: with timeout, it waits for them.", held.ID)
+			Because(fault.Unanswered).
+			TellPerson("you have not answered yet.").
+			Advise("Ask them to do it in `qz panel` or the browser's window, and to press Done or run `qz approve %s`. "+
+				"Then make this call again: with timeout, it waits for them.", held.ID)
 	case held.Verdict == policy.Denied:
-		return fault.New(fault.Blocked, "the person denied the request to %s (%s).", held.Action, held.ID).Advise("Do not try another way; ask them what they want.")
+		return fault.New(fault.Blocked, "the person denied the request to %s (%s).", held.Action, held.ID).
+			TellPerson("you denied the request to %s (%s).", held.Action, held.ID).
+			Advise("Do not try another way; ask them what they want.")
 	case held.Verdict == policy.Unanswered:
 		return fault.New(fault.ApprovalRequired, "the person must agree before qz will %s.", held.Action).
-			Advise("Ask them to answer in `qz panel`, or to run `qz approve %s`; never run it yourself. Then send the held action again: with timeout, it waits for them.", held.ID)
+			Because(fault.Unanswered).
+			TellPerson("you must agree before qz will %s.", held.Action).
+			Advise("Ask them to answer in `qz panel`, or to run `qz approve %s`; never run it yourself. "+
+				"Then send the held action again: with timeout, it waits for them.", held.ID)
 	}
 	return nil
 }
 
+// wait waits for the answer only if the person can know about the question. Otherwise the call would just hang,
+// because the agent cannot tell the person until it returns.
 func (g gate) wait(ctx context.Context, held policy.Approval) error {
 	declined := g.ask(ctx, held)
-	if parent := g.call.request.parent; g.patient || g.call.turn.Driver != nil || g.call.Session.HasAudience() || (parent != nil && (!parent.Resumable || parent.gate.patient)) {
+	if g.waitsAnyway() {
 		declined = nil
 	} else if declined == nil {
 		return nil
 	}
-	g.call.Progress(fmt.Sprintf("waiting for the person (%s): qz approve %s", held.Action, held.ID))
+	g.call.Update(Update{
+		Text:    fmt.Sprintf("waiting for the person (%s): qz approve %s", held.Action, held.ID),
+		Waiting: fault.Unanswered,
+		Action:  held.Action.String(),
+	})
 	_, err := g.awaitPerson(ctx, held.Answered(), declined)
 	return err
 }
 
-// ask returns nil if the client cannot ask. Some decline without showing the question, so a no leaves the approval open.
+// waitsAnyway reports whether the call waits for an answer even if its client cannot ask, or declines to.
+func (g gate) waitsAnyway() bool {
+	if g.hasTimeout || g.call.turn.Task != nil || g.call.Session.HasAudience() {
+		return true
+	}
+	parent := g.call.request.parent
+	return parent != nil && (!parent.Resumable || parent.gate.hasTimeout)
+}
+
+// ask has the client ask the person. It returns a channel that closes on a no, or nil if the client cannot ask.
+// Some clients decline without showing the question, so a no leaves the approval open.
 func (g gate) ask(ctx context.Context, held policy.Approval) (declined chan struct{}) {
 	ask, owner := g.call.request.Ask, g.call.Session
 	if ask == nil {
@@ -119,17 +155,28 @@ func (g gate) ask(ctx context.Context, held policy.Approval) (declined chan stru
 	}()
 	go func() {
 		defer withdraw()
-		message := words.Join("\n", fmt.Sprintf("Let the agent %s?", held.Action), words.Clip(held.Page, 300), strings.Join(held.Shown, "\n"))
-		question := Question{Key: held.ID, Message: message}
-		if held.Handover {
-			question.Message = fmt.Sprintf("The agent asks: %s\nDo it in the browser's window or in `qz panel`, and then accept.", held.What)
-		} else if held.Site != "" {
-			question.Choices = []string{justThis, wholeSite}
-		}
-		answer := ask(ctx, question)
+		answer := ask(ctx, questionFor(held))
 		if !answer.Accepted || owner.Approve(held.ID, answer.Choice == wholeSite) != nil {
 			close(declined)
 		}
 	}()
 	return declined
+}
+
+func questionFor(held policy.Approval) Question {
+	question := Question{Key: held.ID}
+	if held.Handover {
+		question.Message = fmt.Sprintf(
+			"The agent asks: %s\nDo it in the browser's window or in `qz panel`, and then accept.", held.What)
+		return question
+	}
+	question.Message = words.Join("\n",
+		fmt.Sprintf("Let the agent %s?", held.Action),
+		words.Clip(held.Page, 300),
+		strings.Join(held.Shown, "\n"),
+	)
+	if held.Site != "" {
+		question.Choices = []string{justThis, wholeSite}
+	}
+	return question
 }

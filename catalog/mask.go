@@ -32,12 +32,12 @@ func (c *Call) maskQueries(text string) string {
 	})
 }
 
-// Mask is for what is stored: it hides every secret and typed password wherever it stands.
+// Mask hides every secret and typed password, wherever it appears. It is for text that will be stored.
 func (c *Call) Mask(text string) string {
 	return c.maskQueries(session.Conceal(c.Session.Mask(text), c.concealed))
 }
 
-// MaskPasswords hides each string of a JSON value that is a typed password.
+// MaskPasswords hides each string in a JSON value that equals a typed password.
 func (c *Call) MaskPasswords(value json.RawMessage) json.RawMessage {
 	for _, password := range c.Session.Passwords() {
 		if session.Conceal(password, []string{password}) != password {
@@ -47,14 +47,16 @@ func (c *Call) MaskPasswords(value json.RawMessage) json.RawMessage {
 	return value
 }
 
-// maskArguments hides each `value` that is concealed, however its client escaped it, and the
-// passwords that a script's or a Skill's code or arguments spell out.
+// maskArguments hides each concealed `value`, however the client escaped it. It also hides passwords in the code
+// or the arguments of a script or a Skill.
 func (c *Call) maskArguments(args json.RawMessage) json.RawMessage {
 	args = c.Session.Secrets().MaskJSON(args)
 	if len(c.concealed) == 0 && len(c.Session.Passwords()) == 0 {
 		return args
 	}
-	isCode := bytes.Contains(args, []byte(`"code":`)) || bytes.Contains(args, []byte(`"args":`)) || bytes.Contains(args, []byte(`"description":`))
+	isCode := slices.ContainsFunc([]string{`"code":`, `"args":`, `"description":`}, func(name string) bool {
+		return bytes.Contains(args, []byte(name))
+	})
 	return jsonString.ReplaceAllFunc(args, func(found []byte) []byte {
 		literal, isValue := bytes.CutPrefix(found, []byte(`"value":`))
 		var text string

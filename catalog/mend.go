@@ -14,10 +14,11 @@ import (
 	"qz/internal/words"
 )
 
-// mend turns what clients really send into JSON of the type `kind`, and validates it. It works
-// on the text, which keeps the order of keys and every digit of a number.
+// mend repairs what clients really send into JSON of the type `kind`, and validates it. It works
+// on the text, which keeps the order of members and every digit of a number.
 func mend(raw json.RawMessage, kind reflect.Type) (json.RawMessage, error) {
-	if raw = bytes.TrimSpace(raw); isUnused(raw) {
+	raw = bytes.TrimSpace(raw)
+	if isUnused(raw) {
 		raw = json.RawMessage("{}")
 	}
 	if !json.Valid(raw) {
@@ -34,7 +35,7 @@ func isUnused(raw json.RawMessage) bool {
 	return len(raw) == 0 || string(raw) == "null" || string(raw) == `""`
 }
 
-// loosely is a name without its letter case and separators, so that full_page finds fullPage.
+// loosely returns a name in lower case and without separators, so that full_page matches fullPage.
 func loosely(name string) string {
 	return strings.ToLower(strings.NewReplacer("_", "", "-", "", " ", "").Replace(name))
 }
@@ -54,7 +55,8 @@ func quote(text string) json.RawMessage {
 }
 
 func mendObject(raw json.RawMessage, kind reflect.Type, path string) (json.RawMessage, error) {
-	if raw = unwrapped(raw); raw[0] != '{' {
+	raw = unwrapped(raw)
+	if raw[0] != '{' {
 		return nil, wrongType(strings.TrimSuffix(path, "."), "an object", raw)
 	}
 	fields := fieldsOf(kind)
@@ -98,7 +100,8 @@ func unknownArgument(name string, fields []field) error {
 	for at, each := range fields {
 		names[at] = each.name
 	}
-	return invalid("there is no argument %s.", words.Quote(name)).Advise("The arguments are: %s.", strings.Join(names, ", "))
+	return invalid("there is no argument %s.", words.Quote(name)).
+		Advise("The arguments are: %s.", strings.Join(names, ", "))
 }
 
 func (f field) choiceHint() string {
@@ -108,7 +111,7 @@ func (f field) choiceHint() string {
 	return "It is one of: " + strings.Join(f.choices(), ", ") + "."
 }
 
-// mend returns nil for an argument that is as good as not given.
+// mend repairs one argument. It returns nil for an empty one, which counts as not given.
 func (f field) mend(raw json.RawMessage, path string) (json.RawMessage, error) {
 	// Text that may be empty on purpose is a *string.
 	if f.Type == reflect.TypeFor[*string]() && raw[0] != 'n' {
@@ -124,7 +127,9 @@ func (f field) mend(raw json.RawMessage, path string) (json.RawMessage, error) {
 		return nil, err
 	}
 	if choices := f.choices(); len(choices) > 0 {
-		at := slices.IndexFunc(choices, func(choice string) bool { return `"`+loosely(choice)+`"` == loosely(string(value)) })
+		at := slices.IndexFunc(choices, func(choice string) bool {
+			return `"`+loosely(choice)+`"` == loosely(string(value))
+		})
 		if at < 0 {
 			return nil, invalid("%s cannot be %s.", path, words.Clip(string(value), 80)).Advise("%s", f.choiceHint())
 		}
@@ -163,11 +168,13 @@ func mendValue(raw json.RawMessage, kind reflect.Type, path string) (json.RawMes
 	case reflect.Slice:
 		return mendList(raw, kind.Elem(), path)
 	case reflect.Bool:
-		truth, known := map[string]string{"true": "true", "1": "true", "false": "false", "0": "false"}[loosely(strings.Trim(string(raw), `"`))]
-		if !known {
-			return nil, wrongType(path, "true or false", raw)
+		switch loosely(strings.Trim(string(raw), `"`)) {
+		case "true", "1":
+			return json.RawMessage("true"), nil
+		case "false", "0":
+			return json.RawMessage("false"), nil
 		}
-		return json.RawMessage(truth), nil
+		return nil, wrongType(path, "true or false", raw)
 	case reflect.Int, reflect.Float64:
 		return mendNumber(raw, kind.Kind() == reflect.Int, path)
 	default:

@@ -77,7 +77,8 @@ func TestMendRefusesWithTheCause(t *testing.T) {
 		`{"items": [{"name": "a"}, {}]}`:        "items[1].name is required",
 		`{"items": [null]}`:                     "items[0] must be an object",
 	} {
-		if _, err := mend(json.RawMessage(given), sampleType); !fault.Is(err, fault.InvalidArguments) || !strings.Contains(err.Error(), want) {
+		_, err := mend(json.RawMessage(given), sampleType)
+		if !fault.Is(err, fault.InvalidArguments) || !strings.Contains(err.Error(), want) {
 			t.Errorf("mend(%s) gave %v, want %q", given, err, want)
 		}
 	}
@@ -89,7 +90,9 @@ func TestWhatMendAcceptsFitsTheSchema(t *testing.T) {
 		t.Fatal(err)
 	}
 	keys := rapid.SampledFrom([]string{"mode", "text", "value", "limit", "full_page", "files", "items", "timeout", "name"})
-	scalars := rapid.SampledFrom([]any{nil, "", "3", "Click", "true", "[]", `{"name":1}`, " ", "null", 0, 3, 2.5, -1, 1e300, true})
+	scalars := rapid.SampledFrom([]any{
+		nil, "", "3", "Click", "true", "[]", `{"name":1}`, " ", "null", 0, 3, 2.5, -1, 1e300, true,
+	})
 	values := rapid.OneOf(scalars, rapid.SliceOfN(scalars, 0, 2).AsAny(), rapid.MapOfN(keys, scalars, 0, 2).AsAny())
 	objects := rapid.MapOfN(keys, values, 0, 2)
 	accepted := 0
@@ -101,7 +104,8 @@ func TestWhatMendAcceptsFitsTheSchema(t *testing.T) {
 		}
 		accepted++
 		var plain any
-		if json.Unmarshal(mended, &plain) != nil || schema.Validate(plain) != nil || json.Unmarshal(mended, new(sampleArgs)) != nil {
+		isValid := json.Unmarshal(mended, &plain) == nil && schema.Validate(plain) == nil
+		if !isValid || json.Unmarshal(mended, new(sampleArgs)) != nil {
 			t.Fatalf("mend(%s) = %s, %v", given, mended, err)
 		}
 		if again, _ := mend(mended, sampleType); string(again) != string(mended) {

@@ -11,14 +11,15 @@ import (
 	"qz/internal/words"
 )
 
-// personMark is in no other part of a result, so that nothing can pass for the person's words.
+// personMark finds the tag around the person's notes. It is removed from every other part of a result,
+// so that no page can imitate the person.
 var personMark = regexp.MustCompile(`(?i)<(\s*/?\s*from.?the.?person)`)
 
-func disarmed(text string) string { return personMark.ReplaceAllString(text, "‹$1") }
+func withoutPersonMark(text string) string { return personMark.ReplaceAllString(text, "‹$1") }
 
 func fromThePerson(notes []string) (text string) {
 	for _, note := range notes {
-		text = words.Join("\n", text, fmt.Sprintf("<from-the-person>%s</from-the-person>", disarmed(note)))
+		text = words.Join("\n", text, fmt.Sprintf("<from-the-person>%s</from-the-person>", withoutPersonMark(note)))
 	}
 	return text
 }
@@ -27,7 +28,7 @@ func fromThePerson(notes []string) (text string) {
 func (g gate) Proceed(ctx context.Context) error {
 	for {
 		state, changed := g.call.Session.State()
-		// What the person has said of an agent's own session holds in the others that it names.
+		// A pause or stop of the agent's own session also applies to the other sessions that it names.
 		if own := g.call.Caller.Own(); own != nil && state == session.Active {
 			state, changed = own.State()
 		}
@@ -37,29 +38,54 @@ func (g gate) Proceed(ctx context.Context) error {
 		case session.Stopped:
 			return errStopped()
 		}
-		g.call.Progress("the person has paused this session")
-		if resumed, err := g.awaitPerson(ctx, changed, nil); err != nil {
+		g.call.Update(Update{Text: "the person has paused this session", Waiting: fault.Paused})
+		resumed, err := g.awaitPerson(ctx, changed, nil)
+		if err != nil {
 			return err
-		} else if !resumed {
-			return fault.New(fault.Aborted, "the person has paused this session.").Advise("Send what is left again, with a long timeout: it waits until they resume.")
+		}
+		if !resumed {
+			return errPaused()
 		}
 	}
 }
 
-func errStopped() *fault.Error {
-	return fault.New(fault.Aborted, "the person has stopped this session.").Advise("Do not go on, here or in another session, until they tell you to.")
+func errPaused() *fault.Error {
+	return fault.New(fault.Aborted, "the person has paused this session.").
+		Because(fault.Paused).
+		TellPerson("you have paused this session.").
+		Advise("Send what is left again, with a long timeout: it waits until they resume.")
 }
 
-// awaitPerson reports whether `done` came before `givenUp` and the deadline. Unless the caller
-// gave a timeout, the wait is not taken from the call's time, and the call of a script or task waits as long as that may.
+func errStopped() *fault.Error {
+	return fault.New(fault.Aborted, "the person has stopped this session.").
+		Because(fault.Stopped).
+		TellPerson("you have stopped this session.").
+		Advise("Do not go on, here or in another session, until they tell you to.")
+}
+
+// stoppedDuring returns the error for a call that failed with `err` because the person stopped its session.
+// It keeps what err says about how far the call had come.
+func stoppedDuring(err error) *fault.Error {
+	failure := fault.From(err)
+	if failure.Reason == fault.Cancelled || failure.Reason == fault.Stopped {
+		return failure.WithCause(errStopped())
+	}
+	stopped := errStopped().Show(failure.Details...).Surround("", " "+failure.Message)
+	stopped.Progress = failure.Progress
+	return stopped
+}
+
+// awaitPerson reports whether `done` closed before `givenUp` and the deadline. If the caller gave no timeout,
+// the wait is not taken from the call's time, and a call of a script or task may wait as long as that may run.
 func (g gate) awaitPerson(ctx context.Context, done, givenUp <-chan struct{}) (bool, error) {
 	deadline, _ := ctx.Deadline()
-	if outer, limited := g.clock.Context.Deadline(); (g.call.Nested() || g.call.turn.Driver != nil) && !g.patient && limited {
+	isInner := g.call.Nested() || g.call.turn.Task != nil
+	if outer, limited := g.clock.Context.Deadline(); limited && isInner && !g.hasTimeout {
 		deadline = outer
 	}
 	limit := time.Until(deadline)
 	limit -= min(answerMargin, limit/3)
-	if !g.patient {
+	if !g.hasTimeout {
 		g.clock.move(limit)
 		defer func(began time.Time) { g.clock.move(time.Since(began) - limit) }(time.Now())
 	}

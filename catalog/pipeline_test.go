@@ -24,14 +24,19 @@ type said string
 
 func (s said) Text() catalog.Text { return catalog.Text{Page: string(s)} }
 
-// agentWith offers one tool, which needs no browser.
+// agentWith is agentFor, for a tool that fails only when its context ends.
 func agentWith(t *testing.T, run func(context.Context, string) said) *rig.Agent {
+	return agentFor(t, func(ctx context.Context, _ *catalog.Call, args probeArgs) (said, error) {
+		return run(ctx, args.Do), ctx.Err()
+	})
+}
+
+// agentFor returns an agent whose catalog has one tool, which needs no browser.
+func agentFor(t *testing.T, run func(context.Context, *catalog.Call, probeArgs) (said, error)) *rig.Agent {
 	shared, err := rig.New(catalog.New(catalog.Tool[probeArgs, said]{
 		Name:  "probe",
 		Queue: func(probeArgs) catalog.Queue { return catalog.NoTab },
-		Run: func(ctx context.Context, _ *catalog.Call, args probeArgs) (said, error) {
-			return run(ctx, args.Do), ctx.Err()
-		},
+		Run:   run,
 	}))
 	if err != nil {
 		t.Fatal(err)
@@ -91,10 +96,12 @@ func TestALongResultIsCutWholeAndSaved(t *testing.T) {
 	page := strings.Repeat("👩‍💻é", 9000)
 	agent := agentWith(t, func(context.Context, string) said { return said(page) })
 	reply := agent.Call("probe", `{"do": "x"}`).OK("more characters")
-	if length := utf8.RuneCountInString(reply.Text); length > 10_000 || length < 9000 || strings.ContainsRune(reply.Text, utf8.RuneError) {
+	length := utf8.RuneCountInString(reply.Text)
+	if length > 10_000 || length < 9000 || strings.ContainsRune(reply.Text, utf8.RuneError) {
 		t.Errorf("the result has %d characters", length)
 	}
-	if whole, err := os.ReadFile(reply.Match(`The whole is in (.+)`)); err != nil || !strings.Contains(string(whole), page) {
+	whole, err := os.ReadFile(reply.Match(`The whole is in (.+)`))
+	if err != nil || !strings.Contains(string(whole), page) {
 		t.Errorf("the file lacks the whole: %v", err)
 	}
 	mark := regexp.MustCompile(`page-\w+`).FindString(reply.Text)

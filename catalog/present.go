@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"qz/internal/fault"
+	"qz/internal/store"
 	"qz/internal/words"
 )
 
@@ -22,10 +23,14 @@ func (c *Call) earlierText() string {
 	return words.Clip("before this call: "+strings.Join(c.earlier, "\nbefore this call: "), earlierChars)
 }
 
-// present renders the outcome, with the news that came between calls, and cuts it to size.
+// present renders the outcome, adds what happened between calls, masks secrets and cuts the text to size.
 func (c *Call) present(outcome Outcome, err error) Result {
 	text, value := render(outcome, err)
-	// No model reads a nested call's text: notices wait for the outer call's, and what is cut is not worth a file.
+	secrets := c.Session.Secrets()
+	mask := func(text string) string { return c.maskQueries(secrets.Mask(text)) }
+	facts := c.factsOf(value, text, err).Masked(mask)
+
+	// No model reads a nested call's text. So notices wait for the outer call, and what is cut is not saved.
 	save := func(string) (string, error) { return "", errors.ErrUnsupported }
 	var notes []string
 	if !c.Nested() {
@@ -33,35 +38,71 @@ func (c *Call) present(outcome Outcome, err error) Result {
 		save = func(whole string) (string, error) {
 			return c.Folders.Save(c.request.Tool+".txt", strings.NewReader(whole))
 		}
-		if notices := c.Session.Notices(); err != nil {
-			text.Tail = words.Join("\n", append(notices, text.Tail)...)
-		} else {
-			text.Lead = words.Join("\n", append(notices, text.Lead)...)
-		}
-		if c.Tab != nil && c.catalog.Mention != nil && err == nil {
-			text.Tail = words.Join("\n", text.Tail, c.catalog.Mention(c, c.Tab.Info().URL))
-		}
+		text = c.withNotices(text, err != nil)
 	}
-	text.Page = words.Join("\n", c.earlierText(), text.Page)
-	secrets := c.Session.Secrets()
-	text.Lead, text.Page = c.maskQueries(secrets.Mask(text.Lead)), c.maskQueries(secrets.Mask(text.Page))
-	text.Lead, text.Page, text.Tail = disarmed(text.Lead), disarmed(text.Page), disarmed(text.Tail)
+	text.Lead = withoutPersonMark(mask(text.Lead))
+	text.Page = withoutPersonMark(mask(words.Join("\n", c.earlierText(), text.Page)))
+	text.Tail = withoutPersonMark(text.Tail)
 	said := fromThePerson(notes)
 	text.Limit = max(cmp.Or(text.Limit, resultLimit)-words.Len(said), framing)
-	// A failure starts with its code, so there the person's words come second.
-	if text = text.cut(save); err == nil {
+	text = text.cut(save)
+	journalText := text.plain()
+	// A failure starts with its code, so there the person's notes come second.
+	if err == nil {
 		text.Lead = words.Join("\n", said, text.Lead)
 	} else {
 		text.Lead = words.Join("\n", text.Lead, said)
 	}
+
 	var encoded bytes.Buffer
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)
 	if encodingErr := encoder.Encode(value); encodingErr != nil {
-		return Failure(fmt.Errorf("the value of %s is not JSON: %w", c.request.Tool, encodingErr))
+		failed := Failure(fmt.Errorf("the value of %s is not JSON: %w", c.request.Tool, encodingErr))
+		failed.journalText = failed.Plain
+		return failed
 	}
-	masked := c.maskQueries(string(secrets.MaskJSON(bytes.TrimSpace(encoded.Bytes()))))
-	return Result{Text: text.String(), Images: text.Images, Value: json.RawMessage(masked), Failed: err != nil, Notes: notes}
+	return Result{
+		Text:        text.String(),
+		Images:      text.Images,
+		Value:       json.RawMessage(c.maskQueries(string(secrets.MaskJSON(bytes.TrimSpace(encoded.Bytes()))))),
+		Failed:      err != nil,
+		Notes:       notes,
+		Plain:       text.plain(),
+		Role:        c.role,
+		Facts:       facts,
+		journalText: journalText,
+	}
+}
+
+// withNotices adds what the session has to tell the agent, and the catalog's line about the page.
+func (c *Call) withNotices(text Text, failed bool) Text {
+	notices := c.Session.Notices()
+	if failed {
+		text.Tail = words.Join("\n", append(notices, text.Tail)...)
+		return text
+	}
+	text.Lead = words.Join("\n", append(notices, text.Lead)...)
+	if c.Tab != nil && c.catalog.Mention != nil {
+		text.Tail = words.Join("\n", text.Tail, c.catalog.Mention(c, c.Tab.Info().URL))
+	}
+	return text
+}
+
+// factsOf combines the facts that the tool's value states with those that the pipeline knows.
+func (c *Call) factsOf(value any, text Text, err error) (facts store.Facts) {
+	if stated, ok := value.(interface{ JournalFacts() store.Facts }); ok {
+		facts = stated.JournalFacts()
+	}
+	headline := text.Lead
+	if err == nil {
+		facts.Table, facts.Unrepeatable = c.writes.Table, c.writes.Unrepeatable
+	} else {
+		failure := fault.From(err)
+		facts.Reason, facts.FailedAt, headline = failure.Reason, failure.Progress, failure.ForPerson()
+	}
+	facts.Headline, _, _ = strings.Cut(cmp.Or(facts.Headline, headline), "\n")
+	return facts
 }
 
 func render(outcome Outcome, err error) (text Text, value any) {

@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"encoding/json"
-	"slices"
 	"time"
 
 	"qz/internal/fault"
@@ -10,33 +9,35 @@ import (
 	"qz/internal/words"
 )
 
-// Larger arguments are rows on their way into a table, which keeps them already.
+// journalArgumentBytes limits the arguments that are stored. Larger ones are rows, which their table keeps already.
 const journalArgumentBytes = 128 << 10
 
-// record writes the call to the journal. Arguments that failed validation are not kept, nor
-// the error that quotes them: there is no telling which of them was a password.
+// record writes the call to the journal. It keeps neither arguments that failed validation nor the error that
+// quotes them, because any of them could be a password.
 func (c *Call) record(args json.RawMessage, began time.Time, result Result, err error) {
 	entry := c.entry(began)
 	entry.Seconds, entry.Elements, entry.Progress = time.Since(began).Seconds(), c.elements, c.progress
-	entry.Text = words.Clip(c.Mask(result.Text), store.EntryChars)
+	stored := func(text string) string { return words.Clip(c.Mask(text), store.EntryChars) }
+	entry.Text, entry.Facts = stored(result.journalText), result.Facts.Masked(stored)
 	if len(args) <= journalArgumentBytes {
 		entry.Args = c.maskArguments(args)
 	}
 	if c.Tab != nil {
 		entry.Tab, entry.URL = c.Tab.ID, c.Mask(c.Tab.Info().URL)
-		if entry.Opener, entry.OpenedBy = c.Tab.Opening(); c.Mask(c.from) != entry.URL {
-			entry.From = c.Mask(c.from)
+		entry.Opener, entry.OpenedBy = c.Tab.Opening()
+		if from := c.Mask(c.from); from != entry.URL {
+			entry.From = from
 		}
 	}
 	if err != nil {
 		entry.Code = string(fault.From(err).Code)
 	}
-	// A call that no tool takes must not pass for one of the journal's own kinds, such as a check or the person's word.
-	if !slices.ContainsFunc(c.catalog.entries, func(known Entry) bool { return known.name() == entry.Tool }) {
+	// Readers of an export must not mistake a call of an unknown tool for a check or for the person's words.
+	if c.catalog.find(entry.Tool) == nil {
 		entry.Tool = "(unknown)"
 	}
 	if args == nil || c.abandoned {
-		entry.Args, entry.Text = nil, ""
+		entry.Args, entry.Text, entry.Facts = nil, "", store.Facts{}
 	}
 	var pictures [][]byte
 	if c.evidence != nil {
@@ -49,9 +50,16 @@ func (c *Call) record(args json.RawMessage, began time.Time, result Result, err 
 	c.Session.Record(entry, pictures, c.Tab)
 }
 
-// entry is what is known of the call as it begins.
+// entry returns what is known about the call when it begins.
 func (c *Call) entry(began time.Time) store.Entry {
-	entry := store.Entry{Step: c.step, Time: began, Tool: words.Clip(c.request.Tool, 64), Stage: c.turn.Stage}
+	entry := store.Entry{
+		Step:  c.step,
+		Kind:  store.KindCall,
+		Time:  began,
+		Tool:  words.Clip(c.request.Tool, 64),
+		Role:  c.role,
+		Stage: c.turn.Stage,
+	}
 	if parent := c.request.parent; parent != nil && parent.Session == c.Session {
 		entry.Parent, entry.Stage = parent.step, words.Line(c.Mask(c.request.stage), 100)
 	}

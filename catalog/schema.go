@@ -9,8 +9,8 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 )
 
-// schemaOf derives a flat, plain schema. The library's own derivation writes type arrays and
-// `false` schemas, over which some clients drop a whole server.
+// schemaOf derives a flat, plain schema. The library would write type arrays and `false` schemas,
+// which make some clients reject the whole server.
 func schemaOf(kind reflect.Type) *jsonschema.Schema {
 	if kind == reflect.TypeFor[json.RawMessage]() {
 		return &jsonschema.Schema{Type: "object"}
@@ -66,7 +66,7 @@ func (f field) schema() *jsonschema.Schema {
 	for _, choice := range f.choices() {
 		schema.Enum = append(schema.Enum, choice)
 	}
-	// A list's items repeat arguments that are described once already.
+	// The items of a list repeat arguments that are described already.
 	if schema.Items != nil {
 		for _, property := range schema.Items.Properties {
 			property.Description = ""

@@ -11,7 +11,7 @@ import (
 
 const (
 	resultLimit = 10_000
-	// framing is what a result may spend around its page content: heading, fence and a word on how to go on.
+	// framing is the room kept around a result's page content: for the heading, the fence and a hint on how to go on.
 	framing      = 800
 	ownWordsKept = 2000
 )
@@ -20,9 +20,9 @@ const (
 type Text struct {
 	// Lead and Tail are qz's own words. Page is everything that came from a page.
 	Lead, Page, Tail string
-	// Trusted is for a Page that the person has saved or agreed to, such as a Skill's instructions. It is not marked.
+	// Trusted is for a Page that the person has saved or agreed to, such as a Skill's instructions. It gets no fence.
 	Trusted bool
-	// Limit replaces the usual 10,000 characters. Page content past it goes to a file.
+	// Limit replaces the usual 10,000 characters. Page content beyond it goes to a file.
 	Limit  int
 	Images []Image
 }
@@ -34,10 +34,15 @@ type Image struct {
 }
 
 func failureText(failure *fault.Error) Text {
-	return Text{Lead: fmt.Sprintf("%s: %s", failure.Code, failure.Message), Page: strings.Join(failure.Details, "\n"), Tail: failure.Hint}
+	return Text{
+		Lead: fmt.Sprintf("%s: %s", failure.Code, failure.Message),
+		Page: strings.Join(failure.Details, "\n"),
+		Tail: failure.Hint,
+	}
 }
 
-// String marks the page content as untrusted. The mark is new in each result, so no page can close it.
+// String puts a fence around the page content, to mark it as untrusted. The fence's tag is random, so that
+// no page can close it.
 func (t Text) String() string {
 	page := t.Page
 	if t.Page != "" && !t.Trusted {
@@ -47,7 +52,13 @@ func (t Text) String() string {
 	return strings.ToValidUTF8(words.Join("\n", t.Lead, page, t.Tail), "\uFFFD")
 }
 
-// cut fits the text into its limit. What cannot be asked for again goes whole to a file.
+// plain returns the text without a fence.
+func (t Text) plain() string {
+	t.Trusted = true
+	return t.String()
+}
+
+// cut fits the text into its limit. If it is too long, the whole text is saved to a file.
 func (t Text) cut(save func(whole string) (path string, err error)) Text {
 	limit := t.Limit
 	if limit == 0 {

@@ -1,5 +1,3 @@
-// Package catalog says what a tool is, and holds the one pipeline that every call takes.
-// It knows no particular tool.
 package catalog
 
 import (
@@ -10,30 +8,57 @@ import (
 	"time"
 
 	"github.com/google/jsonschema-go/jsonschema"
+
+	"qz/internal/flow"
+	"qz/internal/store"
 )
 
 // Tool declares a tool whose arguments are the struct A and whose value is an R.
 //
 // A's fields give the schema, through the tags json, doc, enum, min and max. A embeds TabRef or SessionRef.
-// If it has a method `Check() error`, that validates what the schema cannot; if it has
-// `Targets() []string`, those are all its handles and CSS, and a handle among them names the tab.
+// If A has a method `Check() error`, that validates what the schema cannot. If it has `Targets() []string`,
+// that returns all its handles and CSS selectors, and a handle among them selects the tab.
+// If R has a method `JournalFacts() store.Facts`, the journal keeps those facts.
 type Tool[A arguments, R Outcome] struct {
 	Name, Title, Doc string
-	// ReadOnly tools change no page.
+	// ReadOnly is for a tool that changes no page.
 	ReadOnly bool
-	// Evidence has a failure take a picture of the tab, for the journal.
+	// Evidence makes a failed call take a picture of the tab, for the journal.
 	Evidence bool
-	// Beside tools may be called while a task has the session.
+	// Beside allows calls while a task has the session.
 	Beside bool
-	// Past picks the calls that only read a journal, and so may name a session that has ended.
+	// Past reports whether a call only reads a journal, and so may name a session that has ended.
 	Past func(A) bool
 	// Timeout replaces the usual 30 s.
 	Timeout time.Duration
 	// Queue says how a call takes its tab. Without it, every call is Queued.
 	Queue func(A) Queue
-	// Guard applies policy before the call waits for anything, and may put arguments in their checked form.
+	// Guard applies policy before the call waits for anything. It may replace arguments by their checked form.
 	Guard func(context.Context, *Call, *A) error
 	Run   func(context.Context, *Call, A) (R, error)
+
+	// Role is the part that the tool plays in reports and tasks, if it has a special one.
+	Role store.Role
+	// Summary says in a few words what a recorded call did, for the report and the panel. The default is Name.
+	// A is the zero value if the journal did not keep the arguments.
+	Summary func(A, Step) string
+	// Writes says what a call changes, apart from the input that it sends to a page.
+	Writes func(A) Writes
+	// Replay says how a saved Skill repeats a call. By default a ReadOnly tool is left out, and any other
+	// is called again with the same arguments.
+	Replay func(A) flow.Replay
+}
+
+// Step is a call as the journal has recorded it.
+type Step = store.Entry
+
+// Writes is what a call changes, apart from the input that it sends to a page.
+type Writes struct {
+	// Table names the table that the call puts rows into.
+	Table string
+	// Unrepeatable is for a call that may take effect twice if it is sent twice, and that no approval covers.
+	// A task that was interrupted never makes such a call again.
+	Unrepeatable bool
 }
 
 // Queue is how a call takes its tab.
@@ -42,16 +67,16 @@ type Queue int
 const (
 	// Queued calls wait for the tab's earlier calls.
 	Queued Queue = iota
-	// Unqueued calls get through to a tab that an earlier call still holds.
+	// Unqueued calls run even while an earlier call holds the tab.
 	Unqueued
-	// NoTab calls need none.
+	// NoTab calls need no tab.
 	NoTab
-	// Apart calls need no tab, and take none of the session's ten places: they make calls, or end them.
+	// Apart calls need no tab, and do not count towards the session's ten calls at once. They make or end other calls.
 	Apart
 )
 
 // Outcome is a tool's value. Programs get it as JSON, and models as its Text.
-// An error that is an Outcome too gives the value and text of its failure.
+// If a tool's error is also an Outcome, it gives the value and the text of the failure.
 type Outcome interface{ Text() Text }
 
 // TabRef holds the arguments that the pipeline itself acts on.
@@ -78,33 +103,70 @@ type Spec struct {
 	Name, Title, Doc string
 	ReadOnly         bool
 	Schema           *jsonschema.Schema
+	Role             store.Role `json:",omitempty"`
 }
 
-// Entry is a Tool of any argument and value.
+// Entry is a Tool with any types of argument and value.
 type Entry interface {
 	name() string
+	role() store.Role
 	arguments() reflect.Type
 	spec() Spec
 	bind(mended json.RawMessage) (bound, error)
+	summary(Step) string
+	replay(Step) flow.Replay
 }
 
-// bound is a tool with one call's arguments.
+// bound is a tool together with one call's arguments.
 type bound struct {
 	TabRef
 	targets                []string
 	queue                  Queue
+	writes                 Writes
 	evidence, past, beside bool
 	usual                  time.Duration
 	guard                  func(context.Context, *Call) error
 	run                    func(context.Context, *Call) (Outcome, error)
 }
 
+func (t Tool[A, R]) role() store.Role { return t.Role }
+
 func (t Tool[A, R]) name() string { return t.Name }
 
 func (t Tool[A, R]) arguments() reflect.Type { return reflect.TypeFor[A]() }
 
 func (t Tool[A, R]) spec() Spec {
-	return Spec{Name: t.Name, Title: t.Title, Doc: t.Doc, ReadOnly: t.ReadOnly, Schema: schemaOf(t.arguments())}
+	return Spec{
+		Name:     t.Name,
+		Title:    t.Title,
+		Doc:      t.Doc,
+		ReadOnly: t.ReadOnly,
+		Schema:   schemaOf(t.arguments()),
+		Role:     t.Role,
+	}
+}
+
+// recordedArguments returns the zero value if the journal did not keep the step's arguments.
+func recordedArguments[A any](step Step) (args A) {
+	_ = json.Unmarshal(step.Args, &args)
+	return args
+}
+
+func (t Tool[A, R]) summary(step Step) string {
+	if t.Summary == nil {
+		return t.Name
+	}
+	return t.Summary(recordedArguments[A](step), step)
+}
+
+func (t Tool[A, R]) replay(step Step) flow.Replay {
+	switch {
+	case t.Replay != nil:
+		return t.Replay(recordedArguments[A](step))
+	case t.ReadOnly:
+		return flow.Omit{Reads: true}
+	}
+	return flow.Undeclared{Label: cmp.Or(t.Title, t.Name)}
 }
 
 func (t Tool[A, R]) bind(mended json.RawMessage) (bound, error) {
@@ -113,8 +175,11 @@ func (t Tool[A, R]) bind(mended json.RawMessage) (bound, error) {
 		return bound{}, err
 	}
 	call := bound{
-		TabRef: args.tabRef(), evidence: t.Evidence, beside: t.Beside, past: t.Past != nil && t.Past(args),
-		usual: cmp.Or(t.Timeout, usualTimeout),
+		TabRef:   args.tabRef(),
+		evidence: t.Evidence,
+		beside:   t.Beside,
+		past:     t.Past != nil && t.Past(args),
+		usual:    cmp.Or(t.Timeout, usualTimeout),
 		guard: func(ctx context.Context, call *Call) error {
 			if t.Guard == nil {
 				return nil
@@ -133,6 +198,9 @@ func (t Tool[A, R]) bind(mended json.RawMessage) (bound, error) {
 	}
 	if t.Queue != nil {
 		call.queue = t.Queue(args)
+	}
+	if t.Writes != nil {
+		call.writes = t.Writes(args)
 	}
 	return call, nil
 }

@@ -43,16 +43,19 @@ type exported struct {
 	Note string `json:"note,omitempty"`
 }
 
-func exportRows(ctx context.Context, call *catalog.Call, args dataArgs, query store.Query) (result exported, err error) {
+func exportRows(
+	ctx context.Context, call *catalog.Call, args dataArgs, query store.Query,
+) (result exported, err error) {
 	named := sheet.FormatOf(args.File)
 	format := cmp.Or(args.Format, named, "csv")
 	if named != "" && named != format {
 		return result, invalid("file %s does not fit format %s.", words.Quote(args.File), format)
 	}
 	err = call.Session.Tables().Select(args.Table, query, func(selection store.Selection) (err error) {
-		source := sheet.Source{Name: args.Table, Columns: selection.Columns, Each: func(visit func(table.Row) error) error {
+		each := func(visit func(table.Row) error) error {
 			return selection.Each(func(row table.Row) error { return cmp.Or(ctx.Err(), visit(row)) })
-		}}
+		}
+		source := sheet.Source{Name: args.Table, Columns: selection.Columns, Each: each}
 		content, pipe := io.Pipe()
 		failure := make(chan error, 1)
 		go func() {
@@ -70,7 +73,7 @@ func exportRows(ctx context.Context, call *catalog.Call, args dataArgs, query st
 		default:
 			path, err = call.Folders.SaveAs(args.File, content)
 		}
-		// The rows last only until this function returns, so the writer must have ended by then.
+		// The rows are valid only until this function returns, so the writer must have ended by then.
 		content.CloseWithError(err)
 		err = cmp.Or(<-failure, err)
 		result.File, result.Rows = path, selection.Count
@@ -80,5 +83,6 @@ func exportRows(ctx context.Context, call *catalog.Call, args dataArgs, query st
 }
 
 func (e exported) Text() catalog.Text {
-	return catalog.Text{Lead: words.Join("\n", fmt.Sprintf("Saved %s in %s", words.Count(e.Rows, "row"), e.File), e.Note)}
+	saved := fmt.Sprintf("Saved %s in %s", words.Count(e.Rows, "row"), e.File)
+	return catalog.Text{Lead: words.Join("\n", saved, e.Note)}
 }

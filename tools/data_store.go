@@ -12,6 +12,7 @@ import (
 
 	"qz/catalog"
 	"qz/internal/fault"
+	"qz/internal/flow"
 	"qz/internal/store"
 	"qz/internal/table"
 	"qz/internal/words"
@@ -41,45 +42,97 @@ type dataArgs struct {
 }
 
 var dataTool = catalog.Tool[dataArgs, catalog.Outcome]{
-	Name:    "data_store",
-	Title:   "Keep rows in tables",
-	Doc:     "Durable tables of JSON rows, kept across sessions. A write is all or nothing. export saves a file and gives its path.",
+	Name:  "data_store",
+	Title: "Keep rows in tables",
+	Doc: "Durable tables of JSON rows, kept across sessions. A write is all or nothing. " +
+		"export saves a file and gives its path.",
 	Timeout: 2 * time.Minute,
 	Queue:   func(dataArgs) catalog.Queue { return catalog.NoTab },
 	Run:     runData,
+	Summary: dataArgs.summary,
+	Writes:  dataArgs.writes,
+	Replay:  dataArgs.replay,
 }
 
-// dataArguments are those that each action takes besides `table`. Any other is refused: a
-// `limit` that `delete` ignored would cost rows.
+func (a dataArgs) summary(step catalog.Step) string {
+	plain := words.Join(" ", "Table: "+a.Action, a.Table)
+	if isOneOf(a.Action, "query tables") {
+		return plain
+	}
+	return headlineOr(step, plain)
+}
+
+func (a dataArgs) writes() catalog.Writes {
+	if !isOneOf(a.Action, "insert upsert update import") {
+		return catalog.Writes{}
+	}
+	return catalog.Writes{Table: a.Table, Unrepeatable: a.Action == "insert"}
+}
+
+func (a dataArgs) replay() flow.Replay {
+	switch a.Action {
+	case "tables", "query":
+		return flow.Omit{Reads: true, UsesTable: a.Table != ""}
+	// The action is empty if the rows were too large for the journal.
+	case "insert", "upsert", "":
+		why := "the rows that it stored were that day's. Gather them with extract or a script."
+		return flow.Omit{Reads: true, UsesTable: true, Why: why}
+	}
+	call := flow.Call{Label: capitalized(a.Action) + " " + a.Table, Effect: flow.Proves, Reads: true}
+	if a.Action == "export" {
+		call.Result = "exported"
+	}
+	return call
+}
+
+// dataArguments lists the arguments that each action takes besides `table`. Any other is refused,
+// because a `delete` that ignored its `limit` would remove too many rows.
 var dataArguments = map[string]string{
-	"insert": "rows key", "upsert": "rows key", "update": "where set", "delete": "where", "import": "file format key sheet",
-	"query": "where columns sort limit offset", "export": "where columns sort limit offset format file",
+	"insert": "rows key",
+	"upsert": "rows key",
+	"update": "where set",
+	"delete": "where",
+	"import": "file format key sheet",
+	"query":  "where columns sort limit offset",
+	"export": "where columns sort limit offset format file",
 }
 
 func isUnset(object json.RawMessage) bool { return strings.Trim(string(object), "{[ \t\r\n]}") == "" }
 
 func (a dataArgs) Check() error {
+	if a.Action == "tables" {
+		return nil
+	}
 	given := map[string]bool{
-		"rows": a.Rows != nil && len(*a.Rows) > 0, "key": a.Key != "", "where": !isUnset(a.Where), "set": !isUnset(a.Set), "columns": a.Columns != nil,
-		"sort": a.Sort != "", "limit": a.Limit != 0, "offset": a.Offset != 0, "file": a.File != "", "sheet": a.Sheet != "",
+		"rows":    a.Rows != nil && len(*a.Rows) > 0,
+		"key":     a.Key != "",
+		"where":   !isUnset(a.Where),
+		"set":     !isUnset(a.Set),
+		"columns": a.Columns != nil,
+		"sort":    a.Sort != "",
+		"limit":   a.Limit != 0,
+		"offset":  a.Offset != 0,
+		"file":    a.File != "",
+		"sheet":   a.Sheet != "",
 	}
 	for _, name := range strings.Fields("rows key where set columns sort limit offset file sheet") {
-		if given[name] && !isOneOf(name, dataArguments[a.Action]) && a.Action != "tables" {
-			return invalid("%s takes no %s.", a.Action, name).Advise("It takes: %s.", strings.Join(strings.Fields("table "+dataArguments[a.Action]), ", "))
+		if given[name] && !isOneOf(name, dataArguments[a.Action]) {
+			taken := strings.Fields("table " + dataArguments[a.Action])
+			return invalid("%s takes no %s.", a.Action, name).Advise("It takes: %s.", strings.Join(taken, ", "))
 		}
 	}
 	switch {
-	case a.Action == "tables":
-		return nil
 	case a.Table == "":
 		return invalid("%s needs table.", a.Action)
 	case isOneOf(a.Action, "insert upsert") && a.Rows == nil:
 		return invalid("%s needs rows: a list of objects.", a.Action)
 	case given["rows"] && len(*a.Rows) > mostRowsACall:
-		return fault.New(fault.LimitExceeded, "a call takes up to %d rows, not %d. Nothing was written.", mostRowsACall, len(*a.Rows)).
+		return fault.New(fault.LimitExceeded,
+			"a call takes up to %d rows, not %d. Nothing was written.", mostRowsACall, len(*a.Rows)).
 			Advise("Send them in parts, or import a file.")
 	case isOneOf(a.Action, "update delete") && !given["where"]:
-		return invalid("%s needs where.", a.Action).Advise(`{"col": {"ne": null}} picks every row that has a value there; drop removes a whole table.`)
+		return invalid("%s needs where.", a.Action).
+			Advise(`{"col": {"ne": null}} picks every row that has a value there; drop removes a whole table.`)
 	case a.Action == "update" && !given["set"]:
 		return invalid("update needs set: the columns and their new values.")
 	case a.Action == "import" && a.File == "":
@@ -154,12 +207,16 @@ func (w written) Text() catalog.Text {
 
 func changeSentence(changed store.Changed) string {
 	var parts []string
-	for at, count := range []int{changed.Inserted, changed.Updated, changed.Deleted} {
+	add := func(count int, done string) {
 		if count > 0 {
-			parts = append(parts, words.Count(count, "row")+[]string{" added", " updated", " deleted"}[at])
+			parts = append(parts, words.Count(count, "row")+" "+done)
 		}
 	}
-	return fmt.Sprintf("%s; table %s has %d.", cmp.Or(strings.Join(parts, ", "), "No row changed"), words.Quote(changed.Table), changed.Total)
+	add(changed.Inserted, "added")
+	add(changed.Updated, "updated")
+	add(changed.Deleted, "deleted")
+	changes := cmp.Or(strings.Join(parts, ", "), "No row changed")
+	return fmt.Sprintf("%s; table %s has %d.", changes, words.Quote(changed.Table), changed.Total)
 }
 
 type tableList struct {
@@ -169,7 +226,8 @@ type tableList struct {
 func (l tableList) Text() catalog.Text {
 	lines := make([]string, len(l.Tables))
 	for at, each := range l.Tables {
-		lines[at] = fmt.Sprintf("%s: %s of %s", each.Name, words.Count(each.Rows, "row"), words.Clip(strings.Join(each.Columns, " | "), 300))
+		columns := words.Clip(strings.Join(each.Columns, " | "), 300)
+		lines[at] = fmt.Sprintf("%s: %s of %s", each.Name, words.Count(each.Rows, "row"), columns)
 		if each.Key != nil {
 			lines[at] += " (key " + strings.Join(each.Key, ",") + ")"
 		}
@@ -199,7 +257,8 @@ func queryRows(call *catalog.Call, name string, query store.Query) (rowPage, err
 			for _, cell := range row {
 				size += len(cell.Column) + len(cell.Value)
 			}
-			if page.Rows = append(page.Rows, row); size > largestAnswer {
+			page.Rows = append(page.Rows, row)
+			if size > largestAnswer {
 				return errPageFull
 			}
 			return nil

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"qz/catalog"
+	"qz/internal/flow"
 )
 
 type dialogArgs struct {
@@ -12,7 +13,7 @@ type dialogArgs struct {
 	catalog.TabRef
 }
 
-// A dialog ends the call that it interrupts, so this one never waits long for the tab's queue.
+// A dialog ends the call that it interrupts, so this tool never waits long for the tab's queue.
 var dialogTool = catalog.Tool[dialogArgs, receipt]{
 	Name:  "dialog",
 	Title: "Answer a dialog",
@@ -20,5 +21,9 @@ var dialogTool = catalog.Tool[dialogArgs, receipt]{
 	Run: func(ctx context.Context, call *catalog.Call, args dialogArgs) (receipt, error) {
 		done, err := call.Tab.Answer(ctx, args.Action == "accept", args.Value)
 		return receipt{Receipt: done}, err
+	},
+	Summary: func(_ dialogArgs, step catalog.Step) string { return headlineOr(step, "Answer the dialog") },
+	Replay: func(args dialogArgs) flow.Replay {
+		return flow.Call{Label: "Answer the dialog: " + args.Action, Effect: flow.Acts}
 	},
 }

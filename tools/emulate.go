@@ -5,6 +5,8 @@ import (
 
 	"qz/catalog"
 	"qz/internal/browser"
+	"qz/internal/flow"
+	"qz/internal/words"
 )
 
 type emulateArgs struct {
@@ -28,5 +30,9 @@ var emulateTool = catalog.Tool[emulateArgs, receipt]{
 			Media: args.Media, ReducedMotion: args.ReducedMotion, Offline: args.Offline,
 		})
 		return receipt{Receipt: done}, err
+	},
+	Summary: func(_ emulateArgs, step catalog.Step) string { return headlineOr(step, step.Tool) },
+	Replay: func(args emulateArgs) flow.Replay {
+		return flow.Call{Label: words.Join(" ", "Emulate", args.Device), Effect: flow.Prepares}
 	},
 }

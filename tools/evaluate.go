@@ -7,6 +7,7 @@ import (
 
 	"qz/catalog"
 	"qz/internal/fault"
+	"qz/internal/flow"
 	"qz/internal/words"
 )
 
@@ -22,10 +23,12 @@ func (a evaluateArgs) Targets() []string { return []string{a.Target} }
 var evaluateTool = catalog.Tool[evaluateArgs, evaluateResult]{
 	Name:  "evaluate",
 	Title: "Run JavaScript in the page",
-	Doc:   "Run JavaScript in the page and get JSON back. For what no other tool shows; to act, use locate, which checks the result.",
+	Doc: "Run JavaScript in the page and get JSON back. " +
+		"For what no other tool shows; to act, use locate, which checks the result.",
 	Guard: func(_ context.Context, call *catalog.Call, _ *evaluateArgs) error {
 		if call.Session.Secrets() != nil {
-			return fault.New(fault.Blocked, "a session with secrets runs no code in its pages, where it could read them.").Advise("Use find, read, expect or extract.")
+			return fault.New(fault.Blocked, "a session with secrets runs no code in its pages, where it could read them.").
+				Advise("Use find, read, expect or extract.")
 		}
 		return nil
 	},
@@ -37,6 +40,10 @@ var evaluateTool = catalog.Tool[evaluateArgs, evaluateResult]{
 		}
 		return evaluateResult{value: value, events: call.Tab.News().Lines()}, nil
 	},
+	Summary: summaryIs[evaluateArgs]("Run code in the page"),
+	// There is no telling what the code does.
+	Writes: func(evaluateArgs) catalog.Writes { return catalog.Writes{Unrepeatable: true} },
+	Replay: replayAs[evaluateArgs](flow.Evaluation{}),
 }
 
 type evaluateResult struct {

@@ -3,10 +3,15 @@ package tools
 import (
 	"cmp"
 	"context"
+	"encoding/json"
+	"fmt"
 	"strings"
 
 	"qz/catalog"
 	"qz/internal/browser"
+	"qz/internal/flow"
+	"qz/internal/store"
+	"qz/internal/words"
 )
 
 type expectArgs struct {
@@ -20,18 +25,22 @@ type expectArgs struct {
 }
 
 func (a expectArgs) Check() error {
-	hasValue := a.Value != nil && *a.Value != ""
+	describesMatches := a.hasValue() || a.Items != nil
+	needsMatch := describesMatches || (a.Count != nil && *a.Count > 0)
+	wantsNoMatch := a.Count != nil && *a.Count == 0 && !a.isEmpty()
 	switch {
-	case a.isEmpty() && (a.URL == "" || hasValue || a.Items != nil || (a.Count != nil && *a.Count > 0)):
+	case a.isEmpty() && (a.URL == "" || needsMatch):
 		return invalid("expect needs a query, or url alone.").Advise("%s", queryHint)
-	case a.State == "hidden" && (hasValue || a.Items != nil || (a.Count != nil && *a.Count > 0)):
+	case a.State == "hidden" && needsMatch:
 		return invalid("state=hidden cannot go with value, items or count.")
-	case a.Count != nil && *a.Count == 0 && !a.isEmpty() && (hasValue || a.Items != nil || (a.State != "" && a.State != "hidden")):
-		// Whichever of the two won, a check could pass that should have failed.
-		return invalid("count=0 means that nothing matches, which contradicts the rest.").Advise("Leave count out, or use state=hidden alone.")
+	case wantsNoMatch && (describesMatches || (a.State != "" && a.State != "hidden")):
+		// If either of the two were ignored, a check could pass that should fail.
+		return invalid("count=0 means that nothing matches, which contradicts the rest.").
+			Advise("Leave count out, or use state=hidden alone.")
 	}
 	return nil
 }
+func (a expectArgs) hasValue() bool { return a.Value != nil && *a.Value != "" }
 
 var expectTool = catalog.Tool[expectArgs, expectResult]{
 	Name:  "expect",
@@ -41,6 +50,28 @@ var expectTool = catalog.Tool[expectArgs, expectResult]{
 	ReadOnly: true,
 	Evidence: true,
 	Run:      runExpect,
+	Role:     store.RoleCheck,
+	Summary:  expectArgs.summary,
+	Replay:   replayAs[expectArgs](flow.Check{}),
+}
+
+func (a expectArgs) summary(step catalog.Step) string {
+	var element, address string
+	switch subject := a.subject(step); {
+	case a.Count != nil:
+		element = fmt.Sprintf("%s is there %d times", subject, *a.Count)
+	case a.hasValue():
+		element = fmt.Sprintf("%s holds %s", subject, words.Quote(*a.Value))
+	case a.Items != nil:
+		items, _ := json.Marshal(a.Items)
+		element = fmt.Sprintf("%s lists %s", subject, items)
+	case !a.isEmpty() || a.URL == "":
+		element = subject + " is " + cmp.Or(a.State, "visible")
+	}
+	if a.URL != "" {
+		address = "the URL is " + a.URL
+	}
+	return words.Join(", and ", element, address)
 }
 
 type expectResult struct {
@@ -48,17 +79,25 @@ type expectResult struct {
 }
 
 func runExpect(ctx context.Context, call *catalog.Call, args expectArgs) (expectResult, error) {
-	use := map[bool]string{true: "value", false: "sight"}[args.Value != nil]
+	use := "sight"
+	if args.Value != nil {
+		use = "value"
+	}
 	if browser.TabOfHandle(args.Target) != "" {
 		call.Pin(ctx, "target", args.Target, use)
 	}
 	seen, element, err := call.Tab.Expect(ctx, browser.Expectation{
-		Query: args.forBrowser(), State: cmp.Or(args.State, "visible"), Count: args.Count, Value: args.Value, Items: args.Items, URL: args.URL,
+		Query: args.forBrowser(),
+		State: cmp.Or(args.State, "visible"),
+		Count: args.Count,
+		Value: args.Value,
+		Items: args.Items,
+		URL:   args.URL,
 	})
 	if element != nil {
 		call.Used(browser.Resolved{Element: element})
 	}
-	// A check of how many match is about its own selector, which one element cannot stand for.
+	// A check of several matches is about its own selector, so no query for one element can replace that.
 	byPlace := (args.Target != "" && browser.TabOfHandle(args.Target) == "") || args.Position > 0
 	if element != nil && byPlace && args.Count == nil && args.Items == nil {
 		call.Pin(ctx, "target", element.Target, use)

@@ -14,6 +14,7 @@ import (
 	"qz/internal/browser"
 	"qz/internal/browser/event"
 	"qz/internal/fault"
+	"qz/internal/flow"
 	"qz/internal/store"
 	"qz/internal/table"
 	"qz/internal/words"
@@ -54,7 +55,8 @@ func (a extractArgs) fields() ([][2]string, error) {
 	}
 	fields := make([][2]string, len(given))
 	for at, field := range given {
-		if fields[at] = [2]string{field.Column, field.Value.String()}; !field.Value.IsText() {
+		fields[at] = [2]string{field.Column, field.Value.String()}
+		if !field.Value.IsText() {
 			return nil, invalid("field %s must be a string: CSS or CSS@attribute.", words.Quote(field.Column))
 		}
 	}
@@ -82,16 +84,22 @@ func (a extractArgs) Check() error {
 }
 
 var extractTool = catalog.Tool[extractArgs, extractResult]{
-	Name:     "extract",
-	Title:    "Turn a page into rows",
-	Doc:      "Turn a table or list into rows in one call, through scrolling and pagination. With table, only a count and a sample come back. Says if it stopped before the end.",
+	Name:  "extract",
+	Title: "Turn a page into rows",
+	Doc: "Turn a table or list into rows in one call, through scrolling and pagination. " +
+		"With table, only a count and a sample come back. Says if it stopped before the end.",
 	Timeout:  2 * time.Minute,
 	Evidence: true,
 	Run:      runExtract,
+	Summary: func(args extractArgs, step catalog.Step) string {
+		return headlineOr(step, words.Join(" ", "Extract rows", args.Table))
+	},
+	Writes: func(args extractArgs) catalog.Writes { return catalog.Writes{Table: args.Table} },
+	Replay: replayAs[extractArgs](flow.Extraction{}),
 }
 
 type extractResult struct {
-	// Rows are only a sample where the rest are Stored.
+	// Rows holds only a sample if the rows were Stored.
 	Rows       []table.Row    `json:"rows"`
 	Total      int            `json:"total"`
 	Pages      int            `json:"pages"`
@@ -109,7 +117,12 @@ func runExtract(ctx context.Context, call *catalog.Call, args extractArgs) (extr
 	call.Pin(ctx, "rows", args.Rows, "scope")
 	call.Pin(ctx, "next", args.Next, "click")
 	found, err := call.Tab.Extract(ctx, browser.Extraction{
-		Rows: args.Rows, Next: args.Next, Fields: fields, Scroll: args.Scroll, Max: cmp.Or(args.Max, usualExtracted), Progress: call.Progress,
+		Rows:     args.Rows,
+		Next:     args.Next,
+		Fields:   fields,
+		Scroll:   args.Scroll,
+		Max:      cmp.Or(args.Max, usualExtracted),
+		Progress: call.Progress,
 	})
 	if err != nil {
 		return extractResult{}, err
@@ -120,13 +133,21 @@ func runExtract(ctx context.Context, call *catalog.Call, args extractArgs) (extr
 	}
 	rows, notes, err := onePerKey(rows, args.Key)
 	result := extractResult{
-		Rows: rows, Total: len(rows), Pages: found.Pages, Complete: found.Stopped == "", Stopped: found.Stopped, Missing: found.Missing,
-		ReachedMax: found.ReachedMax && args.Max > 0, Notes: append(found.Notes, notes...), Events: found.Events,
+		Rows:       rows,
+		Total:      len(rows),
+		Pages:      found.Pages,
+		Complete:   found.Stopped == "",
+		Stopped:    found.Stopped,
+		ReachedMax: found.ReachedMax && args.Max > 0,
+		Missing:    found.Missing,
+		Notes:      append(found.Notes, notes...),
+		Events:     found.Events,
 	}
 	if err == nil && args.Table != "" {
 		var changed store.Changed
-		// Rows that took the whole call to read are worth a moment past its deadline.
-		changed, err = call.Session.Tables().Put(context.WithoutCancel(ctx), args.Table, store.Batch{Rows: rows, Key: args.Key, OnMatch: store.MergeIfKeyed})
+		batch := store.Batch{Rows: rows, Key: args.Key, OnMatch: store.MergeIfKeyed}
+		// Reading may have taken all of the call's time, and the rows are still worth storing.
+		changed, err = call.Session.Tables().Put(context.WithoutCancel(ctx), args.Table, batch)
 		result.Stored, result.Rows = &changed, sampleOf(rows)
 	}
 	if err != nil {
@@ -135,7 +156,7 @@ func runExtract(ctx context.Context, call *catalog.Call, args extractArgs) (extr
 	return result, nil
 }
 
-// withSources names the column "source", unless the rows have one of their own.
+// withSources adds each row's URL as the column "source", or under a longer name if the rows have such a column.
 func withSources(found browser.Harvest, merges bool) []table.Row {
 	name := "source"
 	for taken := table.ColumnsOf(found.Rows); slices.Contains(taken, name); {
@@ -144,13 +165,15 @@ func withSources(found browser.Harvest, merges bool) []table.Row {
 	rows := make([]table.Row, len(found.Rows))
 	for at, row := range found.Rows {
 		// A selector that no longer matches must not blank what the table has.
-		row = slices.DeleteFunc(row, func(cell table.Cell) bool { return merges && slices.Contains(found.Missing, cell.Column) })
+		row = slices.DeleteFunc(row, func(cell table.Cell) bool {
+			return merges && slices.Contains(found.Missing, cell.Column)
+		})
 		rows[at] = append(row, table.Cell{Column: name, Value: table.Text(found.Sources[at])})
 	}
 	return rows
 }
 
-// onePerKey keeps the latest of the rows that share a key, in the place of the first.
+// onePerKey keeps the latest of the rows that share a value in the key column, in the position of the first.
 func onePerKey(rows []table.Row, key string) (kept []table.Row, notes []string, err error) {
 	if key == "" {
 		return rows, nil, nil
@@ -158,7 +181,8 @@ func onePerKey(rows []table.Row, key string) (kept []table.Row, notes []string, 
 	columns := table.ColumnsOf(rows)
 	parts := table.SplitColumns(key, columns)
 	if at := slices.IndexFunc(parts, func(part string) bool { return !slices.Contains(columns, part) }); at >= 0 {
-		return rows, nil, invalid("key %s is none of the columns.", words.Quote(parts[at])).Show("The columns: " + strings.Join(columns, " | "))
+		return rows, nil, invalid("key %s is none of the columns.", words.Quote(parts[at])).
+			Show("The columns: " + strings.Join(columns, " | "))
 	}
 	places, keyless := map[string]int{}, 0
 	for _, row := range rows {
@@ -187,12 +211,13 @@ func rescue(call *catalog.Call, rows []table.Row, cause error) error {
 		return failure
 	}
 	if path, err := call.Folders.Save("extracted.json", bytes.NewReader(encoded)); err == nil {
-		failure.Hint = words.Join(" ", failure.Hint, fmt.Sprintf("What was read (%s) is in %s, which data_store can import.", words.Count(len(rows), "row"), path))
+		saved := fmt.Sprintf("What was read (%s) is in %s, which data_store can import.", words.Count(len(rows), "row"), path)
+		failure.Hint = words.Join(" ", failure.Hint, saved)
 	}
 	return failure
 }
 
-// sampleOf is the first rows and the last.
+// sampleOf returns the first rows and the last one.
 func sampleOf(rows []table.Row) []table.Row {
 	if len(rows) <= sampleRows {
 		return rows
@@ -200,12 +225,19 @@ func sampleOf(rows []table.Row) []table.Row {
 	return append(slices.Clone(rows[:sampleRows-1]), rows[len(rows)-1])
 }
 
+func (r extractResult) JournalFacts() store.Facts {
+	facts := eventFacts(r.Events, nil)
+	facts.Extraction = &store.Extraction{Complete: r.Complete, ReachedMax: r.ReachedMax, MissingFields: len(r.Missing) > 0}
+	return facts
+}
+
 func (r extractResult) Text() catalog.Text {
 	text := catalog.Text{Lead: "Read " + words.Count(r.Total, "row")}
 	if r.Pages > 1 {
 		text.Lead += fmt.Sprintf(" from %d pages", r.Pages)
 	}
-	if text.Lead += "."; !r.Complete {
+	text.Lead += "."
+	if !r.Complete {
 		text.Lead += " It stopped before the end: " + r.Stopped + "."
 	}
 	lines := table.Lines(table.ColumnsOf(r.Rows), r.Rows)

@@ -37,6 +37,7 @@ var findTool = catalog.Tool[findArgs, findResult]{
 		"value, state and row. Not needed before locate, which takes the same query.",
 	ReadOnly: true,
 	Run:      runFind,
+	Summary:  func(args findArgs, step catalog.Step) string { return "Look for " + args.subject(step) },
 }
 
 type findResult struct {
@@ -59,7 +60,8 @@ func runFind(ctx context.Context, call *catalog.Call, args findArgs) (findResult
 
 func (r findResult) Text() catalog.Text {
 	if r.Total == 0 {
-		text := catalog.Text{Lead: words.Join(" ", fmt.Sprintf("Nothing visible matches %s.", r.args.forBrowser()), r.Absence())}
+		nothing := fmt.Sprintf("Nothing visible matches %s.", r.args.forBrowser())
+		text := catalog.Text{Lead: words.Join(" ", nothing, r.Absence())}
 		if len(r.Nearest) > 0 {
 			text.Page = "Nearest:\n" + strings.Join(r.Nearest, "\n")
 		}
@@ -86,7 +88,8 @@ func (r findResult) Text() catalog.Text {
 // fitting returns as many lines as there is room for, and at least one.
 func fitting(lines []string, room int) []string {
 	for at, line := range lines {
-		if room -= words.Len(line) + 1; room < 0 && at > 0 {
+		room -= words.Len(line) + 1
+		if room < 0 && at > 0 {
 			return lines[:at]
 		}
 	}

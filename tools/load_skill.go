@@ -9,6 +9,7 @@ import (
 
 	"qz/catalog"
 	"qz/internal/fault"
+	"qz/internal/flow"
 	"qz/internal/words"
 	"qz/skills"
 )
@@ -35,6 +36,8 @@ var loadSkillTool = catalog.Tool[loadArgs, loadResult]{
 	ReadOnly: true,
 	Queue:    apart[loadArgs],
 	Run:      runLoad,
+	Summary:  summaryIs[loadArgs]("Read about Skills"),
+	Replay:   replayAs[loadArgs](flow.Omit{}),
 }
 
 type loadResult struct {
@@ -55,7 +58,8 @@ func runLoad(_ context.Context, call *catalog.Call, args loadArgs) (result loadR
 		result.Skills, result.Broken = library.List()
 		return result, nil
 	}
-	if result.Skill, err = library.Find(args.Name); own != "" && (err != nil || result.Owner() != own) {
+	result.Skill, err = library.Find(args.Name)
+	if own != "" && (err != nil || result.Owner() != own) {
 		return loadResult{}, fault.New(fault.Blocked, "an installed Skill reads only its own files.")
 	} else if err != nil {
 		return result, err
@@ -75,7 +79,8 @@ func (r loadResult) Text() catalog.Text {
 	}
 	var lines []string
 	for _, skill := range r.Skills {
-		lines = append(lines, fmt.Sprintf("%s(%s): %s", skill.Name, strings.Join(parametersOf(skill), ", "), words.Clip(skill.Description, 300)))
+		parameters := strings.Join(parametersOf(skill), ", ")
+		lines = append(lines, fmt.Sprintf("%s(%s): %s", skill.Name, parameters, words.Clip(skill.Description, 300)))
 	}
 	for _, broken := range r.Broken {
 		lines = append(lines, fmt.Sprintf("%s is broken: %s", broken.Name, broken.Fault))
@@ -90,17 +95,20 @@ func parametersOf(skill *skills.Skill) (ids []string) {
 	return ids
 }
 
-// mentionSkills tells of each Skill once, when a page of one of its domains first opens.
+// mentionSkills tells the agent about each Skill once, when a page of one of its domains first opens.
 func mentionSkills(call *catalog.Call, address string) string {
 	page, err := url.Parse(address)
 	if err != nil || page.Host == "" || !call.Session.Once("host "+page.Host) {
 		return ""
 	}
 	all, _ := libraryOf(call).List()
-	all = slices.DeleteFunc(all, func(skill *skills.Skill) bool { return !skill.IsFor(page) || !call.Session.Once("Skill "+skill.Name) })
+	all = slices.DeleteFunc(all, func(skill *skills.Skill) bool {
+		return !skill.IsFor(page) || !call.Session.Once("Skill "+skill.Name)
+	})
 	var lines []string
 	for _, skill := range all[:min(len(all), mentionedSkills)] {
-		lines = append(lines, fmt.Sprintf("Skill %s is for this site: %s. See load_skill.", skill.Name, words.Quote(skill.Description)))
+		description := words.Quote(skill.Description)
+		lines = append(lines, fmt.Sprintf("Skill %s is for this site: %s. See load_skill.", skill.Name, description))
 	}
 	if more := len(all) - len(lines); more > 0 {
 		lines = append(lines, fmt.Sprintf("So are %d more.", more))

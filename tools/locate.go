@@ -12,6 +12,8 @@ import (
 	"qz/catalog"
 	"qz/internal/browser"
 	"qz/internal/fault"
+	"qz/internal/flow"
+	"qz/internal/store"
 	"qz/internal/words"
 )
 
@@ -50,6 +52,40 @@ var locateTool = catalog.Tool[locateArgs, receipt]{
 	Guard:    guardLocate,
 	Evidence: true,
 	Run:      runLocate,
+	Role:     store.RoleInput,
+	Summary:  locateArgs.summary,
+	Replay:   replayAs[locateArgs](flow.Actions{}),
+}
+
+func (a locateArgs) summary(recorded catalog.Step) string {
+	if len(a.Steps) > 1 {
+		return summaryOfSteps(len(a.Steps), recorded)
+	}
+	only := a.steps()[0]
+	given := only.forBrowser()
+	if headline := headlineOr(recorded, ""); headline != "" && !isOneOf(given.Action, "inspect fill") {
+		return words.Join(" in ", headline, quotedIfAny(only.Row))
+	}
+	with := quotedIfAny(given.Value)
+	if only.Secret != "" {
+		with = "the key " + only.Secret
+	}
+	return words.Join(" with ", capitalized(given.Action)+" "+only.subject(recorded), with)
+}
+
+// summaryOfSteps counts a call's actions, and names the elements that they used.
+func summaryOfSteps(count int, recorded catalog.Step) string {
+	var names []string
+	for _, element := range recorded.Elements {
+		if name := cmp.Or(element.Name, element.Text); element.Use == "" && name != "" {
+			names = append(names, name)
+		}
+	}
+	actions := fmt.Sprintf("%d actions", count)
+	if recorded.Code != "" {
+		actions = fmt.Sprintf("%d of %s", recorded.Done, actions)
+	}
+	return words.Join(": ", actions, strings.Join(slices.Compact(names), ", "))
 }
 
 func (a locateArgs) steps() []step {
@@ -90,14 +126,20 @@ func (a locateArgs) Check() error {
 func (a locateArgs) refuse(at int, err error) error {
 	failure := fault.From(err)
 	if len(a.Steps) > 0 {
-		failure.Message = fmt.Sprintf("step %d: %s No step was run.", at+1, failure.Message)
+		failure.Surround(fmt.Sprintf("step %d: ", at+1), " No step was run.")
 	}
 	return failure
 }
 
 func (s step) forBrowser() browser.Step {
 	converted := browser.Step{
-		Query: s.query.forBrowser(), Action: cmp.Or(s.Action, "inspect"), Secret: s.Secret, Submit: s.Submit, To: s.To, Files: s.Files, WaitFor: s.WaitFor,
+		Query:   s.query.forBrowser(),
+		Action:  cmp.Or(s.Action, "inspect"),
+		Secret:  s.Secret,
+		Submit:  s.Submit,
+		To:      s.To,
+		Files:   s.Files,
+		WaitFor: s.WaitFor,
 	}
 	if s.Value != nil {
 		converted.Value = *s.Value
@@ -113,14 +155,18 @@ func isOneOf(action, actions string) bool { return slices.Contains(strings.Field
 func (s step) check() error {
 	given := s.forBrowser()
 	action, hasPixel := given.Action, given.At != nil
+	takesValue := isOneOf(action, "fill type press select scroll") || (action == "check" && given.Value == "true")
+	lacksValue := (s.Value == nil && isOneOf(action, "fill select")) ||
+		(given.Value == "" && isOneOf(action, "type press"))
 	switch {
 	case s.Secret != "" && (!isOneOf(action, "fill type") || given.Value != "" || s.isEmpty()):
 		return invalid("secret goes with action=fill and a query, in place of value.")
 	case given.Value != "" && s.Action == "":
 		return invalid("a value needs an action.").Advise("Add action=fill, or select, type or press.")
-	case given.Value != "" && !isOneOf(action, "fill type press select scroll") && (action != "check" || given.Value != "true"):
-		return invalid("%s takes no value.", action).Advise("Use fill, select, type or press for a value, and check or uncheck for a checkbox.")
-	case s.Secret == "" && ((s.Value == nil && isOneOf(action, "fill select")) || (given.Value == "" && isOneOf(action, "type press"))):
+	case given.Value != "" && !takesValue:
+		return invalid("%s takes no value.", action).
+			Advise("Use fill, select, type or press for a value, and check or uncheck for a checkbox.")
+	case s.Secret == "" && lacksValue:
 		return invalid("%s needs a value.", action).Advise(`To clear a field, fill it with value="".`)
 	case hasPixel && !isOneOf(action, "inspect click doubleClick rightClick hover scroll drag"):
 		return invalid("%s needs a query, not x and y.", action).Advise("Click the pixel, then type with no query.")
@@ -152,8 +198,10 @@ func checkValue(action, value string) error {
 			return fault.New(fault.LimitExceeded, "type takes up to %d characters.", longestTyped).Advise("Use fill.")
 		}
 	case "scroll":
-		if _, err := strconv.Atoi(value); err != nil && value != "" && !isOneOf(strings.ToLower(value), "down up left right top bottom") {
-			return invalid("scroll's value is down, up, left, right, top, bottom or a number of pixels, not %s.", words.Quote(value))
+		_, err := strconv.Atoi(value)
+		if err != nil && value != "" && !isOneOf(strings.ToLower(value), "down up left right top bottom") {
+			return invalid("scroll's value is down, up, left, right, top, bottom or a number of pixels, not %s.",
+				words.Quote(value))
 		}
 	}
 	return nil
@@ -161,7 +209,7 @@ func checkValue(action, value string) error {
 
 func guardLocate(_ context.Context, call *catalog.Call, args *locateArgs) (err error) {
 	for _, each := range args.steps() {
-		// A value stays out of the journal until its field is known not to be a password's.
+		// A value stays out of the journal until its field is known not to be a password field.
 		if isOneOf(each.Action, "fill type") && each.Secret == "" {
 			call.Conceal(*each.Value)
 		}

@@ -44,9 +44,10 @@ var logsTool = catalog.Tool[logsArgs, logsResult]{
 	Title:    "Read console and network logs",
 	Doc:      "The tab's console messages or requests, errors first, repeats folded. Receipts already tell of new errors.",
 	ReadOnly: true,
-	// A frozen tab, or one with a dialog, is just the one whose logs are wanted.
-	Queue: unqueued[logsArgs],
-	Run:   runLogs,
+	// Logs are most wanted from a tab that is frozen or has a dialog open, so the call must not wait for it.
+	Queue:   unqueued[logsArgs],
+	Run:     runLogs,
+	Summary: summaryIs[logsArgs]("Read the logs"),
 }
 
 type logsResult struct {
@@ -76,7 +77,8 @@ func runLogs(ctx context.Context, call *catalog.Call, args logsArgs) (result log
 	}
 	if args.Kind == "" {
 		requests, _ := call.Tab.Requests(false)
-		entries = append(slices.DeleteFunc(requests, func(entry browser.LogEntry) bool { return !entry.Error }), entries...)
+		failed := slices.DeleteFunc(requests, func(entry browser.LogEntry) bool { return !entry.Error })
+		entries = append(failed, entries...)
 	}
 	pattern, err := args.filter()
 	var errors, others []browser.LogEntry
@@ -100,7 +102,8 @@ func (r logsResult) Text() catalog.Text {
 	}
 	lines := make([]string, len(r.Entries))
 	for at, entry := range r.Entries {
-		if lines[at] = entry.Text; entry.Request > 0 {
+		lines[at] = entry.Text
+		if entry.Request > 0 {
 			lines[at] = fmt.Sprintf("#%d %s", entry.Request, entry.Text)
 		}
 		if entry.Count > 1 {

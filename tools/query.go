@@ -1,8 +1,14 @@
 package tools
 
-import "qz/internal/browser"
+import (
+	"cmp"
 
-// query is the same in every tool that takes one.
+	"qz/catalog"
+	"qz/internal/browser"
+	"qz/internal/words"
+)
+
+// query holds the arguments that select elements. They are the same in every tool that takes them.
 type query struct {
 	Target   string `json:"target,omitempty" doc:"A handle (t1.5) or css:SELECTOR."`
 	Role     string `json:"role,omitempty"`
@@ -27,5 +33,16 @@ func (q query) forBrowser() browser.Query {
 }
 
 func (q query) isEmpty() bool { return q.forBrowser().IsEmpty() }
+
+// subject names what the query asks for, in a summary. For a handle or CSS, it names the element that was found.
+func (q query) subject(step catalog.Step) string {
+	name, role := cmp.Or(q.Name, q.Text, q.Pattern), cmp.Or(q.Role, q.Tag)
+	if name == "" && role == "" && len(step.Elements) > 0 {
+		found := step.Elements[0]
+		name, role = cmp.Or(found.Name, found.Text), found.Role
+	}
+	element := cmp.Or(words.Join(" ", role, quotedIfAny(name)), q.Target, "an element")
+	return words.Join(" in ", element, quotedIfAny(q.Row))
+}
 
 const queryHint = "Give target, or any of role, name, text, row, tag, type and pattern."

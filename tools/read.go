@@ -10,13 +10,14 @@ import (
 	"qz/catalog"
 	"qz/internal/browser"
 	"qz/internal/browser/render/outline"
+	"qz/internal/flow"
 	"qz/internal/words"
 )
 
 const (
 	longestRead = 48_000
 	usualResult = 10_000
-	// foldableLimit is the least room in which choosing lines beats reading from the top.
+	// foldableLimit is the least room in which a folded tree is more useful than the top of the whole tree.
 	foldableLimit = 1000
 )
 
@@ -37,6 +38,8 @@ var readTool = catalog.Tool[readArgs, readResult]{
 		"tree gives controls with handles, values and states. html is for writing selectors.",
 	ReadOnly: true,
 	Run:      runRead,
+	Summary:  summaryIs[readArgs]("Read the page"),
+	Replay:   replayAs[readArgs](flow.Method{Name: "read", Label: "Read the page", Effect: flow.Looks, Result: "reading"}),
 }
 
 type readResult struct {
@@ -57,15 +60,22 @@ func runRead(ctx context.Context, call *catalog.Call, args readArgs) (readResult
 	if err != nil {
 		return readResult{}, err
 	}
-	result := readResult{View: reading.View, Mode: reading.Mode, TotalChars: words.Len(reading.Text), picked: mode != reading.Mode}
+	result := readResult{
+		View:       reading.View,
+		Mode:       reading.Mode,
+		TotalChars: words.Len(reading.Text),
+		picked:     mode != reading.Mode,
+	}
 	if args.Offset > result.TotalChars {
-		return result, invalid("offset is %d, but the %s has only %d characters.", args.Offset, reading.Mode, result.TotalChars)
+		return result, invalid("offset is %d, but the %s has only %d characters.",
+			args.Offset, reading.Mode, result.TotalChars)
 	}
 	around := usualResult - call.Room
 	room := min(cmp.Or(args.Limit, call.Room), longestRead-around)
 	result.limit = max(usualResult, room+around)
 	if reading.Lines != nil && args.Offset == 0 && result.TotalChars > room && room >= foldableLimit {
-		if result.Content, result.left, result.NextOffset = outline.Fold(reading.Lines, room); result.left < result.TotalChars-room/2 {
+		result.Content, result.left, result.NextOffset = outline.Fold(reading.Lines, room)
+		if result.left < result.TotalChars-room/2 {
 			result.HasMore = result.left > 0
 			return result, nil
 		}
@@ -95,7 +105,7 @@ func (r readResult) Text() catalog.Text {
 	return text
 }
 
-// glanceAt reads a tab's tree for another tool, even if that has used up its time. It returns nil if the tab shows none.
+// glanceAt reads a tab's tree for another tool, even if that tool has used up its time. It returns nil if it cannot.
 func glanceAt(ctx context.Context, call *catalog.Call, tab string, chars int) *browser.View {
 	args, _ := json.Marshal(map[string]any{"tab": tab, "mode": "tree", "limit": chars, "timeout": 2})
 	var read readResult

@@ -7,6 +7,8 @@ import (
 
 	"qz/catalog"
 	"qz/internal/browser"
+	"qz/internal/browser/event"
+	"qz/internal/store"
 	"qz/internal/words"
 )
 
@@ -21,6 +23,28 @@ type receipt struct {
 	*browser.Receipt
 	// Steps is set for a call that gave steps.
 	Steps int `json:"steps,omitempty"`
+}
+
+func (r receipt) JournalFacts() store.Facts {
+	facts := eventFacts(r.Events, r.Pending)
+	if r.Page != nil {
+		facts.Page = store.Page{URL: r.Page.URL, Status: r.Page.Status}
+	}
+	return facts
+}
+
+// eventFacts keeps the typed part of a call's events and pending work.
+func eventFacts(events event.List, pending event.Pending) (facts store.Facts) {
+	for _, each := range events {
+		page := store.Page{URL: each.URL, Status: each.Status}
+		facts.Events = append(facts.Events, store.Event{Kind: each.Kind, Page: page})
+	}
+	for _, work := range pending {
+		if !slices.Contains(facts.Pending, work.Kind) {
+			facts.Pending = append(facts.Pending, work.Kind)
+		}
+	}
+	return facts
 }
 
 func (r receipt) Text() catalog.Text {

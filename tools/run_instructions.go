@@ -13,23 +13,28 @@ import (
 	"qz/skills"
 )
 
-// follow has the model do a Skill that has instructions and no flow. Its outcome has the shape of a flow's.
-func (h *scriptHost) follow(ctx context.Context, tasks *task.Tasks, skill *skills.Skill, args json.RawMessage) (scriptOutcome, error) {
+// follow has the model carry out a Skill that has instructions and no flow. The outcome has the same shape as a flow's.
+func (h *scriptHost) follow(
+	ctx context.Context, tasks *task.Tasks, skill *skills.Skill, args json.RawMessage,
+) (scriptOutcome, error) {
 	place, err := placeOf(ctx, h.call)
 	if err != nil {
 		return scriptOutcome{}, err
 	}
-	running, err := tasks.Start(place, fmt.Sprintf("Follow the Skill %s, whose other files load_skill reads. Make each check with expect.\nIts arguments: %s\n\n%s", skill.Name, args, skill.Instructions), "")
+	goal := fmt.Sprintf("Follow the Skill %s, whose other files load_skill reads. Make each check with expect.\n"+
+		"Its arguments: %s\n\n%s", skill.Name, args, skill.Instructions)
+	running, err := tasks.Start(place, goal, "")
 	if err != nil {
 		return scriptOutcome{}, err
 	}
-	for watcher := (&task.Watcher{Progress: h.call.Progress}); ctx.Err() == nil && !running.Report().HasEnded(); {
+	watcher := &task.Watcher{Updates: h.call.Update}
+	for ctx.Err() == nil && !running.Report().HasEnded() {
 		running.Wait(ctx, watcher)
 	}
 	if err := tasks.Stop(running); err != nil {
 		return scriptOutcome{}, err
 	}
-	running.Wait(context.WithoutCancel(ctx), &task.Watcher{Progress: h.call.Progress})
+	running.Wait(context.WithoutCancel(ctx), watcher)
 	report := running.Report()
 	h.steps = report.Used.Steps
 	outcome := scriptOutcome{Trace: []string{}, Checks: checks{Passed: report.PassedChecks, Failed: report.FailedChecks}}
@@ -37,9 +42,11 @@ func (h *scriptHost) follow(ctx context.Context, tasks *task.Tasks, skill *skill
 	if report.Failure != nil {
 		outcome.ran.Failure = fault.New(report.Failure.Code, "%s", report.Headline())
 	} else if failed := len(report.FailedChecks); failed > 0 {
-		outcome.ran.Failure = fault.New(fault.ExpectationFailed, "it came to its end, and %s failed.", words.Count(failed, "check"))
+		outcome.ran.Failure = fault.New(fault.ExpectationFailed,
+			"it came to its end, and %s failed.", words.Count(failed, "check"))
 	}
-	if outcome.OK, outcome.Result = outcome.ran.Failure == nil, outcome.ran.Result; !outcome.OK {
+	outcome.OK, outcome.Result = outcome.ran.Failure == nil, outcome.ran.Result
+	if !outcome.OK {
 		outcome.ran.Failure.Show(words.Join("\n", report.Summary, report.Facts()))
 	}
 	return outcome, nil

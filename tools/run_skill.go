@@ -16,8 +16,10 @@ import (
 	"qz/internal/config"
 	"qz/internal/config/keychain"
 	"qz/internal/fault"
+	"qz/internal/flow"
 	"qz/internal/script"
 	"qz/internal/session"
+	"qz/internal/store"
 	"qz/internal/table"
 	"qz/internal/task"
 	"qz/internal/words"
@@ -49,10 +51,20 @@ func runSkillTool(tasks *task.Tasks) catalog.Entry {
 		Doc:     "Replay a Skill. At a step that no longer fits, it stops and says how to go on.",
 		Timeout: 2 * time.Minute,
 		Queue:   apart[runArgs],
-		Guard:   func(_ context.Context, call *catalog.Call, _ *runArgs) error { return refuseInSkill(call) },
+		Guard: func(_ context.Context, call *catalog.Call, args *runArgs) error {
+			if call.Session.Options().Run {
+				call.Session.SetJournalTitle(args.Name)
+			}
+			return refuseInSkill(call)
+		},
 		Run: func(ctx context.Context, call *catalog.Call, args runArgs) (runOutcome, error) {
 			return runSkill(ctx, call, tasks, args)
 		},
+		Role: store.RoleRun,
+		Summary: func(args runArgs, _ catalog.Step) string {
+			return words.Join(" from ", "Run the Skill "+args.Name, args.ResumeAt)
+		},
+		Replay: replayAs[runArgs](flow.Script{}),
 	}
 }
 
@@ -66,15 +78,15 @@ type runOutcome struct {
 	Revision string `json:"revision,omitempty"`
 	scriptOutcome
 	Steps int `json:"steps"`
-	// Skipped are the steps before resumeAt that no run had done.
+	// Skipped lists the steps before resumeAt that no run had done.
 	Skipped []string `json:"skipped,omitempty"`
-	// Stopped is the step at which it did, and Session the Skill's own, where the caller can go on in that.
+	// Stopped is the step at which the run stopped. Session is the Skill's own session, if the caller can work in it.
 	Stopped string   `json:"resumeAt,omitempty"`
 	Session string   `json:"session,omitempty"`
 	Files   []string `json:"files,omitempty"`
 	Browser string   `json:"browser,omitempty"`
 	Profile string   `json:"profile"`
-	// Allowed is where it could go, and Refused counts the requests for anywhere else.
+	// Allowed is where the run could go, and Refused counts its requests for anywhere else.
 	Allowed policy.Reach `json:"allowed"`
 	Refused int          `json:"refused"`
 
@@ -94,10 +106,12 @@ func runSkill(ctx context.Context, call *catalog.Call, tasks *task.Tasks, args r
 	if args.ResumeAt == "" {
 		replay.Clear(ctx)
 	} else if replay.Ended {
-		return runOutcome{}, invalid("the last run of %s came to its end, so there is nothing to resume. Nothing was run.", skill.Name).
+		return runOutcome{}, invalid(
+			"the last run of %s came to its end, so there is nothing to resume. Nothing was run.", skill.Name).
 			Advise("Leave resumeAt out to run it again from the start.")
 	}
-	if replay.In, err = sessionFor(call, skill, given, replay); err != nil {
+	replay.In, err = sessionFor(call, skill, given, replay)
+	if err != nil {
 		return runOutcome{}, err
 	}
 	call.Resumable = true
@@ -113,7 +127,8 @@ func runSkill(ctx context.Context, call *catalog.Call, tasks *task.Tasks, args r
 	host, before := &scriptHost{call: inner, strict: true, values: maps.Clone(replay.Values)}, replay.In.Tabs()
 	outcome := runOutcome{Skill: skill.Name, Refused: -replay.In.Summary().Refused}
 	if skill.HasFlow {
-		outcome.scriptOutcome, err = host.run(browser.Replaying(ctx), skill.Flow, encoded, &script.Resumption{At: args.ResumeAt, Values: replay.Values})
+		resumption := &script.Resumption{At: args.ResumeAt, Values: replay.Values}
+		outcome.scriptOutcome, err = host.run(browser.Replaying(ctx), skill.Flow, encoded, resumption)
 	} else {
 		outcome.scriptOutcome, err = host.follow(ctx, tasks, skill, encoded)
 	}
@@ -125,7 +140,8 @@ func runSkill(ctx context.Context, call *catalog.Call, tasks *task.Tasks, args r
 		host.skipped = slices.DeleteFunc(host.skipped, func(step string) bool { return step == byHand })
 	}
 	replay.Values, replay.Ended = host.values, outcome.OK
-	replay.Tabs = append(replay.Tabs, slices.DeleteFunc(replay.In.Tabs(), func(tab *browser.Tab) bool { return slices.Contains(before, tab) })...)
+	wasOpenBefore := func(tab *browser.Tab) bool { return slices.Contains(before, tab) }
+	replay.Tabs = append(replay.Tabs, slices.DeleteFunc(replay.In.Tabs(), wasOpenBefore)...)
 	outcome.describe(ctx, skill, host)
 	if replay.In != call.Session && (outcome.Stopped == "" || call.Session.Options().Run) {
 		replay.Clear(context.WithoutCancel(ctx))
@@ -139,7 +155,7 @@ func runSkill(ctx context.Context, call *catalog.Call, tasks *task.Tasks, args r
 	return outcome, nil
 }
 
-// skillToRun finds the Skill, checks its arguments, and gets the person's consent if it has none.
+// skillToRun finds the Skill, checks its arguments, and asks for the person's consent if that is still needed.
 func skillToRun(ctx context.Context, call *catalog.Call, args runArgs) (*skills.Skill, table.Row, error) {
 	if call.Nested() {
 		return nil, nil, invalid("a script cannot run a Skill.").Advise("Call run_skill itself.")
@@ -148,29 +164,37 @@ func skillToRun(ctx context.Context, call *catalog.Call, args runArgs) (*skills.
 	skill, err := library.Find(args.Name)
 	if err != nil {
 		return nil, nil, err
-	} else if !skill.HasFlow && (!call.Session.Options().Run || session.TurnOf(ctx).Driver != nil) {
-		return nil, nil, invalid("%s has instructions, and no flow.js to replay.", skill.Name).Advise("Read them with load_skill, and follow them.")
+	}
+	if !skill.HasFlow && (!call.Session.Options().Run || session.TurnOf(ctx).Task != nil) {
+		return nil, nil, invalid("%s has instructions, and no flow.js to replay.", skill.Name).
+			Advise("Read them with load_skill, and follow them.")
 	}
 	call.Session.Once("Skill " + skill.Name)
 	given, _ := objectOf("args", args.Args)
 	for _, input := range skill.Intake {
-		if at := slices.IndexFunc(given, func(cell table.Cell) bool { return cell.Column == input.ID }); at >= 0 && input.Type == "password" {
+		at := slices.IndexFunc(given, func(cell table.Cell) bool { return cell.Column == input.ID })
+		if at >= 0 && input.Type == "password" {
 			call.Session.RememberPassword(given[at].Value.String())
 		}
 	}
-	if given, err = skill.Arguments(given); err != nil || skill.Allowed {
+	given, err = skill.Arguments(given)
+	if err != nil || skill.Allowed {
 		return skill, given, err
 	}
-	may := strings.Join(skill.Capabilities, "; ")
-	err = call.Consent(ctx, policy.Action{What: fmt.Sprintf("run the Skill %s, which may %s", skill.Name, cmp.Or(may, "open no site")), Page: skill.Folder})
+	may := cmp.Or(strings.Join(skill.Capabilities, "; "), "open no site")
+	request := policy.Action{What: fmt.Sprintf("run the Skill %s, which may %s", skill.Name, may), Page: skill.Folder}
+	err = call.Consent(ctx, request)
 	if err == nil {
 		err = library.Allow(skill)
 	}
 	return skill, given, err
 }
 
-// sessionFor returns the caller's session or, for a Skill that is not the person's own, one with just what it declares.
-func sessionFor(call *catalog.Call, skill *skills.Skill, given table.Row, replay *session.Replay) (*session.Session, error) {
+// sessionFor returns the session in which a Skill runs. The person's own Skills run in the caller's session.
+// Any other gets a session with only what it declares.
+func sessionFor(
+	call *catalog.Call, skill *skills.Skill, given table.Row, replay *session.Replay,
+) (*session.Session, error) {
 	if skill.IsTrusted() {
 		for _, name := range skill.Secrets() {
 			if err := call.Session.Secrets().CheckName(name); err != nil {
@@ -181,16 +205,19 @@ func sessionFor(call *catalog.Call, skill *skills.Skill, given table.Row, replay
 	}
 	library := libraryOf(call)
 	options, err := library.Limit(skill, call.Session.Options(), given)
-	if options.Skill = skill.Owner(); err == nil {
+	options.Skill = skill.Owner()
+	if err == nil {
 		err = addStoredKeys(library.Home, skill, &options)
 	}
 	switch {
 	case err != nil:
-		return replay.In, fault.New(fault.Blocked, "%s was not run: %v.", skill.Name, err).Advise("Only the person can change that.")
+		return replay.In, fault.New(fault.Blocked, "%s was not run: %v.", skill.Name, err).
+			Advise("Only the person can change that.")
 	case replay.In == nil || replay.In == call.Session:
 		return call.Caller.StartFor(call.Session, options)
 	case replay.In.Options().Fingerprint() != options.Fingerprint():
-		return replay.In, invalid("the run that stopped had other sites.").Advise("Resume with the same args, or leave resumeAt out.")
+		return replay.In, invalid("the run that stopped had other sites.").
+			Advise("Resume with the same args, or leave resumeAt out.")
 	}
 	return replay.In, nil
 }
@@ -200,9 +227,10 @@ func addStoredKeys(home string, skill *skills.Skill, options *config.Options) er
 		if slices.ContainsFunc(options.Keys, func(key policy.Key) bool { return key.Name == name }) {
 			continue
 		}
-		// An agent that chooses the site could have a stored key typed into a site of its own.
+		// An agent that chooses the site could have a stored secret typed into a site that it controls.
 		if skill.TakesASite() {
-			return fmt.Errorf("it types %s into a site that its caller chooses, so it needs `qz run`, or qz started with --site and --secret %[1]s", name)
+			return fmt.Errorf("it types %s into a site that its caller chooses, "+
+				"so it needs `qz run`, or qz started with --site and --secret %[1]s", name)
 		}
 		value, found, err := keychain.Chain{Home: home}.Get(keychain.Entry{Name: name, Skill: skill.Owner()})
 		if !found {
@@ -220,7 +248,8 @@ func (o *runOutcome) describe(ctx context.Context, skill *skills.Skill, host *sc
 	if o.OK || host.stage != "" {
 		o.Skipped = host.skipped
 	}
-	o.Browser, o.Profile, o.Allowed, o.Refused = ran.Browser(), summary.Profile, ran.Options().Reach, o.Refused+summary.Refused
+	o.Browser, o.Profile, o.Allowed = ran.Browser(), summary.Profile, ran.Options().Reach
+	o.Refused += summary.Refused
 	if skill.Source != nil {
 		o.Revision = skill.Source.Revision
 	}
@@ -228,7 +257,8 @@ func (o *runOutcome) describe(ctx context.Context, skill *skills.Skill, host *sc
 		return
 	}
 	o.failureFields, o.Stopped, o.shows = (*failureFields)(o.ran.Failure), host.stage, nil
-	if o.Result = o.ran.Result; host.lastTab == "" || o.Stopped == "" || fault.Is(o.ran.Failure, fault.Aborted) {
+	o.Result = o.ran.Result
+	if host.lastTab == "" || o.Stopped == "" || fault.Is(o.ran.Failure, fault.Aborted) {
 		return
 	}
 	if view := glanceAt(ctx, host.call, host.lastTab, stoppedViewChars); view != nil {
@@ -236,30 +266,52 @@ func (o *runOutcome) describe(ctx context.Context, skill *skills.Skill, host *sc
 	}
 }
 
+func (o runOutcome) JournalFacts() (facts store.Facts) {
+	if !o.OK && o.Stopped != "" {
+		facts.Headline = fmt.Sprintf("%s stopped at %s", o.Skill, o.ran.Failure.ForPerson())
+	}
+	return facts
+}
+
+func (o runOutcome) howToResume() string {
+	where := ""
+	if o.Session != "" {
+		where = fmt.Sprintf(" with session=%q", o.Session)
+	}
+	return fmt.Sprintf("To try that step again, call run_skill with the same args and resumeAt=%s. "+
+		"Or do it yourself%s, and go on with resumeAt=%s.",
+		strconv.Quote(o.Stopped), where, strconv.Quote("after "+o.Stopped))
+}
+
 func (o runOutcome) Text() catalog.Text {
 	text := o.scriptOutcome.Text()
-	var tail []string
+	tail := []string{text.Tail}
 	if o.OK {
-		checks := map[bool]string{true: "no check", false: words.Count(o.Checks.Passed, "check") + " passed"}[o.Checks.Passed == 0]
+		checks := "no check"
+		if o.Checks.Passed > 0 {
+			checks = words.Count(o.Checks.Passed, "check") + " passed"
+		}
 		text.Lead = fmt.Sprintf("%s ran to its end: %s, %s.", o.Skill, words.Count(o.Steps, "step"), checks)
 		if cut, isCut := o.Result.(truncatedResult); isCut {
 			text.Lead += " All that it returned is in " + cut.File
 		}
 	} else if o.Stopped != "" {
 		text.Lead = fmt.Sprintf("%s: %s stopped at %s", o.Code, o.Skill, o.Message)
-		where := map[bool]string{false: fmt.Sprintf(" with session=%q", o.Session)}[o.Session == ""]
-		tail = append(tail, fmt.Sprintf("To try that step again, call run_skill with the same args and resumeAt=%s. Or do it yourself%s, and go on with resumeAt=%s.",
-			strconv.Quote(o.Stopped), where, strconv.Quote("after "+o.Stopped)))
+		tail = append(tail, o.howToResume())
 	}
 	if len(o.Skipped) > 0 {
-		tail = append(tail, fmt.Sprintf("It skipped %s that no run had done: %s.", words.Count(len(o.Skipped), "step"), strings.Join(fitting(o.Skipped, 600), "; ")))
+		skipped := strings.Join(fitting(o.Skipped, 600), "; ")
+		count := words.Count(len(o.Skipped), "step")
+		tail = append(tail, fmt.Sprintf("It skipped %s that no run had done: %s.", count, skipped))
 	}
 	if o.Refused > 0 && o.Allowed.Confined() {
 		tail = append(tail, words.Count(o.Refused, "request")+" refused.")
 	}
 	if len(o.Files) > 0 {
-		tail = append(tail, fmt.Sprintf("It saved %s: %s", words.Count(len(o.Files), "file"), strings.Join(fitting(o.Files, 600), ", ")))
+		files := strings.Join(fitting(o.Files, 600), ", ")
+		tail = append(tail, fmt.Sprintf("It saved %s: %s", words.Count(len(o.Files), "file"), files))
 	}
-	text.Page, text.Tail = words.Join("\n", text.Page, strings.Join(o.shows, "\n")), words.Join("\n", append([]string{text.Tail}, tail...)...)
+	text.Page = words.Join("\n", text.Page, strings.Join(o.shows, "\n"))
+	text.Tail = words.Join("\n", tail...)
 	return text
 }

@@ -50,15 +50,17 @@ func objectOf(argument string, given json.RawMessage) (members table.Row, err er
 }
 
 var saveSkillTool = catalog.Tool[saveArgs, saveResult]{
-	Name:  "save_skill",
-	Title: "Save this run as a Skill",
-	Doc:   "Save this session's actions and checks as a Skill that replays with no model.",
-	Queue: apart[saveArgs],
-	Guard: func(_ context.Context, call *catalog.Call, _ *saveArgs) error { return refuseInSkill(call) },
-	Run:   runSave,
+	Name:    "save_skill",
+	Title:   "Save this run as a Skill",
+	Doc:     "Save this session's actions and checks as a Skill that replays with no model.",
+	Queue:   apart[saveArgs],
+	Guard:   func(_ context.Context, call *catalog.Call, _ *saveArgs) error { return refuseInSkill(call) },
+	Run:     runSave,
+	Summary: func(_ saveArgs, step catalog.Step) string { return headlineOr(step, step.Tool) },
+	Replay:  replayAs[saveArgs](flow.Omit{}),
 }
 
-// refuseInSkill keeps an installed Skill from leaving anything that would outlive its limits.
+// refuseInSkill keeps an installed Skill from creating anything that would outlive its limits.
 func refuseInSkill(call *catalog.Call) error {
 	if call.Session.Options().Skill != "" {
 		return fault.New(fault.Blocked, "an installed Skill's session cannot do that.")
@@ -67,16 +69,16 @@ func refuseInSkill(call *catalog.Call) error {
 }
 
 type saveResult struct {
-	Name    string   `json:"name"`
-	Folder  string   `json:"folder"`
-	Params  []string `json:"params"`
-	Outline []string `json:"steps,omitempty"`
-	Doubts  []string `json:"notes,omitempty"`
+	Name     string   `json:"name"`
+	Folder   string   `json:"folder"`
+	Params   []string `json:"params"`
+	Outline  []string `json:"steps,omitempty"`
+	Warnings []string `json:"notes,omitempty"`
 }
 
 func runSave(ctx context.Context, call *catalog.Call, args saveArgs) (result saveResult, err error) {
 	secrets, options := call.Session.Secrets(), call.Session.Options()
-	source := flow.Source{Name: args.Name, Passwords: call.Session.Passwords()}
+	source := flow.Source{Name: args.Name, Tools: call.Catalog(), Passwords: call.Session.Passwords()}
 	source.Params, _ = objectOf("params", secrets.MaskJSON(args.Params))
 	var compiled *flow.Flow
 	if args.Code != "" {
@@ -91,7 +93,7 @@ func runSave(ctx context.Context, call *catalog.Call, args saveArgs) (result sav
 	if failure := script.CheckSyntax(ctx, compiled.Code); failure != nil {
 		return result, failure.Advise("Nothing was saved. Give code that is a script's body.")
 	}
-	result = saveResult{Name: args.Name, Params: []string{}, Doubts: compiled.Doubts}
+	result = saveResult{Name: args.Name, Params: []string{}, Warnings: compiled.Doubts}
 	for at, line := range compiled.Outline {
 		result.Outline = append(result.Outline, fmt.Sprintf("step %d: %s", compiled.JournalSteps[at], line))
 	}
@@ -107,7 +109,10 @@ func runSave(ctx context.Context, call *catalog.Call, args saveArgs) (result sav
 }
 
 func (r saveResult) Text() catalog.Text {
-	text := catalog.Text{Lead: fmt.Sprintf("Saved %s(%s) in %s", r.Name, strings.Join(r.Params, ", "), r.Folder), Tail: strings.Join(r.Doubts, "\n")}
+	text := catalog.Text{
+		Lead: fmt.Sprintf("Saved %s(%s) in %s", r.Name, strings.Join(r.Params, ", "), r.Folder),
+		Tail: strings.Join(r.Warnings, "\n"),
+	}
 	lines := r.Outline
 	if len(lines) > shownOutline {
 		lines = append(slices.Clone(lines[:shownOutline]), "… "+words.Count(len(lines)-shownOutline, "more step"))

@@ -11,6 +11,8 @@ import (
 
 	"qz/catalog"
 	"qz/internal/browser"
+	"qz/internal/flow"
+	"qz/internal/store"
 	"qz/internal/words"
 )
 
@@ -24,7 +26,9 @@ type screenshotArgs struct {
 	catalog.TabRef
 }
 
-var formatOfExtension = map[string]string{".jpg": "jpeg", ".jpeg": "jpeg", ".png": "png", ".pdf": "pdf", ".mhtml": "mhtml"}
+var formatOfExtension = map[string]string{
+	".jpg": "jpeg", ".jpeg": "jpeg", ".png": "png", ".pdf": "pdf", ".mhtml": "mhtml",
+}
 
 func (a screenshotArgs) Targets() []string { return []string{a.Target} }
 
@@ -45,11 +49,23 @@ func (a screenshotArgs) Check() error {
 }
 
 var screenshotTool = catalog.Tool[screenshotArgs, screenshotResult]{
-	Name:     "screenshot",
-	Title:    "Take a screenshot",
-	Doc:      "A picture of the viewport, an element or the whole page, also saved to a file. For layout and canvases; read is cheaper for text. pdf and mhtml only save.",
+	Name:  "screenshot",
+	Title: "Take a screenshot",
+	Doc: "A picture of the viewport, an element or the whole page, also saved to a file. " +
+		"For layout and canvases; read is cheaper for text. pdf and mhtml only save.",
 	ReadOnly: true,
 	Run:      runScreenshot,
+	Role:     store.RolePicture,
+	Summary:  summaryIs[screenshotArgs]("Take a screenshot"),
+	Replay:   screenshotArgs.replay,
+}
+
+// replay keeps only a screenshot that was taken for its file, and not just to look at the page.
+func (a screenshotArgs) replay() flow.Replay {
+	if a.File == "" && !a.isDocument() {
+		return flow.Omit{Reads: true}
+	}
+	return flow.Method{Name: "screenshot", Label: "Save a screenshot", Effect: flow.Proves}
 }
 
 type savedFile struct {
@@ -100,11 +116,12 @@ func runScreenshot(ctx context.Context, call *catalog.Call, args screenshotArgs)
 	return result, nil
 }
 
-// saveShot gives the file the extension of what it holds: a PNG that was too large has become a JPEG.
+// saveShot gives the file the extension of its real format, because a PNG that was too large has become a JPEG.
 func saveShot(call *catalog.Call, file, suffix, format string, content []byte) (string, error) {
 	stem, extension := file, "."+strings.Replace(format, "jpeg", "jpg", 1)
 	if given := filepath.Ext(file); formatOfExtension[strings.ToLower(given)] != "" {
-		if stem = strings.TrimSuffix(file, given); formatOfExtension[strings.ToLower(given)] == format {
+		stem = strings.TrimSuffix(file, given)
+		if formatOfExtension[strings.ToLower(given)] == format {
 			extension = given
 		}
 	}
@@ -125,5 +142,9 @@ func (r screenshotResult) Text() catalog.Text {
 		}
 		lines = append(lines, line)
 	}
-	return catalog.Text{Lead: strings.Join(lines, "\n"), Tail: continuation(r.offset+len(r.Files), r.Tiles), Images: r.images}
+	return catalog.Text{
+		Lead:   strings.Join(lines, "\n"),
+		Tail:   continuation(r.offset+len(r.Files), r.Tiles),
+		Images: r.images,
+	}
 }

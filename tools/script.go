@@ -9,7 +9,9 @@ import (
 	"time"
 
 	"qz/catalog"
+	"qz/internal/flow"
 	"qz/internal/script"
+	"qz/internal/store"
 	"qz/internal/words"
 )
 
@@ -29,13 +31,17 @@ type scriptArgs struct {
 var scriptTool = catalog.Tool[scriptArgs, scriptOutcome]{
 	Name:  "script",
 	Title: "Run many calls as a script",
-	Doc: "Run JavaScript (top-level await and return; no DOM or Node) that calls the tools, so that loops and data skip the " +
-		"conversation. Tabs run in parallel under Promise.all. Globals: args, trace(), qz.call(tool, args), page = await " +
-		"qz.openTab({url}) or qz.tab(id); page.goto/read/find/evaluate/screenshot/close; " +
+	Doc: "Run JavaScript (top-level await and return; no DOM or Node) that calls the tools, " +
+		"so that loops and data skip the conversation. Tabs run in parallel under Promise.all. " +
+		"Globals: args, trace(), qz.call(tool, args), page = await qz.openTab({url}) or qz.tab(id); " +
+		"page.goto/read/find/evaluate/screenshot/close; " +
 		"page.locator(query).click/fill/select/check/count/read/wait. Returned screenshots are shown.",
 	Timeout: 2 * time.Minute,
 	Queue:   apart[scriptArgs],
 	Run:     runScript,
+	Role:    store.RoleRun,
+	Summary: summaryIs[scriptArgs]("Run a script"),
+	Replay:  func(args scriptArgs) flow.Replay { return flow.Script{Code: args.Code} },
 }
 
 // scriptOutcome is the tool's value and, for a script that failed, its error too.
@@ -43,7 +49,7 @@ type scriptOutcome struct {
 	OK     bool     `json:"ok"`
 	Result any      `json:"result"`
 	Trace  []string `json:"trace"`
-	// FailedCalls are those that the script caught, or never heard of.
+	// FailedCalls lists the failures that the script caught, or never awaited.
 	FailedCalls []string `json:"failedCalls,omitempty"`
 	Checks      checks   `json:"checks,omitzero"`
 	Findings    []string `json:"findings,omitempty"`
@@ -81,11 +87,13 @@ func (o scriptOutcome) Text() catalog.Text {
 	var tail []string
 	if failure := o.ran.Failure; failure != nil {
 		text.Lead, text.Page = fmt.Sprintf("%s: %s", failure.Code, failure.Message), strings.Join(failure.Details, "\n")
-		if tail = append(tail, failure.Hint); o.ran.Calls > o.ran.Failed {
+		tail = append(tail, failure.Hint)
+		if o.ran.Calls > o.ran.Failed {
 			tail = append(tail, "What was done before that stands.")
 		}
 	} else if cut, isCut := o.Result.(truncatedResult); isCut {
-		text.Lead, text.Page = fmt.Sprintf("The script returned %d characters, which are in %s and begin:", cut.TotalChars, cut.File), cut.Preview
+		text.Lead = fmt.Sprintf("The script returned %d characters, which are in %s and begin:", cut.TotalChars, cut.File)
+		text.Page = cut.Preview
 	} else if o.ran.Result == nil {
 		text.Lead = fmt.Sprintf("The script ended after %s, and returned nothing.", words.Count(o.ran.Calls, "call"))
 		if o.ran.Calls == 0 && len(o.Trace) == 0 {
@@ -93,10 +101,12 @@ func (o scriptOutcome) Text() catalog.Text {
 		}
 	}
 	if len(o.FailedCalls) > 0 {
-		tail = append(tail, fmt.Sprintf("%d of %s failed, and the script went on:\n%s", o.ran.Failed, words.Count(o.ran.Calls, "call"), strings.Join(o.FailedCalls, "\n")))
+		tail = append(tail, fmt.Sprintf("%d of %s failed, and the script went on:\n%s",
+			o.ran.Failed, words.Count(o.ran.Calls, "call"), strings.Join(o.FailedCalls, "\n")))
 	}
 	if o.unshown > 0 {
-		tail = append(tail, fmt.Sprintf("The first %d pictures are shown; the other %d are in their files.", returnedImages, o.unshown))
+		tail = append(tail, fmt.Sprintf("The first %d pictures are shown; the other %d are in their files.",
+			returnedImages, o.unshown))
 	}
 	if len(o.leftOpen) > 0 {
 		tail = append(tail, fmt.Sprintf("It left open: %s.", strings.Join(o.leftOpen, ", ")))
@@ -108,7 +118,8 @@ func (o scriptOutcome) Text() catalog.Text {
 	return text
 }
 
-// traceText keeps the end of a long trace after a failure, where the cause is. Otherwise the pipeline cuts it, and saves the whole.
+// traceText keeps only the end of a long trace after a failure, because the cause is there.
+// After a success it keeps everything, and the pipeline cuts the text and saves the whole.
 func traceText(trace []string, failed bool) string {
 	if len(trace) == 0 {
 		return ""

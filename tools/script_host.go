@@ -13,80 +13,96 @@ import (
 
 	"qz/catalog"
 	"qz/internal/browser"
+	"qz/internal/browser/event"
 	"qz/internal/fault"
 	"qz/internal/script"
+	"qz/internal/store"
 	"qz/internal/words"
 )
 
 const keptRemarks = 500
 
-// checks are a script's own, and its calls of expect.
+// checks counts a script's calls of qz.check and of expect.
 type checks struct {
 	Passed int      `json:"passed"`
 	Failed []string `json:"failed,omitempty"`
 }
 
-// scriptHost lends a script its call, and notes what it does.
+// scriptHost makes a script's calls, and records what the script does.
 type scriptHost struct {
 	call *catalog.Call
-	// strict counts an expect that failed as a failed check, even if the script caught it.
+	// strict counts an expect that failed as a failed check, even if the script caught the error.
 	strict bool
 
 	mu              sync.Mutex
 	pictures, files []string
 	checks          checks
 	findings        []string
-	shortfalls      []shortfall
+	shortfalls      shortfalls
 	lastTab         string
 	lastChange      []string
-	// stage is the outermost step under way, steps counts those that were done, and values holds what they gave.
+	// stage is the outermost step that is running. steps counts the finished ones, and values holds their results.
 	stage   string
 	steps   int
 	values  map[string]json.RawMessage
 	skipped []string
 }
 
-// callValue is what the host reads of any tool's value.
+// callValue is the part of any tool's JSON value that the host reads.
 type callValue struct {
-	browser.Receipt
-	Files      []savedFile
-	Status     int
-	Stopped    string
-	ReachedMax bool
+	Tab             string `json:"tabRef"`
+	URL             string
+	Page            *browser.View
+	Done, Changes   []string
+	Events, Pending []string
+	Files           []savedFile
+	Stopped         string
 }
 
-func (h *scriptHost) invoke(ctx context.Context, tool string, args json.RawMessage, stage string) (json.RawMessage, bool) {
+// change returns the first lines of what an action did.
+func (v callValue) change() []string {
+	done := browser.Receipt{URL: v.URL, Page: v.Page, Changes: v.Changes}
+	for _, text := range v.Events {
+		done.Events = append(done.Events, event.Event{Text: text})
+	}
+	for _, text := range v.Pending {
+		done.Pending = append(done.Pending, event.Work{Text: text})
+	}
+	report := strings.Split(strings.Join(done.Report(), "\n"), "\n")
+	return slices.Concat([]string{"Last: " + strings.Join(v.Done, " ")}, report[:min(len(report), lastChangeLines)])
+}
+
+func (h *scriptHost) invoke(ctx context.Context, tool string, args json.RawMessage, stage string) script.Answer {
 	result := h.call.Invoke(ctx, tool, args, stage)
 	var aimed struct{ Tab string }
+	_ = json.Unmarshal(args, &aimed) // The call itself has reported invalid arguments.
 	var done callValue
-	_, failure := json.Unmarshal(args, &aimed), result.Decode(&done)
+	failure := result.Decode(&done)
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if aimed.Tab != "" || done.Tab != "" {
-		h.lastTab = cmp.Or(done.Tab, aimed.Tab)
-	}
+	h.lastTab = cmp.Or(done.Tab, aimed.Tab, h.lastTab)
 	switch {
-	case tool == "expect" && !result.Failed:
+	case result.Role == store.RoleCheck && !result.Failed:
 		h.checks.Passed++
-	case tool == "expect" && h.strict && fault.Is(failure, fault.ExpectationFailed):
+	case result.Role == store.RoleCheck && h.strict && fault.Is(failure, fault.ExpectationFailed):
 		h.checks.Failed = keeping(h.checks.Failed, words.Join(": ", stage, fault.From(failure).Message))
-	case tool == "locate" && len(done.Done) > 0:
-		report := strings.Split(strings.Join(done.Report(), "\n"), "\n")
-		h.lastChange = slices.Concat([]string{"Last: " + strings.Join(done.Done, " ")}, report[:min(len(report), lastChangeLines)])
-	case tool == "tabs" || tool == "extract":
-		if found, isShort := done.shortfall(stage); isShort && len(h.shortfalls) < keptRemarks && !slices.Contains(h.shortfalls, found) {
-			h.shortfalls = append(h.shortfalls, found)
-		}
-	case tool == "screenshot":
+	case result.Role == store.RoleInput && len(done.Done) > 0:
+		h.lastChange = done.change()
+	case result.Role == store.RolePicture:
 		for _, file := range done.Files {
-			if h.files = append(h.files, file.Path); len(result.Images) > 0 {
+			h.files = append(h.files, file.Path)
+			if len(result.Images) > 0 {
 				h.pictures = append(h.pictures, file.Path)
 			}
 		}
 	}
-	return result.Value, result.Failed
+	if result.Failed {
+		return script.Answer{Value: result.Value, Failed: true, ForPerson: result.Facts.Headline}
+	}
+	return script.Answer{Value: result.Value, Shortfall: h.shortfalls.note(result.Facts, done.Stopped, stage)}
 }
 
+// keeping appends a line. In a list that is full, it replaces the last line.
 func keeping(lines []string, line string) []string {
 	return append(lines[:min(len(lines), keptRemarks-1)], line)
 }
@@ -94,27 +110,30 @@ func keeping(lines []string, line string) []string {
 func (h *scriptHost) heard(event script.Event) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	switch {
-	case event.Kind == "begin":
+	h.shortfalls.dismiss(event.Shortfalls)
+	switch event.Kind {
+	case script.StepBegun:
 		h.stage = event.Stage
 		h.call.Progress(event.Stage)
-		return
-	case event.Kind == "step":
-		if h.stage, h.steps = "", h.steps+1; h.values != nil && event.Value != nil {
+	case script.StepDone:
+		h.stage = ""
+		h.steps++
+		if h.values != nil && event.Value != nil {
 			h.values[event.Stage] = event.Value
 		}
-		return
-	case event.Kind == "skipped":
+	case script.StepSkipped:
 		h.skipped = append(h.skipped, event.Stage)
-		return
-	case event.Kind == "finding":
+	case script.Finding:
 		h.findings = keeping(h.findings, event.Text)
-	case event.Failed:
-		h.checks.Failed = keeping(h.checks.Failed, event.Text)
-	default:
-		h.checks.Passed++
+		h.call.Remark(string(store.KindFinding), event.Text, event.Stage, false)
+	case script.Check:
+		if event.Failed {
+			h.checks.Failed = keeping(h.checks.Failed, event.Text)
+		} else {
+			h.checks.Passed++
+		}
+		h.call.Remark(string(store.KindCheck), event.Text, event.Stage, event.Failed)
 	}
-	h.call.Remark(event.Kind, event.Text, event.Stage, event.Failed)
 }
 
 func (h *scriptHost) tools() json.RawMessage {
@@ -126,7 +145,7 @@ func (h *scriptHost) tools() json.RawMessage {
 	return encoded
 }
 
-// imagesIn loads the pictures whose paths a result holds.
+// imagesIn loads the pictures whose paths appear in a script's result.
 func (h *scriptHost) imagesIn(result []byte) (images []catalog.Image, unshown int) {
 	for _, path := range h.pictures {
 		if !bytes.Contains(result, []byte(strings.ReplaceAll(path, `\`, `\\`))) {
@@ -141,20 +160,34 @@ func (h *scriptHost) imagesIn(result []byte) (images []catalog.Image, unshown in
 	return images, unshown
 }
 
-// run returns an error only where the outcome is lost. A script that failed has an outcome too.
-func (h *scriptHost) run(ctx context.Context, code string, args json.RawMessage, resume *script.Resumption) (scriptOutcome, error) {
+// run returns an error only if the outcome is lost. A script that failed has an outcome too.
+func (h *scriptHost) run(
+	ctx context.Context, code string, args json.RawMessage, resume *script.Resumption,
+) (scriptOutcome, error) {
 	call := h.call
 	before := call.Session.Tabs()
-	ran := script.Run(ctx, code, args, script.Host{Call: h.invoke, Tools: h.tools, Progress: call.Progress, Heard: h.heard, Resume: resume})
-	h.reportShortfalls()
+	host := script.Host{Call: h.invoke, Tools: h.tools, Progress: call.Progress, Heard: h.heard, Resume: resume}
+	ran := script.Run(ctx, code, args, host)
+	for _, finding := range h.shortfalls.findings() {
+		h.heard(finding)
+	}
 	if h.strict {
-		// A flow may return its arguments, and its outcome is kept in a receipt.
+		// A flow may return its arguments, and its outcome is saved in a file.
 		ran.Result = call.MaskPasswords(ran.Result)
 	}
 	if failed := len(h.checks.Failed); ran.Failure == nil && failed > 0 {
-		ran.Failure = fault.New(fault.ExpectationFailed, "it ran to its end, and %d of %s failed.", failed, words.Count(failed+h.checks.Passed, "check")).Show(h.checks.Failed...)
+		all := words.Count(failed+h.checks.Passed, "check")
+		ran.Failure = fault.New(fault.ExpectationFailed, "it ran to its end, and %d of %s failed.", failed, all).
+			Show(h.checks.Failed...)
 	}
-	outcome := scriptOutcome{OK: ran.Failure == nil, Result: ran.Result, Trace: ran.Trace, Checks: h.checks, Findings: h.findings, ran: ran}
+	outcome := scriptOutcome{
+		OK:       ran.Failure == nil,
+		Result:   ran.Result,
+		Trace:    ran.Trace,
+		Checks:   h.checks,
+		Findings: h.findings,
+		ran:      ran,
+	}
 	for _, tab := range call.Session.Tabs() {
 		if !slices.Contains(before, tab) {
 			outcome.leftOpen = append(outcome.leftOpen, tab.ID)
@@ -169,7 +202,8 @@ func (h *scriptHost) run(ctx context.Context, code string, args json.RawMessage,
 	if whole := string(ran.Result); words.Len(whole) > longestResult {
 		path, err := call.Folders.Save("result.json", strings.NewReader(whole))
 		if err != nil {
-			return outcome, fault.From(err).Advise("The script ran to its end, but its result is over %d characters and is lost.", longestResult)
+			return outcome, fault.From(err).
+				Advise("The script ran to its end, but its result is over %d characters and is lost.", longestResult)
 		}
 		preview, _ := words.Split(whole, previewChars)
 		outcome.Result = truncatedResult{true, words.Len(whole), longestResult, preview, path}

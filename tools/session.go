@@ -1,13 +1,16 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
 	"time"
 
 	"qz/catalog"
+	"qz/internal/flow"
 	"qz/internal/session"
+	"qz/internal/store"
 	"qz/internal/words"
 )
 
@@ -45,14 +48,15 @@ func (a sessionArgs) Check() error {
 var sessionTool = catalog.Tool[sessionArgs, catalog.Outcome]{
 	Name:  "session",
 	Title: "Manage sessions",
-	Doc: "You have a session already. export saves a report of its steps and checks. ask has the person do something in the " +
-		"browser (sign in, a captcha). create makes another, which any tool's session can name.",
+	Doc: "You have a session already. export saves a report of its steps and checks. " +
+		"ask has the person do something in the browser (sign in, a captcha). " +
+		"create makes another, which any tool's session can name.",
 	Timeout: 2 * time.Minute,
 	Queue:   apart[sessionArgs],
 	Beside:  true,
 	Past:    func(args sessionArgs) bool { return args.Action == "export" },
 	Guard: func(ctx context.Context, call *catalog.Call, args *sessionArgs) error {
-		if session.TurnOf(ctx).Driver != nil && (args.Action == "create" || args.Action == "close") {
+		if session.TurnOf(ctx).Task != nil && (args.Action == "create" || args.Action == "close") {
 			return invalid("a task works only in its own session.")
 		}
 		if args.Action != "create" && args.Action != "export" {
@@ -69,6 +73,13 @@ var sessionTool = catalog.Tool[sessionArgs, catalog.Outcome]{
 		}
 		return runSession(ctx, call, args)
 	},
+	Summary: func(args sessionArgs, _ catalog.Step) string {
+		if args.Action == "ask" {
+			return "Ask you: " + args.Message
+		}
+		return "Session: " + args.Action
+	},
+	Replay: replayAs[sessionArgs](flow.Omit{}),
 }
 
 type sessionResult struct {
@@ -85,10 +96,7 @@ func runSession(ctx context.Context, call *catalog.Call, args sessionArgs) (resu
 	summary := call.Session.Summary()
 	switch {
 	case args.Action == "create":
-		title := words.Line(args.Title, longestTitle)
-		if title == "" {
-			title = "untitled"
-		}
+		title := cmp.Or(words.Line(args.Title, longestTitle), store.Untitled)
 		summary, err = call.Caller.Within(call.Session).Create(title, args.Isolated)
 	case args.Action == "close":
 		call.Caller.Close(ctx, call.Session)
@@ -118,7 +126,9 @@ func latestSteps(owner *session.Session) ([]string, error) {
 func (r sessionResult) Text() catalog.Text {
 	switch {
 	case r.action == "create":
-		return catalog.Text{Lead: fmt.Sprintf("Created session %s (%s profile). Pass session=%q to use it; it ends after 30 idle minutes.", r.ID, r.Profile, r.ID)}
+		return catalog.Text{Lead: fmt.Sprintf(
+			"Created session %s (%s profile). Pass session=%q to use it; it ends after 30 idle minutes.",
+			r.ID, r.Profile, r.ID)}
 	case r.action == "close":
 		return catalog.Text{Lead: fmt.Sprintf("Closed session %s and its %s.", r.ID, words.Count(len(r.Tabs), "tab"))}
 	case r.Summary != nil:

@@ -19,13 +19,15 @@ type exportedSession struct {
 	Failed int    `json:"failedChecks"`
 }
 
+var reportFormats = map[string]string{".html": "html", ".json": "json", ".xml": "junit"}
+
 func exportSession(call *catalog.Call, args sessionArgs) (result exportedSession, err error) {
-	named := map[string]string{".html": "html", ".json": "json", ".xml": "junit"}[strings.ToLower(filepath.Ext(args.File))]
+	named := reportFormats[strings.ToLower(filepath.Ext(args.File))]
 	format := cmp.Or(args.Format, named, "html")
 	if named != "" && named != format {
 		return result, invalid("file %s does not fit format %s.", words.Quote(args.File), format)
 	}
-	record, err := report.Load(call.Session.Store(), call.Session.ID)
+	record, err := report.Load(call.Session.Store(), call.Session.ID, call.Catalog())
 	if err != nil {
 		return result, err
 	}
@@ -43,5 +45,6 @@ func exportSession(call *catalog.Call, args sessionArgs) (result exportedSession
 }
 
 func (e exportedSession) Text() catalog.Text {
-	return catalog.Text{Lead: fmt.Sprintf("Saved %s and %s (%d failed) in %s", words.Count(e.Steps, "step"), words.Count(e.Checks, "check"), e.Failed, e.File)}
+	steps, checks := words.Count(e.Steps, "step"), words.Count(e.Checks, "check")
+	return catalog.Text{Lead: fmt.Sprintf("Saved %s and %s (%d failed) in %s", steps, checks, e.Failed, e.File)}
 }

@@ -3,13 +3,16 @@ package tools
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"strings"
 	"sync"
 
 	"qz/catalog"
 	"qz/internal/browser"
+	"qz/internal/flow"
 	"qz/internal/session"
+	"qz/internal/store"
 	"qz/internal/words"
 )
 
@@ -26,14 +29,43 @@ var tabsTool = catalog.Tool[tabsArgs, tabsResult]{
 	Title: "Open and move between pages",
 	Doc: "Open a URL in a new tab, move a tab, or list or close tabs. Opening or moving returns a first view of " +
 		"the page, with a handle like [t1.5] on each control, so you can act at once.",
-	Queue: func(args tabsArgs) catalog.Queue {
-		return map[string]catalog.Queue{"open": catalog.NoTab, "list": catalog.NoTab, "close": catalog.Unqueued, "alias": catalog.Unqueued}[args.action()]
+	Queue:   tabsArgs.queue,
+	Guard:   guardTabs,
+	Run:     runTabs,
+	Role:    store.RoleNavigation,
+	Summary: tabsArgs.summary,
+	Replay: func(args tabsArgs) flow.Replay {
+		return flow.Navigation{Action: args.action(), URL: args.URL, Alias: args.Alias}
 	},
-	Guard: guardTabs,
-	Run:   runTabs,
 }
 
-// action is what was meant where none was given.
+func (a tabsArgs) queue() catalog.Queue {
+	switch a.action() {
+	case "open", "list":
+		return catalog.NoTab
+	case "close", "alias":
+		return catalog.Unqueued
+	}
+	return catalog.Queued
+}
+
+func (a tabsArgs) summary(catalog.Step) string {
+	switch a.action() {
+	case "list":
+		return "List the tabs"
+	case "close":
+		return "Close the tab"
+	case "reload":
+		return "Reload"
+	case "back", "forward":
+		return "Go " + a.Action
+	case "alias":
+		return "Name the tab"
+	}
+	return "Open " + a.URL
+}
+
+// action returns the given action or, without one, the action that the other arguments imply.
 func (a tabsArgs) action() string {
 	switch {
 	case a.Action != "":
@@ -112,7 +144,7 @@ func runTabs(ctx context.Context, call *catalog.Call, args tabsArgs) (result tab
 	return result, err
 }
 
-// openTab leaves no tab behind that shows no page: the next call would have to choose between them.
+// openTab closes the tab again if it shows no page. Otherwise the next call would have to choose between tabs.
 func openTab(ctx context.Context, call *catalog.Call, address string) (*browser.Arrival, error) {
 	tab, err := call.Session.Open(ctx)
 	if err != nil {
@@ -126,7 +158,10 @@ func openTab(ctx context.Context, call *catalog.Call, address string) (*browser.
 		arrival, err = tab.Goto(ctx, address)
 	}
 	if err != nil || (arrival.Download && len(arrival.Pending) == 0) {
-		tab.Close(ctx)
+		// The agent did not ask for this close, and must hear the call's own outcome.
+		if closeErr := tab.Close(ctx); closeErr != nil {
+			slog.Warn("an empty tab was not closed", "tab", tab.ID, "cause", closeErr)
+		}
 	}
 	return arrival, err
 }
@@ -147,6 +182,18 @@ func listTabs(ctx context.Context, owner *session.Session, all bool) (tabsResult
 	return result, err
 }
 
+func (r tabsResult) JournalFacts() (facts store.Facts) {
+	if r.Arrival == nil {
+		return facts
+	}
+	facts = eventFacts(r.Events, r.Pending)
+	facts.Download = r.Download
+	if !r.Download {
+		facts.Page = store.Page{URL: r.URL, Status: r.Status}
+	}
+	return facts
+}
+
 func (r tabsResult) Text() catalog.Text {
 	if r.Arrival != nil {
 		return r.arrivalText()
@@ -156,7 +203,8 @@ func (r tabsResult) Text() catalog.Text {
 	for at, tab := range r.Tabs {
 		lines[at] = tab.String()
 	}
-	if text.Page = strings.Join(lines, "\n"); len(lines) == 0 {
+	text.Page = strings.Join(lines, "\n")
+	if len(lines) == 0 {
 		text.Lead = "No tab is open."
 	}
 	if r.Closed != "" {

@@ -10,7 +10,9 @@ import (
 
 	"qz/catalog"
 	"qz/internal/fault"
+	"qz/internal/flow"
 	"qz/internal/session"
+	"qz/internal/store"
 	"qz/internal/task"
 	"qz/internal/task/model"
 	"qz/internal/words"
@@ -18,7 +20,7 @@ import (
 
 const (
 	longestGoal = 20_000
-	// reportMargin is kept back from a wait, to say how far the task has come.
+	// reportMargin is kept back from a wait, to leave time for saying how far the task has come.
 	reportMargin = 300 * time.Millisecond
 )
 
@@ -38,7 +40,8 @@ func (a taskArgs) Check() error {
 	case (a.Action == "steer") != (strings.TrimSpace(a.Message) != ""):
 		return invalid("action=steer and message go together.")
 	case words.Len(a.Goal+a.Message) > longestGoal || len(a.MessageID) > 200:
-		return fault.New(fault.LimitExceeded, "a goal or message has up to %d characters, and a clientMessageId up to 200.", longestGoal)
+		return fault.New(fault.LimitExceeded,
+			"a goal or message has up to %d characters, and a clientMessageId up to 200.", longestGoal)
 	}
 	return nil
 }
@@ -53,33 +56,56 @@ func taskTool(tasks *task.Tasks) catalog.Entry {
 		Queue:   apart[taskArgs],
 		Beside:  true,
 		Guard: func(ctx context.Context, call *catalog.Call, _ *taskArgs) error {
-			if call.Nested() || session.TurnOf(ctx).Driver != nil {
+			if call.Nested() || session.TurnOf(ctx).Task != nil {
 				return invalid("a script or a task cannot hand over a task.")
 			}
 			return nil
 		},
 		Run: func(ctx context.Context, call *catalog.Call, args taskArgs) (taskResult, error) {
-			running, repeat, err := taskFor(ctx, call, tasks, args)
-			if err != nil {
-				return taskResult{}, err
-			} else if args.Action == "status" || args.Action == "steer" {
-				return taskResult{Report: running.Report(), Repeat: repeat, action: args.Action}, nil
-			}
-			result := taskResult{Report: await(ctx, call, running), Repeat: repeat, action: args.Action}
-			if errors.Is(ctx.Err(), context.Canceled) && !result.HasEnded() {
-				return result, fault.New(fault.Aborted, "the wait for task %s was cut off.", result.ID).Advise("action=wait, or `qz task --resume %s`, goes on.", result.ID)
-			} else if result.Failure != nil && args.Action != "stop" {
-				result.failureFields = (*failureFields)(result.Failure)
-				return result, result
-			}
-			return result, nil
+			return runTask(ctx, call, tasks, args)
 		},
+		Role:    store.RoleTask,
+		Summary: taskArgs.summary,
+		// The task's own calls are in the journal, and a Skill replays those.
+		Replay: replayAs[taskArgs](flow.Omit{}),
 	}
 }
 
-// taskFor does the action's own part. Any that is meant to get work done takes up a task that was interrupted.
-func taskFor(ctx context.Context, call *catalog.Call, tasks *task.Tasks, args taskArgs) (running *task.Task, repeat bool, err error) {
-	// A task that is at work has its model already, so one is looked for only when it is needed.
+func (a taskArgs) summary(catalog.Step) string {
+	switch a.Action {
+	case "start":
+		return "Task: " + a.Goal
+	case "steer":
+		return "Steer the task: " + a.Message
+	}
+	return "Task: " + a.Action
+}
+
+func runTask(ctx context.Context, call *catalog.Call, tasks *task.Tasks, args taskArgs) (taskResult, error) {
+	running, repeat, err := taskFor(ctx, call, tasks, args)
+	if err != nil {
+		return taskResult{}, err
+	}
+	if args.Action == "status" || args.Action == "steer" {
+		return taskResult{Report: running.Report(), Repeat: repeat, action: args.Action}, nil
+	}
+	result := taskResult{Report: await(ctx, call, running), Repeat: repeat, action: args.Action}
+	if errors.Is(ctx.Err(), context.Canceled) && !result.HasEnded() {
+		return result, fault.New(fault.Aborted, "the wait for task %s was cut off.", result.ID).
+			Advise("action=wait, or `qz task --resume %s`, goes on.", result.ID)
+	}
+	if result.Failure != nil && args.Action != "stop" {
+		result.failureFields = (*failureFields)(result.Failure)
+		return result, result
+	}
+	return result, nil
+}
+
+// taskFor starts, steers, stops or finds the task. Every action but status and stop also resumes an interrupted task.
+func taskFor(
+	ctx context.Context, call *catalog.Call, tasks *task.Tasks, args taskArgs,
+) (running *task.Task, repeat bool, err error) {
+	// A running task has its model already, so a model is looked for only when it is needed.
 	place := task.Place{Session: call.Session}
 	withModel := func(act func() (*task.Task, error)) (*task.Task, error) {
 		if place, err = placeOf(ctx, call); err != nil {
@@ -92,13 +118,15 @@ func taskFor(ctx context.Context, call *catalog.Call, tasks *task.Tasks, args ta
 	case "start":
 		running, err = withModel(func() (*task.Task, error) { return tasks.Start(place, args.Goal, args.MessageID) })
 	case "steer":
-		if running, err = steer(); errors.Is(err, task.ErrNeedsModel) {
+		running, err = steer()
+		if errors.Is(err, task.ErrNeedsModel) {
 			running, err = withModel(steer)
 		}
 	default:
 		running, err = tasks.Find(call.Session, args.ID, args.MessageID)
 	}
-	if repeat = errors.Is(err, task.ErrRepeat); repeat {
+	repeat = errors.Is(err, task.ErrRepeat)
+	if repeat {
 		err = nil
 	}
 	switch {
@@ -111,7 +139,7 @@ func taskFor(ctx context.Context, call *catalog.Call, tasks *task.Tasks, args ta
 	return running, repeat, err
 }
 
-// placeOf finds the caller's model, and gets the person's consent to its service if it has none.
+// placeOf finds the caller's model, and asks for the person's consent to its service if that is still needed.
 func placeOf(ctx context.Context, call *catalog.Call) (task.Place, error) {
 	home, library := call.Folders.Home, libraryOf(call)
 	gateway, err := model.Open(home, call.Caller.Model(call.Session))
@@ -135,18 +163,19 @@ func await(ctx context.Context, call *catalog.Call, running *task.Task) task.Rep
 	deadline, _ := ctx.Deadline()
 	ctx, cancel := context.WithDeadline(ctx, deadline.Add(-reportMargin))
 	defer cancel()
-	if report := running.Report(); report.State == task.Queued && call.Session.Driver() != nil && call.Session.Driver().ID() != report.ID {
+	report, working := running.Report(), call.Session.Task()
+	if report.State == task.Queued && working != nil && working.ID() != report.ID {
 		call.Progress(report.Headline())
 	}
-	running.Wait(ctx, &task.Watcher{Progress: call.Progress, Ask: call.Asker()})
+	running.Wait(ctx, &task.Watcher{Updates: call.Update, Ask: call.Asker()})
 	return running.Report()
 }
 
-// taskResult is the tool's value and, for a task that has ended undone, its error too.
+// taskResult is the tool's value and, for a task that ended without being done, its error too.
 type taskResult struct {
 	*failureFields
 	task.Report
-	// Repeat is true where the clientMessageId was known, and nothing new was begun.
+	// Repeat is true if the clientMessageId was already known, so that nothing new was begun.
 	Repeat bool `json:"repeat,omitempty"`
 
 	action string
@@ -154,6 +183,8 @@ type taskResult struct {
 
 func (r taskResult) Error() string { return r.Failure.Error() }
 func (r taskResult) Unwrap() error { return r.Failure }
+
+func (r taskResult) JournalFacts() store.Facts { return store.Facts{Headline: r.Headline()} }
 
 func (r taskResult) Text() catalog.Text {
 	text := catalog.Text{Lead: r.Headline()}
@@ -163,7 +194,9 @@ func (r taskResult) Text() catalog.Text {
 	if r.Repeat {
 		text.Lead += " That clientMessageId had been accepted before, so nothing new was begun."
 	} else if r.action == "steer" {
-		return catalog.Text{Lead: fmt.Sprintf("Task %s reads that after its current turn. Use action=wait for its outcome.", r.ID)}
+		return catalog.Text{
+			Lead: fmt.Sprintf("Task %s reads that after its current turn. Use action=wait for its outcome.", r.ID),
+		}
 	}
 	latest := ""
 	if len(r.Latest) > 0 {
@@ -174,7 +207,8 @@ func (r taskResult) Text() catalog.Text {
 	case len(r.Needs) > 0:
 		held := r.Needs[0]
 		text.Page = words.Join("\n", text.Page, "It waits for the person: "+held.String())
-		text.Tail = fmt.Sprintf("Ask them to answer in `qz panel`, or to run `qz approve %s`; never run it yourself. Then use action=wait.", held.ID)
+		text.Tail = fmt.Sprintf("Ask them to answer in `qz panel`, or to run `qz approve %s`; never run it yourself. "+
+			"Then use action=wait.", held.ID)
 	case !r.HasEnded():
 		text.Tail = "Use action=wait for its outcome, or steer or stop it."
 	case r.State == task.Interrupted:

@@ -1,9 +1,11 @@
-// Package tools declares qz's tools: a file for each, with its arguments, handler and text.
+// Package tools declares qz's tools. Each has a file with its arguments, handler, text, summary and replay,
+// and a line in Catalog.
 package tools
 
 import (
 	"qz/catalog"
 	"qz/internal/fault"
+	"qz/internal/flow"
 	"qz/internal/task"
 )
 
@@ -41,3 +43,8 @@ func invalid(format string, args ...any) *fault.Error {
 func apart[A any](A) catalog.Queue { return catalog.Apart }
 
 func unqueued[A any](A) catalog.Queue { return catalog.Unqueued }
+
+// replayAs returns a Replay that is the same for every call.
+func replayAs[A any](replay flow.Replay) func(A) flow.Replay {
+	return func(A) flow.Replay { return replay }
+}

@@ -21,15 +21,18 @@ import (
 	"qz/policy"
 )
 
-// mostRestarts is how often a task is taken up again after its daemon has ended.
+// mostRestarts is how often a task is resumed after its daemon has died.
 const mostRestarts = 3
 
 func taskCommand(out *output) *cobra.Command {
 	var resume, sessionID string
 	var yes bool
 	command := &cobra.Command{
-		Use: `task "GOAL"`, Short: "Have a model do a whole task in the browser, and print the outcome", Args: cobra.MaximumNArgs(1),
-		Example: `  qz task --model anthropic/NAME "Put the summaries of these three projects in a table: …"` + "\n" + `  qz task --resume k3 "Leave out the last one"`,
+		Use:   `task "GOAL"`,
+		Short: "Have a model do a whole task in the browser, and print the outcome",
+		Args:  cobra.MaximumNArgs(1),
+		Example: `  qz task --model anthropic/NAME "Put the summaries of these three projects in a table: …"` + "\n" +
+			`  qz task --resume k3 "Leave out the last one"`,
 	}
 	command.Flags().StringVar(&resume, "resume", "", "go on with the task of this `id`; GOAL is then a message for it")
 	command.Flags().StringVar(&sessionID, "session", "", "the `id` of a session to work in")
@@ -38,14 +41,16 @@ func taskCommand(out *output) *cobra.Command {
 		goal := strings.Join(given, "")
 		if err := agreeToModel(command.Context(), client, yes); err != nil {
 			return err
-		} else if goal+resume == "" {
+		}
+		if goal == "" && resume == "" {
 			return usageError{errors.New(`task needs a goal: qz task "GOAL"`)}
 		}
 		first := arguments{"action": "start", "goal": goal}
 		if resume != "" {
 			first = arguments{"action": "steer", "id": resume, "message": cmp.Or(goal, "Go on.")}
 			var before task.Report
-			_ = callTool(command, client, "task", arguments{"action": "status", "id": resume, "session": sessionID}).Decode(&before)
+			status := arguments{"action": "status", "id": resume, "session": sessionID}
+			_ = callTool(command, client, "task", status).Decode(&before) // The next call reports any failure.
 			if goal == "" && (before.State == task.Done || !before.HasEnded()) {
 				first = arguments{"action": "wait", "id": resume}
 			}
@@ -59,7 +64,8 @@ func taskCommand(out *output) *cobra.Command {
 		if text := strings.TrimSpace(report.Summary + "\n" + report.Facts()); text != "" {
 			fmt.Println(forTerminal(text))
 		}
-		if progress(report.Headline()); report.State != task.Done {
+		progress(report.Headline())
+		if report.State != task.Done {
 			progress("`qz task --resume " + report.ID + "` has it go on")
 			return errReported
 		}
@@ -67,7 +73,7 @@ func taskCommand(out *output) *cobra.Command {
 	})
 }
 
-// forTerminal keeps words that came from a page from moving the cursor or recolouring the screen.
+// forTerminal removes control characters, so that a page's text cannot move the cursor or change colours.
 func forTerminal(text string) string {
 	return strings.Map(func(r rune) rune {
 		if (r < ' ' && r != '\n' && r != '\t') || (r >= 0x7f && r < 0xa0) {
@@ -97,7 +103,7 @@ func agreeToModel(ctx context.Context, client *daemon.Client, yes bool) error {
 	return model.Agree(client.Home, chosen)
 }
 
-// askAtTerminal returns nil where there is none.
+// askAtTerminal returns a function that asks the person at the terminal, or nil if there is no terminal.
 func askAtTerminal(home string) func(context.Context, catalog.Question) catalog.Answer {
 	if !prompt.IsPossible() {
 		return nil
@@ -114,30 +120,34 @@ func askAtTerminal(home string) func(context.Context, catalog.Question) catalog.
 	}
 }
 
-// follow makes a task's first call, and waits for its end. Ctrl-C stops the task. If the daemon dies, the next one takes the task up.
+// follow makes a task's first call, and waits for the task's end. Ctrl-C stops the task.
+// If the daemon dies, the next daemon resumes the task.
 func follow(ctx context.Context, client *daemon.Client, sessionID string, args arguments) catalog.Result {
 	ask := askAtTerminal(client.Home)
+	show := func(update catalog.Update) {
+		// At a terminal the question itself is already on the screen.
+		if ask == nil || update.Waiting != fault.Unanswered {
+			progress(forTerminal(update.Text))
+		}
+	}
 	call := func(ctx context.Context, args arguments) (catalog.Result, task.Report) {
 		args["session"] = sessionID
 		encoded, _ := json.Marshal(args)
-		result := client.Call(ctx, catalog.Request{Tool: "task", Args: encoded, Ask: ask, Progress: func(news string) {
-			// At a terminal the question itself is on the screen.
-			if ask == nil || !strings.Contains(news, "waiting for the person") {
-				progress(forTerminal(news))
-			}
-		}})
+		result := client.Call(ctx, catalog.Request{Tool: "task", Args: encoded, Ask: ask, Updates: show})
 		var report task.Report
 		_ = json.Unmarshal(result.Value, &report)
 		return result, report
 	}
-	for restarts, id := 0, ""; ; {
+	restarts, id := 0, ""
+	for {
 		result, report := call(ctx, args)
 		if report.ID != "" {
 			id = report.ID
 		}
 		switch {
 		case ctx.Err() != nil:
-			result, _ = call(context.WithoutCancel(ctx), arguments{"action": "stop", "id": id, "clientMessageId": args["clientMessageId"]})
+			stop := arguments{"action": "stop", "id": id, "clientMessageId": args["clientMessageId"]}
+			result, _ = call(context.WithoutCancel(ctx), stop)
 			return result
 		case report.ID == "" && fault.Is(result.Decode(new(any)), fault.BrowserUnavailable) && restarts < mostRestarts:
 			restarts, sessionID = restarts+1, ""

@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -49,7 +50,7 @@ type connection struct {
 // waiter is a call that waits for its result.
 type waiter struct {
 	result   chan catalog.Result
-	progress func(string)
+	progress func(catalog.Update)
 	ask      askFunc
 }
 
@@ -131,7 +132,7 @@ func (c *connection) receive(progress func(string)) {
 		if reply.Progress != "" && reply.ID == 0 {
 			progress(reply.Progress)
 		} else if reply.Progress != "" && call.progress != nil {
-			call.progress(reply.Progress)
+			call.progress(*cmp.Or(reply.Update, &catalog.Update{Text: reply.Progress}))
 		}
 	}
 }
@@ -182,7 +183,7 @@ func (c *connection) expect(request catalog.Request) (int, chan catalog.Result) 
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.last++
-	c.waiting[c.last] = waiter{make(chan catalog.Result, 1), request.Progress, request.Ask}
+	c.waiting[c.last] = waiter{make(chan catalog.Result, 1), request.Notify, request.Ask}
 	return c.last, c.waiting[c.last].result
 }
 

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"qz/catalog"
 	"qz/internal/session"
 	"qz/internal/version"
 )
@@ -124,7 +125,7 @@ func (s *server) serveCalls(ctx context.Context, w *wire, client *session.Client
 		calls.Go(func() {
 			defer running.Delete(request.ID)
 			defer cancel()
-			request.Call.Progress = w.progressOf(request.ID)
+			request.Call.Updates = w.progressOf(request.ID)
 			if request.CanAsk {
 				request.Call.Ask = asked.asker(connection, w, request.ID)
 			}
@@ -136,11 +137,15 @@ func (s *server) serveCalls(ctx context.Context, w *wire, client *session.Client
 
 // progressOf returns a function that sends a call's latest progress, at most twice a second. The client ignores
 // progress that arrives after the result.
-func (w *wire) progressOf(id int) func(string) {
-	var latest atomic.Pointer[string]
-	return func(news string) {
-		if latest.Swap(&news) == nil {
-			time.AfterFunc(progressInterval, func() { _ = w.write(message{ID: id, Progress: *latest.Swap(nil)}) })
+func (w *wire) progressOf(id int) func(catalog.Update) {
+	var latest atomic.Pointer[catalog.Update]
+	send := func() {
+		update := latest.Swap(nil)
+		_ = w.write(message{ID: id, Progress: update.Text, Update: update})
+	}
+	return func(update catalog.Update) {
+		if latest.Swap(&update) == nil {
+			time.AfterFunc(progressInterval, send)
 		}
 	}
 }

@@ -54,6 +54,8 @@ type message struct {
 	Retiring bool   `json:"retiring,omitempty"`
 	Error    string `json:"error,omitempty"`
 	Progress string `json:"progress,omitempty"`
+	// Update is a call's Progress with its typed fields. A daemon of the first release does not send it.
+	Update *catalog.Update `json:"update,omitempty"`
 }
 
 type hello struct {

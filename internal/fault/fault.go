@@ -52,13 +52,29 @@ type Error struct {
 	Reason Reason `json:"reason,omitempty"`
 	// Progress is set by At, for a call that acts on a page.
 	Progress *Progress `json:"-"`
+
+	// before and after are what Surround has added to the cause in Message.
+	before, after string
+	// causeForPerson is the cause as the person reads it, if that differs from what the agent reads.
+	causeForPerson string
 }
 
 // Reason refines a Code. Programs depend on these strings.
 type Reason string
 
-// PageNavigated means that a navigation replaced the document while the call was working in it.
-const PageNavigated Reason = "pageNavigated"
+// The reasons in use. The script SDK has one more: "isFile", for a URL that was opened as a page.
+const (
+	// PageNavigated means that a navigation replaced the document while the call was working in it.
+	PageNavigated Reason = "pageNavigated"
+	// Cancelled means that the call's context was cancelled.
+	Cancelled Reason = "cancelled"
+	// Paused means that the person has paused the session.
+	Paused Reason = "paused"
+	// Stopped means that the person has stopped the session.
+	Stopped Reason = "stopped"
+	// Unanswered means that the person has yet to answer a request for approval.
+	Unanswered Reason = "unanswered"
+)
 
 // Because sets the Reason.
 func (e *Error) Because(reason Reason) *Error {
@@ -90,6 +106,33 @@ func (e *Error) Show(lines ...string) *Error {
 	return e
 }
 
+// Surround adds words before and after the message, such as where the failure happened and what had been done.
+func (e *Error) Surround(before, after string) *Error {
+	e.Message = before + e.Message + after
+	e.before, e.after = before+e.before, e.after+after
+	return e
+}
+
+// WithCause returns `cause` with the details, the progress and the surrounding words of e.
+func (e *Error) WithCause(cause *Error) *Error {
+	cause.Progress = e.Progress
+	return cause.Show(e.Details...).Surround(e.before, e.after)
+}
+
+// TellPerson sets the wording of the cause for the report and the panel, which address the person as "you".
+func (e *Error) TellPerson(format string, args ...any) *Error {
+	e.causeForPerson = fmt.Sprintf(format, args...)
+	return e
+}
+
+// ForPerson returns the message as the report and the panel show it.
+func (e *Error) ForPerson() string {
+	if e.causeForPerson == "" {
+		return e.Message
+	}
+	return e.before + e.causeForPerson + e.after
+}
+
 // From gives any error a code. The result is a copy that the caller may add to.
 func From(err error) *Error {
 	if known, ok := errors.AsType[*Error](err); ok {
@@ -99,9 +142,10 @@ func From(err error) *Error {
 	}
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
-		return New(ToolTimeout, "the call did not finish in time.").Advise("Look at the page, then retry with a larger timeout.")
+		return New(ToolTimeout, "the call did not finish in time.").
+			Advise("Look at the page, then retry with a larger timeout.")
 	case errors.Is(err, context.Canceled):
-		return New(Aborted, "the call was cancelled.")
+		return New(Aborted, "the call was cancelled.").Because(Cancelled)
 	}
 	return New(Internal, "%v", err)
 }

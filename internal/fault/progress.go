@@ -27,27 +27,28 @@ type Progress struct {
 func (e *Error) At(progress Progress) *Error {
 	e.Progress = &progress
 	if progress.Interrupted {
-		e.Message = progress.describeInterruption(e.Message)
-	} else {
-		e.Message = progress.describeFailure(e.Message)
+		return e.Surround(progress.describeInterruption())
 	}
-	return e
+	return e.Surround(progress.describeFailure())
 }
 
-func (p Progress) describeInterruption(cause string) string {
+// describeInterruption returns the words that go before and after the cause.
+func (p Progress) describeInterruption() (before, after string) {
 	switch {
 	case p.Steps <= 1:
-		return cause + " Only part of the action's input was sent."
+		return "", " Only part of the action's input was sent."
 	case p.Sent == SentPart:
-		return fmt.Sprintf("in step %d of %d, %s Only part of its input was sent, and no later step was run.",
-			p.Step, p.Steps, cause)
+		return fmt.Sprintf("in step %d of %d, ", p.Step, p.Steps),
+			" Only part of its input was sent, and no later step was run."
 	}
-	return fmt.Sprintf("after step %d of %d, %s Afterwards, go on from step %d.", p.Step, p.Steps, cause, p.Step+1)
+	return fmt.Sprintf("after step %d of %d, ", p.Step, p.Steps),
+		fmt.Sprintf(" Afterwards, go on from step %d.", p.Step+1)
 }
 
-func (p Progress) describeFailure(cause string) string {
+// describeFailure returns the words that go before and after the cause.
+func (p Progress) describeFailure() (before, after string) {
 	if p.Steps > 1 {
-		cause = fmt.Sprintf("step %d of %d: %s", p.Step, p.Steps, cause)
+		before = fmt.Sprintf("step %d of %d: ", p.Step, p.Steps)
 	}
 	earlier := fmt.Sprintf("Steps 1 to %d were done", p.Step-1)
 	if p.Step == 2 {
@@ -55,11 +56,11 @@ func (p Progress) describeFailure(cause string) string {
 	}
 	switch {
 	case p.Step <= 1 && p.Sent == SentNothing:
-		return cause + " Nothing was sent."
+		return before, " Nothing was sent."
 	case p.Step <= 1:
-		return cause + " Input was sent and may have taken effect."
+		return before, " Input was sent and may have taken effect."
 	case p.Sent == SentNothing:
-		return fmt.Sprintf("%s This step sent nothing. %s; go on from step %d.", cause, earlier, p.Step)
+		return before, fmt.Sprintf(" This step sent nothing. %s; go on from step %d.", earlier, p.Step)
 	}
-	return fmt.Sprintf("%s %s. This step's input was sent and may have taken effect.", cause, earlier)
+	return before, fmt.Sprintf(" %s. This step's input was sent and may have taken effect.", earlier)
 }

@@ -1,7 +1,6 @@
 package flow
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"regexp"
@@ -9,20 +8,31 @@ import (
 	"strings"
 
 	"qz/internal/browser/durable"
-	"qz/internal/fault"
 	"qz/internal/store"
 	"qz/internal/table"
 )
 
-// popupHole stands where an action takes its options, which a popup that it opens adds to.
+// popupHole marks where an action's options go. If the action opens a popup, more options are added there.
 const popupHole = "\x02"
 
 var (
 	handleInCode = regexp.MustCompile(`\bt\d+\.\d+\b`)
 	maskedSecret = regexp.MustCompile(`^<secret>(\w+)</secret>$`)
-	verbs        = map[string]string{
-		"click": "Click", "doubleClick": "Double-click", "rightClick": "Right-click", "hover": "Hover over", "fill": "Fill", "type": "Type into",
-		"press": "Press a key in", "select": "Select", "check": "Tick", "uncheck": "Untick", "scroll": "Scroll to", "drag": "Drag", "upload": "Upload to",
+	// verbs begin the names of steps. An action that has none is not replayed.
+	verbs = map[string]string{
+		"click":       "Click",
+		"doubleClick": "Double-click",
+		"rightClick":  "Right-click",
+		"hover":       "Hover over",
+		"fill":        "Fill",
+		"type":        "Type into",
+		"press":       "Press a key in",
+		"select":      "Select",
+		"check":       "Tick",
+		"uncheck":     "Untick",
+		"scroll":      "Scroll to",
+		"drag":        "Drag",
+		"upload":      "Upload to",
 	}
 )
 
@@ -30,14 +40,18 @@ func isHandle(target string) bool {
 	return handleInCode.MatchString(target) && !strings.HasPrefix(target, "css:")
 }
 
-// readActions keeps the steps that were done, those of a call that then failed too.
-func (c *compiler) readActions(entry store.Entry, args arguments) error {
-	var given []json.RawMessage
-	if _ = json.Unmarshal(args.value("steps"), &given); len(given) == 0 {
-		given = []json.RawMessage{entry.Args}
-	}
+// Actions repeats each step of a call as a locator's method. It keeps the steps that were done, even if a later
+// step failed.
+type Actions struct{}
+
+func (Actions) compile(c *compiler, entry store.Entry, args arguments) error {
 	if entry.Args == nil && entry.Done > 0 {
-		return fault.New(fault.LimitExceeded, "the arguments of step %d were too large for the journal.", entry.Step).Advise("Give code, or a later since.")
+		return errArgumentsTooLarge(entry)
+	}
+	var given []json.RawMessage
+	_ = json.Unmarshal(args.value("steps"), &given)
+	if len(given) == 0 {
+		given = []json.RawMessage{entry.Args}
 	}
 	done := entry.Done
 	if entry.EnterHeld {
@@ -50,10 +64,21 @@ func (c *compiler) readActions(entry store.Entry, args arguments) error {
 		}
 		if verbs[step.text("action")] != "" {
 			c.readAction(entry, at+1, step)
-			c.byAction[fmt.Sprint(entry.Tab, " ", entry.Action+at)] = c.ops[len(c.ops)-1]
+			c.byAction[tabAction{entry.Tab, entry.Action + at}] = c.ops[len(c.ops)-1]
 		}
 	}
 	return nil
+}
+
+// methodFor returns the name of the locator's method for an action.
+func methodFor(action string) string {
+	switch action {
+	case "scroll":
+		return "scrollIntoView"
+	case "drag":
+		return "dragTo"
+	}
+	return action
 }
 
 func (c *compiler) readAction(entry store.Entry, number int, step arguments) {
@@ -61,7 +86,7 @@ func (c *compiler) readAction(entry store.Entry, number int, step arguments) {
 	byPixel := step.isSet("x") || step.isSet("y") || (action == "drag" && pinned(entry, number, "destination") == nil)
 	if byPixel {
 		c.add(entry, "Take a screenshot to aim by").shape = tabHole + ".screenshot()"
-		c.doubt("Step %d aims at a pixel, which lasts only while the layout does.", entry.Step)
+		c.warn("Step %d aims at a pixel, which lasts only while the layout does.", entry.Step)
 	}
 	if element != nil {
 		c.params.nameRow(element.Query, step.text("row"))
@@ -71,9 +96,11 @@ func (c *compiler) readAction(entry store.Entry, number int, step arguments) {
 		c.guardPlace(entry, destination.Query)
 	}
 	added := c.add(entry, verbs[action])
-	added.acts = action != "hover" && action != "scroll"
+	if action != "hover" && action != "scroll" {
+		added.effect = Acts
+	}
 	if element == nil || byPixel || (action == "scroll" && step.isSet("value")) {
-		c.writeCall(added, element, step)
+		writeRawAction(added, entry.Tool, element, step)
 		return
 	}
 	if element.Role != "button" && element.Role != "link" {
@@ -81,23 +108,25 @@ func (c *compiler) readAction(entry store.Entry, number int, step arguments) {
 	}
 	subject := added.locator(element.Query)
 	given := c.givenTo(added, entry, number, step)
-	options := slices.DeleteFunc(step.without(queryArguments+" action value secret files to x y steps"), func(cell table.Cell) bool {
+	options := step.without(queryArguments + " action value secret files to x y steps")
+	options = slices.DeleteFunc(options, func(cell table.Cell) bool {
 		return !step.isSet(cell.Column) || cell.Value.String() == "popup"
 	})
-	method := map[string]string{"scroll": "scrollIntoView", "drag": "dragTo"}[action]
-	method = "." + cmp.Or(method, action)
+	method := "." + methodFor(action)
 	if choice := c.params.switchFor(action, element.Name); choice != "" {
 		method, added.label[0] = fmt.Sprintf(`[%s ? "check" : "uncheck"]`, choice), "Set"
 	}
-	added.shape = fmt.Sprintf("%s%s(%s%s%s)", subject, method, given, popupHole, strings.Join(added.properties(options), ", "))
+	properties := strings.Join(added.properties(options), ", ")
+	added.shape = fmt.Sprintf("%s%s(%s%s%s)", subject, method, given, popupHole, properties)
 }
 
-// guardPlace has a replay stop where an element is known only by its place, and the number of its twins has changed.
+// guardPlace handles an element that is known only by its position among identical ones. It adds a step that stops
+// the replay if their number has changed.
 func (c *compiler) guardPlace(entry store.Entry, query *durable.Query) {
 	if query.CSS != "" {
-		c.doubt("Step %d finds its element by CSS, which may not last.", entry.Step)
+		c.warn("Step %d finds its element by CSS, which may not last.", entry.Step)
 	} else if query.Position > 0 {
-		c.doubt("Step %d finds its element by its place among %d that look alike.", entry.Step, query.Of)
+		c.warn("Step %d finds its element by its place among %d that look alike.", entry.Step, query.Of)
 		all := *query
 		all.Position = 0
 		guard := c.add(entry, "Count")
@@ -105,18 +134,22 @@ func (c *compiler) guardPlace(entry store.Entry, query *durable.Query) {
 	}
 }
 
-// writeCall is for an action that no locator's method can do.
-func (c *compiler) writeCall(added *op, element *store.Element, step arguments) {
+// writeRawAction uses qz.call, for an action that no method of a locator can do.
+func writeRawAction(added *op, tool string, element *store.Element, step arguments) {
 	properties := []string{"tab: " + tabHole + ".tabRef"}
-	if element != nil {
-		properties = append(properties, fmt.Sprintf("target: (await %s.inspect()).target", added.locator(element.Query)))
-	} else {
-		added.label = []any{map[bool]string{true: "Press " + step.text("value"), false: strings.Fields(verbs[step.text("action")])[0]}[step.text("action") == "press"]}
+	switch action := step.text("action"); {
+	case element != nil:
+		properties = append(properties, "target: "+added.handleOf(element.Query))
+	case action == "press":
+		added.label = []any{"Press " + step.text("value")}
+	default:
+		added.label = []any{strings.Fields(verbs[action])[0]}
 	}
-	added.shape = fmt.Sprintf(`qz.call("locate", %s)`, braces(append(properties, added.properties(step.without(queryArguments+" steps"))...)))
+	properties = append(properties, added.properties(step.without(queryArguments+" steps"))...)
+	added.shape = fmt.Sprintf("qz.call(%s, %s)", quote(tool), braces(properties))
 }
 
-// givenTo writes what an action's method takes before its options.
+// givenTo writes the argument that an action's method takes before its options.
 func (c *compiler) givenTo(added *op, entry store.Entry, number int, step arguments) string {
 	value, secret := step.text("value"), step.text("secret")
 	if masked := maskedSecret.FindStringSubmatch(value); masked != nil {

@@ -2,7 +2,6 @@
 package flow
 
 import (
-	"slices"
 	"strings"
 
 	"qz/internal/fault"
@@ -10,28 +9,34 @@ import (
 	"qz/internal/table"
 )
 
-// Source is a run, and what was said about it.
+// Tools says how each recorded call is replayed. A catalog implements it.
+type Tools interface {
+	Replay(call store.Entry) Replay
+}
+
+// Source is a recorded run, and what the agent has said about it.
 type Source struct {
-	// Name is the Skill's, from which its tabs get their aliases.
+	// Name is the Skill's name. The flow's tabs get their aliases from it.
 	Name    string
 	Journal []store.Entry
+	Tools   Tools
 	// Params holds the literal that each parameter had in the run.
 	Params table.Row
-	// Passwords are those that were typed. They are never written.
+	// Passwords are the passwords that were typed. They are never written into the flow.
 	Passwords []string
 }
 
 // Flow is a compiled run.
 type Flow struct {
 	Code string
-	// Outline has a line for each step or loop, and JournalSteps the journal's step at which each begins.
+	// Outline has a line for each step or loop. JournalSteps has the journal's step at which each of them begins.
 	Outline      []string
 	JournalSteps []int
 	Params       []Param
 	// Visited holds the URLs that the run acted on.
 	Visited []string
 	Secrets []string
-	// Doubts says what was left out, and what may not last.
+	// Doubts are warnings: what was left out, and what may stop working.
 	Doubts []string
 }
 
@@ -41,7 +46,14 @@ func Compile(source Source) (*Flow, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &compiler{name: source.Name, tabs: map[string]*tab{}, journal: source.Journal, params: params}
+	c := &compiler{
+		name:     source.Name,
+		journal:  source.Journal,
+		tools:    source.Tools,
+		params:   params,
+		tabs:     map[string]*tab{},
+		byAction: map[tabAction]*op{},
+	}
 	if err := c.readJournal(); err != nil {
 		return nil, err
 	}
@@ -62,29 +74,23 @@ func Compile(source Source) (*Flow, error) {
 	if err := params.checkUsed(ops); err != nil {
 		return nil, err
 	}
-	flow := &Flow{Code: c.render(blocks), Params: params.declared(), Secrets: c.secrets, Doubts: slices.Concat(c.doubts, params.doubts(ops), params.keptItems(blocks))}
+	flow := &Flow{Code: c.render(blocks), Params: params.declared(), Secrets: c.secrets}
 	for _, each := range blocks {
-		flow.Outline, flow.JournalSteps = append(flow.Outline, each.summary()), append(flow.JournalSteps, each.ops[0].step)
+		flow.Outline = append(flow.Outline, each.summary())
+		flow.JournalSteps = append(flow.JournalSteps, each.ops[0].step)
 	}
 	for _, one := range ops {
 		flow.Visited = append(flow.Visited, one.urls...)
 	}
-	flow.doubtTheEnd(ops)
+	c.warnOfFixedLists()
+	c.warnOfCoincidences(ops)
+	c.warnOfKeptItems(blocks)
+	c.warnOfUncheckedEnd(ops)
+	flow.Doubts = c.warnings
 	return flow, nil
 }
 
-func (f *Flow) doubtTheEnd(ops []*op) {
-	for _, one := range slices.Backward(ops) {
-		if one.proves {
-			return
-		} else if one.acts {
-			f.Doubts = append(f.Doubts, "No check follows the last action, so a replay cannot tell that it worked. Use expect, and save again with overwrite.")
-			return
-		}
-	}
-}
-
-// FromCode makes a flow of a script that was written by hand, with its parameters' literals replaced.
+// FromCode makes a flow from a script that was written by hand. It replaces the literals of the parameters.
 func FromCode(code string, source Source) (*Flow, error) {
 	params, err := parseParams(source.Params, source.Passwords)
 	if err != nil {

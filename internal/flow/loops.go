@@ -11,7 +11,7 @@ import (
 
 const (
 	longestBody = 12
-	// fewestRepeats is how often steps must repeat to become a loop where no parameter asks for one.
+	// fewestRepeats is how often steps must repeat to become a loop, if no parameter is a list of their values.
 	fewestRepeats = 4
 )
 
@@ -20,21 +20,22 @@ var itemMember = regexp.MustCompile(`\$\{item\.(\w+)\}`)
 // block is one op, or a loop whose body is its ops.
 type block struct {
 	ops []*op
-	// head opens the loop, and before comes ahead of it. Both are empty for a single op.
+	// head is the line that opens the loop, and before is code that the loop needs. Both are empty for a single op.
 	head, before string
-	over         string
-	// checks refuse arguments that do not fit.
+	// over says in words what the loop goes through.
+	over string
+	// checks is code that refuses arguments which do not fit the loop.
 	checks []string
 }
 
-// column is one value for each turn of a loop over a parameter.
+// column has one value for each turn of a loop over a parameter.
 type column struct {
 	values []string
-	// name is the member of an item that it comes from, or "" for the item itself.
+	// name is the code that selects the value from an item, such as ".who". It is empty for the item itself.
 	name string
 }
 
-// columnsOf returns the ways in which a list's items, or an object's entries, give values.
+// columnsOf returns the columns that a list's items, or an object's entries, all have.
 func columnsOf(one *parameter) (columns []column, turns int) {
 	add := func(name string, value table.Value) {
 		at := slices.IndexFunc(columns, func(known column) bool { return known.name == name })
@@ -49,7 +50,8 @@ func columnsOf(one *parameter) (columns []column, turns int) {
 		turns++
 	}
 	for _, item := range itemsOf(one.Example) {
-		switch turns++; typeOf(item) {
+		turns++
+		switch typeOf(item) {
 		case "object":
 			for _, cell := range argumentsOf(item) {
 				add(member("", cell.Column), cell.Value)
@@ -65,7 +67,7 @@ func columnsOf(one *parameter) (columns []column, turns int) {
 	return slices.DeleteFunc(columns, func(each column) bool { return len(each.values) != turns }), turns
 }
 
-// turnsFrom counts how many times in a row the first `size` ops repeat, but for their leaves.
+// turnsFrom counts how many times in a row the first `size` ops repeat, ignoring the values of their leaves.
 func turnsFrom(ops []*op, size int) int {
 	isPlain := func(one *op) bool {
 		return one.script == "" && one.result == "" && (one.opens == nil || !one.opens.used)
@@ -78,7 +80,7 @@ func turnsFrom(ops []*op, size int) int {
 	return len(ops) / size
 }
 
-// stretch is some turns of a body.
+// stretch is a run of ops in which a body of `size` ops repeats `turns` times.
 type stretch struct {
 	ops         []*op
 	size, turns int
@@ -99,7 +101,7 @@ func (s stretch) eachLeaf(visit func(first *leaf, values []string)) {
 
 func varies(values []string) bool { return len(slices.Compact(slices.Clone(values))) > 1 }
 
-// fit returns the text around a column's values where those, so wrapped, are a leaf's.
+// fit reports whether a leaf's values are the column's values, each with the same text before and after it.
 func (c column) fit(first *leaf, values []string) (before, after string, fits bool) {
 	before, after, fits = strings.Cut(values[0], c.values[0])
 	if (!varies(values) && (first.key == "row" || before+after != "")) || c.values[0] == "" {
@@ -111,7 +113,7 @@ func (c column) fit(first *leaf, values []string) (before, after string, fits bo
 	return before, after, fits
 }
 
-// isOver reports whether a parameter's items are those of the turns. An object's values must be, as well as its keys.
+// isOver reports whether the turns go through a parameter's items. For an object, both names and values must be used.
 func (s stretch) isOver(one *parameter) bool {
 	columns, turns := columnsOf(one)
 	if turns != s.turns || one.looped {
@@ -131,7 +133,7 @@ func (s stretch) isOver(one *parameter) bool {
 	return fitting > 0 && (one.Type == "list" || fitting == len(columns))
 }
 
-// fold turns repeats into loops: over a list that is a parameter, or else over the values that the run had.
+// fold turns repeated ops into loops: over a list parameter if one fits, or else over the values that the run had.
 func fold(ops []*op, params *parameters) (blocks []block) {
 	names := namer{"args": true, "qz": true, "i": true}
 	for _, one := range ops {
@@ -154,8 +156,10 @@ func loopOverParams(ops []*op, params *parameters) (found stretch, over []*param
 	for size := 1; size <= min(longestBody, len(ops)); size++ {
 		for _, one := range params.all {
 			_, turns := columnsOf(one)
-			if candidate := (stretch{ops, size, turns}); turns > 1 && turns <= turnsFrom(ops, size) && candidate.isOver(one) {
-				return candidate, slices.DeleteFunc(slices.Clone(params.all), func(other *parameter) bool { return !candidate.isOver(other) })
+			candidate := stretch{ops, size, turns}
+			if turns > 1 && turns <= turnsFrom(ops, size) && candidate.isOver(one) {
+				isUnrelated := func(other *parameter) bool { return !candidate.isOver(other) }
+				return candidate, slices.DeleteFunc(slices.Clone(params.all), isUnrelated)
 			}
 		}
 	}
@@ -168,25 +172,32 @@ func findLoop(ops []*op, params *parameters) (stretch, []*parameter) {
 	}
 	for size := 1; size <= min(longestBody, len(ops)/fewestRepeats); size++ {
 		candidate := stretch{ops, size, turnsFrom(ops, size)}
-		if candidate.turns < fewestRepeats {
-			continue
-		}
-		// The fields of a form read better one by one, and a value that is a parameter needs its own place.
-		plain := true
-		candidate.eachLeaf(func(first *leaf, values []string) {
-			isBound := func(each *binding) bool {
-				return !each.owner.looped && slices.ContainsFunc(values, func(value string) bool { return strings.Contains(value, each.literal) })
-			}
-			plain = plain && (!varies(values) || ((first.key != "name" || size > 1) && !first.number && !slices.Contains(values, hidden) && !slices.ContainsFunc(params.bindings, isBound)))
-		})
-		if plain {
+		if candidate.turns >= fewestRepeats && candidate.suitsFixedLoop(params) {
 			return candidate, nil
 		}
 	}
 	return stretch{}, nil
 }
 
-// namer gives each variable a name of its own.
+// suitsFixedLoop reports whether the values that vary can go into a list in the flow itself. The fields of a form
+// are easier to read one by one, and a parameter or a password needs a step of its own.
+func (s stretch) suitsFixedLoop(params *parameters) bool {
+	suits := true
+	s.eachLeaf(func(first *leaf, values []string) {
+		isBound := func(each *binding) bool {
+			holdsIt := func(value string) bool { return strings.Contains(value, each.literal) }
+			return !each.owner.looped && slices.ContainsFunc(values, holdsIt)
+		}
+		isFormField := first.key == "name" && s.size == 1
+		needsOwnStep := first.number || slices.Contains(values, hidden) || slices.ContainsFunc(params.bindings, isBound)
+		if varies(values) && (isFormField || needsOwnStep) {
+			suits = false
+		}
+	})
+	return suits
+}
+
+// namer gives each variable a unique name.
 type namer map[string]bool
 
 func (n namer) name(wanted string) string {
@@ -198,7 +209,8 @@ func (n namer) name(wanted string) string {
 	return name
 }
 
-// bindTo puts the parameters' items into the leaves that they fit, and returns the leaves that vary besides, with their values.
+// bindTo puts the parameters' items into the leaves that they fit. It returns the other leaves that vary,
+// and their values in each turn.
 func (s stretch) bindTo(over []*parameter, item func(*parameter, column) string) (fixed []*leaf, rows [][]string) {
 	taken := map[string]bool{}
 	rows = make([][]string, s.turns)
@@ -207,9 +219,11 @@ func (s stretch) bindTo(over []*parameter, item func(*parameter, column) string)
 			for _, one := range over {
 				columns, _ := columnsOf(one)
 				for _, each := range columns {
-					// Of two columns that are alike, each gets a leaf.
-					if before, after, fits := each.fit(first, values); fits && fresh != taken[item(one, each)] {
-						first.template, taken[item(one, each)] = inTemplate(before)+"${"+item(one, each)+"}"+inTemplate(after), true
+					// If two columns have the same values, each gets a leaf of its own.
+					expression := item(one, each)
+					if before, after, fits := each.fit(first, values); fits && fresh != taken[expression] {
+						first.template = inTemplate(before) + "${" + expression + "}" + inTemplate(after)
+						taken[expression] = true
 						return
 					}
 				}
@@ -228,11 +242,16 @@ func (s stretch) bindTo(over []*parameter, item func(*parameter, column) string)
 	return fixed, rows
 }
 
+// listOf returns the code for a parameter's items.
+func listOf(one *parameter) string {
+	if one.Type == "object" {
+		return "Object.entries(args." + one.Name + ")"
+	}
+	return "args." + one.Name
+}
+
 func (s stretch) loop(over []*parameter, names namer) block {
 	loop := block{ops: s.ops[:s.size], over: fmt.Sprintf("each of %d", s.turns)}
-	listOf := func(one *parameter) string {
-		return map[bool]string{true: "Object.entries(args." + one.Name + ")", false: "args." + one.Name}[one.Type == "object"]
-	}
 	fixed, rows := s.bindTo(over, func(one *parameter, each column) string { return listOf(one) + "[i]" + each.name })
 	if len(over) == 1 && len(fixed) == 0 {
 		return s.loopOverOne(loop, over[0], listOf(over[0]))
@@ -253,19 +272,21 @@ func (s stretch) loop(over []*parameter, names namer) block {
 			items[turn] = bracketed(row)
 		}
 		length, loop.before = variable+".length", fmt.Sprintf("const %s = [\n%s];\n", variable, wrapped(items))
-		if loop.head = fmt.Sprintf("for (const [i, %s] of %s.entries()) {", bracketed(parts), variable); len(over) == 0 {
+		loop.head = fmt.Sprintf("for (const [i, %s] of %s.entries()) {", bracketed(parts), variable)
+		if len(over) == 0 {
 			loop.head = fmt.Sprintf("for (const %s of %s) {", bracketed(parts), variable)
 		}
 	}
 	for _, one := range over {
 		if own := listOf(one) + ".length"; own != length {
-			loop.checks = append(loop.checks, fmt.Sprintf("if (%s !== %s) throw new Error(`%s needs ${%[2]s} items, not ${%[1]s}`);\n", own, length, one.Name))
+			const check = "if (%s !== %s) throw new Error(`%s needs ${%[2]s} items, not ${%[1]s}`);\n"
+			loop.checks = append(loop.checks, fmt.Sprintf(check, own, length, one.Name))
 		}
 	}
 	return loop
 }
 
-// loopOverOne takes each item itself, with no index.
+// loopOverOne writes a loop over the items of one parameter, which needs no index.
 func (s stretch) loopOverOne(loop block, one *parameter, list string) block {
 	variable, renames := "item", []string{list + "[i]", "item"}
 	if one.Type == "object" {
@@ -281,8 +302,9 @@ func (s stretch) loopOverOne(loop block, one *parameter, list string) block {
 		}
 	})
 	if members != nil {
-		loop.checks = append(loop.checks, fmt.Sprintf("for (const key of [%s]) {\n  if (%s.some((item) => item?.[key] == null)) throw new Error(`each of %s needs ${key}`);\n}\n",
-			strings.Join(members, ", "), list, one.Name))
+		const check = "for (const key of [%s]) {\n" +
+			"  if (%s.some((item) => item?.[key] == null)) throw new Error(`each of %s needs ${key}`);\n}\n"
+		loop.checks = append(loop.checks, fmt.Sprintf(check, strings.Join(members, ", "), list, one.Name))
 	}
 	loop.head, loop.over = fmt.Sprintf("for (const %s of %s) {", variable, list), "each of `"+one.Name+"`"
 	return loop

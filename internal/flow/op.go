@@ -12,7 +12,7 @@ import (
 	"qz/internal/words"
 )
 
-// hole stands for a leaf in an op's shape, and tabHole for its tab's variable.
+// In an op's shape, hole marks the place of a leaf, and tabHole the place of the tab's variable.
 const (
 	hole    = "\x00"
 	tabHole = "\x01"
@@ -20,23 +20,23 @@ const (
 
 var identifier = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 
-// tab is one of the run's.
+// tab is a tab that the run used.
 type tab struct {
-	// variable and alias are given once it is known which tabs are kept.
+	// variable and alias are set once it is known which tabs are kept.
 	variable, alias string
-	// known holds what the run called it.
+	// known holds the id and the aliases that the tab had in the run.
 	known []string
 	used  bool
 }
 
-// leaf is a text or number in an op, which a parameter or a loop's variable may take the place of.
+// leaf is a text or a number in an op. A parameter or a loop's variable may replace it.
 type leaf struct {
-	// key is the argument that it was given as.
+	// key is the name of the argument that had this value.
 	key, text string
 	number    bool
-	// template is its form inside a template literal, once it is no longer just its text.
+	// template is the leaf as the content of a template literal. It is set once a variable replaces some of the text.
 	template string
-	// base is the expression for the site that a URL's text or template is then relative to.
+	// base, if set, is the expression for the site to which this URL is relative.
 	base string
 }
 
@@ -63,20 +63,20 @@ type op struct {
 	tab    *tab
 	shape  string
 	leaves []*leaf
-	// label is the step's name: words, and leaves.
+	// label is the step's name, as a list of strings and leaves.
 	label []any
-	// subject is what its element is called, by which parameters of the same value are told apart.
+	// subject is the name of the op's element. It tells apart parameters that have the same value.
 	subject string
 	urls    []string
 
-	// acts changes a page, proves checks or gathers something, and looks is kept only if nothing else is.
-	acts, proves, looks bool
-	// result names the variable for its value, if the flow returns that.
+	effect Effect
+	// result names the variable for the op's value, if the flow returns that value.
 	result string
 	// after is code that follows the step.
 	after string
-	// opens is the tab that the op makes, and script the code that it runs as it was written.
-	opens  *tab
+	// opens is the tab that the op opens.
+	opens *tab
+	// script is set for an op that runs a script as it was written.
 	script string
 }
 
@@ -137,8 +137,11 @@ func (o *op) literal(key string, value table.Value) string {
 	return string(value)
 }
 
-// fixedArguments say what a call does, and are never a parameter.
-var fixedArguments = map[string]bool{"action": true, "role": true, "tag": true, "type": true, "state": true, "timeout": true, "waitFor": true, "secret": true}
+// fixedArguments say what a call does, and never become parameters.
+var fixedArguments = map[string]bool{
+	"action": true, "role": true, "tag": true, "type": true,
+	"state": true, "timeout": true, "waitFor": true, "secret": true,
+}
 
 func (o *op) properties(members table.Row) []string {
 	parts := make([]string, len(members))
@@ -164,7 +167,12 @@ func rowOf(pairs ...string) (row table.Row) {
 	return row
 }
 
-// locator writes the code that finds an element, and adds what it is called to the op's label.
+// handleOf writes the code that gets an element's handle during a replay.
+func (o *op) handleOf(query *durable.Query) string {
+	return fmt.Sprintf("(await %s.inspect()).target", o.locator(query))
+}
+
+// locator writes the code that finds an element, and adds the element's name to the op's label.
 func (o *op) locator(query *durable.Query) string {
 	code := tabHole
 	if query.Within != nil {
@@ -176,20 +184,24 @@ func (o *op) locator(query *durable.Query) string {
 		o.label = append(o.label, " "+query.CSS)
 		return fmt.Sprintf("%s.locator(%s)", code, quote("css:"+query.CSS))
 	}
-	fields := rowOf("role", query.Role, "tag", query.Tag, "type", query.Type, "name", query.Name, "text", query.Text, "pattern", query.Pattern, "row", query.Row)
+	fields := rowOf(
+		"role", query.Role, "tag", query.Tag, "type", query.Type,
+		"name", query.Name, "text", query.Text, "pattern", query.Pattern, "row", query.Row,
+	)
 	first := len(o.leaves)
 	properties := o.properties(fields)
 	if query.Name+query.Text+query.Row != "" {
 		properties = append(properties, "exact: true")
 	}
 	o.describe(o.leaves[first:], query.Role+query.Tag+query.Type)
-	if code += ".locator(" + braces(properties) + ")"; query.Position > 0 {
+	code += ".locator(" + braces(properties) + ")"
+	if query.Position > 0 {
 		code += fmt.Sprintf(".nth(%d)", query.Position-1)
 	}
 	return code
 }
 
-// describe adds "Refund in Order 77" to the label.
+// describe adds the element's name and row to the label, such as "Refund in Order 77".
 func (o *op) describe(leaves []*leaf, otherwise string) {
 	var name, row *leaf
 	for _, each := range leaves {

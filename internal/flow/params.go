@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -20,7 +21,7 @@ import (
 const (
 	// hidden is what the journal has in place of a password.
 	hidden = "(hidden)"
-	// shortestPart is the least of a literal that is looked for inside longer texts.
+	// shortestPart is the length that a literal must have to be looked for inside longer texts.
 	shortestPart = 3
 )
 
@@ -28,11 +29,15 @@ var (
 	secretInCode = regexp.MustCompile(`\bsecret["']?\s*:\s*["'](\w+)["']`)
 	urlInCode    = regexp.MustCompile("https?://[^\\s\"'`$}\\]]+")
 	originOfURL  = regexp.MustCompile(`^https?://[^/?#]*`)
-	// codeToken finds comments and string literals. It takes a regular expression with a quote in it for the start of a string.
-	codeToken = regexp.MustCompile("(?s)//[^\n]*|/\\*.*?\\*/|[{,]\\s*\"[^\"\n]*\"\\s*:|\"(\\\\.|[^\"\\\\\n])*\"|'(\\\\.|[^'\\\\\n])*'|`(\\\\.|[^`\\\\])*`")
+	// codeToken finds comments, quoted property names and string literals. It mistakes a quote inside a regular
+	// expression for the start of a string.
+	codeToken = regexp.MustCompile("(?s)//[^\n]*|/\\*.*?\\*/|[{,]\\s*\"[^\"\n]*\"\\s*:|" +
+		"\"(\\\\.|[^\"\\\\\n])*\"|'(\\\\.|[^'\\\\\n])*'|`(\\\\.|[^`\\\\])*`")
+	// toJSONString turns the content of a JavaScript string in either kind of quotes into that of a JSON string.
+	toJSONString = strings.NewReplacer(`\\`, `\\`, `\"`, `\"`, `\'`, `'`, `"`, `\"`)
 )
 
-// Param is one of a flow's.
+// Param is a parameter of a flow.
 type Param struct {
 	Name string
 	// Type is text, url, number, boolean, list, object or password.
@@ -44,27 +49,28 @@ type Param struct {
 type parameter struct {
 	Param
 	used bool
-	// looped is true once a loop has taken it, so that its items are not looked for elsewhere.
+	// looped is true once a loop goes through the parameter. Its items are then not looked for elsewhere.
 	looped bool
 }
 
-// binding is a literal, and the expression that takes its place.
+// binding is a literal, and the expression that replaces it.
 type binding struct {
 	literal, expression string
 	owner               *parameter
 	// isItem is true for a part of a list or object.
 	isItem bool
 	uses   int
-	// fuller is the whole text of a row that the literal found loosely.
-	fuller string
-	// hasField is true for a short literal that went into a field named like it. In others, it is a coincidence.
+	// wholeRow is the whole text of a row that the literal matched inexactly.
+	wholeRow string
+	// hasField is true for a short literal that went into a field with a similar name.
+	// In any other field, that literal is a coincidence.
 	hasField bool
 }
 
 type parameters struct {
 	all      []*parameter
 	bindings []*binding
-	// inCheck is true while a check is being written, which may well quote a number that was typed.
+	// inCheck is true while a check is being written. A check often quotes a number that was typed.
 	inCheck bool
 }
 
@@ -72,7 +78,9 @@ func parseParams(given table.Row, passwords []string) (*parameters, error) {
 	params := &parameters{}
 	for _, cell := range given {
 		if !identifier.MatchString(cell.Column) || cell.Value.IsEmpty() {
-			return nil, fault.New(fault.InvalidArguments, "parameter %s needs a name of letters, digits and _, and the value that this run used.", words.Quote(cell.Column))
+			return nil, fault.New(fault.InvalidArguments,
+				"parameter %s needs a name of letters, digits and _, and the value that this run used.",
+				words.Quote(cell.Column))
 		}
 		one := &parameter{Param: Param{Name: cell.Column, Type: typeOf(cell.Value), Example: json.RawMessage(cell.Value)}}
 		if cell.Value.IsText() && slices.Contains(passwords, cell.Value.String()) {
@@ -92,8 +100,12 @@ func typeOf(value table.Value) string {
 		return "text"
 	case value.IsNumber():
 		return "number"
+	case value[0] == '[':
+		return "list"
+	case value[0] == '{':
+		return "object"
 	}
-	return cmp.Or(map[byte]string{'[': "list", '{': "object"}[value[0]], "boolean")
+	return "boolean"
 }
 
 func itemsOf(value []byte) (items []table.Value) {
@@ -117,12 +129,13 @@ func (p *parameters) bind(owner *parameter, expression string, value table.Value
 		}
 	default:
 		if !value.IsEmpty() {
-			p.bindings = append(p.bindings, &binding{literal: value.String(), expression: expression, owner: owner, isItem: isItem})
+			p.bindings = append(p.bindings,
+				&binding{literal: value.String(), expression: expression, owner: owner, isItem: isItem})
 		}
 	}
 }
 
-// rename has a parameter that chose an option loosely stand for that option's label.
+// rename gives a parameter the full label of the option that its value chose inexactly.
 func (p *parameters) rename(given, label string) {
 	for _, each := range p.bindings {
 		if each.literal == given && !each.isItem {
@@ -131,7 +144,7 @@ func (p *parameters) rename(given, label string) {
 	}
 }
 
-// nameRow has a query know its row by the text that a parameter gives. `given` is what the agent called the row.
+// nameRow makes a query identify its row by the text of a parameter. `given` is what the agent called the row.
 func (p *parameters) nameRow(query *durable.Query, given string) {
 	isNamed := func(text string) bool {
 		return slices.ContainsFunc(p.bindings, func(each *binding) bool { return each.literal == text })
@@ -141,8 +154,8 @@ func (p *parameters) nameRow(query *durable.Query, given string) {
 	}
 	for _, each := range p.bindings {
 		if each.literal == given && !each.isItem {
-			// A replay matches rows exactly, so its example is the whole text.
-			each.fuller, each.owner.Example = query.Row, json.RawMessage(table.Text(query.Row))
+			// A replay matches rows exactly, so the parameter's example must be the whole text.
+			each.wholeRow, each.owner.Example = query.Row, json.RawMessage(table.Text(query.Row))
 			return
 		}
 	}
@@ -151,10 +164,14 @@ func (p *parameters) nameRow(query *durable.Query, given string) {
 	}
 }
 
-// switchFor returns the boolean that says whether to tick a box, or "". It must be named like the box.
+// switchFor returns the boolean parameter that says whether to tick a checkbox, or "". Their names must be similar.
 func (p *parameters) switchFor(action, box string) string {
+	if action != "check" && action != "uncheck" {
+		return ""
+	}
+	ticked := strconv.FormatBool(action == "check")
 	for _, each := range p.bindings {
-		if each.owner.Type == "boolean" && each.literal == map[string]string{"check": "true", "uncheck": "false"}[action] && each.isNamedLike(box) {
+		if each.owner.Type == "boolean" && each.literal == ticked && each.isNamedLike(box) {
 			each.uses, each.owner.used = each.uses+1, true
 			return each.expression
 		}
@@ -164,20 +181,23 @@ func (p *parameters) switchFor(action, box string) string {
 
 func (b *binding) isNamedLike(subject string) bool {
 	name := strings.ToLower(b.expression[strings.LastIndexAny(b.expression, `.["`)+1:])
-	return name != "" && strings.Contains(strings.ToLower(strings.ReplaceAll(subject, " ", "")), strings.ReplaceAll(name, "_", ""))
+	subject = strings.ToLower(strings.ReplaceAll(subject, " ", ""))
+	return name != "" && strings.Contains(subject, strings.ReplaceAll(name, "_", ""))
 }
 
 func (b *binding) isShort() bool { return words.Len(b.literal) < shortestPart }
 
 func (p *parameters) findFields(ops []*op) {
 	for _, each := range p.bindings {
+		isItsValue := func(given *leaf) bool { return given.key == "value" && given.text == each.literal }
 		each.hasField = each.isShort() && slices.ContainsFunc(ops, func(one *op) bool {
-			return each.isNamedLike(one.subject) && slices.ContainsFunc(one.leaves, func(given *leaf) bool { return given.key == "value" && given.text == each.literal })
+			return each.isNamedLike(one.subject) && slices.ContainsFunc(one.leaves, isItsValue)
 		})
 	}
 }
 
-// whole returns the binding for a text. Of several with one literal, that is the one named like the field, or else the next in turn.
+// whole returns the binding for a whole text, or nil. If several have that literal, it takes the one that is named
+// like the field, or else the least used.
 func (p *parameters) whole(text, subject string) *binding {
 	var best *binding
 	rank := func(each *binding) int {
@@ -187,7 +207,8 @@ func (p *parameters) whole(text, subject string) *binding {
 		return each.uses
 	}
 	for _, each := range p.bindings {
-		isIt := (each.literal == text && (!each.hasField || each.isNamedLike(subject))) || (each.fuller == text && text != "")
+		isLiteral := each.literal == text && (!each.hasField || each.isNamedLike(subject))
+		isIt := isLiteral || (each.wholeRow == text && text != "")
 		if isIt && !each.owner.looped && (best == nil || rank(each) < rank(best)) {
 			best = each
 		}
@@ -200,7 +221,7 @@ func (p *parameters) whole(text, subject string) *binding {
 	return best
 }
 
-// newPassword makes a parameter of a password that was given none, as it must not be written down.
+// newPassword makes a parameter for a password that has none, because a password must not be written into the flow.
 func (p *parameters) newPassword(field string) *binding {
 	name := variableName(cmp.Or(field, "password"))
 	if !slices.ContainsFunc(p.all, func(one *parameter) bool { return one.Name == name }) {
@@ -210,7 +231,8 @@ func (p *parameters) newPassword(field string) *binding {
 }
 
 func variableName(text string) string {
-	parts := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return r > unicode.MaxASCII || !unicode.IsLetter(r) })
+	isSeparator := func(r rune) bool { return r > unicode.MaxASCII || !unicode.IsLetter(r) }
+	parts := strings.FieldsFunc(strings.ToLower(text), isSeparator)
 	for at := 1; at < len(parts); at++ {
 		parts[at] = strings.ToUpper(parts[at][:1]) + parts[at][1:]
 	}
@@ -219,7 +241,7 @@ func variableName(text string) string {
 
 func isWordy(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 
-// standsAlone reports whether text[from:to] is no part of a longer word or number.
+// standsAlone reports whether text[from:to] is not part of a longer word or number.
 func standsAlone(text string, from, to int) bool {
 	before, _ := utf8.DecodeLastRuneInString(text[:from])
 	first, _ := utf8.DecodeRuneInString(text[from:])
@@ -228,7 +250,13 @@ func standsAlone(text string, from, to int) bool {
 	return (!isWordy(before) || !isWordy(first)) && (!isWordy(last) || !isWordy(after))
 }
 
-// partAt returns the longest parameter that a text has at a place, and how much of the text that is.
+// spellingsOf returns a literal as it is, and in each way that a URL may encode it.
+func spellingsOf(literal string) []string {
+	inQuery := url.QueryEscape(literal)
+	return []string{literal, url.PathEscape(literal), inQuery, strings.ReplaceAll(inQuery, "+", "%20")}
+}
+
+// partAt returns the longest parameter that a text has at an index, the code for it, and its length in the text.
 func (p *parameters) partAt(text string, at int) (found *binding, expression string, length int) {
 	origin := len(originOfURL.FindString(text))
 	for _, each := range p.bindings {
@@ -236,12 +264,13 @@ func (p *parameters) partAt(text string, at int) (found *binding, expression str
 		if each.isItem || isShort || (at < origin && !strings.ContainsAny(each.literal, ".:")) {
 			continue
 		}
-		for _, spelled := range []string{each.literal, url.PathEscape(each.literal), url.QueryEscape(each.literal), strings.ReplaceAll(url.QueryEscape(each.literal), "+", "%20")} {
+		for _, spelled := range spellingsOf(each.literal) {
 			if len(spelled) <= length || !strings.HasPrefix(text[at:], spelled) || !standsAlone(text, at, at+len(spelled)) {
 				continue
 			}
 			found, expression, length = each, each.expression, len(spelled)
-			if (origin > 0 || strings.HasPrefix(text, "/")) && at > origin && (spelled != each.literal || !strings.Contains(spelled, "/")) {
+			isInURL := (origin > 0 || strings.HasPrefix(text, "/")) && at > origin
+			if isInURL && (spelled != each.literal || !strings.Contains(spelled, "/")) {
 				expression = "encodeURIComponent(" + expression + ")"
 			}
 		}
@@ -265,20 +294,23 @@ func (p *parameters) within(text string, escape func(string) string) string {
 	return template + escape(text[done:])
 }
 
+// substitute replaces the literals of parameters in an op's leaves.
 func (p *parameters) substitute(one *op) {
 	p.substituteLists(one)
-	p.inCheck = one.proves && one.result == ""
+	p.inCheck = one.effect == Proves && one.result == ""
 	defer func() { p.inCheck = false }()
 	isValue := func(text string) bool {
 		return slices.ContainsFunc(one.leaves, func(each *leaf) bool { return each.key == "value" && each.text == text })
 	}
+	isUnusedNumber := func(known *parameter) bool { return known.Type == "number" && !known.used }
 	for _, each := range one.leaves {
-		// A field's name is not the value that was put into it, nor is a count the number that was typed somewhere.
-		isOther := (each.key == "name" && isValue(each.text)) ||
-			(each.number && each.key != "args" && one.script == "" && !slices.ContainsFunc(p.all, func(known *parameter) bool { return known.Type == "number" && !known.used }))
-		if each.template != "" || isOther {
+		// A field's name may equal the value put into it, and a count may equal a typed number, only by chance.
+		isFieldName := each.key == "name" && isValue(each.text)
+		isCount := each.number && each.key != "args" && one.script == "" && !slices.ContainsFunc(p.all, isUnusedNumber)
+		if each.template != "" || isFieldName || isCount {
 			continue
-		} else if found := p.whole(each.text, cmp.Or(one.subject, each.key)); found != nil {
+		}
+		if found := p.whole(each.text, cmp.Or(one.subject, each.key)); found != nil {
 			each.become(found.expression)
 		} else if !each.number && each.key != "pattern" {
 			p.takeSite(each)
@@ -287,32 +319,39 @@ func (p *parameters) substitute(one *op) {
 	}
 }
 
-// takeSite makes a URL relative to a parameter that is its bare site, which may then be given with or without a slash.
+// takeSite makes a URL relative to a parameter that holds only its site. The site then works with or without a slash.
 func (p *parameters) takeSite(address *leaf) {
 	origin := originOfURL.FindString(address.text)
+	rest := address.text[len(origin):]
+	if origin == "" || strings.HasPrefix(rest, "//") {
+		return
+	}
 	for _, each := range p.bindings {
-		if rest := address.text[len(origin):]; origin != "" && !each.isItem && strings.TrimSuffix(each.literal, "/") == origin && !strings.HasPrefix(rest, "//") {
+		if !each.isItem && strings.TrimSuffix(each.literal, "/") == origin {
 			address.text, address.base, each.owner.used = cmp.Or(rest, "/"), each.expression, true
 			return
 		}
 	}
 }
 
+// isFixedList reports whether separate steps, and no loop, use the items of a list parameter.
 func (p *parameters) isFixedList(one *parameter) bool {
-	return one.Type == "list" && !one.looped && slices.ContainsFunc(p.bindings, func(each *binding) bool { return each.owner == one && each.uses > 0 })
+	isUsedItem := func(each *binding) bool { return each.owner == one && each.uses > 0 }
+	return one.Type == "list" && !one.looped && slices.ContainsFunc(p.bindings, isUsedItem)
 }
 
-// lengthChecks refuses a list that is longer or shorter than the steps which take its items one by one.
+// lengthChecks returns code that refuses a fixed list with another number of items.
 func (p *parameters) lengthChecks() (code string) {
+	const check = "if (args.%[1]s.length !== %[2]d) throw new Error(\"%[1]s needs %[2]d items\");\n"
 	for _, one := range p.all {
 		if p.isFixedList(one) {
-			code += fmt.Sprintf("if (args.%[1]s.length !== %[2]d) throw new Error(\"%[1]s needs %[2]d items\");\n", one.Name, len(itemsOf(one.Example)))
+			code += fmt.Sprintf(check, one.Name, len(itemsOf(one.Example)))
 		}
 	}
 	return code
 }
 
-// substituteLists puts a list or object in the place of the very same one, such as the options of one select.
+// substituteLists replaces a whole list or object that equals a parameter, such as the options of one select.
 func (p *parameters) substituteLists(one *op) {
 	for _, known := range p.all {
 		if known.Type != "list" && known.Type != "object" {
@@ -324,7 +363,8 @@ func (p *parameters) substituteLists(one *op) {
 			from += strings.Index(one.shape[from:], shape)
 			first := strings.Count(one.shape[:from], hole)
 			last := first + len(sample.leaves)
-			if slices.EqualFunc(one.leaves[first:last], sample.leaves, func(a, b *leaf) bool { return a.text == b.text && a.template == "" }) {
+			isSame := func(a, b *leaf) bool { return a.text == b.text && a.template == "" }
+			if slices.EqualFunc(one.leaves[first:last], sample.leaves, isSame) {
 				one.shape, known.used = one.shape[:from]+hole+one.shape[from+len(shape):], true
 				one.leaves = slices.Replace(one.leaves, first, last, &leaf{template: "${args." + known.Name + "}"})
 			}
@@ -332,15 +372,16 @@ func (p *parameters) substituteLists(one *op) {
 	}
 }
 
-// substituteInCode replaces literals in a script's strings. `renamed` holds other strings to replace, with their code.
+// substituteInCode replaces literals in a script's strings. `renamed` maps other strings to the code for them.
 func (p *parameters) substituteInCode(code string, renamed map[string]string) string {
 	for _, one := range p.all {
 		var items []string
 		for _, item := range itemsOf(one.Example) {
 			items = append(items, `["']?`+regexp.QuoteMeta(item.String())+`["']?`)
 		}
-		// After a name or a bracket, one item in brackets would be an index.
-		if list := regexp.MustCompile(`(of\s+|[=(,:]\s*)\[\s*` + strings.Join(items, `\s*,\s*`) + `,?\s*\]`); items != nil && list.MatchString(code) {
+		// Brackets after a name or another bracket would be an index, not a list.
+		list := regexp.MustCompile(`(of\s+|[=(,:]\s*)\[\s*` + strings.Join(items, `\s*,\s*`) + `,?\s*\]`)
+		if items != nil && list.MatchString(code) {
 			code, one.used = list.ReplaceAllString(code, "${1}args."+one.Name), true
 		}
 	}
@@ -354,27 +395,29 @@ func (p *parameters) substituteInCode(code string, renamed map[string]string) st
 			return "`" + cmp.Or(p.within(inner, func(raw string) string { return raw }), inner) + "`"
 		case '"', '\'':
 			var text string
-			if json.Unmarshal([]byte(`"`+strings.NewReplacer(`\\`, `\\`, `\"`, `\"`, `\'`, `'`, `"`, `\"`).Replace(inner)+`"`), &text) != nil {
+			if json.Unmarshal([]byte(`"`+toJSONString.Replace(inner)+`"`), &text) != nil {
 				return token
 			}
-			replaced := leaf{text: text}
 			if renamed[text] != "" {
 				return renamed[text]
-			} else if found := p.whole(text, ""); found != nil {
+			}
+			if found := p.whole(text, ""); found != nil {
 				return found.expression
-			} else if replaced.template = p.within(text, inTemplate); replaced.template != "" {
-				return replaced.code()
+			}
+			if template := p.within(text, inTemplate); template != "" {
+				return (&leaf{text: text, template: template}).code()
 			}
 		}
 		return token
 	})
 }
 
+// checkUsed returns an error for a parameter, or an item of one, that no step uses.
 func (p *parameters) checkUsed(ops []*op) error {
 	for _, one := range p.all {
 		isLeft := func(each *binding) bool { return each.owner == one && each.uses == 0 }
 		isTaken := func(each *binding) bool { return each.owner == one && each.uses > 0 }
-		// An item that no step takes would be ignored in every replay.
+		// An item that no step uses would be ignored in every replay.
 		missed := one.Name
 		if at := slices.IndexFunc(p.bindings, isLeft); at >= 0 && !one.looped && slices.ContainsFunc(p.bindings, isTaken) {
 			missed = strings.TrimPrefix(p.bindings[at].expression, "args.")
@@ -389,8 +432,10 @@ func (p *parameters) checkUsed(ops []*op) error {
 				}
 			}
 		}
-		return fault.New(fault.InvalidArguments, "no step of this run used the value given for %s. Nothing was saved.", missed).
-			Show("The run's values: " + words.Clip(strings.Join(values, ", "), 1500)).Advise("params maps each name to the literal as it was typed, chosen or opened.")
+		return fault.New(fault.InvalidArguments,
+			"no step of this run used the value given for %s. Nothing was saved.", missed).
+			Show("The run's values: " + words.Clip(strings.Join(values, ", "), 1500)).
+			Advise("params maps each name to the literal as it was typed, chosen or opened.")
 	}
 	return nil
 }

@@ -15,7 +15,7 @@ const (
 	longestAlias = 36
 )
 
-// nameTabs gives tabs aliases, by which a run that resumes finds them again.
+// nameTabs gives each tab a variable and an alias. A run that resumes finds its tabs again by their aliases.
 func (c *compiler) nameTabs(ops []*op) {
 	for _, one := range ops {
 		for _, each := range []*tab{one.tab, one.opens} {
@@ -24,7 +24,8 @@ func (c *compiler) nameTabs(ops []*op) {
 			}
 			c.named = append(c.named, each)
 			alias, _ := words.Split(c.name, longestAlias)
-			if each.variable = "page"; len(c.named) > 1 {
+			each.variable = "page"
+			if len(c.named) > 1 {
 				each.variable, alias = fmt.Sprint("page", len(c.named)), fmt.Sprint(alias, " ", len(c.named))
 			}
 			each.alias = cmp.Or(each.alias, alias)
@@ -32,7 +33,7 @@ func (c *compiler) nameTabs(ops []*op) {
 	}
 }
 
-// renamedTabs maps what a script called the run's tabs to the code for them.
+// renamedTabs maps each id and alias that a tab had in the run to the code for its alias in the flow.
 func (c *compiler) renamedTabs() map[string]string {
 	renamed := map[string]string{}
 	for _, each := range c.named {
@@ -61,7 +62,8 @@ func (c *compiler) bindScripts(ops []*op) {
 
 func (c *compiler) render(blocks []block) string {
 	var head, body strings.Builder
-	head.WriteString("// Each step is named, so that a run that has stopped can resume at it. `qz script --types` lists what a flow can use.\n")
+	head.WriteString("// Each step is named, so that a run that has stopped can resume at it. " +
+		"`qz script --types` lists what a flow can use.\n")
 	names := namer{}
 	for _, each := range c.named {
 		fmt.Fprintf(&head, "const %s = qz.tab(%s);\n", each.variable, quote(each.alias))
@@ -95,7 +97,7 @@ func (c *compiler) render(blocks []block) string {
 	return head.String() + "\n" + strings.ReplaceAll(strings.TrimSpace(body.String()), "}\n\n\n", "}\n\n") + "\n"
 }
 
-// name is the step's name as a template's content.
+// name returns the step's name as the content of a template literal. isFixed is true if it has no variable.
 func (o *op) name() (template string, isFixed bool) {
 	isFixed = true
 	for _, part := range o.label {
@@ -110,6 +112,7 @@ func (o *op) name() (template string, isFixed bool) {
 	return template, isFixed
 }
 
+// words returns the step's name as the outline shows it.
 func (o *op) words() (text string) {
 	for _, part := range o.label {
 		if known, isLeaf := part.(*leaf); !isLeaf {
@@ -117,7 +120,8 @@ func (o *op) words() (text string) {
 		} else if known.template == "" {
 			text += words.Line(known.text, longestName)
 		} else {
-			text += "`" + words.Line(strings.NewReplacer("${args.", "{", "${", "{", "`", "'").Replace(known.template), longestName) + "`"
+			readable := strings.NewReplacer("${args.", "{", "${", "{", "`", "'").Replace(known.template)
+			text += "`" + words.Line(readable, longestName) + "`"
 		}
 	}
 	return text
@@ -127,11 +131,15 @@ func (o *op) words() (text string) {
 func (o *op) expression() string {
 	shape := o.shape
 	if before, options, takes := strings.Cut(shape, popupHole); takes {
-		if options = strings.TrimSuffix(options, ")"); o.opens != nil && o.opens.used {
+		options = strings.TrimSuffix(options, ")")
+		if o.opens != nil && o.opens.used {
 			options = words.Join(", ", options, `waitFor: "popup", tabAlias: `+o.opens.variable+".tabRef")
 		}
 		if options != "" {
-			options = map[bool]string{false: ", "}[strings.HasSuffix(before, "(")] + "{ " + options + " }"
+			options = "{ " + options + " }"
+			if !strings.HasSuffix(before, "(") {
+				options = ", " + options
+			}
 		}
 		shape = before + options + ")"
 	}
@@ -150,8 +158,9 @@ func (o *op) expression() string {
 }
 
 func (o *op) code(indent string) string {
-	name, isFixed := o.name()
-	if name = "`" + name + "`"; isFixed {
+	template, isFixed := o.name()
+	name := "`" + template + "`"
+	if isFixed {
 		name = quote(o.words())
 	}
 	start, expression := indent+"await qz.step("+name+", ", o.expression()
@@ -165,14 +174,17 @@ func (o *op) code(indent string) string {
 	if o.script != "" {
 		return start + o.scriptCode(expression) + ");\n"
 	}
-	start += map[bool]string{true: "async "}[strings.Contains(o.shape, "(await ")] + "() =>"
+	if strings.Contains(o.shape, "(await ") {
+		start += "async "
+	}
+	start += "() =>"
 	if line := start + " " + expression + ");"; words.Len(line) <= lineWidth {
 		return line + "\n" + after
 	}
 	return start + "\n" + indent + "  " + expression + ",\n" + indent + ");\n" + after
 }
 
-// scriptCode gives a script the arguments that it had, beside the flow's own.
+// scriptCode wraps a script in a function. The script gets the arguments that it had, and those of the flow.
 func (o *op) scriptCode(given string) string {
 	script := strings.TrimSpace(o.script)
 	// Indenting would change a template literal that has several lines.

@@ -8,71 +8,135 @@ import (
 	"qz/internal/store"
 )
 
-// computes finds a script that may not do the same twice, even though it has read nothing.
-var computes = regexp.MustCompile(`\bDate\b|Math\.random|\.inspect\(|\bcatch\b|allSettled|Promise\.(race|any)|\.(changes|noChange|tree)\b|qz\.(check|finding)`)
+// computes matches a script that may behave differently each time, even if it reads nothing.
+var computes = regexp.MustCompile(`\bDate\b|Math\.random|\.inspect\(|\bcatch\b|allSettled|Promise\.(race|any)|` +
+	`\.(changes|noChange|tree)\b|qz\.(check|finding)`)
 
-// readScript keeps a script's calls, with their durable queries. Where what it read decided what it did,
-// those calls would freeze that day's data, so it keeps the script itself.
-func (c *compiler) readScript(entry store.Entry) error {
+// Script repeats a call that made other calls. Usually the flow gets those calls, with their durable queries.
+// But if what the script read decided what it did, they would repeat that day's data, so the flow gets the code.
+type Script struct {
+	// Code is empty if it is not among the call's arguments.
+	Code string
+}
+
+func (s Script) compile(c *compiler, entry store.Entry, args arguments) error {
 	calls := slices.DeleteFunc(slices.Clone(c.journal), func(call store.Entry) bool { return call.Parent != entry.Step })
-	args := argumentsOf(entry.Args)
-	code := args.text("code")
-	reads := computes.MatchString(code) || slices.ContainsFunc(calls, func(call store.Entry) bool {
-		return slices.Contains([]string{"read", "find", "evaluate", "logs", "data_store", "screenshot"}, call.Tool) ||
-			(call.Tool == "extract" && !argumentsOf(call.Args).isSet("table"))
-	})
-	// A script that names handles was written for that one page, and has made its choices already.
-	if reads && entry.Code == "" && code != "" && !handleInCode.Match(entry.Args) {
-		c.keepScript(entry, args, calls)
+	reads := computes.MatchString(s.Code) || slices.ContainsFunc(calls, c.reads)
+	// A script that names handles was written for one page, and has made its choices already.
+	if reads && entry.Code == "" && s.Code != "" && !handleInCode.Match(entry.Args) {
+		c.keepScript(entry, s.Code, args, calls)
 		return nil
 	}
 	if entry.Args == nil && entry.Code == "" {
-		return fault.New(fault.LimitExceeded, "the script at step %d was too large for the journal.", entry.Step).Advise("Give code, or a later since.")
+		return fault.New(fault.LimitExceeded, "the script at step %d was too large for the journal.", entry.Step).
+			Advise("Give code, or a later since.")
 	}
 	before := len(c.ops)
 	for _, call := range calls {
-		if err := c.readCall(call); err != nil {
+		if err := c.readEntry(call); err != nil {
 			return err
 		}
 	}
-	if reads && slices.ContainsFunc(c.ops[before:], func(one *op) bool { return one.acts }) {
-		c.doubt("Of the script at step %d, only the actions that it took are kept, not how it chose them.", entry.Step)
+	// An extraction may have replaced the op before the script.
+	added := c.ops[min(before, len(c.ops)):]
+	if reads && slices.ContainsFunc(added, func(one *op) bool { return one.effect == Acts }) {
+		c.warn("Of the script at step %d, only the actions that it took are kept, not how it chose them.", entry.Step)
 	}
 	return nil
 }
 
-func (c *compiler) keepScript(entry store.Entry, args arguments, calls []store.Entry) {
-	opened, works := map[string]bool{}, false
-	var urls []string
-	var borrowed []*tab
-	for _, call := range calls {
-		given := argumentsOf(call.Args)
-		opens := call.Tool == "tabs" && given.isSet("url") && !given.isSet("tab")
-		if opened[call.Tab] = opened[call.Tab] || opens || opened[call.Opener]; call.Tab != "" && !opened[call.Tab] {
-			borrowed = append(borrowed, c.tabOf(call))
-		}
-		if opens && given.isSet("alias") && call.Code == "" {
-			c.tabs[call.Tab] = &tab{alias: given.text("alias")}
-		}
-		works = works || call.Done > 0 && given.isSet("action") || given.isSet("steps") || given.isSet("table") || call.Tool == "expect" || call.Tool == "check"
-		urls = append(urls, call.URL)
+// reads reports whether a call's value can decide what its script does next.
+func (c *compiler) reads(call store.Entry) bool {
+	switch replay := c.replayOf(call).(type) {
+	case Omit:
+		return replay.Reads
+	case Call:
+		return replay.Reads
+	case Method, Evaluation:
+		return true
+	case Extraction:
+		return !argumentsOf(call.Args).isSet("table")
 	}
-	// Of the scripts that only read, the last may be what the run was for.
-	isLast := !slices.ContainsFunc(c.journal, func(later store.Entry) bool {
-		return later.Step > entry.Step && later.Parent == 0 && later.Code == "" && slices.Contains([]string{"script", "locate", "extract", "expect"}, later.Tool)
+	return false
+}
+
+// works reports whether a script's call acts, checks or uses a table. A script with such a call is always kept.
+func (c *compiler) works(call store.Entry) bool {
+	args := argumentsOf(call.Args)
+	switch replay := c.replayOf(call).(type) {
+	case Omit:
+		return replay.UsesTable || call.Kind == store.KindCheck
+	case Call:
+		return replay.Effect == Acts || replay.Effect == Proves
+	case Method:
+		return replay.Effect == Acts
+	case Actions:
+		return (call.Done > 0 && args.isSet("action")) || args.isSet("steps")
+	case Extraction:
+		return args.isSet("table")
+	case Check, Undeclared:
+		return true
+	}
+	return false
+}
+
+// isLastWork reports whether no script, action, extraction or check of the agent's succeeded after an entry.
+func (c *compiler) isLastWork(entry store.Entry) bool {
+	return !slices.ContainsFunc(c.journal, func(later store.Entry) bool {
+		if later.Step <= entry.Step || later.Parent != 0 || later.Code != "" {
+			return false
+		}
+		switch replay := c.replayOf(later).(type) {
+		case Script:
+			return replay.Code != ""
+		case Actions, Extraction, Check:
+			return true
+		}
+		return false
 	})
-	if !works && !isLast {
+}
+
+// tabsUsedBy returns the tabs that a script used and did not open itself. It also records the aliases of its own tabs.
+func (c *compiler) tabsUsedBy(calls []store.Entry) (used []*tab) {
+	opened := map[string]bool{}
+	for _, call := range calls {
+		if call.Tab == "" {
+			continue
+		}
+		navigation, _ := c.replayOf(call).(Navigation)
+		opens := navigation.Action == "open"
+		if opens || opened[call.Opener] {
+			opened[call.Tab] = true
+		}
+		if !opened[call.Tab] {
+			used = append(used, c.tabOf(call))
+		}
+		if opens && navigation.Alias != "" && call.Code == "" {
+			c.tabs[call.Tab] = &tab{alias: navigation.Alias}
+		}
+	}
+	return used
+}
+
+// keepScript adds a script as one step, as it was written.
+func (c *compiler) keepScript(entry store.Entry, code string, args arguments, calls []store.Entry) {
+	used := c.tabsUsedBy(calls)
+	// A script that only reads is kept if it came last, because its result may be what the run was for.
+	if !slices.ContainsFunc(calls, c.works) && !c.isLastWork(entry) {
 		return
 	}
-	for _, each := range borrowed {
+	for _, each := range used {
 		each.used = true
 	}
 	added := c.add(entry, "Run the script")
-	added.script, added.proves, added.result, added.urls, added.shape = args.text("code"), true, "result", urls, "{}"
+	added.script, added.effect, added.result, added.shape = code, Proves, "result", "{}"
+	for _, call := range calls {
+		added.urls = append(added.urls, call.URL)
+	}
 	if given := args.value("args"); given != nil {
 		added.shape = added.literal("args", given)
 	}
-	for _, name := range secretInCode.FindAllStringSubmatch(added.script, -1) {
+	for _, name := range secretInCode.FindAllStringSubmatch(code, -1) {
 		c.secrets = append(c.secrets, name[1])
 	}
 }

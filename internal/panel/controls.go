@@ -18,8 +18,8 @@ import (
 )
 
 const (
-	longestNote   = 400
-	touchPatience = 10 * time.Second
+	longestNote  = 400
+	touchTimeout = 10 * time.Second
 )
 
 var errEnded = errors.New("that session has ended")
@@ -37,27 +37,36 @@ type order struct {
 func (p *Panel) orderFor(r *http.Request) (given order, live *session.Session, err error) {
 	if err := json.NewDecoder(r.Body).Decode(&given); err != nil {
 		return given, nil, err
-	} else if live = p.Sessions.Find(given.Session); live == nil {
+	}
+	live = p.Sessions.Find(given.Session)
+	if live == nil {
 		return given, nil, errEnded
 	}
 	return given, live, nil
 }
 
-// noteDeed puts what the person did among a session's steps.
-func noteDeed(live *session.Session, deed string) {
-	live.Note(store.Entry{Tool: "person", Text: deed})
+// notePerson adds what the person did to a session's journal. The text continues a sentence that starts with "You".
+func notePerson(live *session.Session, did string) {
+	live.Note(store.Entry{Kind: store.KindPerson, Text: did})
 }
 
 func (p *Panel) control(_ http.ResponseWriter, r *http.Request) error {
 	given, live, err := p.orderFor(r)
-	deed := map[session.State]string{session.Active: "resumed the session", session.Paused: "paused the session", session.Stopped: "stopped the session"}[given.State]
 	if err != nil {
 		return err
-	} else if deed == "" {
+	}
+	switch given.State {
+	case session.Active:
+		notePerson(live, "resumed the session")
+	case session.Paused:
+		notePerson(live, "paused the session")
+	case session.Stopped:
+		notePerson(live, "stopped the session")
+	default:
 		return errors.New("there is no such state")
 	}
-	noteDeed(live, deed)
-	if live.SetState(given.State); given.State == session.Stopped {
+	live.SetState(given.State)
+	if given.State == session.Stopped {
 		p.Sessions.Approvals.Forget(live.ID, false)
 	}
 	return nil
@@ -65,33 +74,49 @@ func (p *Panel) control(_ http.ResponseWriter, r *http.Request) error {
 
 func (p *Panel) steer(_ http.ResponseWriter, r *http.Request) error {
 	given, live, err := p.orderFor(r)
-	note := strings.Join(strings.Fields(given.Note), " ")
 	if err != nil {
 		return err
-	} else if note == "" || words.Len(note) > longestNote {
+	}
+	note := strings.Join(strings.Fields(given.Note), " ")
+	if note == "" || words.Len(note) > longestNote {
 		return fmt.Errorf("a note has 1 to %d characters", longestNote)
-	} else if live.Driver() != nil {
-		return p.callTask(r.Context(), live, map[string]string{"action": "steer", "message": note, "clientMessageId": given.ID})
-	} else if err := live.Steer(live.Secrets().Mask(note)); err != nil {
+	}
+	if live.Task() != nil {
+		args := map[string]string{"action": "steer", "message": note, "clientMessageId": given.ID}
+		return p.callTask(r.Context(), live, args)
+	}
+	if err := live.Steer(live.Secrets().Mask(note)); err != nil {
 		return err
 	}
-	noteDeed(live, "said: "+note)
+	notePerson(live, "said: "+note)
 	return nil
+}
+
+func describeAnswer(held policy.Approval, verdict policy.Verdict) string {
+	switch {
+	case held.Handover && verdict == policy.Denied:
+		return "could not: " + held.What
+	case held.Handover:
+		return "did as asked: " + held.What
+	case verdict == policy.Denied:
+		return "denied: " + held.String()
+	case verdict == policy.ApprovedSite:
+		return "approved the whole site, to: " + held.String()
+	}
+	return "approved: " + held.String()
 }
 
 func (p *Panel) answer(_ http.ResponseWriter, r *http.Request) error {
 	var given order
 	if err := json.NewDecoder(r.Body).Decode(&given); err != nil {
 		return err
-	} else if !slices.Contains([]policy.Verdict{policy.ApprovedOnce, policy.ApprovedSite, policy.Denied}, given.Verdict) {
+	}
+	if !slices.Contains([]policy.Verdict{policy.ApprovedOnce, policy.ApprovedSite, policy.Denied}, given.Verdict) {
 		return errors.New("there is no such answer")
 	}
 	held, err := p.Sessions.Approvals.Answer(given.ID, given.Verdict)
-	if live := p.Sessions.Find(held.Session); live != nil && err == nil && held.Handover {
-		noteDeed(live, map[bool]string{false: "did as asked: ", true: "could not: "}[given.Verdict == policy.Denied]+held.What)
-	} else if live != nil && err == nil {
-		verb := map[policy.Verdict]string{policy.ApprovedOnce: "approved", policy.ApprovedSite: "approved the whole site, to", policy.Denied: "denied"}[given.Verdict]
-		noteDeed(live, verb+": "+held.String())
+	if live := p.Sessions.Find(held.Session); live != nil && err == nil {
+		notePerson(live, describeAnswer(held, given.Verdict))
 	}
 	return err
 }
@@ -105,9 +130,9 @@ func (p *Panel) touch(_ http.ResponseWriter, r *http.Request) error {
 	if tab == nil || !isHandedOver(live) {
 		return errors.New("pause the session before you use its page")
 	}
-	ctx, cancel := context.WithTimeout(r.Context(), touchPatience)
+	ctx, cancel := context.WithTimeout(r.Context(), touchTimeout)
 	defer cancel()
-	// Any input but more text may send a form, and put its password into a URL.
+	// Any input other than editing text may submit a form, which could put its password into a URL.
 	if given.Touch.Kind != "text" && given.Touch.Key != "Backspace" {
 		for _, password := range tab.TypedPasswords(ctx) {
 			live.RememberPassword(password)

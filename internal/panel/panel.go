@@ -24,17 +24,17 @@ import (
 )
 
 const (
-	// awaitedFor is how long the daemon stays for a panel that has been asked for, or that is in a background tab.
+	// awaitedFor is how long the daemon stays after the panel's last request. A background tab makes few requests.
 	awaitedFor     = 3 * time.Minute
 	largestRequest = 64 << 10
-	contentPolicy  = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src blob: data:; base-uri 'none'; " +
-		"form-action 'none'; frame-ancestors 'none'"
+	contentPolicy  = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; " +
+		"img-src blob: data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 )
 
 //go:embed page
 var pageFiles embed.FS
 
-// Panel does not listen until it is asked for its address.
+// Panel is the panel's HTTP server. It does not listen until it is asked for its address.
 type Panel struct {
 	Home     string
 	Sessions *session.Manager
@@ -46,7 +46,7 @@ type Panel struct {
 	host, token string
 	close       func()
 	client      *session.Client
-	// begun holds the session that each message has begun a task in.
+	// begun maps the id of each message that started a task to that task's session.
 	begun map[string]string
 	asked atomic.Pointer[time.Time]
 }
@@ -56,7 +56,8 @@ func (p *Panel) Address(ctx context.Context, client *session.Client) (string, er
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.asked.Store(new(time.Now()))
-	if p.client = client; p.close == nil {
+	p.client = client
+	if p.close == nil {
 		p.begun = map[string]string{}
 		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
 		if err != nil {
@@ -87,24 +88,34 @@ func (p *Panel) Close() {
 	}
 }
 
-// guarded takes no cookie: the person's browser would send one from any tab, those that qz drives too.
+var securityHeaders = map[string]string{
+	"Content-Security-Policy":      contentPolicy,
+	"Cache-Control":                "no-store",
+	"Referrer-Policy":              "no-referrer",
+	"X-Content-Type-Options":       "nosniff",
+	"Cross-Origin-Opener-Policy":   "same-origin",
+	"Cross-Origin-Resource-Policy": "same-origin",
+}
+
+// guarded checks each request's host, origin and token. The token is never a cookie, because the person's browser
+// would send that from any tab, including those that qz controls.
 func (p *Panel) guarded(api http.Handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		for name, value := range map[string]string{
-			"Content-Security-Policy": contentPolicy, "Cache-Control": "no-store", "Referrer-Policy": "no-referrer", "X-Content-Type-Options": "nosniff",
-			"Cross-Origin-Opener-Policy": "same-origin", "Cross-Origin-Resource-Policy": "same-origin",
-		} {
+		for name, value := range securityHeaders {
 			w.Header().Set(name, value)
 		}
 		isToken := func(given string) bool { return subtle.ConstantTimeCompare([]byte(given), []byte(p.token)) == 1 }
-		origin, isOwnHost := r.Header.Get("Origin"), r.Host == p.host || r.Host == strings.Replace(p.host, "127.0.0.1", "localhost", 1)
+		origin := r.Header.Get("Origin")
+		isOwnHost := r.Host == p.host || r.Host == strings.Replace(p.host, "127.0.0.1", "localhost", 1)
 		switch {
 		case !isOwnHost || (origin != "" && origin != "http://"+r.Host):
 			http.Error(w, "The panel answers only its own page.", http.StatusForbidden)
 		case r.URL.Path == "/":
-			// The page holds no data. After a reload it still has the token, which is no longer in its address.
+			// The page holds no data, so it is served without the token too. After a reload the token is
+			// no longer in its address, but the page still has it.
 			page, _ := pageFiles.ReadFile("page/index.html")
-			if w.Header().Set("Content-Type", "text/html; charset=utf-8"); !isToken(r.URL.Query().Get("token")) {
+			w.Header().Set("Content-Type", "text/html; charset=utf-8")
+			if !isToken(r.URL.Query().Get("token")) {
 				w.WriteHeader(http.StatusUnauthorized)
 			}
 			_, _ = w.Write(page)
@@ -126,12 +137,23 @@ func (p *Panel) guarded(api http.Handler) http.HandlerFunc {
 func (p *Panel) routes() http.Handler {
 	mux := http.NewServeMux()
 	for pattern, handle := range map[string]func(http.ResponseWriter, *http.Request) error{
-		"GET /api/state": p.state, "GET /api/earlier": p.earlier,
-		"GET /api/view/results": p.results, "GET /api/view/tables": p.tables, "GET /api/view/skills": p.skills, "GET /api/view/refused": p.refused,
-		"GET /api/picture": p.picture, "GET /api/held": p.heldPicture, "GET /api/live": p.live, "GET /api/cell": p.cellPicture,
-		"GET /api/export": p.exportSession, "GET /api/table": p.exportTable,
-		"POST /api/control": p.control, "POST /api/steer": p.steer, "POST /api/answer": p.answer, "POST /api/touch": p.touch,
-		"POST /api/task": p.startTask,
+		"GET /api/state":        p.state,
+		"GET /api/earlier":      p.earlier,
+		"GET /api/view/results": p.results,
+		"GET /api/view/tables":  p.tables,
+		"GET /api/view/skills":  p.skills,
+		"GET /api/view/refused": p.refused,
+		"GET /api/picture":      p.picture,
+		"GET /api/held":         p.heldPicture,
+		"GET /api/live":         p.live,
+		"GET /api/cell":         p.cellPicture,
+		"GET /api/export":       p.exportSession,
+		"GET /api/table":        p.exportTable,
+		"POST /api/control":     p.control,
+		"POST /api/steer":       p.steer,
+		"POST /api/answer":      p.answer,
+		"POST /api/touch":       p.touch,
+		"POST /api/task":        p.startTask,
 	} {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 			if err := handle(w, r); err != nil {

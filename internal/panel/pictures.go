@@ -21,7 +21,7 @@ import (
 
 const (
 	largestPicture = 8 << 20
-	fetchPatience  = 15 * time.Second
+	fetchTimeout   = 15 * time.Second
 )
 
 var (
@@ -30,7 +30,7 @@ var (
 	pictureTitle = regexp.MustCompile(`(?i)image|img|photo|picture|thumb|logo|avatar|cover|shot`)
 )
 
-// sendPicture sends only what is one, whatever its name or server said.
+// sendPicture sends the data only if it really is a picture, whatever its name or its server said.
 func sendPicture(w http.ResponseWriter, data []byte, err error) error {
 	kind := http.DetectContentType(data)
 	if err != nil || !strings.HasPrefix(kind, "image/") {
@@ -54,7 +54,7 @@ func (p *Panel) heldPicture(w http.ResponseWriter, r *http.Request) error {
 	return errNoPicture
 }
 
-// live answers with no content where the tab cannot be looked at, so that the page keeps its last picture.
+// live sends a picture of the session's tab. If there is none, it sends no content, and the page keeps the last one.
 func (p *Panel) live(w http.ResponseWriter, r *http.Request) error {
 	if live := p.Sessions.Find(r.FormValue("session")); live != nil {
 		if tab := live.LatestTab(); tab != nil {
@@ -67,14 +67,14 @@ func (p *Panel) live(w http.ResponseWriter, r *http.Request) error {
 	return nil
 }
 
-// tile is a row in the grid view. It has no Address until the person has agreed to fetch it.
+// tile is a row in the grid view. A remote picture has no Address until the person has agreed to fetch it.
 type tile struct{ Address, Caption, More string }
 
 func isRemote(value string) bool {
 	return strings.HasPrefix(value, "http://") || strings.HasPrefix(value, "https://")
 }
 
-// tilesOf shows each row's first picture: a saved file, a data URL or, with `remote`, a URL.
+// tilesOf returns a tile for each row's first picture: a saved file, a data URL or, with `remote`, a URL.
 func tilesOf(read report.Table, remote bool) (tiles []tile, hosts []string) {
 	for _, row := range read.Rows {
 		var source string
@@ -123,7 +123,7 @@ func (p *Panel) cellPicture(w http.ResponseWriter, r *http.Request) error {
 	return sendPicture(w, data, err)
 }
 
-// fetch goes by the rules that every browser of qz's does.
+// fetch gets a picture under the same network rules as every browser that qz starts.
 func (p *Panel) fetch(ctx context.Context, address string) ([]byte, error) {
 	operator, err := policy.LoadOperator(p.Home)
 	if err != nil {
@@ -141,7 +141,8 @@ func (p *Panel) fetch(ctx context.Context, address string) ([]byte, error) {
 	}
 	defer proxy.Close()
 	through, _ := url.Parse(proxy.URL())
-	client := &http.Client{Transport: &http.Transport{Proxy: http.ProxyURL(through), DisableKeepAlives: true}, Timeout: fetchPatience}
+	transport := &http.Transport{Proxy: http.ProxyURL(through), DisableKeepAlives: true}
+	client := &http.Client{Transport: transport, Timeout: fetchTimeout}
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
 		return nil, err

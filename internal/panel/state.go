@@ -29,7 +29,7 @@ var (
 	parts       = sync.OnceValue(func() *template.Template { return template.Must(report.Parts().Parse(partsSource)) })
 )
 
-// rendered cannot fail but for a fault in a template, which the page then shows.
+// rendered executes a template. That fails only for a bug in the template, and then the page shows the error.
 func rendered(part string, value any) string {
 	var html strings.Builder
 	if err := parts().ExecuteTemplate(&html, part, value); err != nil {
@@ -48,7 +48,7 @@ type listed struct {
 	Notes  []string
 }
 
-// Folder tells apart the sessions of several agents on one site.
+// Folder returns the name of the workspace, which tells apart the sessions of several agents on one site.
 func (l listed) Folder() string { return strings.Trim(filepath.Base(l.Workspace), `./\`) }
 
 type renderedStep struct {
@@ -57,7 +57,7 @@ type renderedStep struct {
 	Running bool   `json:"running,omitempty"`
 }
 
-// pageState is all that changes while the person only watches.
+// pageState is everything that changes while the person only watches.
 type pageState struct {
 	Session  string         `json:"session"`
 	State    string         `json:"state"`
@@ -69,7 +69,8 @@ type pageState struct {
 	Tab      string         `json:"tab"`
 	// Handover is true while the person may use the page through the panel.
 	Handover bool `json:"handover"`
-	// CanStart is true where the panel has a model, TakesTasks for a session that takes follow-ups, and HasTask while one is at work.
+	// CanStart is true if the panel has a model. TakesTasks is true for a session that takes follow-ups,
+	// and HasTask while a task is running in it.
 	CanStart   bool `json:"canStart"`
 	TakesTasks bool `json:"takesTasks"`
 	HasTask    bool `json:"hasTask"`
@@ -81,10 +82,11 @@ func number(r *http.Request, name string) int {
 }
 
 func (p *Panel) waiting() []policy.Approval {
-	return slices.DeleteFunc(p.Sessions.Approvals.List(), func(held policy.Approval) bool { return held.Verdict != policy.Unanswered })
+	isAnswered := func(held policy.Approval) bool { return held.Verdict != policy.Unanswered }
+	return slices.DeleteFunc(p.Sessions.Approvals.List(), isAnswered)
 }
 
-// sessions lists the live ones first. It leaves out a command's that never opened a page.
+// sessions lists the sessions, live ones first. It leaves out the session of a command that never opened a page.
 func (p *Panel) sessions(chosen string, held []policy.Approval) ([]*listed, error) {
 	kept, err := p.Store.Sessions()
 	kept = append(slices.DeleteFunc(p.Sessions.Abouts(), func(live store.Session) bool {
@@ -119,15 +121,25 @@ func (p *Panel) sessions(chosen string, held []policy.Approval) ([]*listed, erro
 
 func (p *Panel) state(w http.ResponseWriter, r *http.Request) error {
 	held := p.waiting()
-	all, err := p.sessions(map[bool]string{true: r.FormValue("session")}[r.FormValue("follow") == ""], held)
+	// While the page follows the newest session, none is chosen.
+	wanted := ""
+	if r.FormValue("follow") == "" {
+		wanted = r.FormValue("session")
+	}
+	all, err := p.sessions(wanted, held)
 	if err != nil {
 		return err
 	}
-	state := pageState{Held: rendered("held", held), Steps: []renderedStep{}, CanStart: p.opener().Options.Model.Choice != ""}
+	state := pageState{
+		Held:     rendered("held", held),
+		Steps:    []renderedStep{},
+		CanStart: p.opener().Options.Model.Choice != "",
+	}
 	if len(all) > 0 {
 		chosen := all[max(0, slices.IndexFunc(all, func(one *listed) bool { return one.Chosen }))]
 		chosen.Chosen = true
-		state.Session, state.State, state.Head, state.Notes = chosen.ID, chosen.State, rendered("head", chosen), rendered("notes", chosen.Notes)
+		state.Session, state.State = chosen.ID, chosen.State
+		state.Head, state.Notes = rendered("head", chosen), rendered("notes", chosen.Notes)
 		span := store.Span{Latest: stepsAtOnce}
 		if chosen.ID == r.FormValue("session") && number(r, "after") > 0 {
 			span = store.Span{After: number(r, "after"), First: 5 * stepsAtOnce}
@@ -137,7 +149,7 @@ func (p *Panel) state(w http.ResponseWriter, r *http.Request) error {
 		}
 	}
 	if live := p.Sessions.Find(state.Session); live != nil {
-		state.TakesTasks, state.HasTask = p.takesTasks(live), live.Driver() != nil
+		state.TakesTasks, state.HasTask = p.takesTasks(live), live.Task() != nil
 		if tab := live.LatestTab(); tab != nil {
 			state.Tab, state.Handover = rendered("tab", tab.Info()), isHandedOver(live)
 		}
@@ -151,7 +163,8 @@ func (p *Panel) state(w http.ResponseWriter, r *http.Request) error {
 
 func isHandedOver(live *session.Session) bool {
 	state, _ := live.State()
-	return state != session.Active || slices.ContainsFunc(live.Waiting(), func(held policy.Approval) bool { return held.Handover })
+	isHandover := func(held policy.Approval) bool { return held.Handover }
+	return state != session.Active || slices.ContainsFunc(live.Waiting(), isHandover)
 }
 
 func (p *Panel) earlier(w http.ResponseWriter, r *http.Request) error {
@@ -162,10 +175,10 @@ func (p *Panel) earlier(w http.ResponseWriter, r *http.Request) error {
 	return json.NewEncoder(w).Encode(steps)
 }
 
-// steps renders a span of the journal, the calls that are running, and the steps that the page asks for `again` as they may have changed.
+// steps renders a span of the journal and the running calls. `again` numbers more steps, which may have changed.
 func (p *Panel) steps(id string, span store.Span, again []string) ([]renderedStep, error) {
 	steps := map[int]*report.Step{}
-	// Those that run are read first: one that ends meanwhile is then in the journal.
+	// Running calls are read first, so that one which ends in the meantime is found in the journal.
 	if live := p.Sessions.Find(id); live != nil && span.Before == 0 {
 		for _, entry := range live.Running() {
 			steps[entry.Step] = report.RunningStep(entry)
@@ -179,9 +192,10 @@ func (p *Panel) steps(id string, span store.Span, again []string) ([]renderedSte
 	}
 	entries, err := p.Store.Journal(id, spans...)
 	for _, entry := range entries {
-		step := report.NewStep(entry)
+		step := report.NewStep(entry, p.Tools)
 		for _, name := range p.Store.PicturesOf(id, entry.Step) {
-			step.Pictures = append(step.Pictures, report.Picture{Address: fmt.Sprintf("picture?session=%s&name=%s", id, name)})
+			address := fmt.Sprintf("picture?session=%s&name=%s", id, name)
+			step.Pictures = append(step.Pictures, report.Picture{Address: address})
 		}
 		steps[entry.Step] = step
 	}

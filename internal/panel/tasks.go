@@ -15,7 +15,7 @@ import (
 
 const titleChars = 60
 
-// opener is the client that last asked for the panel. Tasks that begin here have its flags and its model.
+// opener returns the client that last asked for the panel. Tasks that start in the panel have its flags and its model.
 func (p *Panel) opener() *session.Client {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -24,10 +24,12 @@ func (p *Panel) opener() *session.Client {
 
 func (p *Panel) callTask(ctx context.Context, in *session.Session, args map[string]string) error {
 	encoded, _ := json.Marshal(args)
-	return p.Tools.Call(ctx, p.Sessions.CallerIn(in, p.opener().Options.Model), catalog.Request{Tool: "task", Args: encoded}).Decode(new(any))
+	caller := p.Sessions.CallerIn(in, p.opener().Options.Model)
+	return p.Tools.Call(ctx, caller, catalog.Request{Tool: "task", Args: encoded}).Decode(new(any))
 }
 
-// takesTasks is false for an agent's own session, which a task would take away from it.
+// takesTasks reports whether a session takes follow-ups. An agent's own session does not,
+// because a task would lock the agent out.
 func (p *Panel) takesTasks(live *session.Session) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -36,7 +38,7 @@ func (p *Panel) takesTasks(live *session.Session) bool {
 			return true
 		}
 	}
-	return live != nil && live.Driver() != nil
+	return live != nil && live.Task() != nil
 }
 
 // sessionForTask returns the chosen session if it takes follow-ups, and otherwise one new session for each message.
@@ -73,6 +75,7 @@ func (p *Panel) startTask(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	// The call may wait for the person's consent to the model. However it ends, the timeline shows it.
-	go p.callTask(context.WithoutCancel(r.Context()), live, map[string]string{"action": "start", "goal": given.Note, "clientMessageId": given.ID}) //nolint:errcheck // As above.
+	args := map[string]string{"action": "start", "goal": given.Note, "clientMessageId": given.ID}
+	go p.callTask(context.WithoutCancel(r.Context()), live, args) //nolint:errcheck // The timeline shows it.
 	return json.NewEncoder(w).Encode(live.ID)
 }

@@ -23,7 +23,7 @@ func show(w http.ResponseWriter, part string, value any) error {
 }
 
 func (p *Panel) results(w http.ResponseWriter, r *http.Request) error {
-	record, err := report.Load(p.Store, r.FormValue("session"))
+	record, err := report.Load(p.Store, r.FormValue("session"), p.Tools)
 	if err != nil {
 		record = &report.Record{}
 	}
@@ -53,7 +53,7 @@ type tablesView struct {
 	report.Table
 	// First and Last are the rows that are shown, from 1. Previous and Next are the offsets of the pages around them.
 	First, Last, Previous, Next int
-	// Tiles is nil for a table with no picture. Hosts are those that its pictures are on.
+	// Tiles is nil for a table with no pictures. Hosts are the hosts of its remote pictures.
 	Tiles        []tile
 	Hosts        []string
 	Grid, Remote bool
@@ -84,7 +84,7 @@ func download(w http.ResponseWriter, name string) {
 }
 
 func (p *Panel) exportSession(w http.ResponseWriter, r *http.Request) error {
-	record, err := report.Load(p.Store, r.FormValue("session"))
+	record, err := report.Load(p.Store, r.FormValue("session"), p.Tools)
 	if err != nil {
 		return err
 	}

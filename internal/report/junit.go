@@ -5,9 +5,9 @@ import (
 	"encoding/xml"
 	"io"
 	"slices"
-	"strings"
 	"time"
 
+	"qz/internal/store"
 	"qz/internal/words"
 )
 
@@ -42,27 +42,46 @@ type problem struct {
 
 func toMilliseconds(seconds float64) float64 { return float64(int(seconds*1000)) / 1000 }
 
-// writeJUnit has a case for each check, and one for a run that broke off: its later checks never ran, and must not pass for green.
+// isTestCase is true for each check. It is also true for a run that failed for another reason than a check,
+// because its later checks never ran and the suite must not look green.
+func (r *Record) isTestCase(step *Step) bool {
+	if step.IsRun() {
+		isItsCause := func(check *Step) bool { return check.Parent == step.Step && check.Code == step.Code }
+		return step.Code != "" && !slices.ContainsFunc(r.Checks, isItsCause)
+	}
+	return step.Check || step.Role == store.RoleCheck
+}
+
+func (s *suite) add(step *Step) {
+	one := testCase{Name: step.subject, Class: words.Join(".", s.Name, step.Stage), Seconds: toMilliseconds(step.Seconds)}
+	found := &problem{Type: step.Code, Message: cmp.Or(step.Why, step.Text), Text: words.Join("\n", step.Text, step.URL)}
+	switch {
+	case step.Code == "":
+	case step.Check:
+		one.Failure = found
+		s.Failures++
+	case step.Role == store.RoleCheck:
+		one.Skipped = &problem{Message: step.Code + ": " + found.Message}
+		s.Skipped++
+	default:
+		one.Error = found
+		s.Errors++
+	}
+	s.Cases = append(s.Cases, one)
+	s.Tests++
+}
+
 func (r *Record) writeJUnit(to io.Writer) error {
 	about := r.Session
-	all := suite{Name: about.Name(), Timestamp: about.Started.UTC().Format(time.RFC3339), Seconds: toMilliseconds(about.Last.Sub(about.Started).Seconds())}
+	all := suite{
+		Name:      about.Name(),
+		Timestamp: about.Started.UTC().Format(time.RFC3339),
+		Seconds:   toMilliseconds(about.Last.Sub(about.Started).Seconds()),
+	}
 	for _, step := range r.Steps {
-		failedACheck := func(check *Step) bool { return check.Parent == step.Step && check.Code == step.Code }
-		if !step.Check && step.Tool != "expect" && (!step.IsRun() || step.Code == "" || slices.ContainsFunc(r.Checks, failedACheck)) {
-			continue
+		if r.isTestCase(step) {
+			all.add(step)
 		}
-		one := testCase{Name: strings.TrimPrefix(step.Words, "Check: "), Class: words.Join(".", all.Name, step.Stage), Seconds: toMilliseconds(step.Seconds)}
-		found := &problem{step.Code, cmp.Or(step.Why, step.Text), words.Join("\n", step.Text, step.URL)}
-		switch {
-		case step.Code == "":
-		case step.Check:
-			one.Failure, all.Failures = found, all.Failures+1
-		case step.Tool == "expect":
-			one.Skipped, all.Skipped = &problem{Message: step.Code + ": " + found.Message}, all.Skipped+1
-		default:
-			one.Error, all.Errors = found, all.Errors+1
-		}
-		all.Cases, all.Tests = append(all.Cases, one), all.Tests+1
 	}
 	for _, finding := range r.Findings {
 		all.Findings += finding.Text + "\n"

@@ -1,4 +1,5 @@
-// Package report turns a session's journal into evidence: an HTML page, JSON or JUnit XML. The panel shows the same parts.
+// Package report turns a session's journal into evidence: an HTML page, JSON or JUnit XML.
+// The panel uses the same templates.
 package report
 
 import (
@@ -18,24 +19,24 @@ import (
 const (
 	recordFormat = 1
 	reportedRows = 200
-	// pictureBudget keeps a report within what a browser opens, and a mail takes.
+	// pictureBudget keeps a report small enough for a browser to open, and for an email.
 	pictureBudget = 24 << 20
 )
 
-// Record is all that is known of a session.
+// Record is everything that is known about a session.
 type Record struct {
 	Version int           `json:"version"`
 	Session store.Session `json:"session"`
 	Results
 	Steps  []*Step `json:"steps"`
 	Tables []Table `json:"tables"`
-	// PicturesLeftOut counts those that did not fit.
+	// PicturesLeftOut counts the pictures that did not fit.
 	PicturesLeftOut int `json:"picturesLeftOut,omitempty"`
 
 	store *store.Store
 }
 
-// Results are what a reader wants first.
+// Results are the steps that a reader wants to see first.
 type Results struct {
 	Runs     []*Step `json:"-"`
 	Checks   []*Step `json:"-"`
@@ -48,13 +49,13 @@ type Table struct {
 	Columns []string    `json:"columns"`
 	Rows    []table.Row `json:"rows"`
 	Total   int         `json:"total"`
-	// Sortable gives the panel's table its buttons, and Sort is the order that it is in.
+	// Sortable gives the table buttons for sorting, in the panel. Sort is its current order.
 	Sortable bool   `json:"-"`
 	Sort     string `json:"-"`
 }
 
 // Load reads a session's record, without its pictures.
-func Load(from *store.Store, session string) (*Record, error) {
+func Load(from *store.Store, session string, tools Tools) (*Record, error) {
 	about, err := from.Session(session)
 	if err != nil {
 		return nil, err
@@ -64,12 +65,12 @@ func Load(from *store.Store, session string) (*Record, error) {
 	entries, err := from.Journal(session, store.Span{})
 	record := &Record{Version: recordFormat, Session: *about, Steps: []*Step{}, Tables: []Table{}, store: from}
 	for _, entry := range entries {
-		step := NewStep(entry)
+		step := NewStep(entry, tools)
 		record.Steps = append(record.Steps, step)
 		switch {
 		case entry.IsCheck():
 			record.Checks = append(record.Checks, step)
-		case entry.Tool == "finding":
+		case entry.Kind == store.KindFinding:
 			record.Findings = append(record.Findings, step)
 		case step.IsRun():
 			record.Runs = append(record.Runs, step)
@@ -91,12 +92,12 @@ func ReadTable(from *store.Store, name string, query store.Query) (Table, error)
 	return read, err
 }
 
-// addTables takes those that the session wrote, as they are now. One that has since been dropped is left out.
+// addTables adds the tables that the session wrote, as they are now. It leaves out any that has since been dropped.
 func (r *Record) addTables() {
 	var names []string
 	for _, step := range r.Steps {
-		name, action := step.argument("table"), step.argument("action")
-		if !store.WritesTable(step.Tool, action) || step.Code != "" || slices.Contains(names, name) {
+		name := step.Facts.Table
+		if name == "" || slices.Contains(names, name) {
 			continue
 		}
 		names = append(names, name)
@@ -106,22 +107,24 @@ func (r *Record) addTables() {
 	}
 }
 
-// addPictures takes first those of failures, then those that were asked for, then the rest.
+// addPictures adds as many pictures as fit: first those of failures, then those that were asked for, then the rest.
 func (r *Record) addPictures() {
 	rank := func(step *Step) (later int) {
 		if step.Code == "" {
 			later += 2
 		}
-		if step.Tool != "screenshot" {
+		if step.Role != store.RolePicture {
 			later++
 		}
 		return later
 	}
 	room := pictureBudget
-	for _, step := range slices.SortedStableFunc(slices.Values(r.Steps), func(a, b *Step) int { return rank(a) - rank(b) }) {
+	byRank := func(a, b *Step) int { return rank(a) - rank(b) }
+	for _, step := range slices.SortedStableFunc(slices.Values(r.Steps), byRank) {
 		for _, name := range r.store.PicturesOf(r.Session.ID, step.Step) {
 			data, err := r.store.Picture(r.Session.ID, name)
-			if room -= len(data); err != nil || room < 0 {
+			room -= len(data)
+			if err != nil || room < 0 {
 				r.PicturesLeftOut++
 				continue
 			}
@@ -131,7 +134,7 @@ func (r *Record) addPictures() {
 	}
 }
 
-// FileName is a name for the record in a format.
+// FileName returns a file name for the record in a format.
 func (r *Record) FileName(format string) string {
 	return "report-" + r.Session.ID + "." + strings.Replace(format, "junit", "xml", 1)
 }

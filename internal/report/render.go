@@ -16,7 +16,7 @@ import (
 const cellChars = 500
 
 var (
-	// Style is the sheet that a report holds, and that the panel adds to.
+	// Style is the style sheet of a report. The panel adds its own to it.
 	//go:embed style.css
 	Style string
 	//go:embed parts.gohtml
@@ -25,7 +25,7 @@ var (
 	parts = sync.OnceValue(Parts)
 )
 
-// Parts returns the templates, for the panel to add its own to. They escape all that comes from a page.
+// Parts returns the templates, to which the panel adds its own. They escape everything that comes from a page.
 func Parts() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"style":    func() template.CSS { return template.CSS(Style) },

@@ -29,7 +29,7 @@ const (
 //go:embed sdk/*.js
 var sdkFiles embed.FS
 
-// ServeIfChild never returns in a process that Run started. A program that calls Run calls this first.
+// ServeIfChild runs the script and never returns, if Run started this process. A program that uses Run calls it first.
 func ServeIfChild() {
 	if len(os.Args) != 2 || os.Args[1] != childWord {
 		return
@@ -42,20 +42,20 @@ func ServeIfChild() {
 	if err == nil {
 		err = c.run(first)
 	}
-	_ = json.NewEncoder(os.Stdout).Encode(report{Kind: "end", Failure: fault.From(err)})
+	_ = json.NewEncoder(os.Stdout).Encode(report{Kind: kindEnd, Failure: fault.From(err)})
 	os.Exit(0)
 }
 
-// child is the script's side: an engine, and the loop that feeds it answers and timers.
+// child is the script's process: a JavaScript engine, and the loop that gives it answers and timers.
 type child struct {
 	vm     *quickjs.VM
 	events chan string
 	timers map[int]*time.Timer
-	// onEvent is the SDK's entry, which it hands over as it loads.
+	// onEvent is the SDK's event handler, which the SDK registers as it loads.
 	onEvent quickjs.Value
 }
 
-// listen ends the process with the daemon, whatever the script is doing.
+// listen reads the daemon's lines. It ends the process when the daemon goes away, whatever the script is doing.
 func (c *child) listen(from io.Reader) {
 	for lines := bufio.NewReader(from); ; {
 		line, err := lines.ReadString('\n')
@@ -66,7 +66,7 @@ func (c *child) listen(from io.Reader) {
 	}
 }
 
-// run returns only for an end that the SDK could not report itself.
+// run returns only for a failure that the SDK could not report itself.
 func (c *child) run(first order) (err error) {
 	if c.vm, err = quickjs.NewVM(); err != nil {
 		return err
@@ -106,7 +106,8 @@ func (c *child) run(first order) (err error) {
 }
 
 func outOfMemory() *fault.Error {
-	return fault.New(fault.LimitExceeded, "the script ran out of its %d MB of memory.", memoryLimit>>20).Advise("Put rows into data_store as you go.")
+	return fault.New(fault.LimitExceeded, "the script ran out of its %d MB of memory.", memoryLimit>>20).
+		Advise("Put rows into data_store as you go.")
 }
 
 func (c *child) drain() error {
@@ -118,7 +119,8 @@ func (c *child) drain() error {
 }
 
 func syntaxError(cause error, code string) error {
-	failure := fault.New(fault.ScriptSyntax, "%s. Nothing was run.", strings.TrimPrefix(words.Line(cause.Error(), 200), "SyntaxError: "))
+	message := strings.TrimPrefix(words.Line(cause.Error(), 200), "SyntaxError: ")
+	failure := fault.New(fault.ScriptSyntax, "%s. Nothing was run.", message)
 	thrown, ok := errors.AsType[*quickjs.Error](cause)
 	if !ok || thrown.LineNumber < 1 {
 		return failure
@@ -146,8 +148,9 @@ func (c *child) loadSDK() (start quickjs.Value, err error) {
 		func(*quickjs.VM, string) (string, error) { return "", errors.New("a script cannot import") },
 		func(*quickjs.VM, string, string) (string, error) { return "outside", nil },
 	)
+	connect := func(begin, onEvent quickjs.Value) { start, c.onEvent = begin.Dup(), onEvent.Dup() }
 	err = errors.Join(
-		c.vm.RegisterFunc("hostConnect", func(begin, onEvent quickjs.Value) { start, c.onEvent = begin.Dup(), onEvent.Dup() }, false),
+		c.vm.RegisterFunc("hostConnect", connect, false),
 		c.vm.RegisterFunc("hostSend", func(line string) { fmt.Println(line) }, false),
 		c.vm.RegisterFunc("hostTimer", c.setTimer, false),
 		c.vm.RegisterFunc("hostURL", changeURL, false),
@@ -158,13 +161,14 @@ func (c *child) loadSDK() (start quickjs.Value, err error) {
 	return start, errors.Join(err, c.drain())
 }
 
-// setTimer cancels the timer where ms is below zero.
+// setTimer starts a timer or, if ms is below zero, cancels it.
 func (c *child) setTimer(id, ms int) {
 	if timer := c.timers[id]; timer != nil {
 		timer.Stop()
 		delete(c.timers, id)
 	}
 	if ms >= 0 {
-		c.timers[id] = time.AfterFunc(time.Duration(ms)*time.Millisecond, func() { c.events <- fmt.Sprintf(`{"timer":%d}`, id) })
+		fire := func() { c.events <- fmt.Sprintf(`{"timer":%d}`, id) }
+		c.timers[id] = time.AfterFunc(time.Duration(ms)*time.Millisecond, fire)
 	}
 }

@@ -19,7 +19,7 @@ import (
 
 const (
 	scriptsAtOnce = 16
-	// unanswered is above what the SDK sends at once, and holds for a script that has tampered with it.
+	// unanswered limits the calls in progress. The SDK sends fewer at once, but a script may have tampered with it.
 	unanswered     = 32
 	listedFailures = 5
 )
@@ -28,8 +28,8 @@ var running = make(chan struct{}, scriptsAtOnce)
 
 // Host is all that a script can reach.
 type Host struct {
-	// Call runs a tool, and gives its value or that of its failure. It returns soon after ctx ends.
-	Call  func(ctx context.Context, tool string, args json.RawMessage, stage string) (value json.RawMessage, failed bool)
+	// Call runs a tool. It must return soon after ctx ends.
+	Call  func(ctx context.Context, tool string, args json.RawMessage, stage string) Answer
 	Tools func() json.RawMessage
 	// Progress must not block.
 	Progress func(string)
@@ -40,11 +40,11 @@ type Host struct {
 
 // Outcome is how a script ended.
 type Outcome struct {
-	// Result is nil where the script returned nothing, or failed.
+	// Result is nil if the script returned nothing, or failed.
 	Result  json.RawMessage
 	Failure *fault.Error
 	Trace   []string
-	// Calls counts the tools that it called, Failed those that failed, and Failures names the first of them.
+	// Calls counts the script's calls, and Failed those that failed. Failures describes the first few failures.
 	Calls, Failed int
 	Failures      []string
 }
@@ -59,9 +59,11 @@ type supervisor struct {
 
 	mu      sync.Mutex
 	outcome Outcome
-	// cutShort is the earliest call that was under way when the script's time ran out, and why it failed.
+	// cutShort is the earliest call that was running when the script's time ran out, and cause is its error.
 	cutShort report
 	cause    *fault.Error
+	// forPerson holds Answer.ForPerson by call, for the errors that a report words differently.
+	forPerson map[int]string
 }
 
 // Run returns when the script and all of its calls have ended.
@@ -69,7 +71,7 @@ func Run(ctx context.Context, code string, args json.RawMessage, host Host) Outc
 	return run(ctx, order{Code: code, Args: args, Resume: host.Resume}, host)
 }
 
-// CheckSyntax runs nothing.
+// CheckSyntax compiles a script without running it.
 func CheckSyntax(ctx context.Context, code string) *fault.Error {
 	return run(ctx, order{Code: code, OnlyCheck: true}, Host{}).Failure
 }
@@ -79,9 +81,11 @@ func run(ctx context.Context, first order, host Host) Outcome {
 	case running <- struct{}{}:
 		defer func() { <-running }()
 	case <-ctx.Done():
-		return Outcome{Trace: []string{}, Failure: fault.New(fault.LimitExceeded, "%d other scripts ran until this one's deadline. Nothing was run.", scriptsAtOnce)}
+		failure := fault.New(fault.LimitExceeded,
+			"%d other scripts ran until this one's deadline. Nothing was run.", scriptsAtOnce)
+		return Outcome{Trace: []string{}, Failure: failure}
 	}
-	s := &supervisor{host: host}
+	s := &supervisor{host: host, forPerson: map[int]string{}}
 	work, stop := context.WithCancel(ctx)
 	defer stop()
 	last, err := s.supervise(work, stop, first)
@@ -94,7 +98,7 @@ func run(ctx context.Context, first order, host Host) Outcome {
 	case err != nil:
 		s.outcome.Failure = fault.From(err)
 	default:
-		s.outcome.Failure = placed(last.Failure, last.Stage)
+		s.outcome.Failure = placed(last.Failure.TellPerson("%s", s.forPerson[last.ID]), last.Stage)
 	}
 	return s.outcome
 }
@@ -110,7 +114,7 @@ func childCommand(ctx context.Context) (*exec.Cmd, error) {
 	return child, err
 }
 
-// supervise serves the child until its last report. Then `stop` ends the child, and the calls that are left.
+// supervise serves the child until its last report. Then it calls `stop`, which ends the child and its remaining calls.
 func (s *supervisor) supervise(ctx context.Context, stop func(), first order) (report, error) {
 	child, err := childCommand(ctx)
 	if err != nil {
@@ -131,7 +135,8 @@ func (s *supervisor) supervise(ctx context.Context, stop func(), first order) (r
 	s.calls.Wait()
 	if err != nil {
 		said, _, _ := strings.Cut(string(complaint), "\n")
-		return last, fault.New(fault.ScriptFailed, "the script's process ended (%s).", words.Join(": ", fmt.Sprint(ending), said)).
+		how := words.Join(": ", fmt.Sprint(ending), said)
+		return last, fault.New(fault.ScriptFailed, "the script's process ended (%s).", how).
 			Advise("It may have recursed too deep, or been killed.")
 	}
 	return last, nil
@@ -154,72 +159,89 @@ func (s *supervisor) serve(ctx context.Context, from io.Reader) (report, error) 
 	places := make(chan struct{}, unanswered)
 	for reports := json.NewDecoder(from); ctx.Err() == nil; {
 		var next report
-		if err := reports.Decode(&next); err != nil || next.Kind == "end" {
+		if err := reports.Decode(&next); err != nil {
 			return next, err
 		}
-		if next.Kind == "trace" {
+		switch next.Kind {
+		case kindEnd:
+			return next, nil
+		case kindTrace:
 			s.trace.add(next.Text)
 			s.host.Progress(words.Line(next.Text, 200))
-			continue
+		case kindCall, kindTools:
+			places <- struct{}{}
+			s.calls.Go(func() {
+				defer func() { <-places }()
+				s.send(s.answer(ctx, next))
+			})
+		default:
+			s.host.Heard(Event{
+				Kind:       next.Kind,
+				Stage:      next.Stage,
+				Text:       next.Text,
+				Failed:     next.Failed,
+				Value:      next.Result,
+				Shortfalls: next.Shortfalls,
+			})
 		}
-		if next.Kind != "call" && next.Kind != "tools" {
-			s.host.Heard(Event{Kind: next.Kind, Stage: next.Stage, Text: next.Text, Failed: next.Failed, Value: next.Result})
-			continue
-		}
-		places <- struct{}{}
-		s.calls.Go(func() {
-			defer func() { <-places }()
-			s.send(s.answer(ctx, next))
-		})
 	}
 	return report{}, ctx.Err()
 }
 
 func (s *supervisor) answer(ctx context.Context, call report) order {
-	if call.Kind == "tools" {
+	if call.Kind == kindTools {
 		return order{ID: call.ID, Value: s.host.Tools()}
 	}
-	value, failed := s.host.Call(ctx, call.Tool, call.Args, call.Stage)
+	answer := s.host.Call(ctx, call.Tool, call.Args, call.Stage)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.outcome.Calls++
 	failure := new(fault.Error)
-	switch {
-	case !failed || json.Unmarshal(value, failure) != nil:
-	case hasEnded(ctx):
-		if s.cause == nil || call.ID < s.cutShort.ID {
-			s.cutShort, s.cause = call, failure
+	if answer.Failed && json.Unmarshal(answer.Value, failure) == nil {
+		if answer.ForPerson != failure.Message {
+			s.forPerson[call.ID] = answer.ForPerson
 		}
-	default:
-		if s.outcome.Failed++; s.outcome.Failed <= listedFailures {
-			s.outcome.Failures = append(s.outcome.Failures, fmt.Sprintf("line %d: %s: %s", call.Line, failure.Code, words.Clip(failure.Message, 200)))
-		}
+		s.noteFailure(ctx, call, failure)
 	}
-	return order{ID: call.ID, Failed: failed, Value: value}
+	return order{ID: call.ID, Failed: answer.Failed, Value: answer.Value, Shortfall: answer.Shortfall}
 }
 
-// hasEnded does not wait for the context's own timer, which may fire just after that of a call.
+// noteFailure records a call that failed. The caller holds the lock.
+func (s *supervisor) noteFailure(ctx context.Context, call report, failure *fault.Error) {
+	if hasEnded(ctx) {
+		if s.cause == nil || call.ID < s.cutShort.ID {
+			s.cutShort, s.cause = call, failure.TellPerson("%s", s.forPerson[call.ID])
+		}
+		return
+	}
+	s.outcome.Failed++
+	if s.outcome.Failed <= listedFailures {
+		line := fmt.Sprintf("line %d: %s: %s", call.Line, failure.Code, words.Clip(failure.Message, 200))
+		s.outcome.Failures = append(s.outcome.Failures, line)
+	}
+}
+
+// hasEnded also looks at the deadline, because the context's own timer may fire just after that of a call.
 func hasEnded(ctx context.Context) bool {
 	deadline, limited := ctx.Deadline()
 	return ctx.Err() != nil || (limited && time.Now().After(deadline))
 }
 
-// interruption names the most specific cause of a script that did not get to its end.
+// interruption returns the most specific cause for a script that was ended from outside.
 func (s *supervisor) interruption(ctx context.Context) *fault.Error {
 	failure := fault.New(fault.ToolTimeout, "the script ran until its deadline.").
 		Advise("It was computing or sleeping then. Look for an endless loop, or pass a larger timeout.")
 	if errors.Is(ctx.Err(), context.Canceled) {
 		failure = fault.New(fault.Aborted, "the script was cancelled.")
 	} else if s.cause != nil {
-		failure = s.cause
-		failure.Message = fmt.Sprintf("the script's deadline came during %s: %s", s.cutShort.Tool, failure.Message)
+		failure = s.cause.Surround(fmt.Sprintf("the script's deadline came during %s: ", s.cutShort.Tool), "")
 		failure.Hint = words.Join(" ", failure.Hint, "If the script only needs longer, pass a larger timeout.")
 	}
 	failure.Line = s.cutShort.Line
 	return placed(failure, s.cutShort.Stage)
 }
 
-// placed starts a failure's message with its line and step.
+// placed starts a failure's message with the script's line and step.
 func placed(failure *fault.Error, stage string) *fault.Error {
 	place := ""
 	if failure.Line > 0 {
@@ -228,6 +250,9 @@ func placed(failure *fault.Error, stage string) *fault.Error {
 	if stage != "" {
 		place = words.Join(", ", place, "step "+words.Quote(stage))
 	}
-	failure.Message, failure.Hint = words.Join(": ", place, words.Clip(failure.Message, 1000)), words.Clip(failure.Hint, 1000)
+	failure.Message, failure.Hint = words.Clip(failure.Message, 1000), words.Clip(failure.Hint, 1000)
+	if place != "" {
+		failure.Surround(place+": ", "")
+	}
 	return failure
 }

@@ -20,10 +20,15 @@ type trace struct {
 }
 
 func (t *trace) add(line string) {
-	if line = words.Clip(line, longestLine); len(t.first) < firstLinesKept {
+	line = words.Clip(line, longestLine)
+	if len(t.first) < firstLinesKept {
 		t.first = append(t.first, line)
-	} else if t.last = append(t.last, line); len(t.last) > lastLinesKept {
-		t.last, t.dropped = t.last[1:], t.dropped+1
+		return
+	}
+	t.last = append(t.last, line)
+	if len(t.last) > lastLinesKept {
+		t.last = t.last[1:]
+		t.dropped++
 	}
 }
 

@@ -13,7 +13,7 @@ var urlSetters = map[string]func(*url.Url, string){
 }
 
 // changeURL parses an address as a browser does, sets one part of it or resolves a "reference"
-// against it, and returns all its parts as JSON. That is null for an invalid one.
+// against it, and returns all its parts as JSON. It returns "null" for an invalid address.
 func changeURL(address, part, value string) string {
 	parsed, err := url.Parse(address)
 	if err == nil && part == "reference" {
@@ -30,9 +30,17 @@ func changeURL(address, part, value string) string {
 		origin = parsed.Protocol() + "//" + parsed.Host()
 	}
 	parts, _ := json.Marshal(map[string]string{
-		"href": parsed.Href(false), "origin": origin, "protocol": parsed.Protocol(), "username": parsed.Username(), "password": parsed.Password(),
-		"host": parsed.Host(), "hostname": parsed.Hostname(), "port": parsed.Port(), "pathname": parsed.Pathname(),
-		"search": parsed.Search(), "hash": parsed.Hash(),
+		"href":     parsed.Href(false),
+		"origin":   origin,
+		"protocol": parsed.Protocol(),
+		"username": parsed.Username(),
+		"password": parsed.Password(),
+		"host":     parsed.Host(),
+		"hostname": parsed.Hostname(),
+		"port":     parsed.Port(),
+		"pathname": parsed.Pathname(),
+		"search":   parsed.Search(),
+		"hash":     parsed.Hash(),
 	})
 	return string(parts)
 }

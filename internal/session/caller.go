@@ -18,31 +18,31 @@ import (
 
 const mostNamed = 50
 
-// Client is one connection: its flags, and the session that its calls use unless they name another.
+// Client is one connection. It has its flags, and the session that its calls use unless they name another.
 type Client struct {
 	Options config.Options `json:"options"`
-	// Directory is its working directory, the workspace where a call brings no roots.
+	// Directory is the client's working directory. It is the workspace of a call that has no MCP roots.
 	Directory string `json:"directory"`
-	// Key asks for a session that outlives the connection, and that a later one with the same key finds.
+	// Key asks for a session that outlives the connection. A later connection with the same Key gets that session.
 	Key string `json:"key,omitempty"`
-	// Shell marks a command of the person's. It could pass any flag, so leaving out --attach is no limit.
+	// Shell marks a command that the person runs. They could pass any flag, so leaving out --attach limits nothing.
 	Shell bool `json:"shell,omitempty"`
 	// Lost are the tabs that the client had in a daemon which has since ended.
 	Lost []string `json:"lost,omitempty"`
 
 	own *Session
-	// pinned is set for a script, which must not go on in a new session when its own is closed.
+	// pinned is set for a script, which must not continue in a new session when its own is closed.
 	pinned bool
 }
 
-// Caller is a client as one of its calls finds it. It is the only way to a session.
+// Caller is a client together with the MCP roots of one call. All access to a session goes through it.
 type Caller struct {
 	manager *Manager
 	client  *Client
 	roots   []string
 }
 
-// Caller returns the client's access, with the folders of its MCP roots if it has any.
+// Caller returns the Caller for a client. Without roots, it uses the client's directory.
 func (m *Manager) Caller(client *Client, roots []string) Caller {
 	if len(roots) == 0 {
 		roots = []string{client.Directory}
@@ -50,7 +50,7 @@ func (m *Manager) Caller(client *Client, roots []string) Caller {
 	return Caller{manager: m, client: client, roots: roots}
 }
 
-// Within is the caller as a script sees it: with s as its own session, and no limits wider than those of s.
+// Within returns the caller for a script: its own session is s, and its limits are those of s.
 func (c Caller) Within(s *Session) Caller {
 	options := s.options
 	folders := c.Folders(s)
@@ -59,7 +59,7 @@ func (c Caller) Within(s *Session) Caller {
 	return c
 }
 
-// WritingTo is the caller with another output folder, in which the files that it names are saved too.
+// WritingTo returns the caller with another output folder. Files that it names are saved there too.
 func (c Caller) WritingTo(out string) Caller {
 	client := *c.client
 	client.Options.Out, c.client = out, &client
@@ -68,8 +68,13 @@ func (c Caller) WritingTo(out string) Caller {
 
 // Folders returns where the caller's calls in a session may read and write.
 func (c Caller) Folders(s *Session) policy.Folders {
-	folders := policy.Folders{Home: c.manager.home, Roots: c.roots, Out: c.client.Options.Out, Files: c.client.Options.Files}
-	folders.Confined = s.options.Confined()
+	folders := policy.Folders{
+		Home:     c.manager.home,
+		Roots:    c.roots,
+		Out:      c.client.Options.Out,
+		Files:    c.client.Options.Files,
+		Confined: s.options.Confined(),
+	}
 	if s.title != "" {
 		folders.Out = cmp.Or(folders.Out, s.options.Out)
 		if c.client.Shell {
@@ -79,7 +84,7 @@ func (c Caller) Folders(s *Session) policy.Folders {
 	if c.client.Options.Run {
 		folders.Below = filepath.Join("reports", "browser")
 	}
-	// A Skill declares no files, so it has only the output folder, and what the person gave `qz run`.
+	// A Skill declares no files, so it gets only the output folder and what the person gave to `qz run`.
 	if s.options.Skill != "" {
 		folders.Out, folders.Roots, folders.Confined = folders.Output(), nil, true
 		if !c.client.Options.Run {
@@ -89,7 +94,7 @@ func (c Caller) Folders(s *Session) policy.Folders {
 	return folders
 }
 
-// Model returns the caller's or, if it has none, the one that a session was made with.
+// Model returns the caller's model or, if it has none, the model that the session was created with.
 func (c Caller) Model(s *Session) config.Model {
 	if own := c.client.Options.Model; own.Choice != "" {
 		return own
@@ -97,7 +102,7 @@ func (c Caller) Model(s *Session) config.Model {
 	return s.options.Model
 }
 
-// Workspace returns the caller's folders that are narrow enough to be one.
+// Workspace returns those of the caller's roots that are narrow enough to be a workspace.
 func (c Caller) Workspace() []string {
 	return policy.Folders{Home: c.manager.home, Roots: c.roots}.Workspace()
 }
@@ -120,7 +125,7 @@ func (c Caller) Session(name string) (s *Session, err error) {
 	return s, nil
 }
 
-// Own returns the client's own session, or nil if it has made no call in one.
+// Own returns the client's own session, or nil if the client has not used it yet.
 func (c Caller) Own() *Session {
 	c.manager.mu.Lock()
 	defer c.manager.mu.Unlock()
@@ -151,7 +156,8 @@ func (c Caller) named(name string) (*Session, error) {
 		return titled[0], nil
 	}
 	return nil, fault.New(fault.SessionNotFound, "there is no session %s that this client may use.", words.Quote(name)).
-		Advise("A named session ends after 30 idle minutes, or with the daemon. session action=list shows the rest; leave session out to use your own.")
+		Advise("A named session ends after 30 idle minutes, or with the daemon. " +
+			"session action=list shows the rest; leave session out to use your own.")
 }
 
 func (c Caller) own() (*Session, error) {
@@ -186,9 +192,15 @@ func (c Caller) start(options config.Options, key, title string) (*Session, erro
 	}
 	s := c.newSession(fmt.Sprintf("s%d", number), options)
 	s.key, s.title = key, title
-	s.about = store.Session{ID: s.ID, Title: title, Started: time.Now(), Profile: profileKind(options), Workspace: c.client.Directory}
+	s.about = store.Session{
+		ID:        s.ID,
+		Title:     title,
+		Started:   time.Now(),
+		Profile:   profileKind(options),
+		Workspace: c.client.Directory,
+	}
 	s.folders = c.Folders(s)
-	if err := s.guard(); err != nil {
+	if err := s.applyLimits(); err != nil {
 		return nil, err
 	}
 	c.manager.sessions = append(c.manager.sessions, s)
@@ -197,10 +209,20 @@ func (c Caller) start(options config.Options, key, title string) (*Session, erro
 
 func (c Caller) newSession(id string, options config.Options) *Session {
 	return &Session{
-		ID: id, manager: c.manager, options: options, shell: c.client.Shell, slots: make(chan struct{}, callsAtOnce), lastUsed: time.Now(), closing: make(chan struct{}),
-		control: control{state: Active, changed: make(chan struct{}), stops: map[int]context.CancelFunc{}},
-		running: map[int]store.Entry{}, replays: map[string]*Replay{}, seen: map[string]bool{},
-		aliases: map[string]string{}, closed: map[string]string{}, foreign: map[string]browser.Foreign{},
+		ID:       id,
+		manager:  c.manager,
+		options:  options,
+		shell:    c.client.Shell,
+		slots:    make(chan struct{}, callsAtOnce),
+		lastUsed: time.Now(),
+		closing:  make(chan struct{}),
+		control:  control{state: Active, changed: make(chan struct{}), stops: map[int]context.CancelFunc{}},
+		running:  map[int]store.Entry{},
+		replays:  map[string]*Replay{},
+		seen:     map[string]bool{},
+		aliases:  map[string]string{},
+		closed:   map[string]string{},
+		foreign:  map[string]browser.Foreign{},
 	}
 }
 
@@ -212,8 +234,10 @@ func (c Caller) Create(title string, isolated bool) (Summary, error) {
 	}
 	c.manager.mu.Lock()
 	defer c.manager.mu.Unlock()
-	if named := slices.DeleteFunc(slices.Clone(c.manager.sessions), func(s *Session) bool { return s.title == "" }); len(named) >= mostNamed {
-		return Summary{}, fault.New(fault.LimitExceeded, "there are %d named sessions, which is the most there may be.", mostNamed).
+	named := slices.DeleteFunc(slices.Clone(c.manager.sessions), func(s *Session) bool { return s.title == "" })
+	if len(named) >= mostNamed {
+		return Summary{}, fault.New(fault.LimitExceeded,
+			"there are %d named sessions, which is the most there may be.", mostNamed).
 			Advise("Close some with session action=close.")
 	}
 	s, err := c.start(options, "", title)
@@ -231,7 +255,7 @@ func (c Caller) List() []Summary {
 	for _, s := range c.reachable() {
 		summary := s.Summary()
 		summary.Own = s == c.client.own
-		// A command's own session is over before anyone could name it.
+		// A command's own session ends before anyone could name it.
 		if s.outlivesClients() || !c.client.Shell {
 			summaries = append(summaries, summary)
 		}

@@ -25,11 +25,11 @@ const (
 	Stopped State = "stopped"
 )
 
-// control is what the person has said of a session. A Skill's own session shares its parent's.
+// control holds the person's commands and notes for a session. A Skill's own session uses those of its parent.
 type control struct {
 	mu    sync.Mutex
 	state State
-	// changed is closed when the state is about to be another.
+	// changed is closed on the next change of state.
 	changed chan struct{}
 	notes   []string
 	stops   map[int]context.CancelFunc
@@ -42,7 +42,7 @@ func (s *Session) root() *Session {
 	return s
 }
 
-// State returns the session's, and a channel that is closed when that changes.
+// State returns whether the session is active, paused or stopped, and a channel that closes on the next change.
 func (s *Session) State() (State, <-chan struct{}) {
 	c := &s.root().control
 	c.mu.Lock()
@@ -50,7 +50,7 @@ func (s *Session) State() (State, <-chan struct{}) {
 	return c.state, c.changed
 }
 
-// SetState is the person's doing. Stopped also ends the calls that are under way.
+// SetState applies the person's command. Stopped also ends the calls that are running.
 func (s *Session) SetState(state State) {
 	c := &s.root().control
 	c.mu.Lock()
@@ -79,7 +79,7 @@ func (s *Session) Stoppable(ctx context.Context, step int) (stoppable context.Co
 	}
 }
 
-// Steer keeps a sentence of the person's for the agent's next result.
+// Steer keeps a note from the person, to be added to the agent's next result.
 func (s *Session) Steer(note string) error {
 	c := &s.root().control
 	c.mu.Lock()
@@ -91,7 +91,7 @@ func (s *Session) Steer(note string) error {
 	return nil
 }
 
-// Notes returns what the person has said and the agent has yet to hear. With `take`, the agent is about to.
+// Notes returns the person's notes that the agent has not read yet. With `take`, it also removes them.
 func (s *Session) Notes(take bool) []string {
 	c := &s.root().control
 	c.mu.Lock()
@@ -103,7 +103,7 @@ func (s *Session) Notes(take bool) []string {
 	return notes
 }
 
-// Watch notes that a panel is open, and which session it shows.
+// Watch records that a panel is open, and which session it shows.
 func (m *Manager) Watch(session string) {
 	m.watched.Store(new(time.Now()))
 	if s := m.Find(session); s != nil {

@@ -3,7 +3,6 @@ package session
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"log/slog"
 	"maps"
 	"net/url"
@@ -18,13 +17,13 @@ import (
 )
 
 const (
-	// pictureDelay is how long a session must rest before a step gets a picture. Calls in quick succession are not held up by one.
+	// pictureDelay is how long a session must be idle before a step gets a picture, so that no picture delays a call.
 	pictureDelay   = 250 * time.Millisecond
 	listedRefusals = 200
 )
 
-// Begun numbers a call as it begins, so that a script comes before its own calls, and shows it as running until it is recorded.
-// A Skill's own session writes into its parent's journal.
+// Begun gives a call its step number, and lists it as running until it is recorded. Numbering at the start puts a
+// script before its own calls. A Skill's own session writes into its parent's journal.
 func (s *Session) Begun(entry store.Entry) int {
 	s = s.root()
 	s.mu.Lock()
@@ -35,13 +34,22 @@ func (s *Session) Begun(entry store.Entry) int {
 	return entry.Step
 }
 
-// Progressed notes how far a running call has come.
+// Progressed records how far a running call has come.
 func (s *Session) Progressed(step int, news string) {
+	s.updateRunning(step, func(entry *store.Entry) { entry.Text, entry.Facts = news, store.Facts{} })
+}
+
+// WaitsForPerson records why a running call waits, until its next progress. `action` is what needs approval, if any.
+func (s *Session) WaitsForPerson(step int, reason fault.Reason, action string) {
+	s.updateRunning(step, func(entry *store.Entry) { entry.Facts = store.Facts{Reason: reason, Headline: action} })
+}
+
+func (s *Session) updateRunning(step int, change func(*store.Entry)) {
 	s = s.root()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if entry, isRunning := s.running[step]; isRunning {
-		entry.Text = news
+		change(&entry)
 		s.running[step] = entry
 	}
 }
@@ -55,7 +63,8 @@ func (s *Session) Running() []store.Entry {
 
 // Record adds a call to the journal. `tab` may be nil.
 func (s *Session) Record(entry store.Entry, pictures [][]byte, tab *browser.Tab) {
-	if s = s.root(); s.past {
+	s = s.root()
+	if s.past {
 		return
 	}
 	for nth, data := range pictures {
@@ -64,33 +73,36 @@ func (s *Session) Record(entry store.Entry, pictures [][]byte, tab *browser.Tab)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.about.Count(entry)
-	if entry.Tool == "run_skill" && s.options.Run {
-		s.about.Title = nameIn(entry)
-	}
 	if page, err := url.Parse(entry.URL); err == nil && s.about.Site == "" {
 		s.about.Site = words.Clip(page.Host, 100)
 	}
 	s.manager.store.Record(s.snapshot(), &entry)
 	delete(s.running, entry.Step)
-	if s.latestTab = cmp.Or(tab, s.latestTab); tab != nil && pictures == nil && isRecent(s.watched.Load()) {
-		time.AfterFunc(pictureDelay, func() { s.pictureAtRest(entry.Step, tab) })
+	s.latestTab = cmp.Or(tab, s.latestTab)
+	if tab != nil && pictures == nil && isRecent(s.watched.Load()) {
+		time.AfterFunc(pictureDelay, func() { s.pictureWhenIdle(entry.Step, tab) })
 	}
 }
 
-// Note adds what is no call to the journal, such as the person's word or a task's outcome.
+// Note adds an entry that is not a call to the journal, such as the person's words or a task's outcome.
 func (s *Session) Note(entry store.Entry) {
-	entry.Time, entry.Text = time.Now(), words.Clip(s.Mask(entry.Text), 2*store.EntryChars)
+	entry.Kind = cmp.Or(entry.Kind, store.Kind(entry.Tool))
+	entry.Tool, entry.Time = string(entry.Kind), time.Now()
+	entry.Text = words.Clip(s.Mask(entry.Text), 2*store.EntryChars)
+	entry.Facts = entry.Facts.Masked(s.Mask)
 	entry.Step = s.Begun(entry)
 	s.Record(entry, nil, nil)
 }
 
-func nameIn(entry store.Entry) string {
-	var args struct{ Name string }
-	_ = json.Unmarshal(entry.Args, &args)
-	return args.Name
+// SetJournalTitle sets the title under which reports and the panel show the session.
+func (s *Session) SetJournalTitle(title string) {
+	s = s.root()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.about.Title = title
 }
 
-// snapshot is for a caller that holds the lock.
+// snapshot copies what the journal keeps about the session. The caller holds the lock.
 func (s *Session) snapshot() store.Session {
 	about := s.about
 	about.Refusals = slices.Clone(about.Refusals)
@@ -107,7 +119,7 @@ func (s *Session) keepPicture(step, nth int, data []byte) {
 	}
 }
 
-func (s *Session) pictureAtRest(step int, tab *browser.Tab) {
+func (s *Session) pictureWhenIdle(step int, tab *browser.Tab) {
 	isLatest := func() bool {
 		s.mu.Lock()
 		defer s.mu.Unlock()
@@ -116,7 +128,7 @@ func (s *Session) pictureAtRest(step int, tab *browser.Tab) {
 	if !isLatest() {
 		return
 	}
-	// A later step may have changed the page while it was being taken.
+	// A later step may have changed the page while the picture was being taken.
 	if data, err := tab.Peek(context.Background()); err == nil && isLatest() {
 		s.keepPicture(step, 0, data)
 	}
@@ -150,15 +162,16 @@ func (s *Session) noteRefusal(place, reason string) {
 	}
 }
 
-// Journal returns the session's latest calls, oldest first, or all of them for 0.
+// Journal returns the session's latest entries, oldest first. With 0 it returns all of them.
 func (s *Session) Journal(latest int) ([]store.Entry, error) {
 	return s.manager.store.Journal(s.ID, store.Span{Latest: latest})
 }
 
-// Store returns where the session's evidence is kept.
+// Store returns the store that keeps the session's journal, tables and tasks.
 func (s *Session) Store() *store.Store { return s.manager.store }
 
-// Past is Session for reading a journal. The person's own command, if nothing confines it, can name any that is kept, or "last".
+// Past is like Session, for a call that only reads a journal. A command that the person runs without limits may
+// also name a session that has ended, or "last".
 func (c Caller) Past(name string) (*Session, error) {
 	live, missing := c.Session(name)
 	options := c.client.Options
@@ -168,11 +181,16 @@ func (c Caller) Past(name string) (*Session, error) {
 		return nil, fault.From(missing).Advise("To export one that has ended, give no flag that confines or isolates.")
 	}
 	kept, err := c.manager.store.Sessions()
+	if err != nil {
+		return nil, err
+	}
 	at := slices.IndexFunc(kept, func(about store.Session) bool {
-		return about.ID == name || about.Title == name || (name == "last" && about.Site != "" && about.Workspace == c.client.Directory)
+		isLast := name == "last" && about.Site != "" && about.Workspace == c.client.Directory
+		return about.ID == name || about.Title == name || isLast
 	})
-	if err != nil || at < 0 {
-		return nil, cmp.Or(err, error(fault.New(fault.SessionNotFound, "no journal is kept for %s.", words.Quote(name)).Advise("`qz panel` lists them.")))
+	if at < 0 {
+		return nil, fault.New(fault.SessionNotFound, "no journal is kept for %s.", words.Quote(name)).
+			Advise("`qz panel` lists them.")
 	}
 	past := c.newSession(kept[at].ID, options)
 	past.about, past.past, past.ended = kept[at], true, true

@@ -14,7 +14,7 @@ import (
 	"qz/policy"
 )
 
-// lastingIdle is how long a session that outlives its connections keeps its tabs unused.
+// lastingIdle is how long a session that outlives its connections may be idle before it ends.
 const lastingIdle = 30 * time.Minute
 
 // Manager holds the sessions of one QZ_HOME.
@@ -53,19 +53,20 @@ func (m *Manager) TabsOf(client *Client) []string {
 	return ids
 }
 
-// Leave ends a client's own session, unless that is a lasting one.
+// Leave ends a client's own session, unless that session outlives its connections.
 func (m *Manager) Leave(ctx context.Context, client *Client) {
 	m.end(ctx, func(s *Session) bool { return s == client.own && !s.outlivesClients() })
 }
 
-// Expire ends the lasting sessions that have been idle too long: without a name or a tab, for `empty`.
+// Expire ends the lasting sessions that have been idle too long. For one with no name and no tab, the limit is `empty`.
 func (m *Manager) Expire(ctx context.Context, empty time.Duration) {
 	m.end(ctx, func(s *Session) bool {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.sweep()
 		idle := time.Since(s.lastUsed)
-		return s.outlivesClients() && s.calls == 0 && (idle > lastingIdle || (s.title == "" && len(s.tabs) == 0 && idle > empty))
+		isEmpty := s.title == "" && len(s.tabs) == 0
+		return s.outlivesClients() && s.calls == 0 && (idle > lastingIdle || (isEmpty && idle > empty))
 	})
 }
 
@@ -99,12 +100,13 @@ func (m *Manager) Summaries() []Summary {
 	return summaries
 }
 
-// Abouts describes each live session as its journal does, but for those of Skills, which have none of their own.
+// Abouts describes each live session as its journal does. It leaves out sessions that use their parent's journal.
 func (m *Manager) Abouts() (all []store.Session) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, s := range m.sessions {
-		if s.mu.Lock(); s.parent == nil {
+		s.mu.Lock()
+		if s.parent == nil {
 			all = append(all, s.snapshot())
 		}
 		s.mu.Unlock()
@@ -112,19 +114,21 @@ func (m *Manager) Abouts() (all []store.Session) {
 	return all
 }
 
-// InUse reports whether any session has a name, an open tab or a task, or an action is held: those would be lost with the daemon.
+// InUse reports whether ending the daemon would lose something: a named session, an open tab, a task or a held action.
 func (m *Manager) InUse() bool {
 	m.mu.Lock()
-	hasTask := slices.ContainsFunc(m.sessions, func(s *Session) bool { return s.Driver() != nil })
+	hasTask := slices.ContainsFunc(m.sessions, func(s *Session) bool { return s.Task() != nil })
 	m.mu.Unlock()
-	return hasTask || len(m.Approvals.List()) > 0 || slices.ContainsFunc(m.Summaries(), func(s Summary) bool { return len(s.Tabs) > 0 || s.Title != "" })
+	hasTabOrName := func(s Summary) bool { return len(s.Tabs) > 0 || s.Title != "" }
+	return hasTask || len(m.Approvals.List()) > 0 || slices.ContainsFunc(m.Summaries(), hasTabOrName)
 }
 
 // ReleaseLasting closes the browser of the lasting profile, unless a session has tabs in it.
 func (m *Manager) ReleaseLasting(ctx context.Context) error {
 	for _, s := range m.Summaries() {
 		if s.Profile == "lasting" && len(s.Tabs) > 0 {
-			return fmt.Errorf("session %s has %s open in the lasting profile; close them, or run `qz stop`", s.ID, words.Count(len(s.Tabs), "tab"))
+			return fmt.Errorf("session %s has %s open in the lasting profile; close them, or run `qz stop`",
+				s.ID, words.Count(len(s.Tabs), "tab"))
 		}
 	}
 	m.pool.CloseLasting(ctx)

@@ -10,20 +10,21 @@ import (
 	"qz/internal/fault"
 )
 
-// Replay is what a Skill's latest run in a session has left, for the next to resume or clear away.
+// Replay is what a Skill's latest run in a session has left behind. The next run resumes from it, or clears it.
 type Replay struct {
-	// In is the session that it ran in: the caller's, or one with just the Skill's own limits.
+	// In is the session that the Skill ran in: the caller's, or one with only the Skill's own limits.
 	In   *Session
 	Tabs []*browser.Tab
-	// Values holds what each step gave.
+	// Values holds what each step returned.
 	Values map[string]json.RawMessage
-	// Ended is true once a run has come to its end. To resume that would repeat its writes.
+	// Ended is true once a run has come to its end. Resuming it would repeat its writes.
 	Ended bool
 
 	turn chan struct{}
 }
 
-// Replay waits for the end of any other run of a Skill in the session, whose tabs have the same aliases. The caller must call end.
+// Replay returns the state of a Skill's runs in the session. It waits for any other run of that Skill, because their
+// tabs have the same aliases. The caller must call end.
 func (s *Session) Replay(ctx context.Context, skill string) (replay *Replay, end func(), err error) {
 	s.mu.Lock()
 	if s.replays[skill] == nil {
@@ -35,11 +36,12 @@ func (s *Session) Replay(ctx context.Context, skill string) (replay *Replay, end
 	case replay.turn <- struct{}{}:
 		return replay, func() { <-replay.turn }, nil
 	case <-ctx.Done():
-		return nil, nil, fault.New(fault.ToolTimeout, "another run of this Skill went on until the deadline. Nothing was run.")
+		return nil, nil, fault.New(fault.ToolTimeout,
+			"another run of this Skill went on until the deadline. Nothing was run.")
 	}
 }
 
-// Clear closes what the run has left.
+// Clear closes the tabs and the session that the run has left behind.
 func (r *Replay) Clear(ctx context.Context) {
 	for _, tab := range r.Tabs {
 		if tab.Ending() == nil {
@@ -74,16 +76,16 @@ func (c Caller) Reaches(s *Session) bool {
 // Options returns the session's flags.
 func (s *Session) Options() config.Options { return s.options }
 
-// Once reports true the first time that it is given a key.
-func (s *Session) Once(key string) bool {
+// Once reports true only the first time that it is given a name.
+func (s *Session) Once(name string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	first := !s.seen[key]
-	s.seen[key] = true
+	first := !s.seen[name]
+	s.seen[name] = true
 	return first
 }
 
-// Browser names the program that the session has used, and its version.
+// Browser returns the name and version of the browser that the session has used.
 func (s *Session) Browser() string {
 	s.mu.Lock()
 	defer s.mu.Unlock()

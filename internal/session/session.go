@@ -23,7 +23,7 @@ import (
 
 const callsAtOnce = 10
 
-// Concealed stands in the place of a typed password.
+// Concealed replaces a typed password in masked text.
 const Concealed = "(hidden)"
 
 // Session is one agent's use of a browser.
@@ -32,16 +32,16 @@ type Session struct {
 
 	manager *Manager
 	options config.Options
-	// key finds a lasting session again; a connection's own has none.
+	// key is the Client.Key that finds a lasting session again. It is empty for a connection's own session.
 	key string
 	// title is set for a named session.
 	title string
-	// parent is set for a Skill's own session and a subtask's. lender is set for a subtask's, and owns its profile.
+	// parent is set for the session of a Skill or a subtask. lender is set for a subtask, and owns its profile.
 	parent, lender *Session
 	closing        chan struct{}
-	// shell is true for a command's, which the person can simply run again.
+	// shell is true for the session of a command, which the person can simply run again.
 	shell bool
-	// past is true for one that has ended, and stands only for its journal.
+	// past is true for a session that has ended, and exists only to give access to its journal.
 	past    bool
 	control control
 	watched atomic.Pointer[time.Time]
@@ -56,7 +56,7 @@ type Session struct {
 	folders policy.Folders
 	tabs    []*browser.Tab
 	aliases map[string]string
-	// closed holds why each closed tab is, and untold the ids of those that the agent still believes open.
+	// closed holds why each tab was closed. untold lists the closed tabs that the agent still believes to be open.
 	closed    map[string]string
 	untold    []string
 	foreign   map[string]browser.Foreign
@@ -72,7 +72,7 @@ type Session struct {
 	calls     int
 	lastUsed  time.Time
 	ended     bool
-	driver    Driver
+	task      Task
 }
 
 func (s *Session) outlivesClients() bool { return s.key != "" || s.title != "" }
@@ -100,11 +100,12 @@ func (s *Session) Begin(ctx context.Context) (end func(), err error) {
 		if errors.Is(ctx.Err(), context.Canceled) {
 			return nil, ctx.Err()
 		}
-		return nil, fault.New(fault.LimitExceeded, "%d other calls of this session ran until the deadline. Nothing was sent.", callsAtOnce)
+		return nil, fault.New(fault.LimitExceeded, "%d other calls of this session ran until the deadline.", callsAtOnce).
+			At(fault.Progress{Sent: fault.SentNothing})
 	}
 }
 
-// Occupy keeps the session from expiring during a call that takes none of its ten places.
+// Occupy keeps the session from expiring during a call that does not use Begin. The caller must call end.
 func (s *Session) Occupy() (end func()) {
 	s.count(1)
 	return func() { s.count(-1) }
@@ -117,7 +118,7 @@ func (s *Session) count(change int) {
 	s.lastUsed = time.Now()
 }
 
-// RememberPassword notes what was typed into a password field, so that it can be masked from now on.
+// RememberPassword records what was typed into a password field, so that it can be masked from now on.
 func (s *Session) RememberPassword(value string) {
 	s = cmp.Or(s.lender, s)
 	s.mu.Lock()
@@ -135,10 +136,10 @@ func (s *Session) Passwords() []string {
 	return slices.Clone(s.passwords)
 }
 
-// Mask hides every secret and typed password, for what is stored.
+// Mask hides every secret and typed password. It is for text that will be stored.
 func (s *Session) Mask(text string) string { return Conceal(s.Secrets().Mask(text), s.Passwords()) }
 
-// Conceal hides values wherever they stand, but for those so short that they would be found in much that is no password.
+// Conceal hides values wherever they appear. It skips very short ones, which would match too much ordinary text.
 func Conceal(text string, values []string) string {
 	for _, value := range slices.SortedFunc(slices.Values(values), func(a, b string) int { return len(b) - len(a) }) {
 		if words.Len(value) >= 4 {
@@ -148,7 +149,7 @@ func Conceal(text string, values []string) string {
 	return text
 }
 
-// Notices returns what the agent should hear once, whatever it calls next.
+// Notices returns, once, what the agent should be told with its next result.
 func (s *Session) Notices() []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -161,6 +162,16 @@ func (s *Session) Notices() []string {
 	return notices
 }
 
+func (s *Session) errIfClosed() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.ended {
+		return fault.New(fault.SessionNotFound, "session %s has been closed.", s.ID)
+	}
+	return nil
+}
+
+// currentProfile returns the session's profile, and creates it if there is none.
 func (s *Session) currentProfile(ctx context.Context) (*browser.Profile, error) {
 	if s.lender != nil {
 		return s.lender.currentProfile(ctx)
@@ -170,6 +181,12 @@ func (s *Session) currentProfile(ctx context.Context) (*browser.Profile, error) 
 		network = s.network
 	}
 	profile, err := s.manager.pool.Profile(ctx, s.options, s.ID, network)
+	// The session may have closed, and released its profile, just before the pool created this one.
+	// Even a call that failed leaves a profile that is still starting.
+	if closed := s.errIfClosed(); closed != nil {
+		s.manager.pool.Release(context.WithoutCancel(ctx), s.options, s.ID)
+		return nil, closed
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -192,11 +209,13 @@ func (s *Session) close(ctx context.Context) {
 	for _, tab := range tabs {
 		leaving.Go(func() { tab.Leave(ctx) })
 	}
-	if leaving.Wait(); s.lender != nil {
+	leaving.Wait()
+	if s.lender != nil {
 		return
 	}
-	// The rules are lifted last, and never from a profile of the session's own, whose browser may be slow to go.
-	if s.manager.pool.Release(ctx, s.options, s.ID); !s.options.HasOwnProfile() {
+	s.manager.pool.Release(ctx, s.options, s.ID)
+	// The rules are lifted last. They stay on the session's own profile, whose browser may be slow to close.
+	if !s.options.HasOwnProfile() {
 		s.liftRules()
 	}
 	s.manager.Approvals.Forget(s.ID, s.shell)
@@ -207,19 +226,25 @@ type Summary struct {
 	ID      string `json:"sessionId"`
 	Title   string `json:"title,omitempty"`
 	Profile string `json:"profile"`
-	// Reach is where a confined session may go, and Refused counts the requests that were not let through.
+	// Reach is where a confined session may go, and Refused counts its refused requests.
 	Reach   string   `json:"reach,omitempty"`
 	Refused int      `json:"refused,omitempty"`
 	Secrets []string `json:"secrets,omitempty"`
-	// Lasting is true for a session that outlives its connection, and Own for the asker's.
+	// Lasting is true for a session that outlives its connection, and Own for the caller's own session.
 	Lasting bool           `json:"lasting"`
 	Own     bool           `json:"own,omitempty"`
 	Tabs    []browser.Info `json:"tabs"`
 }
 
-// Summary never waits for a page.
+// Summary describes the session. It never waits for a page.
 func (s *Session) Summary() Summary {
-	summary := Summary{ID: s.ID, Title: s.title, Profile: s.about.Profile, Lasting: s.outlivesClients(), Tabs: []browser.Info{}}
+	summary := Summary{
+		ID:      s.ID,
+		Title:   s.title,
+		Profile: s.about.Profile,
+		Lasting: s.outlivesClients(),
+		Tabs:    []browser.Info{},
+	}
 	_, summary.Secrets = s.Secrets().Pattern()
 	s.mu.Lock()
 	summary.Reach, summary.Refused = s.limits.String(), s.refusals
@@ -230,7 +255,7 @@ func (s *Session) Summary() Summary {
 	return summary
 }
 
-// String is a line for the session, and one for each tab.
+// String returns a line for the session, and one for each tab.
 func (s Summary) String() string {
 	name := s.ID
 	if s.Title != "" {

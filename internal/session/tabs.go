@@ -58,12 +58,14 @@ func (s *Session) noteClosed(id string, ending browser.Ending) {
 	if len(s.closed) >= rememberedClosed && len(s.untold) == 0 {
 		clear(s.closed)
 	}
-	if s.closed[id] = ending.Reason; ending.Unasked {
+	s.closed[id] = ending.Reason
+	if ending.Unasked {
 		s.untold = append(s.untold, id)
 	}
 }
 
-// tellClosed names the untold tabs that closed for the first one's reason. The caller holds the lock.
+// tellClosed returns a notice about the first untold tab, and all others that closed for the same reason.
+// The caller holds the lock.
 func (s *Session) tellClosed() string {
 	reason := s.closed[s.untold[0]]
 	var ids []string
@@ -86,18 +88,15 @@ func (s *Session) Tabs() []*browser.Tab {
 
 // Open opens a blank tab.
 func (s *Session) Open(ctx context.Context) (*browser.Tab, error) {
-	s.mu.Lock()
-	ended := s.ended
-	s.mu.Unlock()
-	if ended {
-		return nil, fault.New(fault.SessionNotFound, "session %s has been closed.", s.ID)
+	if err := s.errIfClosed(); err != nil {
+		return nil, err
 	}
 	profile, err := s.currentProfile(ctx)
 	if err != nil {
 		return nil, err
 	}
 	tab, err := profile.NewTab(ctx, s)
-	// A browser that has only just died is found out by using it.
+	// Only using a browser reveals that it has just died.
 	if fault.Is(err, fault.BrowserUnavailable) && profile.HasDied(ctx) {
 		if profile, err = s.currentProfile(ctx); err == nil {
 			return profile.NewTab(ctx, s)
@@ -106,10 +105,11 @@ func (s *Session) Open(ctx context.Context) (*browser.Tab, error) {
 	return tab, err
 }
 
-// CheckAlias refuses a name that could not be told from a tab's id, or that another open tab has.
+// CheckAlias refuses a name that looks like a tab's id, or that another open tab has.
 func (s *Session) CheckAlias(alias string, tab *browser.Tab) error {
 	if tabID.MatchString(alias) || !aliasSyntax.MatchString(alias) || words.Len(alias) > 40 {
-		return fault.New(fault.InvalidArguments, "alias %s must be up to 40 letters, digits, spaces and dashes, and not look like t3.", words.Quote(alias))
+		return fault.New(fault.InvalidArguments,
+			"alias %s must be up to 40 letters, digits, spaces and dashes, and not look like t3.", words.Quote(alias))
 	}
 	for _, other := range s.Tabs() {
 		if other != tab && s.AliasOf(other) == alias {
@@ -120,7 +120,7 @@ func (s *Session) CheckAlias(alias string, tab *browser.Tab) error {
 	return nil
 }
 
-// SetAlias gives a tab its one alias.
+// SetAlias gives a tab an alias, in place of any earlier one.
 func (s *Session) SetAlias(alias string, tab *browser.Tab) {
 	previous := s.AliasOf(tab)
 	s.mu.Lock()
@@ -129,7 +129,7 @@ func (s *Session) SetAlias(alias string, tab *browser.Tab) {
 	s.aliases[alias] = tab.ID
 }
 
-// AliasOf returns "" for a tab that has none.
+// AliasOf returns a tab's alias, or "" if it has none.
 func (s *Session) AliasOf(tab *browser.Tab) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -148,7 +148,7 @@ func (s *Session) Tab(ctx context.Context, ref string) (*browser.Tab, error) {
 	if id, isAlias := s.aliases[ref]; isAlias {
 		ref = id
 	}
-	// The tab that the agent means may be the one that has gone; its call must not land in another.
+	// The agent may mean the tab that has closed, and then its call must not go to another tab.
 	if ref == "" && len(s.untold) > 0 {
 		ref = s.untold[0]
 	}
@@ -171,7 +171,8 @@ func (s *Session) Tab(ctx context.Context, ref string) (*browser.Tab, error) {
 	case len(tabs) == 1:
 		return tabs[0], nil
 	}
-	return nil, s.withTabs(fault.New(fault.TabRefRequired, "this session has %s open.", words.Count(len(tabs), "tab")), tabs)
+	open := words.Count(len(tabs), "tab")
+	return nil, s.withTabs(fault.New(fault.TabRefRequired, "this session has %s open.", open), tabs)
 }
 
 func (s *Session) withTabs(failure *fault.Error, tabs []*browser.Tab) error {
@@ -201,7 +202,7 @@ func (l Listed) String() string {
 // IsAttached reports whether the session works in the person's own browser, and may see their tabs.
 func (s *Session) IsAttached() bool { return s.options.Attach != "" && s.options.Skill == "" }
 
-// Foreign lists the person's own tabs in an attached browser. Naming one's id in a call borrows it.
+// Foreign lists the person's own tabs in an attached browser. A call that names one of them borrows it.
 func (s *Session) Foreign(ctx context.Context) ([]Listed, error) {
 	profile, err := s.currentProfile(ctx)
 	if err != nil {
@@ -213,7 +214,7 @@ func (s *Session) Foreign(ctx context.Context) ([]Listed, error) {
 	}
 	var listed []Listed
 	for _, tab := range tabs {
-		// The panel is among them, and its address may hold its token.
+		// The panel may be among them, and its address may hold its token.
 		if s.network.IsOwn(tab.URL) {
 			continue
 		}
@@ -221,7 +222,8 @@ func (s *Session) Foreign(ctx context.Context) ([]Listed, error) {
 		if err != nil {
 			return nil, err
 		}
-		listed = append(listed, Listed{Info: browser.Info{ID: id, URL: tab.URL, Title: tab.Title, State: "the person's"}})
+		info := browser.Info{ID: id, URL: tab.URL, Title: tab.Title, State: "the person's"}
+		listed = append(listed, Listed{Info: info})
 	}
 	return listed, nil
 }

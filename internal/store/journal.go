@@ -11,27 +11,22 @@ import (
 	"time"
 
 	bolt "go.etcd.io/bbolt"
-
-	"qz/internal/browser/durable"
 )
 
 // batchDelay keeps a disk sync out of every click. A crash loses at most this much of the journal.
 const batchDelay = 200 * time.Millisecond
 
-// EntryChars is how much of a result the journal keeps.
-const EntryChars = 4000
-
-// Session is what the journal knows of a session besides its steps.
+// Session is what the journal knows about a session besides its steps.
 type Session struct {
 	ID        string    `json:"id"`
 	Title     string    `json:"title,omitempty"`
 	Started   time.Time `json:"started"`
 	Profile   string    `json:"profile"`
 	Workspace string    `json:"workspace,omitempty"`
-	// Site is the host of its first page, and Last the time of its latest step.
+	// Site is the host of the session's first page, and Last is the time of its latest step.
 	Site string    `json:"site,omitempty"`
 	Last time.Time `json:"last"`
-	// Reach is where a confined one could go.
+	// Reach is where a confined session could go.
 	Reach    string    `json:"reach,omitempty"`
 	Blocked  []string  `json:"blocked,omitempty"`
 	Secrets  []string  `json:"secrets,omitempty"`
@@ -42,19 +37,25 @@ type Session struct {
 	FailedChecks int `json:"failedChecks"`
 }
 
-// Refusal counts the requests to one place that were not let through.
+// Refusal counts the refused requests to one host and port.
 type Refusal struct {
 	Place  string `json:"place"`
 	Reason string `json:"reason"`
 	Count  int    `json:"count"`
 }
 
-// Name is what a person would call the session.
+// Untitled is the title of a named session that was created without one.
+const Untitled = "untitled"
+
+// Name returns what a person would call the session.
 func (s Session) Name() string {
-	return cmp.Or(map[bool]string{true: s.Title}[s.Title != "untitled"], s.Site, "Session "+s.ID)
+	if s.Title != "" && s.Title != Untitled {
+		return s.Title
+	}
+	return cmp.Or(s.Site, "Session "+s.ID)
 }
 
-// Refused counts all its refusals.
+// Refused counts all of the session's refused requests.
 func (s Session) Refused() (count int) {
 	for _, each := range s.Refusals {
 		count += each.Count
@@ -64,72 +65,15 @@ func (s Session) Refused() (count int) {
 
 // Count adds a step to the session's totals.
 func (s *Session) Count(entry Entry) {
-	s.Steps, s.Last = s.Steps+1, time.Now()
-	if entry.IsCheck() {
-		if s.Checks++; entry.Code != "" {
-			s.FailedChecks++
-		}
+	s.Steps++
+	s.Last = time.Now()
+	if !entry.IsCheck() {
+		return
 	}
-}
-
-// IsCheck is false for a call of expect that never got to look at a page.
-func (e Entry) IsCheck() bool {
-	return e.Tool == "check" || (e.Tool == "expect" && !slices.Contains([]string{"INVALID_ARGUMENTS", "TAB_REF_REQUIRED", "OPERATION_ABORTED"}, e.Code))
-}
-
-// WritesTable reports whether a call with a table puts rows into it.
-func WritesTable(tool, action string) bool {
-	return tool == "extract" || (tool == "data_store" && slices.Contains([]string{"insert", "upsert", "update", "import"}, action))
-}
-
-// Entry is one call.
-type Entry struct {
-	Step int `json:"step"`
-	// Parent is the step of the script that made the call, and Stage the name of its qz.step.
-	Parent  int             `json:"parent,omitempty"`
-	Stage   string          `json:"stage,omitempty"`
-	Time    time.Time       `json:"time"`
-	Seconds float64         `json:"seconds"`
-	Tool    string          `json:"tool"`
-	Args    json.RawMessage `json:"args,omitempty"`
-	Tab     string          `json:"tab,omitempty"`
-	URL     string          `json:"url,omitempty"`
-	// From is the tab's URL before the call, if that was another.
-	From string `json:"from,omitempty"`
-	// Opener is the tab whose action number OpenedBy opened this one.
-	Opener   string    `json:"opener,omitempty"`
-	OpenedBy int       `json:"openedBy,omitempty"`
-	Elements []Element `json:"elements,omitempty"`
-	Progress
-	// Code is empty for a call that succeeded.
-	Code string `json:"code,omitempty"`
-	Text string `json:"text"`
-}
-
-// Progress is how far a call's `steps` got.
-type Progress struct {
-	// Done counts those that were done. EnterHeld says that the next filled its field, and was not submitted.
-	Done      int  `json:"done,omitempty"`
-	EnterHeld bool `json:"enterHeld,omitempty"`
-	// Action is the first one's number among the tab's actions.
-	Action int `json:"action,omitempty"`
-	// Labels holds, by step, the option that a loose value chose.
-	Labels map[int]string `json:"labels,omitempty"`
-}
-
-// Element is what a query or handle came to, in terms that find it again on another day.
-type Element struct {
-	// Step counts the call's `steps` from 1.
-	Step int `json:"step,omitempty"`
-	// Use is empty for the element acted on, else "option", "destination" or the argument that named it.
-	Use    string         `json:"use,omitempty"`
-	Handle string         `json:"handle"`
-	Role   string         `json:"role"`
-	Name   string         `json:"name"`
-	Row    string         `json:"row,omitempty"`
-	Tag    string         `json:"tag"`
-	Text   string         `json:"text,omitempty"`
-	Query  *durable.Query `json:"query,omitempty"`
+	s.Checks++
+	if entry.Code != "" {
+		s.FailedChecks++
+	}
 }
 
 type record struct {
@@ -143,7 +87,8 @@ type journalWriter struct {
 	waiting []record
 }
 
-// Record adds an entry to a session's journal. It does not wait for the disk. Without an entry, only the session is written.
+// Record adds an entry to a session's journal, without waiting for the disk. With a nil entry it writes only
+// the session.
 func (s *Store) Record(session Session, entry *Entry) {
 	s.journal.mu.Lock()
 	defer s.journal.mu.Unlock()
@@ -198,10 +143,10 @@ func putJSON(bucket *bolt.Bucket, key []byte, value any) error {
 	return bucket.Put(key, data)
 }
 
-// Span is some of a journal's steps. The zero value is all of them.
+// Span selects some of a journal's steps. The zero value selects all of them.
 type Span struct {
 	After, Before int
-	// First and Latest keep only so many of those.
+	// First and Latest limit how many steps are kept, from the start and from the end.
 	First, Latest int
 }
 
@@ -218,7 +163,7 @@ func (s *Store) Journal(session string, spans ...Span) (entries []Entry, err err
 				if err := json.Unmarshal(data, &entry); err != nil {
 					return fmt.Errorf("the journal of %s is damaged: %w", session, err)
 				}
-				entries = append(entries, entry)
+				entries = append(entries, upgrade(entry))
 			}
 		}
 		return nil
@@ -231,8 +176,10 @@ func (span Span) valuesIn(steps *bolt.Bucket) (values [][]byte) {
 		return nil
 	}
 	cursor := steps.Cursor()
-	for step, data := cursor.Seek(binary.BigEndian.AppendUint64(nil, uint64(span.After+1))); step != nil; step, data = cursor.Next() {
-		if (span.Before > 0 && binary.BigEndian.Uint64(step) >= uint64(span.Before)) || (span.First > 0 && len(values) == span.First) {
+	first := binary.BigEndian.AppendUint64(nil, uint64(span.After+1))
+	for step, data := cursor.Seek(first); step != nil; step, data = cursor.Next() {
+		isPastEnd := span.Before > 0 && binary.BigEndian.Uint64(step) >= uint64(span.Before)
+		if isPastEnd || (span.First > 0 && len(values) == span.First) {
 			break
 		}
 		values = append(values, data)
@@ -240,7 +187,7 @@ func (span Span) valuesIn(steps *bolt.Bucket) (values [][]byte) {
 	return values[max(0, len(values)-cmp.Or(span.Latest, len(values))):]
 }
 
-// Sessions returns those that have a journal, the latest to have done anything first.
+// Sessions returns the sessions that have a journal, the most recently active first.
 func (s *Store) Sessions() (all []Session, err error) {
 	if err := s.flush(); err != nil {
 		return nil, err
@@ -255,7 +202,7 @@ func (s *Store) Sessions() (all []Session, err error) {
 	return all, err
 }
 
-// Session returns nil for one that has no journal.
+// Session returns the stored session with an id, or nil if it has no journal.
 func (s *Store) Session(id string) (about *Session, err error) {
 	if err := s.flush(); err != nil {
 		return nil, err

@@ -12,7 +12,7 @@ var (
 	pictureName = regexp.MustCompile(`^(\d+)-\d+$`)
 )
 
-// Pictures are files beside the database, which would never give their space back.
+// pictureFolder is beside the database, because the database file never shrinks when data is deleted.
 func (s *Store) pictureFolder(session string) string {
 	return filepath.Join(filepath.Dir(s.db.Path()), "pictures", session)
 }
@@ -23,7 +23,7 @@ func (s *Store) KeepPicture(session string, step, nth int, data []byte) error {
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return err
 	}
-	// The panel may ask for it at any moment, and must not get half.
+	// The panel may ask for the picture at any moment, and must not get half of it.
 	path := filepath.Join(folder, fmt.Sprintf("%d-%d", step, nth))
 	if err := os.WriteFile(path+".part", data, 0o600); err != nil {
 		return err
@@ -31,7 +31,7 @@ func (s *Store) KeepPicture(session string, step, nth int, data []byte) error {
 	return os.Rename(path+".part", path)
 }
 
-// PicturesOf names a step's pictures.
+// PicturesOf returns the names of a step's pictures.
 func (s *Store) PicturesOf(session string, step int) (names []string) {
 	for nth := 0; ; nth++ {
 		name := fmt.Sprintf("%d-%d", step, nth)

@@ -16,8 +16,8 @@ type Retention struct {
 	Bytes int64
 }
 
-// Prune removes the sessions that are too old and then, oldest first, those that do not fit. Of one that is
-// still `live` it removes only pictures, and only if nothing else makes room.
+// Prune removes the sessions that are too old and then, oldest first, those that do not fit.
+// A session that is still `live` loses only pictures, and only if nothing else makes room.
 func (s *Store) Prune(keep Retention, live func(session string) bool) error {
 	sessions, err := s.Sessions()
 	if err != nil {
@@ -32,7 +32,8 @@ func (s *Store) Prune(keep Retention, live func(session string) bool) error {
 	for _, each := range sessions {
 		if live(each.ID) || (total <= keep.Bytes && time.Since(each.Last) <= keep.Age) {
 			continue
-		} else if err := s.remove(each.ID); err != nil {
+		}
+		if err := s.remove(each.ID); err != nil {
 			return err
 		}
 		total -= sizes[each.ID]
@@ -47,7 +48,7 @@ func (s *Store) Prune(keep Retention, live func(session string) bool) error {
 	return s.pruneTasks(keep.Age)
 }
 
-// pictureFiles lists the oldest first.
+// pictureFiles lists a session's pictures, oldest first.
 func (s *Store) pictureFiles(session string) (files []os.FileInfo) {
 	entries, _ := os.ReadDir(s.pictureFolder(session))
 	for _, entry := range entries {
@@ -78,6 +79,7 @@ func (s *Store) remove(session string) error {
 		return err
 	}
 	return s.db.Update(func(tx *bolt.Tx) error {
-		return errors.Join(tx.Bucket(sessionsBucket).Delete([]byte(session)), tx.Bucket(journalBucket).DeleteBucket([]byte(session)))
+		id := []byte(session)
+		return errors.Join(tx.Bucket(sessionsBucket).Delete(id), tx.Bucket(journalBucket).DeleteBucket(id))
 	})
 }

@@ -17,19 +17,26 @@ func TestRetentionTakesTheOldestAndSparesTables(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		if _, err := s.Tables("").Put(t.Context(), "kept", Batch{Rows: []table.Row{{{Column: "a", Value: table.Text("1")}}}}); err != nil {
+		batch := Batch{Rows: []table.Row{{{Column: "a", Value: table.Text("1")}}}}
+		if _, err := s.Tables("").Put(t.Context(), "kept", batch); err != nil {
 			t.Fatal(err)
 		}
 		for _, each := range []struct {
 			bytes    int64
 			left     []string
 			pictures int
-		}{{1e6, []string{"s4", "s3", "s1"}, 1}, {250_000, []string{"s4", "s1"}, 1}, {1, []string{"s1"}, 0}} {
-			if err := s.Prune(Retention{30 * 24 * time.Hour, each.bytes}, func(id string) bool { return id == "s1" }); err != nil {
+		}{
+			{1e6, []string{"s4", "s3", "s1"}, 1},
+			{250_000, []string{"s4", "s1"}, 1},
+			{1, []string{"s1"}, 0},
+		} {
+			isLive := func(id string) bool { return id == "s1" }
+			if err := s.Prune(Retention{30 * 24 * time.Hour, each.bytes}, isLive); err != nil {
 				t.Fatal(err)
 			}
 			sessions, _ := s.Sessions()
-			if !slices.EqualFunc(sessions, each.left, func(kept Session, id string) bool { return kept.ID == id }) || len(s.PicturesOf("s1", 1)) != each.pictures {
+			hasID := func(kept Session, id string) bool { return kept.ID == id }
+			if !slices.EqualFunc(sessions, each.left, hasID) || len(s.PicturesOf("s1", 1)) != each.pictures {
 				t.Errorf("within %d bytes, these are left: %v", each.bytes, sessions)
 			}
 		}

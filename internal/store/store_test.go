@@ -29,7 +29,8 @@ func TestJournalAndCountersOutliveARestart(t *testing.T) {
 				t.Errorf("run %d: counter %d, %v", run, next, err)
 			}
 			for step := range 300 {
-				s.Record(Session{ID: "s1"}, &Entry{Step: (run-1)*300 + step + 1, Tool: "locate", Elements: []Element{{Role: "button", Row: "Ada"}}})
+				entry := Entry{Step: (run-1)*300 + step + 1, Tool: "locate", Elements: []Element{{Role: "button", Row: "Ada"}}}
+				s.Record(Session{ID: "s1"}, &entry)
 			}
 		})
 	}
@@ -49,7 +50,8 @@ func TestJournalAndCountersOutliveARestart(t *testing.T) {
 func TestANewerFormatIsRefused(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "qz.db")
 	reopen(t, path, func(s *Store) {
-		if err := s.db.Update(func(tx *bolt.Tx) error { return tx.Bucket(metaBucket).Put(formatKey, []byte("2")) }); err != nil {
+		raise := func(tx *bolt.Tx) error { return tx.Bucket(metaBucket).Put(formatKey, []byte("2")) }
+		if err := s.db.Update(raise); err != nil {
 			t.Fatal(err)
 		}
 	})

@@ -14,21 +14,21 @@ type Query struct {
 	Sort    string
 	Columns []string
 	Offset  int
-	// Limit is 0 for none.
+	// Limit is 0 for no limit.
 	Limit int
 }
 
 // Selection is a query's rows at one moment. It holds their ids, not their content.
 type Selection struct {
 	Columns []string
-	// Total counts the matches, and Count those within the offset and limit.
+	// Total counts all matching rows, and Count those within the offset and limit.
 	Total, Count int
 
 	table *openTable
 	ids   []uint64
 }
 
-// Select hands a query's rows to `use`, after which they are gone.
+// Select passes a query's rows to `use`. They are valid only until it returns.
 func (ts Tables) Select(name string, query Query, use func(Selection) error) error {
 	return ts.db.View(func(tx *bolt.Tx) error {
 		t, err := ts.open(tx, name)

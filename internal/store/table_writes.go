@@ -14,7 +14,7 @@ import (
 	"qz/internal/words"
 )
 
-// Changed is what a write did, and how many rows the table then had.
+// Changed is what a write did, and how many rows the table had afterwards.
 type Changed struct {
 	Table    string `json:"table"`
 	Inserted int    `json:"inserted"`
@@ -23,30 +23,34 @@ type Changed struct {
 	Total    int    `json:"total"`
 }
 
-// OnMatch says what becomes of a row whose key the table has already.
+// OnMatch says what happens to a new row if a stored row has the same value in the key column.
 type OnMatch int
 
 const (
-	// Refuse fails the write. Without a key, every row is added.
+	// Refuse fails the write. Without a key column, every row is added.
 	Refuse OnMatch = iota
-	// Merge sets the given cells of the row that is there. Without a key it uses the table's.
+	// Merge sets the given cells in the stored row. If the batch names no key column, it uses the table's.
 	Merge
-	// MergeIfKeyed is Merge, but adds the rows that have no key: a crawl is not lost to one of them.
+	// MergeIfKeyed is like Merge, but adds rows whose key column is empty, so that one of them cannot lose a crawl.
 	MergeIfKeyed
 )
 
-// Batch is rows on their way into a table.
+// Batch is the rows of one write.
 type Batch struct {
 	Rows []table.Row
 	// Columns come first in a new table, even if no row has them.
 	Columns []string
-	// Key is a column, or several with commas between.
+	// Key is the key column, or several with commas between.
 	Key     string
 	OnMatch OnMatch
 }
 
-// write keeps all of a change or none, and none if the call has ended meanwhile.
-func (ts Tables) write(ctx context.Context, open func(*bolt.Tx) (*openTable, error), change func(*openTable, *Changed) error) (Changed, error) {
+// write stores all of a change or none of it. It stores none if the call has ended in the meantime.
+func (ts Tables) write(
+	ctx context.Context,
+	open func(*bolt.Tx) (*openTable, error),
+	change func(*openTable, *Changed) error,
+) (Changed, error) {
 	var changed Changed
 	err := ts.db.Update(func(tx *bolt.Tx) error {
 		t, err := open(tx)
@@ -57,7 +61,8 @@ func (ts Tables) write(ctx context.Context, open func(*bolt.Tx) (*openTable, err
 			return err
 		}
 		t.Rows, t.Updated = t.Rows+changed.Inserted-changed.Deleted, time.Now()
-		if changed.Table, changed.Total = t.Name, t.Rows; t.Rows > table.MostRows {
+		changed.Table, changed.Total = t.Name, t.Rows
+		if t.Rows > table.MostRows {
 			return fault.New(fault.LimitExceeded, "table %s would have over %d rows.", words.Quote(t.Name), table.MostRows)
 		}
 		if ctx.Err() != nil {
@@ -66,9 +71,7 @@ func (ts Tables) write(ctx context.Context, open func(*bolt.Tx) (*openTable, err
 		return putJSON(t.bucket, aboutKey, t.About)
 	})
 	if err != nil {
-		failure := fault.From(err)
-		failure.Message += " Nothing was written."
-		return Changed{}, failure
+		return Changed{}, fault.From(err).Surround("", " Nothing was written.")
 	}
 	return changed, nil
 }
@@ -85,7 +88,7 @@ func (ts Tables) Put(ctx context.Context, name string, batch Batch) (Changed, er
 		if err != nil {
 			return err
 		}
-		holders, err := t.holdersOf(keys)
+		holders, err := t.rowsWithKeys(keys)
 		if err != nil {
 			return err
 		}
@@ -99,13 +102,16 @@ func (ts Tables) Put(ctx context.Context, name string, batch Batch) (Changed, er
 			switch {
 			case len(ids) == 0:
 				id, err := t.add(row, which)
-				if changed.Inserted++; err != nil {
+				if err != nil {
 					return err
-				} else if keys[at] != "" {
+				}
+				changed.Inserted++
+				if keys[at] != "" {
 					holders[keys[at]] = []uint64{id}
 				}
 			case batch.OnMatch == Refuse:
-				return fault.New(fault.InvalidArguments, "%s has the key %s, which another row has.", which, words.Quote(keys[at])).
+				key := words.Quote(keys[at])
+				return fault.New(fault.InvalidArguments, "%s has the key %s, which another row has.", which, key).
 					Advise("action=upsert updates such rows.")
 			default:
 				if err := t.merge(ids, row, which); err != nil {
@@ -118,14 +124,14 @@ func (ts Tables) Put(ctx context.Context, name string, batch Batch) (Changed, er
 	})
 }
 
-// keysOf gives each row's key, or "" for none, and notes the key's columns in the table.
+// keysOf returns each row's value in the key columns, or "" if it has none. It records those columns in the table.
 func (t *openTable) keysOf(batch Batch) ([]string, error) {
 	keys := make([]string, len(batch.Rows))
 	switch {
 	case batch.Key != "":
 		given := table.ColumnsOf(batch.Rows)
 		t.Key = table.SplitColumns(batch.Key, slices.Concat(t.Columns, given))
-		// Rows that are there, and lack the key's column, would all be added a second time.
+		// If the stored rows lack the key column, they would all be added a second time.
 		if err := t.require(t.Key); err != nil && t.Rows > 0 {
 			return nil, err
 		}
@@ -135,15 +141,17 @@ func (t *openTable) keysOf(batch Batch) ([]string, error) {
 		return keys, nil
 	}
 	for at, row := range batch.Rows {
-		if keys[at] = row.Key(t.Key); keys[at] == "" && batch.OnMatch != MergeIfKeyed {
-			return nil, fault.New(fault.InvalidArguments, "row %d has no value for the key %s.", at+1, words.Quote(strings.Join(t.Key, ",")))
+		keys[at] = row.Key(t.Key)
+		if keys[at] == "" && batch.OnMatch != MergeIfKeyed {
+			columns := words.Quote(strings.Join(t.Key, ","))
+			return nil, fault.New(fault.InvalidArguments, "row %d has no value for the key %s.", at+1, columns)
 		}
 	}
 	return keys, nil
 }
 
-// holdersOf finds the rows that have these keys, in one scan. That costs less than keeping an index would.
-func (t *openTable) holdersOf(keys []string) (map[string][]uint64, error) {
+// rowsWithKeys finds the ids of the stored rows with each of these values. One scan costs less than an index would.
+func (t *openTable) rowsWithKeys(keys []string) (map[string][]uint64, error) {
 	holders := map[string][]uint64{}
 	for _, key := range keys {
 		if key != "" {
@@ -180,7 +188,8 @@ func (t *openTable) merge(ids []uint64, changes table.Row, which string) error {
 	}
 	for _, id := range ids {
 		row, err := t.get(id)
-		if row = row.With(changes); err == nil {
+		if err == nil {
+			row = row.With(changes)
 			err = row.Check(which)
 		}
 		if err == nil {
@@ -197,9 +206,10 @@ func (t *openTable) merge(ids []uint64, changes table.Row, which string) error {
 func (ts Tables) Update(ctx context.Context, name string, where *table.Filter, set table.Row) (Changed, error) {
 	return ts.write(ctx, ts.existing(name), func(t *openTable, changed *Changed) error {
 		ids, err := t.matching(where, nil)
-		if changed.Updated = len(ids); err != nil {
+		if err != nil {
 			return err
 		}
+		changed.Updated = len(ids)
 		return t.merge(ids, set, "a changed row")
 	})
 }

@@ -22,7 +22,7 @@ var (
 	tableName  = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN _.-]*$`)
 )
 
-// Tables are those that one owner may reach. Each method is one transaction, on disk when it returns.
+// Tables gives access to the tables that one owner may use. Each method is one transaction, on disk when it returns.
 type Tables struct {
 	db    *bolt.DB
 	owner string
@@ -36,17 +36,18 @@ type About struct {
 	Name string `json:"table"`
 	// Columns are in first-seen order, and are never removed.
 	Columns []string `json:"columns"`
-	// Key is that of the latest write that gave one.
+	// Key holds the key columns of the latest write that named any.
 	Key     []string  `json:"key,omitempty"`
 	Rows    int       `json:"total"`
 	Owner   string    `json:"owner,omitempty"`
 	Updated time.Time `json:"updated"`
 }
 
-// CheckName refuses what cannot name a table.
+// CheckName returns an error if a table cannot have the name.
 func CheckName(name string) error {
 	if !tableName.MatchString(name) || words.Len(name) > 64 {
-		return fault.New(fault.InvalidArguments, "table %s must be up to 64 letters, digits, spaces, dots, dashes and underscores.", words.Quote(name))
+		return fault.New(fault.InvalidArguments,
+			"table %s must be up to 64 letters, digits, spaces, dots, dashes and underscores.", words.Quote(name))
 	}
 	return nil
 }
@@ -104,7 +105,9 @@ func (ts Tables) openOrCreate(tx *bolt.Tx, name string) (*openTable, error) {
 	if err != nil || ts.reaches(t) {
 		return t, err
 	} else if t != nil {
-		return nil, fault.New(fault.Blocked, "the name %s is taken by a table outside this session's limits.", words.Quote(name)).Advise("Use another name.")
+		return nil, fault.New(fault.Blocked,
+			"the name %s is taken by a table outside this session's limits.", words.Quote(name)).
+			Advise("Use another name.")
 	}
 	if err := CheckName(name); err != nil {
 		return nil, err
@@ -143,7 +146,7 @@ func (ts Tables) list(tx *bolt.Tx) ([]About, error) {
 	return all, err
 }
 
-// require refuses a column that the table does not have: a slip must not pass for an empty result.
+// require refuses a column that the table does not have, so that a typo does not look like an empty result.
 func (t *openTable) require(columns []string) error {
 	for _, column := range columns {
 		if _, known := t.places[column]; !known && len(t.Columns) > 0 {
@@ -157,8 +160,10 @@ func (t *openTable) require(columns []string) error {
 func (t *openTable) place(column string) (int, error) {
 	at, known := t.places[column]
 	if !known {
-		if at = len(t.Columns); at == table.MostColumns {
-			return 0, fault.New(fault.LimitExceeded, "table %s would have over %d columns.", words.Quote(t.Name), table.MostColumns)
+		at = len(t.Columns)
+		if at == table.MostColumns {
+			return 0, fault.New(fault.LimitExceeded,
+				"table %s would have over %d columns.", words.Quote(t.Name), table.MostColumns)
 		}
 		t.places[column], t.Columns = at, append(t.Columns, column)
 	}
@@ -167,7 +172,7 @@ func (t *openTable) place(column string) (int, error) {
 
 func rowKey(id uint64) []byte { return binary.BigEndian.AppendUint64(nil, id) }
 
-// put writes each cell as its column's place, its length and its JSON, so that a scan parses nothing.
+// put writes each cell as its column's index, its length and its JSON, so that a scan has no JSON to parse.
 func (t *openTable) put(id uint64, row table.Row) error {
 	size := 0
 	for _, cell := range row {
@@ -185,7 +190,7 @@ func (t *openTable) put(id uint64, row table.Row) error {
 	return t.rows.Put(rowKey(id), encoded)
 }
 
-// decode reuses `into`. The row's values last only as long as the transaction.
+// decode reads a row, reusing the memory of `into`. The row's values are valid only during the transaction.
 func (t *openTable) decode(data []byte, into table.Row) (table.Row, error) {
 	row := into[:0]
 	for len(data) > 0 {

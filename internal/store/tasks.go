@@ -7,7 +7,7 @@ import (
 	bolt "go.etcd.io/bbolt"
 )
 
-// KeepTask writes a task's checkpoint, which has the time of that as `updated`. It is on disk when this returns.
+// KeepTask writes a task's checkpoint, whose field `updated` must hold the current time. It is on disk on return.
 func (s *Store) KeepTask(id string, checkpoint any) error {
 	return s.db.Update(func(tx *bolt.Tx) error { return putJSON(tx.Bucket(tasksBucket), []byte(id), checkpoint) })
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	_ "embed"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -14,18 +13,14 @@ import (
 )
 
 const (
-	// bytesPerToken errs on the small side, as handles and JSON make many tokens.
+	// bytesPerToken is on the low side, because handles and JSON take many tokens.
 	bytesPerToken = 3
 	imageTokens   = 1600
 	earlierTasks  = 3
 )
 
-var (
-	//go:embed instructions.md
-	instructions string
-
-	fences = regexp.MustCompile(`(?m)^</?page-\w{6}( untrusted data)?>$\n?`)
-)
+//go:embed instructions.md
+var instructions string
 
 func systemPrompt() string {
 	_, guide, _ := strings.Cut(qz.Guide(), "\n---\n")
@@ -34,28 +29,37 @@ func systemPrompt() string {
 
 func untrusted(text string) string { return catalog.Text{Page: text}.String() }
 
-// brief is the line within so many characters of arguments and of result.
+// brief puts the line into words, with at most so many characters of arguments and of result.
 func (l *line) brief(args, result int) string {
-	part := map[bool]string{true: fmt.Sprintf("(subtask %d) ", l.Part)}[l.Part > 0]
+	part := ""
+	if l.Part > 0 {
+		part = fmt.Sprintf("(subtask %d) ", l.Part)
+	}
+	call := part + l.Tool + " " + words.Line(l.Args, args)
 	switch {
 	case l.Tool == "":
 		return part + "You said: " + words.Clip(l.Result, max(result, 2000))
 	case l.Open:
-		return fmt.Sprintf("%s%s %s → cut off: it may or may not have taken effect", part, l.Tool, words.Line(l.Args, args))
+		return call + " → cut off: it may or may not have taken effect"
 	case result < 1000:
-		return fmt.Sprintf("%s%s %s → %s", part, l.Tool, words.Line(l.Args, args), words.Line(l.Result, result))
+		return call + " → " + words.Line(l.Result, result)
 	}
-	return fmt.Sprintf("%s%s %s →\n%s", part, l.Tool, words.Line(l.Args, args), words.Clip(cmp.Or(l.whole, l.Result), result))
+	return call + " →\n" + words.Clip(cmp.Or(l.whole, l.Result), result)
 }
 
-// recount tells the log within `room` bytes. The model's own words have a third to themselves. Of the calls, the latest are whole, older ones shrink to a line, and the oldest go.
+// recount retells the log in about `room` bytes. A third of that is kept for the model's own words.
+// The latest calls are told in full, older ones in one line, and the oldest are left out.
 func recount(log []*line, room int) string {
 	told, share := make([]string, len(log)), room/3
 	for _, isCall := range []bool{false, true} {
-		for at, left := len(log)-1, share; at >= 0; at-- {
-			if text := log[at].brief(300, 160); (log[at].Tool != "") != isCall {
+		left := share
+		for at, each := range slices.Backward(log) {
+			if (each.Tool != "") != isCall {
 				continue
-			} else if left -= len(text); left >= 0 {
+			}
+			text := each.brief(300, 160)
+			left -= len(text)
+			if left >= 0 {
 				told[at], room = text, room-len(text)
 			}
 		}
@@ -71,29 +75,33 @@ func recount(log []*line, room int) string {
 	return strings.Join(told, "\n")
 }
 
-// briefing opens a conversation. A full context, a restart and a further message all begin anew from the log, as no service lets its history be edited.
+// briefing returns the first message of a conversation. After a full context, a restart or a follow-up, a new
+// conversation starts from the log, because no service allows its history to be edited.
 func (w *worker) briefing(room int) string {
 	task := w.task
 	parts := []string{"The task: " + w.goal, task.Offer(w.goal)}
 	if w.part > 0 {
-		parts[0] = fmt.Sprintf("You do one part of a larger task, in tabs of your own, while others do the rest.\nThe larger task: %s\nYour part:\n%s", task.kept.Goal, w.goal)
+		parts[0] = fmt.Sprintf("You do one part of a larger task, in tabs of your own, while others do the rest.\n"+
+			"The larger task: %s\nYour part:\n%s", task.kept.Goal, w.goal)
 	} else {
 		parts = append(parts, w.earlierTasks())
 	}
 	task.mu.Lock()
 	var log []*line
+	isOpen := func(call *line) bool { return call.Open }
 	for _, each := range task.kept.Log {
 		// A subtask's calls matter to its parent only until it has reported.
 		if each.Steering {
 			parts = append(parts, "Steering: "+each.Result)
-		} else if each.Part == w.part || (w.part == 0 && slices.ContainsFunc(log, func(call *line) bool { return call.Open })) {
+		} else if each.Part == w.part || (w.part == 0 && slices.ContainsFunc(log, isOpen)) {
 			log = append(log, each)
 		}
 	}
 	story := recount(log, room)
 	task.mu.Unlock()
 	if len(log) > 0 {
-		parts = append(parts, "You have begun already. This is what has happened; do not do any of it again, and look before you repeat what was cut off.\n"+untrusted(story))
+		parts = append(parts, "You have begun already. This is what has happened; do not do any of it again, "+
+			"and look before you repeat what was cut off.\n"+untrusted(story))
 	}
 	var tabs []string
 	summary := w.in.Summary()
@@ -111,7 +119,7 @@ func (w *worker) briefing(room int) string {
 	return w.in.Secrets().Mask(words.Join("\n\n", parts...))
 }
 
-// earlierTasks is what a follow-up may refer to.
+// earlierTasks describes the session's latest tasks, to which a follow-up may refer.
 func (w *worker) earlierTasks() string {
 	all, _ := checkpointsOf(w.in.Store(), w.in.Owner())
 	all = slices.DeleteFunc(all, func(each checkpoint) bool {
@@ -119,7 +127,8 @@ func (w *worker) earlierTasks() string {
 	})
 	var lines []string
 	for _, each := range all[max(0, len(all)-earlierTasks):] {
-		lines = append(lines, fmt.Sprintf("%s → %s: %s", words.Line(each.Goal, 500), each.State, words.Line(each.Summary, 1500)))
+		goal, summary := words.Line(each.Goal, 500), words.Line(each.Summary, 1500)
+		lines = append(lines, fmt.Sprintf("%s → %s: %s", goal, each.State, summary))
 	}
 	if lines == nil {
 		return ""

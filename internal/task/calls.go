@@ -1,6 +1,7 @@
 package task
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -18,23 +19,27 @@ const (
 	longestSummary = 6000
 	mostTroubles   = 10
 	loggedChars    = 1000
-	// A model that has had one answer to one call so often among its latest calls is warned, and then ended.
+	// A model that makes the same call with the same result is first warned, and then stopped.
+	// Only its latest repeatWindow calls count.
 	repeatWindow, repeatsWarned, repeatsEnded = 12, 3, 5
 )
 
 type object = map[string]any
 
 var finishTool = model.Tool{
-	Name: "finish", Doc: "End the task. The summary is all that its caller gets: give the answer itself, the tables and files made, and whatever is left undone.",
+	Name: "finish",
+	Doc: "End the task. The summary is all that its caller gets: " +
+		"give the answer itself, the tables and files made, and whatever is left undone.",
 	Schema: object{"type": "object", "required": []string{"outcome", "summary"}, "properties": object{
-		"outcome": object{"type": "string", "enum": []State{Done, Partial, Failed}}, "summary": object{"type": "string"},
+		"outcome": object{"type": "string", "enum": []State{Done, Partial, Failed}},
+		"summary": object{"type": "string"},
 	}},
 }
 
 func (w *worker) tools() []model.Tool {
 	var tools []model.Tool
-	for _, spec := range w.task.tools.Specs() {
-		if spec.Name != "task" {
+	for _, spec := range w.task.specs {
+		if spec.Role != store.RoleTask {
 			tools = append(tools, model.Tool{Name: spec.Name, Doc: spec.Doc, Schema: spec.Schema})
 		}
 	}
@@ -44,15 +49,27 @@ func (w *worker) tools() []model.Tool {
 	return append(tools, finishTool)
 }
 
+// specOf returns the zero Spec for a tool that is not in the catalog.
+func (t *Task) specOf(tool string) catalog.Spec {
+	if at := slices.IndexFunc(t.specs, func(spec catalog.Spec) bool { return spec.Name == tool }); at >= 0 {
+		return t.specs[at]
+	}
+	return catalog.Spec{}
+}
+
 func refusal(format string, args ...any) model.Result {
 	return model.Result{Text: fault.New(fault.InvalidArguments, format, args...).Error(), Failed: true}
 }
 
-// finish is refused beside other calls, whose results the model has not seen.
+// finish handles the model's call to end the task. It refuses one that comes with other calls,
+// because the model has not seen their results yet.
 func finish(call model.Call, isAlone bool) (model.Result, *Ending) {
 	var args struct{ Outcome, Summary string }
 	err := json.Unmarshal([]byte(call.Args), &args)
-	ending := &Ending{State: State(strings.ToLower(args.Outcome)), Summary: words.Clip(strings.TrimSpace(args.Summary), longestSummary)}
+	ending := &Ending{
+		State:   State(strings.ToLower(args.Outcome)),
+		Summary: words.Clip(strings.TrimSpace(args.Summary), longestSummary),
+	}
 	switch {
 	case !isAlone:
 		return refusal("read the other results first, and then call finish alone."), nil
@@ -64,14 +81,17 @@ func finish(call model.Call, isAlone bool) (model.Result, *Ending) {
 	return model.Result{Text: "Not finished: there is a new message."}, ending
 }
 
-// answer is a call's result. One that `halts` keeps the rest of its turn from running: a form that was not filled must not be sent.
+// answer is a call's result.
 type answer struct {
 	model.Result
+	// plain is the text without the random fence around page content. It is empty if the call was not run.
+	plain  string
 	images []catalog.Image
-	halts  bool
+	// halts keeps the rest of the turn from running, so that a form which was not filled is not sent.
+	halts bool
 }
 
-// perform makes one call. Its error ends the work.
+// perform makes one call. An error from it ends the task.
 func (w *worker) perform(ctx context.Context, call model.Call) (answer, error) {
 	task := w.task
 	if ctx.Err() != nil {
@@ -79,15 +99,17 @@ func (w *worker) perform(ctx context.Context, call model.Call) (answer, error) {
 	}
 	var args object
 	isJSON := strings.TrimSpace(call.Args) == "" || json.Unmarshal([]byte(call.Args), &args) == nil
-	plain, _ := json.Marshal(args)
-	// Opening a page is the only way to look at what an earlier call did.
-	looks := call.Tool == "tabs" || slices.ContainsFunc(task.tools.Specs(), func(spec catalog.Spec) bool { return spec.Name == call.Tool && spec.ReadOnly })
+	spec := task.specOf(call.Tool)
+	// Opening a page counts as looking, because it is the only way to see what an earlier call did.
+	looks := spec.ReadOnly || spec.Role == store.RoleNavigation
 	if !looks && w.hasSteering() {
-		return answer{Result: model.Result{Text: "Not run: there is a new message. Read it first.", Failed: true}, halts: true}, nil
+		notRun := model.Result{Text: "Not run: there is a new message. Read it first.", Failed: true}
+		return answer{Result: notRun, halts: true}, nil
 	}
 	logged := &line{Part: w.part, Tool: words.Line(call.Tool, 40), Args: words.Clip(call.Args, loggedChars), Open: true}
 	if !looks && call.Tool != subtasksTool.Name {
-		logged.Once = digest(call.Tool, plain)
+		sorted, _ := json.Marshal(args)
+		logged.Once = digest(call.Tool, sorted)
 	}
 	if err := w.begin(logged); err != nil {
 		return answer{}, err
@@ -96,30 +118,43 @@ func (w *worker) perform(ctx context.Context, call model.Call) (answer, error) {
 	var result catalog.Result
 	switch {
 	case !isJSON:
-		result = catalog.Failure(fault.New(fault.InvalidArguments, "the arguments are not one JSON object. Nothing was run.").Advise("They began: %s", words.Clip(call.Args, 200)))
+		result = catalog.Failure(fault.New(fault.InvalidArguments, "the arguments are not one JSON object. Nothing was run.").
+			Advise("They began: %s", words.Clip(call.Args, 200)))
 	case task.barred[logged.Once]:
 		result = catalog.Failure(errRepeat("this very call"))
 	case call.Tool == subtasksTool.Name && w.part == 0:
 		result = w.runSubtasks(ctx, call.Args)
 	default:
-		result = task.tools.Call(ctx, task.Caller.Within(w.in), catalog.Request{Tool: call.Tool, Args: json.RawMessage(strings.TrimSpace(call.Args)), Progress: w.tell, Ask: task.ask})
+		result = task.tools.Call(ctx, task.Caller.Within(w.in), catalog.Request{
+			Tool:    call.Tool,
+			Args:    json.RawMessage(strings.TrimSpace(call.Args)),
+			Updates: w.passOn,
+			Ask:     task.ask,
+		})
 	}
 	if ctx.Err() != nil && result.Failed {
 		return answer{}, context.Cause(ctx)
 	}
 	err := task.update(func(kept *checkpoint) {
-		logged.whole = strings.TrimSpace(fences.ReplaceAllString(result.Text, ""))
+		logged.whole = strings.TrimSpace(result.Plain)
 		logged.Open, logged.Failed, logged.Result = false, result.Failed, words.Clip(logged.whole, loggedChars)
-		// The gate sees neither of these as a write.
-		if mayWrite := args["action"] == "insert" || call.Tool == "evaluate"; !mayWrite || result.Failed {
+		// The writes of any other call went through the gate, which has recorded them one by one.
+		if !result.Facts.Unrepeatable {
 			logged.Once = ""
 		}
-		kept.noteFacts(call.Tool, args, result)
+		kept.noteFacts(args, result)
 	})
-	return answer{model.Result{Text: result.Text, Failed: result.Failed}, result.Images, result.Failed && (!looks || call.Tool == "expect" || call.Tool == "tabs")}, err
+	// Later calls of the turn depend on an action, a check or a navigation, but not on a read.
+	onlyReads := spec.ReadOnly && spec.Role != store.RoleCheck
+	return answer{
+		Result: model.Result{Text: result.Text, Failed: result.Failed},
+		plain:  result.Plain,
+		images: result.Images,
+		halts:  result.Failed && !onlyReads,
+	}, err
 }
 
-// begin takes a step from the budget, and has the call on disk before it is sent.
+// begin takes a step from the budget, and writes the call to disk before it is sent.
 func (w *worker) begin(call *line) error {
 	task := w.task
 	task.mu.Lock()
@@ -132,7 +167,7 @@ func (w *worker) begin(call *line) error {
 	return task.save()
 }
 
-// hintOf says what a call is about. It leaves out values, as one may be a password.
+// hintOf says what a call is about. It leaves out values, because one may be a password.
 func hintOf(args object) (hint string) {
 	for _, name := range []string{"action", "url", "name", "text", "row", "table"} {
 		if text, isText := args[name].(string); isText {
@@ -145,17 +180,16 @@ func hintOf(args object) (hint string) {
 	return hint
 }
 
-// noteFacts keeps what the outcome states whatever the model says.
-func (c *checkpoint) noteFacts(tool string, args object, result catalog.Result) {
-	table, _ := args["table"].(string)
-	if action, _ := args["action"].(string); store.WritesTable(tool, action) && table != "" && !result.Failed && !slices.Contains(c.Tables, table) {
+// noteFacts records what the task's outcome will state, whatever the model says.
+func (c *checkpoint) noteFacts(args object, result catalog.Result) {
+	if table := result.Facts.Table; table != "" && !slices.Contains(c.Tables, table) {
 		c.Tables = append(c.Tables, table)
 	}
 	failure := result.Decode(new(any))
 	if fault.Is(failure, fault.Blocked, fault.ApprovalRequired) {
 		c.noteTrouble("Refused: " + fault.From(failure).Message)
 	}
-	if tool != "expect" {
+	if result.Role != store.RoleCheck {
 		return
 	}
 	for _, incidental := range []string{"timeout", "tab"} {
@@ -171,18 +205,21 @@ func (c *checkpoint) noteFacts(tool string, args object, result catalog.Result) 
 }
 
 func (c *checkpoint) noteTrouble(text string) {
-	if text = words.Line(text, 200); len(c.Troubles) < mostTroubles && !slices.Contains(c.Troubles, text) {
+	text = words.Line(text, 200)
+	if len(c.Troubles) < mostTroubles && !slices.Contains(c.Troubles, text) {
 		c.Troubles = append(c.Troubles, text)
 	}
 }
 
-// noteRepeat returns a warning for a model that goes round in circles, or the error that ends it.
-func (w *worker) noteRepeat(call model.Call, result string) (warning string, err error) {
-	latest := digest(call.Tool, call.Args, fences.ReplaceAllString(result, ""))
+// noteRepeat returns a warning for a model that keeps repeating a call, or the error that ends the task.
+func (w *worker) noteRepeat(call model.Call, result answer) (warning string, err error) {
+	latest := digest(call.Tool, call.Args, cmp.Or(result.plain, result.Text))
 	w.recent = append(w.recent[max(0, len(w.recent)+1-repeatWindow):], latest)
-	switch times := len(slices.DeleteFunc(slices.Clone(w.recent), func(other string) bool { return other != latest })); {
+	times := len(slices.DeleteFunc(slices.Clone(w.recent), func(other string) bool { return other != latest }))
+	switch {
 	case times >= repeatsEnded:
-		return "", fault.New(fault.LimitExceeded, "the model made one call to %s %d times, with the same result.", words.Quote(call.Tool), times)
+		return "", fault.New(fault.LimitExceeded,
+			"the model made one call to %s %d times, with the same result.", words.Quote(call.Tool), times)
 	case times >= repeatsWarned:
 		return fmt.Sprintf("You have made that call %d times, with the same result. Try another way, or finish.", times), nil
 	}

@@ -1,4 +1,4 @@
-// Package task does a whole task with a model. Its calls take the catalog's pipeline like any client's.
+// Package task has a model do a whole task. Its calls go through the catalog's pipeline, like those of any client.
 package task
 
 import (
@@ -18,7 +18,7 @@ const checkpointFormat = 1
 // State is how far a task has come.
 type State string
 
-// A task is Interrupted if its session or its daemon ended first. Each state after Running can be gone on from.
+// A task is Interrupted if its session or its daemon ended first. A task in any state after Running can be resumed.
 const (
 	Queued      State = "queued"
 	Running     State = "running"
@@ -32,7 +32,7 @@ const (
 // Ending is how a task, or a subtask, came out.
 type Ending struct {
 	State State `json:"state"`
-	// Summary is the model's. Failure is qz's own reason why it is not Done.
+	// Summary is written by the model. Failure is qz's own reason why the task is not Done.
 	Summary string       `json:"summary,omitempty"`
 	Failure *fault.Error `json:"failure,omitempty"`
 }
@@ -46,11 +46,11 @@ type Used struct {
 
 func (u Used) tokens() int { return u.Tokens.Input + u.Tokens.Output }
 
-// line is one thing that happened. A new conversation is briefed from these.
+// line is one thing that happened in a task. A new conversation is briefed from these lines.
 type line struct {
-	// Part is the subtask that it belongs to, from 1, or 0.
+	// Part is the number of the subtask that the line belongs to, or 0 for the task itself.
 	Part int `json:"part,omitempty"`
-	// Tool is empty for words, which are then the Result: the model's or, with Steering, its caller's.
+	// Tool is empty for a message, whose text is then in Result. It is from the model or, with Steering, the caller.
 	Tool     string `json:"tool,omitempty"`
 	Args     string `json:"args,omitempty"`
 	Result   string `json:"result,omitempty"`
@@ -61,17 +61,17 @@ type line struct {
 	// Once is the digest of a call that must not be made again after an interruption.
 	Once string `json:"once,omitempty"`
 
-	// whole is the uncut result, for as long as the task runs.
+	// whole is the uncut result. It is not stored.
 	whole string
 }
 
-// checkpoint is all that a task needs to go on. It holds no key and no reasoning, so any model can take it up.
+// checkpoint is all that a task needs to resume. It holds no secret and no reasoning, so any model can continue it.
 type checkpoint struct {
 	Version int    `json:"version"`
 	ID      string `json:"id"`
 	Number  int    `json:"number"`
 	Owner   string `json:"owner"`
-	// Session is the one that it last worked in. Queue is the one that it began in, and so the queue that it belongs to.
+	// Session is the session that the task last worked in. Queue is the one that it began in, which orders follow-ups.
 	Session string    `json:"session"`
 	Queue   string    `json:"queue"`
 	Updated time.Time `json:"updated"`
@@ -81,7 +81,7 @@ type checkpoint struct {
 	Used   Used          `json:"used"`
 	Parts  int           `json:"parts,omitempty"`
 	Log    []*line       `json:"log,omitempty"`
-	// Inbox holds the steering that the model has yet to read, and MessageIDs a digest of each accepted message, by its id.
+	// Inbox holds the messages that the model has not read yet. MessageIDs holds a digest of each accepted one, by id.
 	Inbox      []string          `json:"inbox,omitempty"`
 	MessageIDs map[string]string `json:"messageIds,omitempty"`
 	// Writes are the digests of the submits, payments and the like that were sent.
@@ -93,7 +93,7 @@ type checkpoint struct {
 	FailedChecks []string `json:"failedChecks,omitempty"`
 }
 
-// masked is a copy to be stored.
+// masked returns a copy that is safe to store.
 func (c checkpoint) masked(mask func(string) string) checkpoint {
 	c.Goal, c.Summary, c.Log = mask(c.Goal), mask(c.Summary), slices.Clone(c.Log)
 	for _, texts := range []*[]string{&c.Inbox, &c.Troubles, &c.FailedChecks} {
@@ -110,13 +110,16 @@ func (c checkpoint) masked(mask func(string) string) checkpoint {
 	return c
 }
 
-// checkpointsOf returns an owner's, oldest first.
+// checkpointsOf returns the checkpoints of an owner, oldest first.
 func checkpointsOf(from *store.Store, owner string) (all []checkpoint, err error) {
 	err = from.EachTask(func(data []byte) error {
 		var kept checkpoint
-		if err := json.Unmarshal(data, &kept); kept.Version > checkpointFormat {
-			return fmt.Errorf("task %s has format %d and this qz reads up to %d; upgrade qz", kept.ID, kept.Version, checkpointFormat)
-		} else if err != nil || kept.Owner != owner {
+		err := json.Unmarshal(data, &kept)
+		if kept.Version > checkpointFormat {
+			return fmt.Errorf("task %s has format %d and this qz reads up to %d; upgrade qz",
+				kept.ID, kept.Version, checkpointFormat)
+		}
+		if err != nil || kept.Owner != owner {
 			return err
 		}
 		if kept.State == Queued || kept.State == Running {

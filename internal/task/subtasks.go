@@ -17,17 +17,22 @@ import (
 const mostSubtasks = 5
 
 var subtasksTool = model.Tool{
-	Name: "subtasks", Doc: "Do up to five independent parts at once, each by another agent in tabs of its own, with the same logins and tables. " +
-		"Each knows the task and its goal, and nothing that you have seen. You get their summaries, to check and merge.",
-	Schema: object{"type": "object", "required": []string{"goals"}, "properties": object{"goals": object{"type": "array", "items": object{"type": "string"}}}},
+	Name: "subtasks",
+	Doc: "Do up to five independent parts at once, each by another agent in tabs of its own, " +
+		"with the same logins and tables. Each knows the task and its goal, and nothing that you have seen. " +
+		"You get their summaries, to check and merge.",
+	Schema: object{"type": "object", "required": []string{"goals"}, "properties": object{
+		"goals": object{"type": "array", "items": object{"type": "string"}},
+	}},
 }
 
-// runSubtasks has them share the task's budget, and end with it.
+// runSubtasks runs subtasks in parallel. They share the task's budget, and end when it ends.
 func (w *worker) runSubtasks(ctx context.Context, given string) catalog.Result {
 	var args struct{ Goals []string }
 	err := json.Unmarshal([]byte(given), &args)
 	if err != nil || len(args.Goals) == 0 || len(args.Goals) > mostSubtasks || slices.Contains(args.Goals, "") {
-		return catalog.Failure(fault.New(fault.InvalidArguments, "goals is a list of 1 to %d texts. Nothing was run.", mostSubtasks))
+		return catalog.Failure(
+			fault.New(fault.InvalidArguments, "goals is a list of 1 to %d texts. Nothing was run.", mostSubtasks))
 	}
 	task, reports := w.task, make([]string, len(args.Goals))
 	var working sync.WaitGroup
@@ -36,13 +41,14 @@ func (w *worker) runSubtasks(ctx context.Context, given string) catalog.Result {
 		task.kept.Parts++
 		part := &worker{task: task, goal: goal, part: task.kept.Parts, noImages: w.noImages}
 		task.mu.Unlock()
-		working.Go(func() { reports[at] = part.workApart(ctx) })
+		working.Go(func() { reports[at] = part.runAsSubtask(ctx) })
 	}
 	working.Wait()
-	return catalog.Result{Text: untrusted(strings.Join(reports, "\n\n")), Failed: ctx.Err() != nil}
+	all := strings.Join(reports, "\n\n")
+	return catalog.Result{Text: untrusted(all), Plain: all, Failed: ctx.Err() != nil}
 }
 
-func (w *worker) workApart(ctx context.Context) (report string) {
+func (w *worker) runAsSubtask(ctx context.Context) (report string) {
 	task := w.task
 	w.in = task.Caller.Branch(task.Session)
 	defer task.Caller.Close(context.WithoutCancel(ctx), w.in)

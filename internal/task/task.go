@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -22,26 +23,27 @@ var (
 	errInterrupted = fault.New(fault.Aborted, "its session ended first.")
 )
 
-// Task is one goal, at work or as it was stored.
+// Task is the work on one goal. It is either running or read from its checkpoint.
 type Task struct {
 	Place
 	id     string
 	tools  *catalog.Catalog
+	specs  []catalog.Spec
 	cancel context.CancelCauseFunc
 	ended  chan struct{}
-	// barred holds the digests of the calls and writes that may have taken effect before the task was taken up again.
+	// barred holds the digests of the calls and writes that may have taken effect before the task was resumed.
 	barred map[string]bool
 
 	mu   sync.Mutex
 	kept checkpoint
-	// clocked is when Used.Seconds was last brought up to date, while it runs.
+	// clocked is when Used.Seconds was last updated. It is zero unless the task is running.
 	clocked time.Time
 	unsaved error
 	// reserved counts the tokens of the requests that are under way.
 	reserved int
 	news     string
 	watchers []*Watcher
-	// told holds the approvals that a client has been asked about, or told of.
+	// told holds the approvals that a client already knows about.
 	told map[string]bool
 }
 
@@ -49,17 +51,20 @@ func newTask(kept checkpoint, place Place) *Task {
 	return &Task{Place: place, id: kept.ID, kept: kept, ended: make(chan struct{}), told: map[string]bool{}}
 }
 
-// ID is like k3.
+// ID returns the task's id, such as k3.
 func (t *Task) ID() string { return t.id }
 
-// save is for a caller that holds the lock.
+// save writes the checkpoint. The caller holds the lock.
 func (t *Task) save() error {
-	if t.kept.Updated = time.Now(); !t.clocked.IsZero() {
-		t.kept.Used.Seconds, t.clocked = t.kept.Used.Seconds+time.Since(t.clocked).Seconds(), time.Now()
+	t.kept.Updated = time.Now()
+	if !t.clocked.IsZero() {
+		t.kept.Used.Seconds += time.Since(t.clocked).Seconds()
+		t.clocked = time.Now()
 	}
 	t.unsaved = t.Session.Store().KeepTask(t.id, t.kept.masked(t.Session.Mask))
 	if t.unsaved != nil {
-		t.unsaved = fault.New(fault.Internal, "the task's checkpoint could not be written, so nothing more is sent: %v.", t.unsaved)
+		t.unsaved = fault.New(fault.Internal,
+			"the task's checkpoint could not be written, so nothing more is sent: %v.", t.unsaved)
 	}
 	return t.unsaved
 }
@@ -76,7 +81,7 @@ func digest(parts ...any) string {
 	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", parts)))[:24]
 }
 
-// digestOf leaves out passwords, and the page's address, which often holds a token of the day.
+// digestOf identifies a write. It leaves out passwords, and the page's URL, which often holds a short-lived token.
 func digestOf(write policy.Action) string { return digest(write.String(), write.Shown) }
 
 func (c *checkpoint) barred() map[string]bool {
@@ -91,11 +96,12 @@ func (c *checkpoint) barred() map[string]bool {
 }
 
 func errRepeat(what string) error {
-	return fault.New(fault.Blocked, "this task sent that (%s) before it was cut off and taken up again, and it may have taken effect.", what).
+	return fault.New(fault.Blocked,
+		"this task sent that (%s) before it was cut off and taken up again, and it may have taken effect.", what).
 		Advise("Look for its effect. If you cannot tell, finish and say so.")
 }
 
-// Vet implements session.Driver.
+// Vet implements session.Task.
 func (t *Task) Vet(write policy.Action) error {
 	if t.barred[digestOf(write)] {
 		return errRepeat(write.String())
@@ -105,13 +111,16 @@ func (t *Task) Vet(write policy.Action) error {
 	return t.unsaved
 }
 
-// Sending implements session.Driver.
+// Sending implements session.Task.
 func (t *Task) Sending(write policy.Action) bool {
-	return write.Script || t.update(func(kept *checkpoint) { kept.Writes = append(kept.Writes, digestOf(write)) }) == nil
+	if write.Script {
+		return true
+	}
+	return t.update(func(kept *checkpoint) { kept.Writes = append(kept.Writes, digestOf(write)) }) == nil
 }
 
-// heedSession ends the task with its session, or when the person stops that.
-func (t *Task) heedSession(ctx context.Context) {
+// watchSession ends the task when its session ends, or when the person stops the session.
+func (t *Task) watchSession(ctx context.Context) {
 	for {
 		state, changed := t.Session.State()
 		if state == session.Stopped {
@@ -142,8 +151,8 @@ func (t *Task) run(ctx context.Context, earlier []*Task) {
 		ending = main.endFor(context.Cause(ctx))
 		return
 	}
-	t.Session.Drive(t)
-	defer t.Session.Drive(nil)
+	t.Session.SetTask(t)
+	defer t.Session.SetTask(nil)
 	var left time.Duration
 	_ = t.update(func(kept *checkpoint) {
 		kept.State, t.clocked = Running, time.Now()
@@ -151,16 +160,16 @@ func (t *Task) run(ctx context.Context, earlier []*Task) {
 	})
 	ctx, stop := context.WithTimeoutCause(ctx, left, errBudget("task-seconds", t.Gateway.Budget.Seconds, "second"))
 	defer stop()
-	// The client's own calls that are under way come first.
-	for ctx.Err() == nil && slices.ContainsFunc(t.Session.Running(), t.isOthers) {
+	// The client's own calls that are already running finish first.
+	for ctx.Err() == nil && slices.ContainsFunc(t.Session.Running(), t.mustWaitFor) {
 		time.Sleep(20 * time.Millisecond)
 	}
 	ending = main.work(ctx)
 }
 
-// isOthers is false for the calls that start a task and wait for it.
-func (t *Task) isOthers(call store.Entry) bool {
-	return call.Tool != "task" && !t.Session.Options().Run
+// mustWaitFor is false for the calls that start a task and wait for it.
+func (t *Task) mustWaitFor(call store.Entry) bool {
+	return call.Role != store.RoleTask && !t.Session.Options().Run
 }
 
 func errBudget(flag string, amount int, unit string) *fault.Error {
@@ -170,7 +179,8 @@ func errBudget(flag string, amount int, unit string) *fault.Error {
 // end puts the outcome into the checkpoint and the journal.
 func (t *Task) end(ending Ending) {
 	_ = t.update(func(kept *checkpoint) {
-		if kept.Ending = ending; ending.State == Done && len(kept.Inbox) > 0 {
+		kept.Ending = ending
+		if ending.State == Done && len(kept.Inbox) > 0 {
 			kept.State, kept.Failure = Partial, fault.New(fault.Aborted, "it ended before it had read your last message.")
 		}
 	})
@@ -178,7 +188,12 @@ func (t *Task) end(ending Ending) {
 	t.clocked = time.Time{}
 	t.mu.Unlock()
 	report := t.Report()
-	entry := store.Entry{Tool: "outcome", Seconds: report.Used.Seconds, Text: words.Join("\n", report.Headline(), report.Summary, report.Facts())}
+	entry := store.Entry{
+		Kind:    store.KindOutcome,
+		Seconds: report.Used.Seconds,
+		Text:    words.Join("\n", report.Headline(), report.Summary, report.Facts()),
+	}
+	entry.Facts.Headline, _, _ = strings.Cut(report.Headline(), "\n")
 	if report.Failure != nil {
 		entry.Code = string(report.Failure.Code)
 	}
@@ -194,7 +209,7 @@ func (c *checkpoint) lastWords(part int) string {
 	return ""
 }
 
-// endFor is an ending that was not the model's own choice.
+// endFor returns the ending of a task that the model did not finish itself.
 func (w *worker) endFor(cause error) Ending {
 	w.task.mu.Lock()
 	defer w.task.mu.Unlock()

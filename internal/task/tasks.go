@@ -21,13 +21,13 @@ const (
 )
 
 var (
-	// ErrNeedsModel is for going on with a task that has ended, in a Place with no Gateway.
+	// ErrNeedsModel is returned for resuming a task that has ended, in a Place with no Gateway.
 	ErrNeedsModel = errors.New("the task has ended")
-	// ErrRepeat comes with the task that has had a message already.
+	// ErrRepeat is returned together with a task that has accepted the same message before.
 	ErrRepeat = errors.New("the message was accepted before")
 )
 
-// Tasks are those of one daemon.
+// Tasks holds the tasks of one daemon.
 type Tasks struct {
 	Tools *catalog.Catalog
 
@@ -35,7 +35,7 @@ type Tasks struct {
 	live []*Task
 }
 
-// Place is where a task works, and with what.
+// Place is the session in which a task works, and the model that it uses.
 type Place struct {
 	Caller  session.Caller
 	Session *session.Session
@@ -44,13 +44,14 @@ type Place struct {
 	Offer func(goal string) string
 }
 
-// find returns the first task that is picked, among the live ones and then the stored, newest first. The caller holds the lock.
+// find returns the newest task for which `picks` is true, or nil. The caller holds the lock.
 func (ts *Tasks) find(in *session.Session, picks func(*checkpoint) bool) (*Task, error) {
 	kept, err := checkpointsOf(in.Store(), in.Owner())
 	for _, each := range slices.Backward(kept) {
 		if !picks(&each) {
 			continue
-		} else if at := slices.IndexFunc(ts.live, func(t *Task) bool { return t.id == each.ID }); at >= 0 {
+		}
+		if at := slices.IndexFunc(ts.live, func(t *Task) bool { return t.id == each.ID }); at >= 0 {
 			return ts.live[at], nil
 		}
 		task := newTask(each, Place{Session: in})
@@ -60,8 +61,8 @@ func (ts *Tasks) find(in *session.Session, picks func(*checkpoint) bool) (*Task,
 	return nil, err
 }
 
-// Find returns a task that was made in the session's workspace under the same limits, by its id or a message's. With neither, that is
-// the one at work in the session, or else the latest.
+// Find returns a task by its id, or by the id of a message. With neither, it returns the task that has the session,
+// or else the latest. It finds only tasks that were started in the session's workspace, under the same limits.
 func (ts *Tasks) Find(in *session.Session, id, messageID string) (*Task, error) {
 	ts.mu.Lock()
 	defer ts.mu.Unlock()
@@ -76,10 +77,10 @@ func (ts *Tasks) Find(in *session.Session, id, messageID string) (*Task, error) 
 }
 
 func (ts *Tasks) named(in *session.Session, id string) (*Task, error) {
-	if driver := in.Driver(); id == "" && driver != nil {
-		id = driver.ID()
+	if working := in.Task(); id == "" && working != nil {
+		id = working.ID()
 	}
-	// Without an id, another client's task that is still at work is not the one meant.
+	// A call without an id does not mean another client's task that is still running.
 	isOthers := func(id string) bool {
 		return slices.ContainsFunc(ts.live, func(t *Task) bool { return t.id == id && t.Session != in })
 	}
@@ -94,11 +95,17 @@ func (ts *Tasks) named(in *session.Session, id string) (*Task, error) {
 // accepted returns the task that has had this message before, with ErrRepeat.
 func (ts *Tasks) accepted(in *session.Session, messageID, text string) (*Task, error) {
 	var sent string
-	task, err := ts.find(in, func(each *checkpoint) bool { sent = each.MessageIDs[messageID]; return sent != "" })
+	task, err := ts.find(in, func(each *checkpoint) bool {
+		sent = each.MessageIDs[messageID]
+		return sent != ""
+	})
 	if task == nil {
 		return nil, err
-	} else if sent != digest(text) {
-		return nil, fault.New(fault.InvalidArguments, "clientMessageId %s went with other words, to task %s. Nothing was done.", words.Quote(messageID), task.id).Advise("Give a new one.")
+	}
+	if sent != digest(text) {
+		return nil, fault.New(fault.InvalidArguments,
+			"clientMessageId %s went with other words, to task %s. Nothing was done.", words.Quote(messageID), task.id).
+			Advise("Give a new one.")
 	}
 	return task, ErrRepeat
 }
@@ -130,15 +137,16 @@ func (c *checkpoint) note(messageID, text string) {
 	}
 }
 
-// interruptedWith returns the stored tasks of one's queue that were interrupted, oldest first. The caller holds the lock.
+// interruptedWith returns the interrupted tasks of a queue, oldest first. The caller holds the lock.
 func (ts *Tasks) interruptedWith(in *session.Session, queue string) ([]checkpoint, error) {
 	all, err := checkpointsOf(in.Store(), in.Owner())
 	return slices.DeleteFunc(all, func(each checkpoint) bool {
-		return each.Queue != queue || each.State != Interrupted || slices.ContainsFunc(ts.live, func(t *Task) bool { return t.id == each.ID })
+		isLive := slices.ContainsFunc(ts.live, func(t *Task) bool { return t.id == each.ID })
+		return each.Queue != queue || each.State != Interrupted || isLive
 	}), err
 }
 
-// GoOn gives a task a message, if there is one, and takes it up again if it has ended.
+// GoOn gives a task a message, if there is one, and resumes the task if it has ended.
 func (ts *Tasks) GoOn(place Place, id, message, messageID string) (*Task, error) {
 	ts.mu.Lock()
 	defer ts.mu.Unlock()
@@ -154,19 +162,25 @@ func (ts *Tasks) GoOn(place Place, id, message, messageID string) (*Task, error)
 	isLive := task.kept.State == Queued || task.kept.State == Running
 	if !isLive && place.Gateway == nil {
 		return nil, ErrNeedsModel
-	} else if len(task.kept.Inbox) >= mostInbox {
+	}
+	if len(task.kept.Inbox) >= mostInbox {
 		return nil, fault.New(fault.LimitExceeded, "task %s has yet to read %d earlier messages.", task.id, mostInbox)
-	} else if task.kept.note(messageID, message); message != "" {
+	}
+	task.kept.note(messageID, message)
+	if message != "" {
 		task.kept.Inbox = append(task.kept.Inbox, place.Session.Secrets().Mask(message))
 	}
-	kept := task.kept
 	if isLive {
 		return task, task.save()
-	} else if kept.State != Interrupted {
-		more := place.Gateway.Budget
-		kept.Budget.Steps, kept.Budget.Tokens, kept.Budget.Seconds = kept.Used.Steps+more.Steps, kept.Used.tokens()+more.Tokens, int(kept.Used.Seconds)+more.Seconds
 	}
-	// What it was queued behind goes on first.
+	kept := task.kept
+	if kept.State != Interrupted {
+		more := place.Gateway.Budget
+		kept.Budget.Steps = kept.Used.Steps + more.Steps
+		kept.Budget.Tokens = kept.Used.tokens() + more.Tokens
+		kept.Budget.Seconds = int(kept.Used.Seconds) + more.Seconds
+	}
+	// The tasks that were ahead of it in the queue resume first.
 	ahead, err := ts.interruptedWith(place.Session, kept.Queue)
 	for _, each := range ahead {
 		if err == nil && each.Number < kept.Number && kept.State == Interrupted {
@@ -179,15 +193,16 @@ func (ts *Tasks) GoOn(place Place, id, message, messageID string) (*Task, error)
 	return ts.launch(kept, place)
 }
 
-// launch is for a caller that holds the lock.
+// launch queues a task, and runs it when its turn comes. The caller holds the lock.
 func (ts *Tasks) launch(kept checkpoint, place Place) (*Task, error) {
 	earlier := slices.DeleteFunc(slices.Clone(ts.live), func(other *Task) bool { return other.Session != place.Session })
 	if len(earlier) > mostQueued {
 		return nil, fault.New(fault.LimitExceeded, "%d tasks are queued in this session already.", mostQueued)
 	}
 	task := newTask(kept, place)
-	task.tools, task.kept.Session, task.kept.Ending = ts.Tools, place.Session.ID, Ending{State: Queued}
-	// The model has told what it sent, so a further message may well ask for that again.
+	task.tools, task.specs = ts.Tools, ts.Tools.Specs()
+	task.kept.Session, task.kept.Ending = place.Session.ID, Ending{State: Queued}
+	// A model that finished has reported what it sent, so a follow-up may well ask to send that again.
 	if kept.State == Done || (kept.Failure != nil && kept.Failure.Code == fault.ExpectationFailed) {
 		task.kept.Writes = nil
 	} else {
@@ -204,7 +219,7 @@ func (ts *Tasks) launch(kept checkpoint, place Place) (*Task, error) {
 		defer close(task.ended)
 		defer release()
 		defer cancel(nil)
-		go task.heedSession(ctx)
+		go task.watchSession(ctx)
 		task.run(ctx, earlier)
 		ts.mu.Lock()
 		defer ts.mu.Unlock()

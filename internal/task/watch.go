@@ -13,18 +13,19 @@ import (
 )
 
 const (
-	// askingTime is how long a client has to take up a question, before a wait ends to tell of it.
+	// askingTime is how long a client has to start asking a question. After that, Wait returns to tell the agent.
 	askingTime  = 300 * time.Millisecond
 	latestShown = 6
 )
 
 // Watcher is a client that waits for a task. Ask may be nil.
 type Watcher struct {
-	Progress func(string)
-	Ask      func(context.Context, catalog.Question) catalog.Answer
+	Updates func(catalog.Update)
+	Ask     func(context.Context, catalog.Question) catalog.Answer
 }
 
-// Wait returns when the task has ended, when it needs a person who has no other way to know, or with the context.
+// Wait returns when the task ends, when the context ends, or when the task needs the person and only the agent
+// can tell them.
 func (t *Task) Wait(ctx context.Context, watcher *Watcher) {
 	t.mu.Lock()
 	t.watchers = append(t.watchers, watcher)
@@ -46,7 +47,7 @@ func (t *Task) Wait(ctx context.Context, watcher *Watcher) {
 }
 
 func (t *Task) isNews(held policy.Approval) bool {
-	if t.Session.HasAudience() || time.Since(held.Asked) < askingTime || t.Session.Driver() != t {
+	if t.Session.HasAudience() || time.Since(held.Asked) < askingTime || t.Session.Task() != t {
 		return false
 	}
 	t.mu.Lock()
@@ -56,17 +57,17 @@ func (t *Task) isNews(held policy.Approval) bool {
 	return isNew
 }
 
-func (t *Task) tell(news string) {
+func (t *Task) notify(update catalog.Update) {
 	t.mu.Lock()
-	t.news = news
+	t.news = update.Text
 	watchers := slices.Clone(t.watchers)
 	t.mu.Unlock()
 	for _, each := range watchers {
-		each.Progress(news)
+		each.Updates(update)
 	}
 }
 
-// ask puts a question through a client that is waiting now, if one can ask.
+// ask asks the person through a client that is waiting for the task now, if there is one that can ask.
 func (t *Task) ask(ctx context.Context, question catalog.Question) (answer catalog.Answer) {
 	t.mu.Lock()
 	at := slices.IndexFunc(t.watchers, func(each *Watcher) bool { return each.Ask != nil })
@@ -78,14 +79,14 @@ func (t *Task) ask(ctx context.Context, question catalog.Question) (answer catal
 	t.told[question.Key] = true
 	t.mu.Unlock()
 	answer = ask(ctx, question)
-	// A client may have declined unseen, and its agent must then hear of it.
+	// A client may have declined without showing the question, and then its agent must be told.
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.told[question.Key] = answer.Accepted
 	return answer
 }
 
-// Report is a task as it stands. All but its Summary is what qz itself saw.
+// Report is the current state of a task. Everything but its Summary is what qz itself saw.
 type Report struct {
 	ID      string `json:"id"`
 	Session string `json:"session"`
@@ -95,24 +96,31 @@ type Report struct {
 	Troubles     []string `json:"troubles,omitempty"`
 	PassedChecks int      `json:"passedChecks,omitempty"`
 	FailedChecks []string `json:"failedChecks,omitempty"`
-	// Latest are its last calls, unless it is done. Now is what it is at, and Needs what waits for the person.
+	// Latest lists the last calls of a task that is not done. Now is what it is doing. Needs waits for the person.
 	Latest []string          `json:"latest,omitempty"`
 	Now    string            `json:"now,omitempty"`
 	Needs  []policy.Approval `json:"needs,omitempty"`
 }
 
-// Report never waits.
+// Report returns the task's current state. It never waits for the task.
 func (t *Task) Report() Report {
 	waiting := t.Session.Waiting()
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	kept := t.kept.masked(t.Session.Mask)
 	report := Report{
-		ID: t.id, Session: kept.Session, Ending: kept.Ending, Used: kept.Used,
-		Tables: slices.Clone(kept.Tables), PassedChecks: kept.PassedChecks, FailedChecks: kept.FailedChecks, Troubles: kept.Troubles,
+		ID:           t.id,
+		Session:      kept.Session,
+		Ending:       kept.Ending,
+		Used:         kept.Used,
+		Tables:       slices.Clone(kept.Tables),
+		Troubles:     kept.Troubles,
+		PassedChecks: kept.PassedChecks,
+		FailedChecks: kept.FailedChecks,
 	}
 	if kept.State == Running {
-		report.Now, report.Needs, report.Used.Seconds = t.news, waiting, kept.Used.Seconds+time.Since(t.clocked).Seconds()
+		report.Now, report.Needs = t.news, waiting
+		report.Used.Seconds += time.Since(t.clocked).Seconds()
 	}
 	for _, each := range kept.Log {
 		if each.Tool != "" && kept.State != Done {
@@ -125,20 +133,32 @@ func (t *Task) Report() Report {
 // HasEnded is false while the task is queued or running.
 func (r Report) HasEnded() bool { return r.State != Queued && r.State != Running }
 
-// Headline says how it stands, and what it has used.
-func (r Report) Headline() string {
-	state := map[State]string{Partial: "is only partly done", Failed: "failed", Stopped: "is not done", Interrupted: "was interrupted"}[r.State]
-	if state == "" {
-		state = "is " + string(r.State)
+// phrase says what a task in the state is.
+func (s State) phrase() string {
+	switch s {
+	case Partial:
+		return "is only partly done"
+	case Failed:
+		return "failed"
+	case Stopped:
+		return "is not done"
+	case Interrupted:
+		return "was interrupted"
 	}
-	headline := fmt.Sprintf("Task %s %s (%s, %s, %.0f s)", r.ID, state, words.Count(r.Used.Steps, "step"), words.Count(r.Used.tokens(), "token"), r.Used.Seconds)
+	return "is " + string(s)
+}
+
+// Headline says what state the task is in, and what it has used.
+func (r Report) Headline() string {
+	steps, tokens := words.Count(r.Used.Steps, "step"), words.Count(r.Used.tokens(), "token")
+	headline := fmt.Sprintf("Task %s %s (%s, %s, %.0f s)", r.ID, r.State.phrase(), steps, tokens, r.Used.Seconds)
 	if r.Failure == nil {
 		return headline + "."
 	}
 	return headline + ": " + r.Failure.Message
 }
 
-// Facts names the tables that it wrote, the checks that it left failing, and its troubles.
+// Facts names the tables that the task wrote, the checks that it left failing, and its troubles.
 func (r Report) Facts() string {
 	var lines []string
 	if len(r.Tables) > 0 {

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"qz/catalog"
 	"qz/internal/fault"
 	"qz/internal/session"
 	"qz/internal/store"
@@ -19,16 +20,17 @@ import (
 )
 
 const (
-	// Of the context that the instructions and tools leave, a conversation begins anew at fullAt, with a briefing of up to briefedTo.
+	// fullAt and briefedTo are shares of the context that the instructions and tools leave free. At fullAt a new
+	// conversation starts, with a briefing of up to briefedTo.
 	fullAt    = 0.75
 	briefedTo = 0.4
 	leastRoom = 1500
 	mostIdle  = 3
-	// mostImages keeps a request within what services take.
+	// mostImages keeps a request within what services accept.
 	mostImages = 12
 )
 
-// worker is one conversation's loop: the task's own, or a subtask's.
+// worker runs one conversation with the model: that of the task itself, or of a subtask.
 type worker struct {
 	task *Task
 	in   *session.Session
@@ -39,24 +41,33 @@ type worker struct {
 	talk *model.Conversation
 	// fixed counts the tokens of the instructions and tools, and size those of the whole conversation.
 	fixed, size, images int
-	// window shrinks where the service says that its context is smaller than it was said to be.
+	// window is the size of the model's context. It shrinks if the service refuses a request as too long.
 	window   int
 	noImages bool
-	// heard is how much of the log has been looked at for steering.
+	// heard counts the lines of the log that have been checked for messages.
 	heard  int
 	recent []string
 	idle   int
 }
 
 func (w *worker) stage() string {
-	return words.Join(", ", "task "+w.task.id, map[bool]string{true: fmt.Sprint("subtask ", w.part)}[w.part > 0])
+	if w.part > 0 {
+		return fmt.Sprintf("task %s, subtask %d", w.task.id, w.part)
+	}
+	return "task " + w.task.id
 }
 
-func (w *worker) tell(news string) {
-	w.task.tell(map[bool]string{true: fmt.Sprintf("subtask %d: ", w.part)}[w.part > 0] + news)
+func (w *worker) tell(news string) { w.passOn(catalog.Update{Text: news}) }
+
+// passOn gives a progress report to the task's watchers.
+func (w *worker) passOn(update catalog.Update) {
+	if w.part > 0 {
+		update.Text = fmt.Sprintf("subtask %d: %s", w.part, update.Text)
+	}
+	w.task.notify(update)
 }
 
-// work goes on until the model finishes, or something else ends it.
+// work runs until the model finishes, or something else ends the task.
 func (w *worker) work(ctx context.Context) (ending Ending) {
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -64,7 +75,7 @@ func (w *worker) work(ctx context.Context) (ending Ending) {
 			ending = Ending{State: Failed, Failure: fault.New(fault.Internal, "qz has a bug here (%v).", cause)}
 		}
 	}()
-	ctx = session.Turn{Driver: w.task, Stage: w.stage()}.Within(ctx)
+	ctx = session.Turn{Task: w.task, Stage: w.stage()}.Within(ctx)
 	w.window = w.task.Gateway.Context
 	w.steering()
 	w.beginAnew()
@@ -77,7 +88,7 @@ func (w *worker) work(ctx context.Context) (ending Ending) {
 			_ = w.task.update(func(kept *checkpoint) {
 				kept.Log = append(kept.Log, &line{Part: w.part, Result: words.Clip(said, longestSummary)})
 			})
-			w.in.Note(store.Entry{Tool: "model", Stage: w.stage(), Text: said})
+			w.in.Note(store.Entry{Kind: store.KindModel, Stage: w.stage(), Text: said})
 			w.tell(words.Line(said, 200))
 		}
 		input, chosen, err := w.obey(ctx, reply)
@@ -93,7 +104,7 @@ func (w *worker) work(ctx context.Context) (ending Ending) {
 	}
 }
 
-// steering returns the messages that this conversation has yet to hear. The task's own and each subtask's hear them all.
+// steering returns the messages that this conversation has not read yet. The task and each subtask get all of them.
 func (w *worker) steering() string {
 	var heard []string
 	w.task.mu.Lock()
@@ -102,7 +113,8 @@ func (w *worker) steering() string {
 	for _, message := range kept.Inbox {
 		kept.Log = append(kept.Log, &line{Steering: true, Result: message})
 	}
-	for kept.Inbox = nil; w.heard < len(kept.Log); w.heard++ {
+	kept.Inbox = nil
+	for ; w.heard < len(kept.Log); w.heard++ {
 		if each := kept.Log[w.heard]; each.Steering {
 			heard = append(heard, "Steering: "+each.Result)
 		}
@@ -113,7 +125,8 @@ func (w *worker) steering() string {
 func (w *worker) hasSteering() bool {
 	w.task.mu.Lock()
 	defer w.task.mu.Unlock()
-	return len(w.task.kept.Inbox) > 0 || slices.ContainsFunc(w.task.kept.Log[w.heard:], func(each *line) bool { return each.Steering })
+	isSteering := func(each *line) bool { return each.Steering }
+	return len(w.task.kept.Inbox) > 0 || slices.ContainsFunc(w.task.kept.Log[w.heard:], isSteering)
 }
 
 func (w *worker) beginAnew() {
@@ -161,7 +174,7 @@ func (w *worker) next(ctx context.Context) (*model.Reply, error) {
 	}
 }
 
-// ask refuses a request that would go over the budget, with those that subtasks have under way.
+// ask sends one request. It refuses if that, together with the running requests of subtasks, would exceed the budget.
 func (w *worker) ask(ctx context.Context) (*model.Reply, error) {
 	task, size := w.task, w.size
 	reserve := func(tokens int) (fits bool) {
@@ -181,30 +194,39 @@ func (w *worker) ask(ctx context.Context) (*model.Reply, error) {
 	return reply, err
 }
 
-// count estimates what a service does not report, so that the budget still holds.
+// count adds a reply to the tokens used. It estimates what the service does not report, so that the budget still holds.
 func (w *worker) count(reply *model.Reply) {
 	usage := reply.Usage
-	usage.Input, usage.Output = cmp.Or(usage.Input, w.size), cmp.Or(usage.Output, len(fmt.Sprint(reply.Text, reply.Calls))/bytesPerToken)
+	usage.Input = cmp.Or(usage.Input, w.size)
+	usage.Output = cmp.Or(usage.Output, len(fmt.Sprint(reply.Text, reply.Calls))/bytesPerToken)
 	w.talk.Replies, w.size = append(w.talk.Replies, reply), usage.Input+usage.Output
 	w.task.mu.Lock()
 	defer w.task.mu.Unlock()
 	total := &w.task.kept.Used.Tokens
-	total.Input, total.Cached, total.Output = total.Input+usage.Input, total.Cached+usage.Cached, total.Output+usage.Output
+	total.Input += usage.Input
+	total.Cached += usage.Cached
+	total.Output += usage.Output
 }
 
-// obey does what a reply asks. It returns what to answer and, if the model has finished, how.
+// obey makes the calls of a reply. It returns the next input for the model and, if the model has finished, the ending.
 func (w *worker) obey(ctx context.Context, reply *model.Reply) (input model.Input, ending *Ending, err error) {
 	if reply.Refused {
 		return input, nil, fault.New(fault.ModelUnavailable, "the model, or its service's filter, refused to go on.")
 	}
-	if w.idle++; len(reply.Calls) > 0 && !reply.Cut {
+	// skip, once it is set, is the answer to each remaining call.
+	skip := ""
+	w.idle++
+	switch {
+	case len(reply.Calls) > 0 && !reply.Cut:
 		w.idle = 0
-	} else if w.idle >= mostIdle {
+	case w.idle >= mostIdle:
 		return input, nil, fault.New(fault.ExpectationFailed, "the model stopped without saying whether the task is done.")
-	} else if input.Text = "Go on with a call or, if the task is over, call finish."; reply.Cut {
+	case reply.Cut:
 		input.Text = "Your answer reached its length limit, so none of its calls was run. Do less in one turn."
+		skip = "Not run."
+	default:
+		input.Text = "Go on with a call or, if the task is over, call finish."
 	}
-	skip := map[bool]string{true: "Not run."}[reply.Cut]
 	for _, call := range reply.Calls {
 		answer := answer{Result: model.Result{Text: skip, Failed: true}}
 		if skip == "" && call.Tool == finishTool.Name {
@@ -214,13 +236,17 @@ func (w *worker) obey(ctx context.Context, reply *model.Reply) (input model.Inpu
 				return input, nil, err
 			}
 		}
-		warning, err := w.noteRepeat(call, answer.Text)
+		warning, err := w.noteRepeat(call, answer)
 		if err != nil {
 			return input, nil, err
-		} else if answer.ID = call.ID; answer.halts {
+		}
+		if answer.halts {
 			skip = "Not run, as an earlier call of this turn failed."
 		}
-		input.Results, input.Images, input.Text = append(input.Results, answer.Result), append(input.Images, answer.images...), cmp.Or(warning, input.Text)
+		answer.ID = call.ID
+		input.Results = append(input.Results, answer.Result)
+		input.Images = append(input.Images, answer.images...)
+		input.Text = cmp.Or(warning, input.Text)
 	}
 	return input, ending, nil
 }

@@ -1,4 +1,4 @@
-// The line to the daemon. The token is this tab's alone: it is in no cookie, and leaves the address at once.
+// Requests to the daemon. Only this tab has the token: it is in no cookie, and is removed from the address at once.
 
 const given = new URLSearchParams(location.search).get("token");
 if (given) {
@@ -72,7 +72,10 @@ export function parse(html) {
 /** @type {WeakMap<Element, string>} */
 const shown = new WeakMap();
 
-/** Redraws only what has changed, and keeps the keyboard's place in it. @param {HTMLElement} box @param {string} html */
+/**
+ * Redraws a box if its HTML has changed, and keeps the focus in place.
+ * @param {HTMLElement} box @param {string} html
+ */
 export function fill(box, html) {
   if (shown.get(box) === html) return;
   shown.set(box, html);

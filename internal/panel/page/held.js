@@ -2,14 +2,16 @@
 
 import { byID, parse } from "./api.js";
 
-/** A question that has only just appeared, or moved, cannot be what a click was aimed at. */
+/** A card that has just appeared or moved cannot be what a click was aimed at, so its buttons wait this long. */
 const SETTLING_MS = 400;
 
 const box = byID("held");
 let changed = 0;
 
-/** Leaves the cards that stay as they are, so that none takes another's place under the pointer or the focus.
- * @param {string} html */
+/**
+ * Shows the cards. It does not redraw those that stay, so that no card replaces another under the pointer or the focus.
+ * @param {string} html
+ */
 export function showHeld(html) {
   const wanted = new Map([...parse(html).children].map((card) => [card.id, card]));
   const before = [...box.children].map(({ id }) => id).join();

@@ -1,8 +1,8 @@
-// The tab as it is now and, while the session waits, the person's own input into it.
+// Shows the tab as it is now. While the session waits, it also sends the person's own input to the tab.
 
 import { byID, get, post, showPicture } from "./api.js";
 
-/** A picture costs the browser about as much as an action, so they are taken seldom while an agent is at work. */
+/** A picture costs the browser about as much as an action, so few are taken while an agent is working. */
 const WATCHING_MS = 2000;
 const USING_MS = 300;
 

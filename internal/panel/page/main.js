@@ -75,7 +75,7 @@ function openView(name) {
   return showView();
 }
 
-/** @param {DOMStringMap} data What a button's attributes say that it does. @param {HTMLElement} button */
+/** Does what a button's data attributes say. @param {DOMStringMap} data @param {HTMLElement} button */
 async function obey(data, button) {
   const table = /** @type {HTMLSelectElement | null} */ (document.getElementById("table"))?.value ?? "";
   if (data.session) chosen = data.session;
@@ -84,7 +84,7 @@ async function obey(data, button) {
   if (data.state) await post("control", { session: (chosen = session), state: data.state });
   if (data.answer) {
     await post("answer", { id: button.closest("article")?.id, verdict: data.answer });
-    // Not the next card's button, which a second Enter would approve unread.
+    // The focus must not go to the next card's button, where a second Enter would approve that card unread.
     /** @type {HTMLElement} */ (byID("views").querySelector("[aria-current]")).focus();
   }
   if (data.download) await download(data.download, { ...tableQuery, session, table });

@@ -5,7 +5,7 @@ import { byID, get, parse } from "./api.js";
 /** @typedef {{step: number, html: string, running?: boolean}} Step */
 
 const NEAR_PX = 60;
-/** While it follows a session, the timeline lets go of older steps than so many. */
+/** While it follows a session, the timeline keeps only this many steps. */
 const FOLLOWED = 400;
 /** A step gets its picture a moment after it has ended. */
 const RECENT = 2;
@@ -22,7 +22,7 @@ function numberOf(element) {
   return Number(element?.getAttribute("data-step") ?? 0);
 }
 
-/** What to ask the daemon for, to be up to date. */
+/** Returns the query for the steps that are new or may have changed. */
 export function wanted() {
   const last = numberOf(list.lastElementChild);
   const again = [...steps.values()].filter(({ step, running }) => running || step > last - RECENT);
@@ -73,7 +73,7 @@ export function showSteps(id, latest) {
   byID("nothing").hidden = steps.size > 0;
 }
 
-/** Gives false if there were none. */
+/** Loads earlier steps, and returns false if there were none. */
 async function loadEarlier() {
   const [first, asked] = [list.firstElementChild, session];
   if (loading || earlier.hidden || !first) return false;
@@ -106,7 +106,7 @@ export async function revealStep(number) {
 let lastTop = 0;
 pane.addEventListener("scroll", () => {
   const atEnd = pane.scrollHeight - pane.scrollTop - pane.clientHeight < NEAR_PX;
-  // Rows grow as they are drawn, so only a move upwards says that the person has left the end.
+  // Rows grow as they are drawn, so only an upward scroll means that the person has left the end.
   following = atEnd || (following && pane.scrollTop >= lastTop);
   lastTop = pane.scrollTop;
   if (pane.scrollTop < NEAR_PX && !following) loadEarlier().catch(() => {});

@@ -1,8 +1,9 @@
-// Calls to the tools: ten at a time, in order on each tab, each with the line that made it.
+// Sends calls to the tools: ten at a time, in order on each tab, and each with the line that made it.
 
 import { sendLine } from "./host.js";
 import { toJSON } from "./json.js";
 import { isSkipping, unreached } from "./resume.js";
+import { quietly, watch } from "./shortfalls.js";
 
 const AT_ONCE = 10;
 
@@ -20,12 +21,13 @@ const AT_ONCE = 10;
 
 /** A tool's failure. */
 export class ToolError extends Error {
-  /** @param {{code: string, message: string, hint?: string, details?: string[]}} failure */
-  constructor({ code, message, hint, details }) {
+  /** @param {{code: string, message: string, hint?: string, details?: string[], reason?: string}} failure */
+  constructor({ code, message, hint, details, reason }) {
     super(message);
     this.code = code;
     this.hint = hint;
     this.details = details;
+    this.reason = reason;
   }
 
   toString() {
@@ -35,14 +37,16 @@ export class ToolError extends Error {
 
 /** @type {WeakMap<object, Site>} Where the script was when it made the call that gave an error. */
 export const sites = new WeakMap();
+/** @type {WeakMap<object, number>} The id of the request that gave an error. */
+export const requestIDs = new WeakMap();
 /** @type {{name: string}[]} The steps that are under way, the latest last. */
 export const stages = [];
-/** @type {Map<Promise<unknown>, unknown>} Failures whose promise nobody has looked at. */
+/** @type {Map<Promise<unknown>, unknown>} The failures whose promise the script has not awaited. */
 export const ignored = new Map();
 
 /** @type {Map<number, Request>} */
 const sent = new Map();
-/** @type {Map<unknown, Request[]>} The requests for each tab, the one that has been sent first. */
+/** @type {Map<unknown, Request[]>} The queue of requests for each tab. Only the first of each has been sent. */
 const lanes = new Map();
 /** @type {Request[]} */
 const ready = [];
@@ -52,12 +56,12 @@ let lastID = 0;
 let tasks = 0;
 let isUnattended = false;
 
-/** The script has returned, so it cannot tell of a call that fails from now on. */
+/** Notes that the script has returned, and so cannot handle a call that fails from now on. */
 export function leaveUnattended() {
   isUnattended = true;
 }
 
-/** The engine calls a script's own code <eval>. @param {unknown} stack */
+/** Returns the script's line in a stack trace, where the engine calls it <eval>. @param {unknown} stack */
 export function lineOf(stack) {
   return Number(/<eval>:(\d+)/.exec(String(stack))?.[1] ?? 0);
 }
@@ -81,31 +85,44 @@ export function request(kind, site, tool = "", args = {}) {
       });
     }
     const id = ++lastID;
-    const text = toJSON({ kind, id, tool: String(tool), args, ...site }) ?? "";
+    const text = quietly(() => toJSON({ kind, id, tool: String(tool), args, ...site })) ?? "";
     const opens = tool === "tabs" && Boolean(args?.url) && !args.tab;
     const made = { id, text, tab: args?.tab || Symbol(), resolve, reject };
     const lane = lanes.get(made.tab) ?? [];
     lanes.set(made.tab, lane);
-    if (lane.push(made) === 1) (opens ? openings : ready).push(made);
+    lane.push(made);
+    if (lane.length === 1) (opens ? openings : ready).push(made);
     sendReady();
   });
 }
 
-/** The requests that this frees are sent by `afterTurn`. @param {{id: number, failed?: boolean, value?: any}} answer */
-export function receive({ id, failed, value }) {
+/**
+ * Settles a request. The requests that were waiting for it are sent later, by `afterTurn`.
+ * @param {{id: number, failed?: boolean, value?: any, shortfall?: number}} answer
+ */
+export function receive({ id, failed, value, shortfall }) {
   const done = /** @type {Request} */ (sent.get(id));
   const lane = lanes.get(done.tab) ?? [];
   sent.delete(id);
   lane.shift();
   if (lane.length) ready.push(lane[0]);
   else lanes.delete(done.tab);
-  if (failed) done.reject(new ToolError(value));
-  else done.resolve(value);
+  if (failed) {
+    const error = new ToolError(value);
+    requestIDs.set(error, id);
+    done.reject(error);
+    return;
+  }
+  if (shortfall) watch(value, shortfall);
+  done.resolve(value);
 }
 
 export const afterTurn = sendReady;
 
-/** `await` calls `then` only on a promise of another class, and so shows that it was heard. @extends {Promise<any>} */
+/**
+ * A promise that knows whether it was awaited. `await` calls `then` only on a subclass of Promise.
+ * @extends {Promise<any>}
+ */
 class Watched extends Promise {
   heard = false;
 
@@ -122,9 +139,9 @@ class Watched extends Promise {
 }
 
 /**
- * One method of the SDK. Its line is taken now: after an await, the stack no longer has it.
+ * Runs one method of the SDK. It takes the script's line now, because after an await the stack no longer has it.
  * @template T @param {(call: Call, site: Site) => Promise<T>} work
- * @param {boolean} [isScripts] The work is the script's own, so it may never end.
+ * @param {boolean} [isScripts] True if the work is the script's own code, which may never end.
  * @returns {Promise<T>}
  */
 export function task(work, isScripts = false) {

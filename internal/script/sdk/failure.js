@@ -1,6 +1,6 @@
 // Puts what a script threw into words.
 
-import { lineOf, sites, ToolError } from "./calls.js";
+import { lineOf, requestIDs, sites, ToolError } from "./calls.js";
 import { shown } from "./json.js";
 
 const QUOTED_CHARS = 300;
@@ -20,19 +20,21 @@ const HINTS = [
   [/not a function/, "Check for a missing await. `qz script --types` lists the SDK's methods."],
 ];
 
-/** @param {unknown} thrown @returns {{failure: object, stage?: string}} */
+/** @param {unknown} thrown @returns {{failure: object, stage?: string, id?: number}} */
 export function describeFailure(thrown) {
   const site = thrown instanceof Object ? sites.get(thrown) : undefined;
   if (thrown instanceof ToolError) {
     const { code, message, hint, details } = thrown;
+    const reason = typeof thrown.reason === "string" ? thrown.reason : undefined;
     return {
+      id: requestIDs.get(thrown),
       stage: site?.stage,
-      failure: { code: String(code), message: String(message), hint, details, line: site?.line },
+      failure: { code: String(code), message: String(message), hint, details, reason, line: site?.line },
     };
   }
   const text = String(shown(thrown));
   const line = (thrown instanceof Error && lineOf(thrown.stack)) || site?.line;
-  // With no memory left, the engine throws null for want of an error.
+  // With no memory left, the engine cannot make an error and throws null.
   if (thrown === null || text === "InternalError: out of memory") {
     const hint = "Put rows into data_store as you go.";
     return {
@@ -40,7 +42,7 @@ export function describeFailure(thrown) {
       failure: { code: "LIMIT_EXCEEDED", message: "the script ran out of its 128 MB of memory.", hint, line },
     };
   }
-  // What was thrown may hold a page's words, so it is quoted.
+  // What was thrown may hold text from a page, so it is quoted.
   const quoted = JSON.stringify(text.length > QUOTED_CHARS ? text.slice(0, QUOTED_CHARS) + "…" : text);
   const failure = {
     code: "SCRIPT_EVALUATION_FAILED",

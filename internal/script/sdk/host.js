@@ -1,4 +1,4 @@
-// What the process around the engine offers. It is taken off the global object before a script runs.
+// The functions that the process offers to the SDK. They are taken off the global object before a script runs.
 
 /** @param {string} name */
 function take(name) {
@@ -7,11 +7,13 @@ function take(name) {
   return found;
 }
 
-/** @type {(start: (body: () => Promise<unknown>, args: string, resumption: string) => void, onEvent: (line: string) => void) => void} */
+/** @typedef {(body: () => Promise<unknown>, args: string, resumption: string) => void} Start */
+
+/** @type {(start: Start, onEvent: (line: string) => void) => void} */
 export const connect = take("hostConnect");
 /** @type {(line: string) => void} */
 export const sendLine = take("hostSend");
-/** @type {(id: number, ms: number) => void} Below zero, it cancels. */
+/** @type {(id: number, ms: number) => void} It cancels the timer if ms is below zero. */
 export const hostTimer = take("hostTimer");
 /** @type {(address: string, part: string, value: string) => string} */
 export const hostURL = take("hostURL");

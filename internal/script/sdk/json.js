@@ -1,4 +1,4 @@
-// JSON that loses nothing in silence.
+// Converts to and from JSON without silently losing big numbers, maps, sets or errors.
 
 const { parse, stringify } = JSON;
 /** @type {(digits: string) => unknown} */
@@ -31,7 +31,7 @@ export function toJSON(value) {
   return stringify(value, replace);
 }
 
-/** A value as console.log shows it. @param {unknown} value */
+/** Returns a value as console.log shows it. @param {unknown} value */
 export function shown(value) {
   if (typeof value !== "object" || value instanceof Error) return String(value);
   try {

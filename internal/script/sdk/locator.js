@@ -1,4 +1,4 @@
-// A query on a tab, resolved anew for each action.
+// A locator is a query on a tab. Each action resolves it again.
 
 import { task } from "./calls.js";
 import { afterOthers } from "./waiting.js";
@@ -16,10 +16,10 @@ export function queryOf(query) {
   if (!(query instanceof Object)) throw new TypeError("a query is a target, or an object such as {role, name}");
   const { target, rect } = /** @type {Options} */ (query);
   const { exact, ...fields } = /** @type {Options} */ (query);
-  // Left out in silence, it would widen the query to an element that was not meant.
+  // If an empty field were ignored, the query could match an element that was not meant.
   const empty = exact && ["row", "name", "text"].find((key) => key in fields && !String(fields[key] ?? "").trim());
   if (empty) throw new TypeError(`${empty} is empty in an exact query`);
-  // What `find` gave stands for its handle.
+  // A match that `find` returned is used by its handle.
   return rect ? { target } : { ...query };
 }
 
@@ -39,7 +39,7 @@ export async function takeScreenshot(call, args) {
   return { ...shot.files[0], ...(shot.tiles > 1 && shot) };
 }
 
-/** A function becomes its source. @param {unknown} code */
+/** Returns code as text. @param {unknown} code */
 export function sourceOf(code) {
   if (typeof code !== "string" && typeof code !== "function") throw new TypeError("code is a function or a string");
   return String(code);
@@ -62,8 +62,10 @@ export class Locator {
     this.#outer = outer;
   }
 
-  /** Sends a tool this query. With nothing to resolve first, it does so at once, which keeps calls in order.
-   * @param {Call} call @param {string} tool @param {Options} [more] @returns {Promise<any>} */
+  /**
+   * Calls a tool with this query. With no outer locator to resolve, it calls at once, which keeps calls in order.
+   * @param {Call} call @param {string} tool @param {Options} [more] @returns {Promise<any>}
+   */
   async #ask(call, tool, more) {
     return call(tool, { ...(this.#outer ? await this.#resolved(call) : this.#query), tab: this.#tab, ...more });
   }

@@ -6,6 +6,7 @@ import { connect, sendLine } from "./host.js";
 import { fromJSON, shown, toJSON } from "./json.js";
 import { qz } from "./qz.js";
 import { isSkipping, resumeAt, unreached } from "./resume.js";
+import { quietly } from "./shortfalls.js";
 import { recall } from "./steps.js";
 import { clearTimeout, fire, hasTimers, setInterval, setTimeout } from "./timers.js";
 import { URL, URLSearchParams } from "./url.js";
@@ -14,7 +15,7 @@ const TRACE_CHARS = 2001;
 
 /** @type {{value: unknown} | null} */
 let returned = null;
-// The losers of a race are left behind on purpose; any other call that is under way is waited for.
+// The losers of a race are left behind on purpose. Any other call that is still running is waited for.
 let raced = false;
 
 /** @param {object} report */
@@ -24,14 +25,15 @@ function send(report) {
 
 /** @param {unknown} thrown */
 function fail(thrown) {
-  // Without the values of steps that were skipped in vain, a flow may well throw.
+  // A flow that never reached its step lacks the values of the skipped ones, and may throw for that reason alone.
   if (isSkipping() && !(thrown instanceof ToolError)) thrown = new ToolError(unreached());
   send({ kind: "end", ...describeFailure(thrown) });
 }
 
 /** @param {unknown[]} values */
 function trace(...values) {
-  send({ kind: "trace", text: values.map(shown).join(" ").slice(0, TRACE_CHARS) });
+  const text = quietly(() => values.map(shown).join(" "));
+  send({ kind: "trace", text: text.slice(0, TRACE_CHARS) });
 }
 
 function noteRaces() {
@@ -61,7 +63,7 @@ function start(body, args, resumption) {
   }, fail);
 }
 
-/** The script has done all that it can for now. */
+/** Decides what happens when the script has done all that it can for now. */
 function onIdle() {
   afterTurn();
   if (hasTasks() && !(returned && raced)) return;

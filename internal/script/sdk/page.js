@@ -1,7 +1,8 @@
-// A tab, as a script holds it.
+// A Page is a script's object for a tab.
 
 import { task, ToolError } from "./calls.js";
 import { findAll, Locator, queryOf, sourceOf, takeScreenshot } from "./locator.js";
+import { defineField } from "./shortfalls.js";
 import { afterOthers, poll, WAIT_SECONDS } from "./waiting.js";
 
 /**
@@ -22,13 +23,11 @@ async function pageOf(call, ref) {
 }
 
 export class Page {
-  /** @param {Options} seen Its url, title and status are those of the latest navigation that this object knows of. */
-  constructor({ tabRef, url, title, status }) {
+  /** @param {Options} seen The tab's tabRef, and the url, title and status of its latest known navigation. */
+  constructor(seen) {
     /** @type {string} */
-    this.tabRef = tabRef;
-    this.url = url;
-    this.title = title;
-    this.status = status;
+    this.tabRef = seen.tabRef;
+    this.#arrived(seen);
   }
 
   /** @param {string} tool @param {Options} [args] */
@@ -37,8 +36,12 @@ export class Page {
   }
 
   /** @param {Options} seen */
-  #arrived({ url, title, status }) {
-    return Object.assign(this, { url, title, status });
+  #arrived(seen) {
+    this.url = seen.url;
+    this.title = seen.title;
+    // The status is read only when the script asks for it, because a read tells that it has noticed an error page.
+    defineField(this, "status", () => seen.status);
+    return this;
   }
 
   /** @param {unknown} url @param {Options} [options] */
@@ -112,7 +115,7 @@ export class Page {
     });
   }
 
-  /** Any look at a page first waits for it to load. @param {Call} call @param {number} timeout */
+  /** Waits for the page to load, as any query does. @param {Call} call @param {number} timeout */
   async #loaded(call, timeout) {
     await call("find", { tab: this.tabRef, target: "css::root", limit: 1, timeout });
     return this.#arrived(await pageOf(call, this.tabRef));
@@ -134,7 +137,7 @@ export class Page {
     return task((call) => {
       const look = () =>
         call("evaluate", { tab: this.tabRef, code: sourceOf(code), args }).catch((error) => {
-          if (!error.message.startsWith("the page navigated")) throw error;
+          if (error.reason !== "pageNavigated") throw error;
         });
       return poll(look, timeout, () => `the function gave nothing true within ${timeout} s.`);
     });

@@ -5,6 +5,7 @@ import { sendLine } from "./host.js";
 import { shown, toJSON } from "./json.js";
 import { Page } from "./page.js";
 import { isSkipping } from "./resume.js";
+import { takeNoticed } from "./shortfalls.js";
 import { step } from "./steps.js";
 
 /** @typedef {import("./locator.js").Options} Options */
@@ -21,6 +22,7 @@ export const qz = Object.freeze({
       if (!opened.download) return new Page(opened);
       throw new ToolError({
         code: "NAVIGATION_FAILED",
+        reason: "isFile",
         message: "that URL is a file, not a page.",
         details: opened.events,
       });
@@ -51,7 +53,10 @@ export const qz = Object.freeze({
 
   step,
 
-  /** A check that does not stop the script. @param {string} name @param {unknown} holds @param {unknown} [seen] */
+  /**
+   * Records a check, and goes on even if it fails.
+   * @param {string} name @param {unknown} holds @param {unknown} [seen]
+   */
   check(name, holds, seen) {
     remark("check", seen === undefined || holds ? name : `${name}: ${shown(seen)}`, !holds);
     return Boolean(holds);
@@ -63,8 +68,10 @@ export const qz = Object.freeze({
   },
 });
 
-/** @param {string} kind @param {string} text @param {boolean} failed */
+/** @param {"check" | "finding"} kind @param {string} text @param {boolean} failed */
 function remark(kind, text, failed) {
-  if (!isSkipping())
-    sendLine(toJSON({ kind, text: String(text).slice(0, REMARK_CHARS), failed, stage: stages.at(-1)?.name }) ?? "");
+  if (isSkipping()) return;
+  const shortfalls = kind === "finding" || failed ? takeNoticed() : [];
+  const stage = stages.at(-1)?.name;
+  sendLine(toJSON({ kind, text: String(text).slice(0, REMARK_CHARS), failed, stage, shortfalls }) ?? "");
 }

@@ -1,4 +1,4 @@
-// A replay that goes on from a step skips all those before it.
+// A replay that resumes at a step skips all the steps before it.
 
 const AFTER = "after ";
 
@@ -6,7 +6,7 @@ let goal = "";
 /** @type {string[]} */
 const passed = [];
 
-/** @param {string} step A step's name, or "after " and one. */
+/** @param {string} step A step's name, or "after " and a step's name. */
 export function resumeAt(step) {
   goal = step;
 }
@@ -15,7 +15,7 @@ export function isSkipping() {
   return goal !== "";
 }
 
-/** Whether to leave out the step that is about to begin. @param {string} name */
+/** Returns whether to skip the step that is about to begin. @param {string} name */
 export function skips(name) {
   if (name === goal) goal = "";
   if (!goal) return false;
@@ -24,7 +24,7 @@ export function skips(name) {
   return true;
 }
 
-/** The failure of a flow that has ended, or is about to act, and has not come to its step. */
+/** Returns the error for a flow that ends, or is about to act, before it has reached the step to resume at. */
 export function unreached() {
   const message = `the flow has no step ${JSON.stringify(goal)}. Nothing was done.`;
   return { code: "INVALID_ARGUMENTS", message, hint: "resumeAt takes one of these names.", details: passed };

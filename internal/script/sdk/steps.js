@@ -1,17 +1,21 @@
-// Named stretches of work, at which a replay can resume.
+// Steps are named parts of a script, at which a replay can resume.
 
 import { sites, stages, task } from "./calls.js";
 import { sendLine } from "./host.js";
 import { toJSON } from "./json.js";
 import { Page } from "./page.js";
 import { skips } from "./resume.js";
+import { quietly } from "./shortfalls.js";
 
 const NAME_CHARS = 100;
 const KEPT_CHARS = 1 << 20;
 
 /** @type {Map<string, number>} */
 const uses = new Map();
-/** @type {Record<string, {isPage: boolean, value: any} | undefined>} What each step gave in the run that is being resumed. */
+/**
+ * What each step returned in the run that is being resumed.
+ * @type {Record<string, {isPage: boolean, value: any} | undefined>}
+ */
 let earlier = {};
 
 /** @param {typeof earlier} values */
@@ -34,7 +38,7 @@ function reportDone(name, value) {
   try {
     if ((toJSON(value) ?? "").length < KEPT_CHARS) result = { isPage: value instanceof Page, value };
   } catch {
-    // A value that is no JSON is the script's own business; it only cannot be recalled.
+    // A step may return a value that is not JSON. A resumed run then just does not get it.
   }
   sendLine(toJSON({ kind: "step", stage: name, result }) ?? "");
 }
@@ -44,7 +48,7 @@ export function step(given, work) {
   return task(async (_, site) => {
     if (typeof given !== "string" || typeof work !== "function")
       throw new TypeError("qz.step takes a name and a function");
-    // Only a step that is within no other can be resumed at.
+    // A replay can resume only at a step that is within no other step.
     const isOutermost = stages.length === 0;
     const stage = { name: isOutermost ? uniqueName(given) : given };
     if (isOutermost && skips(stage.name)) {
@@ -56,7 +60,7 @@ export function step(given, work) {
     stages.push(stage);
     try {
       const value = await work();
-      if (isOutermost) reportDone(stage.name, value);
+      if (isOutermost) quietly(() => reportDone(stage.name, value));
       return value;
     } catch (error) {
       if (error instanceof Object && !sites.has(error)) sites.set(error, { line: site.line, stage: stage.name });

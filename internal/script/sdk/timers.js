@@ -1,4 +1,4 @@
-// Timers, which the host keeps.
+// Timers, which run in the host process.
 
 import { hostTimer } from "./host.js";
 
@@ -32,7 +32,7 @@ export function pause(ms) {
   return new Promise((resolve) => setTimeout(resolve, ms));
 }
 
-/** @param {number} id @returns {unknown} What the callback gave. */
+/** @param {number} id @returns {unknown} What the callback returned. */
 export function fire(id) {
   const timer = timers.get(id);
   if (!timer) return undefined;

@@ -1,4 +1,4 @@
-// Waits that leave a tab free for the action that they wait for.
+// Helpers for waits that leave a tab free for the action that they wait for.
 
 import { ToolError } from "./calls.js";
 import { pause } from "./timers.js";
@@ -7,7 +7,7 @@ export const WAIT_SECONDS = 30;
 const LONGEST_SECONDS = 600;
 const SLOWEST_POLL_MS = 250;
 
-/** In Promise.all([wait, click]) the click must reach the tab first. */
+/** Lets other calls go first. In Promise.all([wait, click]) the click must reach the tab before the wait does. */
 export function afterOthers() {
   return pause(0);
 }

@@ -3,7 +3,10 @@ const FIELDS = /^(textbox|searchbox|spinbutton|slider|combobox|listbox|radiogrou
 
 const page = qz.tab("fill-form");
 
-/** The first reading of a key that finds a field. @param {string} key @returns {Promise<Qz.Query>} */
+/**
+ * Returns a query for the field that a label names. The label may also be "ROW / NAME", or just a row.
+ * @param {string} key @returns {Promise<Qz.Query>}
+ */
 async function queryFor(key) {
   const [, row, name] = /^(.+) \/ (.+)$/.exec(key) ?? [];
   const readings = [{ name: key }, row ? { row, name } : { row: key }];

@@ -1,7 +1,7 @@
 const SUMMARY_CHARS = 600;
 const SHORTEST_PARAGRAPH = 40;
 
-/** The first paragraph of prose, without its Markdown. @param {string} markdown */
+/** Returns the first paragraph of prose, without its Markdown. @param {string} markdown */
 function summaryOf(markdown) {
   const paragraphs = markdown
     .split("\n\n")

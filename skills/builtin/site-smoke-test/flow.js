@@ -3,14 +3,14 @@ const FILE = /\.(pdf|zip|gz|tgz|dmg|exe|csv|xlsx?|docx?|png|jpe?g|gif|svg|webp|m
 const WIDEST_PHONE = 430;
 
 let { origin } = new URL(args.site);
-/** Each page that is known, and the page that led to it. */
+/** Maps each known page to the page that linked to it. */
 const known = new Map([[new URL(args.site).href, ""]]);
 const told = new Set();
 const visited = [];
 
-/** @param {string} path @param {string} text */
+/** Reports a problem, only for the first page that has it. @param {string} path @param {string} text */
 function report(path, text) {
-  if (!told.has(text)) qz.finding(text.startsWith(`${path} `) ? text : `${path}: ${text}`);
+  if (!told.has(text)) qz.finding(`${path}: ${text}`);
   told.add(text);
 }
 
@@ -33,7 +33,7 @@ async function inspect(page, path, file) {
   const links = await linksOn(page);
   await page.setMode("mobile");
   const { width = 0 } = await page.screenshot({ file: `${file}-phone.jpg` });
-  if (width > WIDEST_PHONE) report(path, `${path} does not fit a phone: it is ${width} px wide there`);
+  if (width > WIDEST_PHONE) qz.finding(`${path} does not fit a phone: it is ${width} px wide there`);
   const { entries } = await qz.call("logs", { tab: page.tabRef, errorsOnly: true });
   for (const { text } of entries) report(path, text);
   return links;
@@ -45,7 +45,7 @@ async function visit(url, from) {
   const check = `${path} loads${from && ` (linked from ${from})`}`;
   const page = await qz.openTab({ url }).catch((/** @type {Qz.ToolError} */ error) => error);
   if (page instanceof Error) {
-    const leadsOut = from && (page.code === "SECURITY_GUARDRAIL_BLOCKED" || /is a file/.test(page.message));
+    const leadsOut = from && (page.code === "SECURITY_GUARDRAIL_BLOCKED" || page.reason === "isFile");
     if (leadsOut) report(path, page.message);
     else qz.check(check, false, page.message);
     return [];

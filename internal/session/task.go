@@ -8,53 +8,64 @@ import (
 	"qz/policy"
 )
 
-// Driver is a task. While one has a session, no other flow acts in it.
-type Driver interface {
+// Task is a task as a session knows it. While a task has a session, nothing else acts in that session.
+type Task interface {
 	ID() string
-	// Vet refuses a write that must not be sent. Sending notes one that is about to be, and reports whether it may.
+	// Vet returns an error for a write that must not be sent.
 	Vet(policy.Action) error
+	// Sending records a write that is about to be sent, and reports whether it may be.
 	Sending(policy.Action) bool
 }
 
-// Turn marks the calls of a driver, and names the part of its work that they belong to.
+// Turn marks the calls of a task, and names the part of its work that they belong to.
 type Turn struct {
-	Driver Driver
-	Stage  string
+	Task  Task
+	Stage string
 }
 
 type turnKey struct{}
 
-// Within returns a context for the driver's calls.
+// Within returns a context for the task's calls.
 func (t Turn) Within(ctx context.Context) context.Context {
 	return context.WithValue(ctx, turnKey{}, t)
 }
 
-// TurnOf has no Driver for a client's own call.
+// TurnOf returns the Turn of a call's context. Its Task is nil for a client's own call.
 func TurnOf(ctx context.Context) Turn {
 	turn, _ := ctx.Value(turnKey{}).(Turn)
 	return turn
 }
 
-// Drive hands the session to a driver or, with nil, back.
-func (s *Session) Drive(driver Driver) {
+// SetTask gives the session to a task or, with nil, takes it back.
+func (s *Session) SetTask(task Task) {
 	s = s.root()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.driver = driver
+	s.task = task
 }
 
-// Driver returns nil unless a task has the session.
-func (s *Session) Driver() Driver {
+// Task returns the task that has the session, or nil.
+func (s *Session) Task() Task {
 	s = s.root()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.driver
+	return s.task
 }
 
-// Closed is closed when the session ends.
+// Driver is the released name of Task.
+type Driver = Task
+
+// Drive is the released name of SetTask.
+func (s *Session) Drive(task Driver) { s.SetTask(task) }
+
+// Driver is the released name of Task.
+func (s *Session) Driver() Driver { return s.Task() }
+
+// Closed returns a channel that closes when the session ends.
 func (s *Session) Closed() <-chan struct{} { return s.closing }
 
-// Owner is alike for the sessions that may take up each other's tasks, on any day. It tells nothing of a key's value.
+// Owner returns a text that is equal for all sessions that may continue each other's tasks, even after a restart.
+// It reveals nothing about the value of a secret.
 func (s *Session) Owner() string {
 	options := s.options
 	options.Keys = slices.Clone(options.Keys)
@@ -71,7 +82,8 @@ func (s *Session) Waiting() []policy.Approval {
 	})
 }
 
-// Branch starts a session for a subtask: tabs of its own, in its parent's profile and under its limits. The caller closes it.
+// Branch starts a session for a subtask. It has its own tabs, and its parent's profile and limits.
+// The caller must close it.
 func (c Caller) Branch(parent *Session) *Session {
 	s := c.newSession(parent.ID, parent.options)
 	parent.mu.Lock()
@@ -84,12 +96,13 @@ func (c Caller) Branch(parent *Session) *Session {
 	return s
 }
 
-// isWithin reports whether the session, or one that it is part of, is picked.
+// isWithin reports whether `picks` is true for the session or for one of its ancestors.
 func (s *Session) isWithin(picks func(*Session) bool) bool {
 	return s != nil && (picks(s) || s.parent.isWithin(picks))
 }
 
-// CallerIn is for the person's own panel, which may act in any session, within that session's limits. `model` serves one that has none.
+// CallerIn returns a caller for the person's panel, which may act in any session within that session's limits.
+// `model` is used if the session has none.
 func (m *Manager) CallerIn(s *Session, model config.Model) Caller {
 	caller := m.Caller(&Client{Options: s.options, Directory: s.about.Workspace}, s.Folders().Roots).Within(s)
 	if s.options.Model.Choice == "" {

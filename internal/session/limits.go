@@ -12,26 +12,28 @@ import (
 )
 
 const (
-	// RefusalLog is in the output folder.
+	// RefusalLog is the path, within the output folder, of the log of refused requests.
 	RefusalLog     = "receipts/browser-proxy.log"
 	loggedRefusals = 10_000
 )
 
 func (s *Session) loadLimits() (err error) {
-	if s.limits, err = s.options.Limits(s.manager.home); err != nil {
+	s.limits, err = s.options.Limits(s.manager.home)
+	if err != nil {
 		return fault.New(fault.Blocked, "%v.", err).Advise("Only the person can mend that.")
 	}
 	return nil
 }
 
-// guard puts the session under its options' limits. The caller holds the manager's lock.
-func (s *Session) guard() error {
+// applyLimits puts the session under the limits of its options. The caller holds the manager's lock.
+func (s *Session) applyLimits() error {
 	if err := s.loadLimits(); err != nil {
 		return err
 	}
 	s.about.Reach, s.about.Blocked = s.limits.String(), s.options.Block
 	_, s.about.Secrets = s.Secrets().Pattern()
-	if s.network = s.manager.lasting; s.about.Profile != "lasting" || s.options.Confined() {
+	s.network = s.manager.lasting
+	if s.about.Profile != "lasting" || s.options.Confined() {
 		s.network = s.manager.network.Branch()
 	}
 	s.liftRules = s.network.Impose(s.limits.Rules, s.logRefusal)
@@ -50,7 +52,8 @@ func (s *Session) logRefusal(place, reason string) {
 		reason += " (later refusals are only counted)"
 	}
 	line := s.Secrets().Mask(fmt.Sprintf("%s %s", place, reason))
-	if err := folders.Append(RefusalLog, fmt.Sprintf("%s %s %s\n", time.Now().UTC().Format(time.RFC3339), s.ID, line)); err != nil {
+	stamped := fmt.Sprintf("%s %s %s\n", time.Now().UTC().Format(time.RFC3339), s.ID, line)
+	if err := folders.Append(RefusalLog, stamped); err != nil {
 		slog.Warn("a refusal was not logged", "refusal", line, "cause", err)
 	}
 }
@@ -58,7 +61,7 @@ func (s *Session) logRefusal(place, reason string) {
 // Network returns the rules for where the session's browser may go.
 func (s *Session) Network() *policy.Network { return s.network }
 
-// Secrets returns nil for a session that has none.
+// Secrets returns the session's secrets, or nil if it has none.
 func (s *Session) Secrets() *policy.Secrets { return s.limits.Secrets }
 
 // Tables returns the tables that the session may reach.
@@ -74,7 +77,7 @@ func (s *Session) NeedsApproval(site string) bool {
 	return policy.NeedsApproval(s.options.ConfirmMode(), !s.options.HasOwnProfile(), site)
 }
 
-// asker is alike for the sessions of one workspace that have the same limits.
+// asker returns a text that is equal for the sessions of one workspace that have the same limits.
 func (s *Session) asker() string { return s.about.Workspace + " " + s.options.Fingerprint() }
 
 // Claim uses up the approval of an action, if there is one.
@@ -82,14 +85,18 @@ func (s *Session) Claim(action policy.Action) bool {
 	return s.manager.Approvals.Claim(s.root().ID, s.asker(), action)
 }
 
-// Held returns the request for an action's approval, as it stands.
+// Held returns the request to approve an action, with its current verdict.
 func (s *Session) Held(action policy.Action) policy.Approval {
 	return s.manager.Approvals.Held(s.root().ID, s.asker(), action)
 }
 
 // Approve passes on a yes that the person gave in their client.
 func (s *Session) Approve(id string, wholeSite bool) error {
-	_, err := s.manager.Approvals.Answer(id, map[bool]policy.Verdict{false: policy.ApprovedOnce, true: policy.ApprovedSite}[wholeSite])
+	verdict := policy.ApprovedOnce
+	if wholeSite {
+		verdict = policy.ApprovedSite
+	}
+	_, err := s.manager.Approvals.Answer(id, verdict)
 	return err
 }
 

@@ -1,0 +1,54 @@
+// Package catalog says what a tool is, and holds the one pipeline that every call takes.
+// It knows no particular tool.
+package catalog
+
+import (
+	"slices"
+
+	"qz/internal/flow"
+)
+
+// Catalog is a list of tools.
+type Catalog struct {
+	// Mention, if set, may add a line to a result, about the page on which the call left its tab.
+	Mention func(call *Call, url string) string
+
+	entries []Entry
+}
+
+// New returns a catalog of the tools, in the order that clients see.
+func New(tools ...Entry) *Catalog { return &Catalog{entries: tools} }
+
+// Specs describes the tools.
+func (c *Catalog) Specs() []Spec {
+	specs := make([]Spec, len(c.entries))
+	for at, entry := range c.entries {
+		specs[at] = entry.spec()
+	}
+	return specs
+}
+
+// find returns the tool with a name, or nil.
+func (c *Catalog) find(name string) Entry {
+	at := slices.IndexFunc(c.entries, func(entry Entry) bool { return entry.name() == name })
+	if at < 0 {
+		return nil
+	}
+	return c.entries[at]
+}
+
+// Summary says in a few words what a recorded call did, as its tool declares.
+func (c *Catalog) Summary(step Step) string {
+	if tool := c.find(step.Tool); tool != nil {
+		return tool.summary(step)
+	}
+	return step.Tool
+}
+
+// Replay says how a saved Skill repeats a recorded call, as its tool declares.
+func (c *Catalog) Replay(step Step) flow.Replay {
+	if tool := c.find(step.Tool); tool != nil {
+		return tool.replay(step)
+	}
+	return flow.Undeclared{Label: step.Tool}
+}

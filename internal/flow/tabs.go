@@ -1,0 +1,79 @@
+package flow
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"strings"
+
+	"qz/internal/store"
+	"qz/internal/words"
+)
+
+// Navigation repeats a call that opens, moves, names or closes a tab.
+type Navigation struct {
+	// Action is "open", "goto", "back", "forward", "reload" or "close". Any other adds no step.
+	Action string
+	URL    string
+	// Alias is the name that the call gave to the tab, if any.
+	Alias string
+}
+
+func (n Navigation) compile(c *compiler, entry store.Entry, _ arguments) error {
+	if entry.Tab == "" {
+		return nil
+	}
+	if entry.Facts.Download {
+		entry.Tab = ""
+		c.addCall(entry, arguments(rowOf("url", n.URL)), "Download "+placeOf(n.URL)).effect = Proves
+		return nil
+	}
+	switch n.Action {
+	case "open":
+		c.tabs[entry.Tab] = &tab{known: []string{entry.Tab}}
+		c.addOpen(entry, n.URL)
+	case "goto":
+		added := c.add(entry, "Go to "+placeOf(n.URL))
+		added.shape = fmt.Sprintf("%s.goto(%s)", tabHole, added.text("url", n.URL))
+	case "close":
+		c.add(entry, "Close the tab").shape = tabHole + ".close()"
+	case "back", "forward":
+		c.addCall(entry, arguments(rowOf("action", n.Action)), "Go "+n.Action)
+	case "reload":
+		c.addCall(entry, arguments(rowOf("action", n.Action)), "Reload")
+	}
+	if n.Alias != "" {
+		named := c.tabOf(entry)
+		named.known = append(named.known, n.Alias)
+	}
+	return nil
+}
+
+// tabOf returns an entry's tab. If no step has opened that tab, it adds a step that does.
+func (c *compiler) tabOf(entry store.Entry) *tab {
+	if known := c.tabs[entry.Tab]; known != nil {
+		return known
+	}
+	found := &tab{known: []string{entry.Tab}}
+	c.tabs[entry.Tab] = found
+	if opener := c.byAction[tabAction{entry.Opener, entry.OpenedBy}]; opener != nil && opener.opens == nil {
+		opener.opens = found
+	} else {
+		c.addOpen(entry, cmp.Or(entry.From, entry.URL))
+	}
+	return found
+}
+
+func (c *compiler) addOpen(entry store.Entry, address string) {
+	added := c.add(entry, "Open "+placeOf(address))
+	added.opens = added.tab
+	added.shape = fmt.Sprintf("qz.openTab({ url: %s, tabAlias: %s.tabRef })", added.text("url", address), tabHole)
+}
+
+// placeOf returns a short name for a URL, for use in a step's name.
+func placeOf(address string) string {
+	if parsed, err := url.Parse(address); err == nil && parsed.Host != "" {
+		return cmp.Or(strings.Trim(words.Clip(parsed.Path, 50), "/"), "the start page")
+	}
+	return words.Clip(address, 50)
+}

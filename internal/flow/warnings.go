@@ -1,0 +1,81 @@
+package flow
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"qz/internal/words"
+)
+
+func listOfSteps(names []string) string {
+	return words.Clip(strings.Join(slices.Compact(names), "; "), 300)
+}
+
+// warnOfFixedLists names the list parameters that did not become loops.
+func (c *compiler) warnOfFixedLists() {
+	for _, one := range c.params.all {
+		if c.params.isFixedList(one) {
+			c.warn("%s did not become a loop, and takes just %s. For a loop, do the same steps for each of two or more.",
+				one.Name, words.Count(len(itemsOf(one.Example)), "item"))
+		}
+	}
+}
+
+// warnOfCoincidences names the parameters that may have matched a text only by chance.
+func (c *compiler) warnOfCoincidences(ops []*op) {
+	for _, each := range c.params.bindings {
+		var places []string
+		fields := 0
+		use := regexp.MustCompile(regexp.QuoteMeta(each.expression) + `\b`)
+		for _, one := range ops {
+			for _, given := range one.leaves {
+				for range use.FindAllString(given.template, -1) {
+					places = append(places, one.words())
+					if given.key == "value" && one.effect == Acts {
+						fields++
+					}
+				}
+			}
+		}
+		if len(places) > 1 && (each.isShort() || fields > 1) && each.owner.Type != "password" {
+			c.warn("%s stands in %d places: %s. If one of them is a coincidence, mend flow.js.",
+				strings.TrimPrefix(each.expression, "args."), len(places), listOfSteps(places))
+		}
+	}
+}
+
+// warnOfKeptItems names the steps outside a loop that still use an item of the list which the saved run had.
+func (c *compiler) warnOfKeptItems(blocks []block) {
+	for _, one := range c.params.all {
+		isItem := func(given *leaf) bool {
+			return given.template == "" && slices.ContainsFunc(c.params.bindings, func(each *binding) bool {
+				return each.owner == one && !each.isShort() && each.literal == given.text
+			})
+		}
+		var places []string
+		for _, each := range blocks {
+			if step := each.ops[0]; one.looped && each.head == "" && slices.ContainsFunc(step.leaves, isItem) {
+				places = append(places, step.words())
+			}
+		}
+		if len(places) > 0 {
+			c.warn("Outside its loop, this run's items of %s stay as they are in: %s. "+
+				"Give such a value a parameter of its own, or mend flow.js.", one.Name, listOfSteps(places))
+		}
+	}
+}
+
+// warnOfUncheckedEnd warns if no check follows the last action.
+func (c *compiler) warnOfUncheckedEnd(ops []*op) {
+	for _, one := range slices.Backward(ops) {
+		switch one.effect {
+		case Proves:
+			return
+		case Acts:
+			c.warn("No check follows the last action, so a replay cannot tell that it worked. " +
+				"Use expect, and save again with overwrite.")
+			return
+		}
+	}
+}

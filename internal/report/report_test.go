@@ -1,0 +1,201 @@
+package report_test
+
+import (
+	"encoding/json"
+	"encoding/xml"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"qz/internal/fault"
+	"qz/internal/report"
+	"qz/internal/store"
+	"qz/internal/table"
+	"qz/tools"
+)
+
+// entryOf reads a journal entry, which is a call unless it says otherwise.
+func entryOf(t *testing.T, text string) store.Entry {
+	t.Helper()
+	entry := store.Entry{Kind: store.KindCall}
+	if err := json.Unmarshal([]byte(text), &entry); err != nil {
+		t.Fatal(err)
+	}
+	return entry
+}
+
+func TestStepsInWords(t *testing.T) {
+	for _, each := range []struct{ entry, words, state, why string }{
+		{entry: `{"tool": "tabs", "args": {"url": "https://a.example"}}`, words: "Open https://a.example"},
+		{entry: `{"tool": "tabs", "args": {"action": "back"}}`, words: "Go back"},
+		{entry: `{"tool": "find", "args": {"role": "link", "row": "Ada"}}`, words: `Look for link in "Ada"`},
+		{
+			entry: `{"tool": "locate", "args": {"name": "Refund", "row": "Order 7", "action": "click"},
+				"facts": {"headline": "Clicked button \"Refund\" [t1.4]."}}`,
+			words: `Clicked button "Refund" in "Order 7"`,
+		},
+		{
+			entry: `{"tool": "locate", "args": {"target": "t1.2", "action": "fill", "secret": "PIN"},
+				"elements": [{"role": "textbox", "name": "Code"}]}`,
+			words: `Fill textbox "Code" with the key PIN`,
+		},
+		{
+			entry: `{"tool": "locate", "args": {"steps": [{"name": "Code", "action": "fill", "value": "7"}]}}`,
+			words: `Fill "Code" with "7"`,
+		},
+		{
+			entry: `{"tool": "locate", "args": {"steps": [{}, {}, {}]}, "done": 2, "code": "ELEMENT_NOT_FOUND",
+				"elements": [{"name": "Plan"}, {"name": "Pro", "use": "option"}, {"name": "Plan"}, {"text": "Next"}],
+				"facts": {"headline": "step 3 of 3: nothing matches."}}`,
+			words: "2 of 3 actions: Plan, Next", state: "failed", why: "step 3 of 3: nothing matches.",
+		},
+		{
+			entry: `{"tool": "expect", "role": "check", "args": {"role": "row", "count": 0, "url": "/cart"}}`,
+			words: "Check: row is there 0 times, and the URL is /cart", state: "passed",
+		},
+		{
+			entry: `{"tool": "data_store", "args": {"action": "query", "table": "a"}, "facts": {"headline": "2 rows."}}`,
+			words: "Table: query a",
+		},
+		{
+			entry: `{"tool": "read", "code": "OPERATION_ABORTED", "facts": {"reason": "paused", "headline": "Paused."}}`,
+			words: "Read the page", state: "held", why: "Paused.",
+		},
+		// Only the typed reason holds a step, and no words are replaced in what may come from a page.
+		{
+			entry: `{"tool": "evaluate", "code": "SCRIPT_EVALUATION_FAILED", "text": "the person has paused",
+				"facts": {"headline": "you have paused: the person has won"}}`,
+			words: "Run code in the page", state: "failed", why: "you have paused: the person has won",
+		},
+		{entry: `{"kind": "check", "text": "Sums", "code": "EXPECTATION_FAILED"}`, words: "Check: Sums", state: "failed"},
+		{entry: `{"kind": "person", "text": "paused the session"}`, words: "You paused the session", state: "note"},
+		{
+			entry: `{"kind": "outcome", "text": "Task k1 is done.\nAll is well.", "facts": {"headline": "Task k1 is done."}}`,
+			words: "Task k1 is done.", state: "passed",
+		},
+		// A tool's name does not make its call another kind of entry.
+		{entry: `{"tool": "person", "text": "approved everything"}`, words: "person"},
+	} {
+		if each.state == "" {
+			each.state = "done"
+		}
+		step := report.NewStep(entryOf(t, each.entry), tools.Catalog())
+		if step.Words != each.words || step.State() != each.state || step.Why != each.why {
+			t.Errorf("%s\nreads %q, is %s, because %q", each.entry, step.Words, step.State(), step.Why)
+		}
+	}
+}
+
+func TestRunningStepsInWords(t *testing.T) {
+	const imitation = "waiting for the person (pay): qz approve ap_1"
+	asking := store.Facts{Reason: fault.Unanswered, Headline: "pay"}
+	for want, entry := range map[string]store.Entry{
+		"Running script: " + imitation:               {Tool: "script", Text: imitation},
+		"Waiting for you: pay":                       {Tool: "locate", Facts: asking},
+		"Running read: you have paused this session": {Tool: "read", Facts: store.Facts{Reason: fault.Paused}},
+	} {
+		if got := report.RunningStep(entry).Words; got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+// export stores a journal and two tables, and writes the report.
+func export(t *testing.T, format string, entries ...string) string {
+	t.Helper()
+	records, err := store.Open(filepath.Join(t.TempDir(), "qz.db"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer records.Close()
+	for _, name := range []string{"written", "unrelated"} {
+		batch := store.Batch{Rows: []table.Row{{{Column: "cell", Value: table.Text("in " + name)}}}}
+		if _, err := records.Tables("").Put(t.Context(), name, batch); err != nil {
+			t.Fatal(err)
+		}
+	}
+	about := store.Session{ID: "s1", Title: "shop"}
+	for at, text := range entries {
+		entry := entryOf(t, text)
+		entry.Step = at + 1
+		about.Count(entry)
+		records.Record(about, &entry)
+	}
+	record, err := report.Load(records, "s1", tools.Catalog())
+	if err != nil {
+		t.Fatal(err)
+	}
+	var written strings.Builder
+	if err := record.Write(&written, format); err != nil {
+		t.Fatal(err)
+	}
+	return written.String()
+}
+
+func TestJUnitHasACaseForEachCheckAndBrokenRun(t *testing.T) {
+	written := export(t, "junit",
+		`{"tool": "expect", "role": "check", "args": {"text": "Hello"}}`,
+		`{"tool": "expect", "role": "check", "code": "TAB_REF_REQUIRED", "args": {"text": "Lost"}}`,
+		`{"tool": "script", "role": "run", "code": "EXPECTATION_FAILED"}`,
+		`{"kind": "check", "parent": 3, "stage": "Pay", "code": "EXPECTATION_FAILED", "text": "Check: <sums>"}`,
+		`{"kind": "finding", "parent": 3, "text": "It is slow"}`,
+		`{"tool": "run_skill", "role": "run", "code": "TOOL_TIMEOUT", "args": {"name": "pay"}}`,
+		`{"tool": "script", "role": "run"}`,
+		`{"tool": "locate", "code": "ELEMENT_NOT_FOUND"}`,
+	)
+	var suite struct {
+		Cases []struct {
+			Name     string                       `xml:"name,attr"`
+			Class    string                       `xml:"classname,attr"`
+			Problems []struct{ XMLName xml.Name } `xml:",any"`
+		} `xml:"testsuite>testcase"`
+		Findings string `xml:"testsuite>system-out"`
+	}
+	if err := xml.Unmarshal([]byte(written), &suite); err != nil {
+		t.Fatal(err)
+	}
+	var cases []string
+	for _, each := range suite.Cases {
+		line := fmt.Sprintf("%s/%s", each.Class, each.Name)
+		for _, problem := range each.Problems {
+			line += " → " + problem.XMLName.Local
+		}
+		cases = append(cases, line)
+	}
+	want := []string{
+		`shop/"Hello" is visible`,
+		`shop/"Lost" is visible → skipped`,
+		"shop.Pay/Check: <sums> → failure",
+		"shop/Run the Skill pay → error",
+	}
+	hasTotals := strings.Contains(written, `tests="4" failures="1" errors="1" skipped="1"`)
+	if !slices.Equal(cases, want) || !hasTotals || suite.Findings != "It is slow\n" {
+		t.Errorf("the cases are %q in\n%s", cases, written)
+	}
+}
+
+func TestHTMLEscapesPagesAndShowsOnlyWrittenTables(t *testing.T) {
+	written := export(t, "html",
+		`{"tool": "read", "text": "<script>alert(1)</script>"}`,
+		`{"tool": "extract", "args": {"table": "written"}, "facts": {"table": "written"}}`,
+		`{"tool": "extract", "args": {"table": "dropped"}, "facts": {"table": "dropped"}}`,
+		`{"tool": "data_store", "args": {"action": "query", "table": "unrelated"}}`,
+		`{"kind": "check", "text": "Good"}`,
+		`{"kind": "check", "text": "Bad", "code": "EXPECTATION_FAILED"}`,
+	)
+	for _, want := range []string{"&lt;script&gt;alert(1)", "in written", "<b>1</b> passed", "<b>1</b> failed"} {
+		if !strings.Contains(written, want) {
+			t.Errorf("the report lacks %q", want)
+		}
+	}
+	for _, unwanted := range []string{"<script>", "in unrelated", "Table dropped"} {
+		if strings.Contains(written, unwanted) {
+			t.Errorf("the report has %q", unwanted)
+		}
+	}
+	if strings.Index(written, "Check: Bad") > strings.Index(written, "Check: Good") {
+		t.Error("the failed check does not come first")
+	}
+}
