@@ -63,6 +63,7 @@ func check(file string) error {
 	if err != nil {
 		return err
 	}
+	normalize(ours.Body)
 	var theirs recorder
 	apiKey := strings.TrimPrefix(ours.Header["Authorization"], "Bearer ") + ours.Header["X-Api-Key"]
 	if err := sendWithSDK(ours.Path, apiKey, body, &http.Client{Transport: &theirs}); !errors.Is(err, errRecorded) {

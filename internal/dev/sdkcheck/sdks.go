@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 
@@ -33,8 +34,8 @@ func sendWithSDK(path, apiKey string, body []byte, client *http.Client) error {
 		service := openai.NewChatCompletionService(openAIOptions...)
 		return service.NewStreaming(ctx, params).Err()
 	case "/responses":
-		var params responses.ResponseNewParams
-		if err := json.Unmarshal(body, &params); err != nil {
+		params, err := decodeResponsesRequest(body)
+		if err != nil {
 			return err
 		}
 		service := responses.NewResponseService(openAIOptions...)
@@ -53,4 +54,56 @@ func sendWithSDK(path, apiKey string, body []byte, client *http.Client) error {
 		return service.NewStreaming(ctx, params).Err()
 	}
 	return fmt.Errorf("no SDK serves %s", path)
+}
+
+// decodeResponsesRequest decodes the input item by item. The SDK has three types of message, and its own decoder cannot
+// choose among them.
+func decodeResponsesRequest(body []byte) (params responses.ResponseNewParams, err error) {
+	var raw struct{ Input []json.RawMessage }
+	if err := errors.Join(json.Unmarshal(body, &params), json.Unmarshal(body, &raw)); err != nil {
+		return params, err
+	}
+	params.Input = responses.ResponseNewParamsInputUnion{}
+	for _, encoded := range raw.Input {
+		var message struct{ Role string }
+		if err := json.Unmarshal(encoded, &message); err != nil {
+			return params, err
+		}
+		var item responses.ResponseInputItemUnionParam
+		switch message.Role {
+		case "":
+			err = json.Unmarshal(encoded, &item)
+		case "assistant":
+			err = json.Unmarshal(encoded, &item.OfOutputMessage)
+		default:
+			err = json.Unmarshal(encoded, &item.OfMessage)
+		}
+		if err != nil {
+			return params, err
+		}
+		params.Input.OfInputItemList = append(params.Input.OfInputItemList, item)
+	}
+	return params, nil
+}
+
+// normalize changes, in place, the two things in a request that are right although an SDK does not write them so.
+func normalize(value any) {
+	switch value := value.(type) {
+	case []any:
+		for _, element := range value {
+			normalize(element)
+		}
+	case map[string]any:
+		// Other makers add this field to Chat Completions. qz sends it only to a service that sent it first, or needs it.
+		if value["role"] == "assistant" {
+			delete(value, "reasoning_content")
+		}
+		// Anthropic's SDK reads a plain string here, but writes it as a list of one block.
+		if text, isText := value["content"].(string); isText && value["type"] == "tool_result" {
+			value["content"] = []any{map[string]any{"type": "text", "text": text}}
+		}
+		for _, member := range value {
+			normalize(member)
+		}
+	}
 }
