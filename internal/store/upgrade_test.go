@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"qz/internal/dev/leak"
 	"qz/internal/flow"
 	"qz/internal/report"
 	"qz/internal/store"
@@ -25,7 +26,7 @@ const released = "../../testdata/format1"
 func TestMain(m *testing.M) {
 	// A report shows local times, and the released reports were made in UTC.
 	time.Local = time.UTC
-	os.Exit(m.Run())
+	leak.Main(m)
 }
 
 func must[T any](value T, err error) T {
