@@ -179,7 +179,7 @@ func (c *Call) guardQueueAndRun(ctx context.Context, tool bound) (Outcome, error
 			return nil, err
 		}
 		defer leave()
-		c.earlier, c.from = c.Tab.News().Lines(), c.Tab.Info().URL
+		c.earlier, c.from = c.Tab.News(), c.Tab.Info().URL
 	}
 	c.Room = resultLimit - framing - words.Len(c.earlierText())
 	outcome, err := tool.run(ctx, c)

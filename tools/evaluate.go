@@ -38,7 +38,7 @@ var evaluateTool = catalog.Tool[evaluateArgs, evaluateResult]{
 		if err != nil {
 			return evaluateResult{}, err
 		}
-		return evaluateResult{value: value, events: call.Tab.News().Lines()}, nil
+		return evaluateResult{value: value, events: call.Tab.News()}, nil
 	},
 	Summary: summaryIs[evaluateArgs]("Run code in the page"),
 	// There is no telling what the code does.

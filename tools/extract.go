@@ -108,8 +108,10 @@ type extractResult struct {
 	ReachedMax bool           `json:"reachedMax,omitempty"`
 	Missing    []string       `json:"missing,omitempty"`
 	Notes      []string       `json:"notes,omitempty"`
-	Events     event.List     `json:"events,omitempty"`
+	Events     []string       `json:"events,omitempty"`
 	Stored     *store.Changed `json:"stored,omitempty"`
+
+	activity event.Activity
 }
 
 func runExtract(ctx context.Context, call *catalog.Call, args extractArgs) (extractResult, error) {
@@ -142,6 +144,7 @@ func runExtract(ctx context.Context, call *catalog.Call, args extractArgs) (extr
 		Missing:    found.Missing,
 		Notes:      append(found.Notes, notes...),
 		Events:     found.Events,
+		activity:   found.Activity,
 	}
 	if err == nil && args.Table != "" {
 		var changed store.Changed
@@ -226,7 +229,7 @@ func sampleOf(rows []table.Row) []table.Row {
 }
 
 func (r extractResult) JournalFacts() store.Facts {
-	facts := eventFacts(r.Events, nil)
+	facts := eventFacts(r.activity)
 	facts.Extraction = &store.Extraction{Complete: r.Complete, ReachedMax: r.ReachedMax, MissingFields: len(r.Missing) > 0}
 	return facts
 }
@@ -250,6 +253,6 @@ func (r extractResult) Text() catalog.Text {
 			lines = slices.Insert(lines, sampleRows, "…")
 		}
 	}
-	text.Page = strings.Join(slices.Concat(r.Notes, r.Events.Lines(), lines), "\n")
+	text.Page = strings.Join(slices.Concat(r.Notes, r.Events, lines), "\n")
 	return text
 }

@@ -26,7 +26,7 @@ type receipt struct {
 }
 
 func (r receipt) JournalFacts() store.Facts {
-	facts := eventFacts(r.Events, r.Pending)
+	facts := eventFacts(r.Activity)
 	if r.Page != nil {
 		facts.Page = store.Page{URL: r.Page.URL, Status: r.Page.Status}
 	}
@@ -34,12 +34,12 @@ func (r receipt) JournalFacts() store.Facts {
 }
 
 // eventFacts keeps the typed part of a call's events and pending work.
-func eventFacts(events event.List, pending event.Pending) (facts store.Facts) {
-	for _, each := range events {
+func eventFacts(activity event.Activity) (facts store.Facts) {
+	for _, each := range activity.Events {
 		page := store.Page{URL: each.URL, Status: each.Status}
 		facts.Events = append(facts.Events, store.Event{Kind: each.Kind, Page: page})
 	}
-	for _, work := range pending {
+	for _, work := range activity.Pending {
 		if !slices.Contains(facts.Pending, work.Kind) {
 			facts.Pending = append(facts.Pending, work.Kind)
 		}

@@ -63,10 +63,10 @@ type callValue struct {
 func (v callValue) change() []string {
 	done := browser.Receipt{URL: v.URL, Page: v.Page, Changes: v.Changes}
 	for _, text := range v.Events {
-		done.Events = append(done.Events, event.Event{Text: text})
+		done.Activity.Events = append(done.Activity.Events, event.Event{Text: text})
 	}
 	for _, text := range v.Pending {
-		done.Pending = append(done.Pending, event.Work{Text: text})
+		done.Activity.Pending = append(done.Activity.Pending, event.Work{Text: text})
 	}
 	report := strings.Split(strings.Join(done.Report(), "\n"), "\n")
 	return slices.Concat([]string{"Last: " + strings.Join(v.Done, " ")}, report[:min(len(report), lastChangeLines)])

@@ -186,7 +186,7 @@ func (r tabsResult) JournalFacts() (facts store.Facts) {
 	if r.Arrival == nil {
 		return facts
 	}
-	facts = eventFacts(r.Events, r.Pending)
+	facts = eventFacts(r.Activity)
 	facts.Download = r.Download
 	if !r.Download {
 		facts.Page = store.Page{URL: r.URL, Status: r.Status}
@@ -217,10 +217,7 @@ func (r tabsResult) Text() catalog.Text {
 }
 
 func (r tabsResult) arrivalText() catalog.Text {
-	lines := r.Events.Lines()
-	if len(r.Pending) > 0 {
-		lines = append(lines, r.Pending.Line())
-	}
+	lines := r.Activity.Lines()
 	if r.Download {
 		return catalog.Text{Lead: "That URL is a file, not a page.", Page: strings.Join(lines, "\n")}
 	}

@@ -5,11 +5,12 @@ import (
 	"os"
 	"runtime"
 
+	"qz/internal/browser/engine"
 	"qz/internal/config"
 	"qz/internal/fault"
 )
 
-// Finding is one thing that qz needs, and how it stands. Without OK, a Fix is needed; with it, a Fix is advice.
+// Finding is the state of one thing that qz needs. If OK is false, the Fix is required. If it is true, a Fix is advice.
 type Finding struct {
 	Name  string `json:"name"`
 	OK    bool   `json:"ok"`
@@ -17,48 +18,68 @@ type Finding struct {
 	Fix   string `json:"fix,omitempty"`
 }
 
-// Failed is a finding from an error, whose hint is the fix if it has one.
+// Failed makes a finding from an error. The error's hint is the fix, if it has one.
 func Failed(name string, err error, fix string) Finding {
 	failure := fault.From(err)
 	if failure.Hint != "" {
 		fix = failure.Hint
 	}
-	return Finding{name, false, failure.Message, fix}
+	return Finding{Name: name, Found: failure.Message, Fix: fix}
 }
 
-// Diagnose looks at Node, the driver, the browser and the display. It installs and starts nothing. `ready` is true if a browser could start now.
+// Diagnose looks at Node, the driver, the browser and the display. It installs and starts nothing. `ready` is true if
+// a browser could start now.
 func Diagnose(options config.Options) (findings []Finding, ready bool) {
-	node := Finding{Name: "Node", OK: true}
-	if path, version, fits := installedNode(); fits {
-		node.Found = version + " at " + path
-		os.Setenv(nodeVariable, path) // The driver is asked for its version with this one.
-	} else if node.Found = "none on PATH"; os.Getenv(nodeVariable) != "" {
-		node.OK, node.Found, node.Fix = false, fmt.Sprintf("%s is not Node %d or later", path, oldestNode), "Mend or unset "+nodeVariable+"."
-	} else if node.Fix = fmt.Sprintf("qz fetches its own with the driver. To spare that, install Node %d or later.", oldestNode); version != "" {
-		node.Found = version + " is too old"
-	}
-	driver := Finding{Name: "driver", OK: true, Found: "not installed yet", Fix: "`qz demo` fetches it, once, from registry.npmjs.org."}
-	if settings, err := driverOptions(os.Stderr); err != nil {
-		driver = Failed("driver", err, "Set HOME, or PLAYWRIGHT_DRIVER_PATH to a folder for it.")
-	} else if ready = isInstalled(settings); ready {
-		driver.Found, driver.Fix = settings.DriverDirectory, ""
-	}
+	node := diagnoseNode()
+	driver, installed := diagnoseDriver()
 	program, err := FindInstalled(options.Browser)
 	browser := Finding{Name: "browser", OK: true, Found: program}
 	if err != nil {
 		browser = Failed("browser", err, "")
 	}
-	return []Finding{node, driver, browser, display(options)}, ready && node.OK && browser.OK
+	return []Finding{node, driver, browser, diagnoseDisplay(options)}, installed && node.OK && browser.OK
 }
 
-func display(options config.Options) Finding {
+func diagnoseNode() Finding {
+	node := engine.FindNode()
+	if node.NewEnough {
+		return Finding{Name: "Node", OK: true, Found: node.Version + " at " + node.Path}
+	}
+	if os.Getenv(engine.NodeVariable) != "" {
+		found := fmt.Sprintf("%s is not Node %d or later", node.Path, engine.OldestNode)
+		return Finding{Name: "Node", Found: found, Fix: "Mend or unset " + engine.NodeVariable + "."}
+	}
+	found := "none on PATH"
+	if node.Version != "" {
+		found = node.Version + " is too old"
+	}
+	fix := fmt.Sprintf("qz fetches its own with the driver. To spare that, install Node %d or later.", engine.OldestNode)
+	return Finding{Name: "Node", OK: true, Found: found, Fix: fix}
+}
+
+func diagnoseDriver() (finding Finding, installed bool) {
+	engine.UseInstalledNode() // The driver is run to learn its version.
+	folder, installed, err := engine.FindDriver()
+	switch {
+	case err != nil:
+		return Failed("driver", err, "Set HOME, or PLAYWRIGHT_DRIVER_PATH to a folder for it."), false
+	case installed:
+		return Finding{Name: "driver", OK: true, Found: folder}, true
+	}
+	const fix = "`qz demo` fetches it, once, from registry.npmjs.org."
+	return Finding{Name: "driver", OK: true, Found: "not installed yet", Fix: fix}, false
+}
+
+func diagnoseDisplay(options config.Options) Finding {
+	finding := Finding{Name: "display", OK: true, Found: "the desktop"}
 	switch {
 	case options.Headless || options.Contain:
-		return Finding{Name: "display", OK: true, Found: "not needed: qz is set to be headless"}
+		finding.Found = "not needed: qz is set to be headless"
 	case wantsHeadless(options):
-		return Finding{"display", true, "none, so the browser is headless", "For a window, set DISPLAY or WAYLAND_DISPLAY. `qz panel` shows the page either way."}
+		finding.Found = "none, so the browser is headless"
+		finding.Fix = "For a window, set DISPLAY or WAYLAND_DISPLAY. `qz panel` shows the page either way."
 	case runtime.GOOS == "linux":
-		return Finding{Name: "display", OK: true, Found: options.Display["DISPLAY"] + " " + options.Display["WAYLAND_DISPLAY"]}
+		finding.Found = options.Display["DISPLAY"] + " " + options.Display["WAYLAND_DISPLAY"]
 	}
-	return Finding{Name: "display", OK: true, Found: "the desktop"}
+	return finding
 }

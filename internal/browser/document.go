@@ -2,139 +2,116 @@ package browser
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
-	"fmt"
 	"time"
 
-	"qz/internal/fault"
+	"qz/internal/browser/engine"
+	"qz/internal/browser/page"
+	"qz/internal/browser/wait"
 )
 
-// wholeDocument stands for the document where the agent expects an element's number.
-const wholeDocument = -1
-
-// document is qz's agent in one document of one frame. It lasts until that frame navigates.
+// document is one document of one frame, with the inspector in it. It lasts until that frame navigates.
 type document struct {
+	*page.Inspector
 	tab     *Tab
 	number  int
 	frameID string
-	cdp     *cdp
-	context int
-	// agent is an object id, which unlike a context id is never reused after a process swap.
-	agent string
+	session *engine.Session
 
-	// parent is nil in the main frame; owner is the frame's element in the parent.
+	// parent is nil in the main frame. owner is the ref of the frame's element in the parent.
 	parent *document
 	owner  int
 
-	// adopted holds the closed shadow roots that the agent has been given.
-	adopted map[int]bool
-	// handles holds the number shown for each of the agent's own; the tab's lock guards it.
+	// handles holds the handle's number for each ref that has been shown. The tab's lock guards it.
 	handles map[int]int
 }
 
 // documents are those of a tab's present page.
 type documents struct {
+	// count goes on across pages, so that no number is used twice in a tab.
 	count    int
 	byFrame  map[string]*document
 	byNumber map[int]*document
-	frames   frameBook
+	// frameIDs holds the frame that each frame element shows.
+	frameIDs map[elementRef]string
+	// silentFrames holds the frames that did not answer the last time.
+	silentFrames map[string]bool
 }
 
-func (d *documents) reset() {
-	d.byFrame, d.byNumber = map[string]*document{}, map[int]*document{}
-	d.frames.reset()
+func newDocuments(count int) documents {
+	return documents{
+		count:        count,
+		byFrame:      map[string]*document{},
+		byNumber:     map[int]*document{},
+		frameIDs:     map[elementRef]string{},
+		silentFrames: map[string]bool{},
+	}
 }
 
-// top returns the main frame's document.
-func (t *Tab) top(ctx context.Context) (*document, error) {
+// mainDocument returns the main frame's document. It installs the inspector there if that has not been done.
+func (t *Tab) mainDocument(ctx context.Context) (*document, error) {
+	if !wait.IsClosed(t.connected) {
+		if err := wait.Until(ctx, t.connected); err != nil {
+			return nil, err
+		}
+	}
 	t.mu.Lock()
-	frameID := t.mainFrame
-	known := t.docs.byFrame[frameID]
+	known := t.docs.byFrame[t.mainFrame]
 	t.mu.Unlock()
 	if known != nil {
 		return known, nil
 	}
-	doc := &document{tab: t, frameID: frameID, cdp: t.cdp}
-	return doc, doc.guarded(ctx, 0, doc.install)
+	doc := &document{tab: t, frameID: t.session.FrameID, session: t.session}
+	return doc, doc.guard(ctx, 0, doc.install)
 }
 
-func (d *document) install(ctx context.Context) error {
+func (d *document) install(ctx context.Context) (err error) {
 	t := d.tab
 	t.mu.Lock()
 	t.docs.count++
-	d.number, d.handles, d.adopted = t.docs.count, map[int]int{}, map[int]bool{}
-	page := t.nav.documents
+	d.number, d.handles = t.docs.count, map[int]int{}
+	commits := t.nav.documents
 	t.mu.Unlock()
-	var world struct{ ExecutionContextID int }
-	if err := d.cdp.send(ctx, "Page.createIsolatedWorld", params{"frameId": d.frameID, "worldName": "qz"}, &world); err != nil {
+	d.Inspector, err = page.Install(ctx, page.Setup{
+		Session: d.session,
+		FrameID: d.frameID,
+		Number:  d.number,
+		Secrets: t.secrets,
+		Guard:   d.guard,
+		Gone:    d.forget,
+	})
+	if err != nil {
 		return err
 	}
-	var reply evaluation
-	pattern, names := t.secrets.Pattern()
-	secrets, _ := json.Marshal(params{"pattern": pattern, "names": names})
-	script := fmt.Sprintf("%s(%q, %d, %s)", agentSource(), channel, d.number, secrets)
-	if err := d.cdp.send(ctx, "Runtime.evaluate", params{"expression": script, "contextId": world.ExecutionContextID}, &reply); err != nil {
-		return err
-	}
-	if err := reply.thrown(); err != nil {
-		return fmt.Errorf("qz's page script failed: %w", err)
-	}
-	d.context, d.agent = world.ExecutionContextID, reply.Result.ObjectID
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if page != t.nav.documents {
-		return errGone
+	if commits != t.nav.documents {
+		return engine.ErrGone
 	}
 	t.docs.byFrame[d.frameID], t.docs.byNumber[d.number] = d, d
 	return nil
 }
 
-// guarded runs work that needs the document's process to answer. It ends with errGone when a
-// navigation starts, and with a named cause when the page is frozen.
-func (d *document) guarded(ctx context.Context, expected time.Duration, work func(context.Context) error) error {
+// guard is the document's page.Guard. The browser holds back commands while a navigation is pending, so it returns
+// engine.ErrGone as soon as one starts. If the page or frame is frozen, it says so.
+func (d *document) guard(ctx context.Context, expected time.Duration, work func(context.Context) error) error {
 	began := d.tab.navState().began
+	if wait.IsClosed(began) {
+		return engine.ErrGone
+	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	if isClosed(began) {
-		return errGone
-	}
 	go func() {
-		select {
-		case <-began:
-			cancel(errGone)
-		case <-ctx.Done():
+		if wait.Until(ctx, began) == nil {
+			cancel(engine.ErrGone)
 		}
 	}()
 	if d.parent != nil {
-		return d.tab.attendFrame(ctx, d.frameID, expected, work)
+		return d.tab.unlessFrameIsSilent(ctx, d.frameID, expected, work)
 	}
-	return d.tab.attend(ctx, expected, work)
+	return d.tab.unlessFrozen(ctx, expected, work)
 }
 
-// invoke calls a method of the agent object.
-func (d *document) invoke(ctx context.Context, expected time.Duration, method string, arguments ...params) (remoteObject, error) {
-	var reply evaluation
-	err := d.guarded(ctx, expected, func(ctx context.Context) error {
-		err := d.cdp.send(ctx, "Runtime.callFunctionOn", params{
-			"objectId": d.agent, "arguments": arguments, "awaitPromise": true,
-			"functionDeclaration": "function (...given) { return this." + method + "(...given) }",
-		}, &reply)
-		if errors.Is(err, errGone) && ctx.Err() == nil {
-			d.discard()
-		}
-		return err
-	})
-	if err != nil {
-		return remoteObject{}, err
-	}
-	if err := reply.thrown(); err != nil {
-		return remoteObject{}, fmt.Errorf("qz's page script failed: %w", err)
-	}
-	return reply.Result, nil
-}
-
-func (d *document) discard() {
+func (d *document) forget() {
 	t := d.tab
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -150,78 +127,11 @@ func (d *document) isCurrent() bool {
 	return d.tab.docs.byNumber[d.number] == d
 }
 
-// command is a request to the agent; page/agent/main.js lists the names.
-type command struct {
-	Name     string `json:"command"`
-	Argument any    `json:"argument"`
-	Scope    []int  `json:"scope,omitempty"`
-	// waits is how long the command may wait by design.
-	waits time.Duration
-}
-
-// run decodes the command's value into reply, and returns the frames that a survey goes on to.
-func (d *document) run(ctx context.Context, request command, reply any) (frames []int, err error) {
-	encoded, err := json.Marshal(request)
-	if err != nil {
-		return nil, err
+// withAncestors returns the document and those around it, innermost first. For nil it returns none.
+func (d *document) withAncestors() []*document {
+	var docs []*document
+	for ; d != nil; d = d.parent {
+		docs = append(docs, d)
 	}
-	for {
-		result, err := d.invoke(ctx, request.waits, "run", params{"value": string(encoded)})
-		if err != nil {
-			return nil, err
-		}
-		envelope := struct {
-			Value            any
-			Frames           []int
-			NeedsClosedRoots bool
-			Refusal          *fault.Error
-		}{Value: reply}
-		text, _ := result.Value.(string)
-		if err := json.Unmarshal([]byte(text), &envelope); err != nil {
-			return nil, fmt.Errorf("the page's answer to %s: %w", request.Name, err)
-		}
-		if envelope.Refusal != nil {
-			envelope.Refusal.Message += "."
-			return nil, envelope.Refusal
-		}
-		if !envelope.NeedsClosedRoots {
-			return envelope.Frames, nil
-		}
-		if err := d.adoptClosedRoots(ctx); err != nil {
-			return nil, err
-		}
-	}
-}
-
-// ask runs a command that concerns this document alone.
-func ask[T any](ctx context.Context, d *document, name string, argument any) (T, error) {
-	var reply T
-	_, err := d.run(ctx, command{Name: name, Argument: argument}, &reply)
-	return reply, err
-}
-
-// tell is ask for a command with no answer.
-func tell(ctx context.Context, d *document, name string, argument any) error {
-	_, err := ask[any](ctx, d, name, argument)
-	return err
-}
-
-// withNode sends a DOM command about one of the agent's elements.
-func (d *document) withNode(ctx context.Context, ref int, method string, arguments params, reply any) error {
-	node, err := d.invoke(ctx, 0, "node", params{"value": ref})
-	if err != nil {
-		return err
-	}
-	if node.ObjectID == "" {
-		return fault.New(fault.StaleElement, "its element is no longer on the page.")
-	}
-	defer d.releaseObject(ctx, node.ObjectID)
-	arguments["objectId"] = node.ObjectID
-	return d.guarded(ctx, 0, func(ctx context.Context) error { return d.cdp.send(ctx, method, arguments, reply) })
-}
-
-func (d *document) releaseObject(ctx context.Context, id string) {
-	go briefly(ctx, time.Second, func(ctx context.Context) error { //nolint:errcheck // A document that is gone has released it.
-		return d.cdp.send(ctx, "Runtime.releaseObject", params{"objectId": id}, nil)
-	})
+	return docs
 }

@@ -3,56 +3,43 @@ package browser
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
 	"sync"
 	"time"
 
-	"github.com/mxschmitt/playwright-go"
-
+	"qz/internal/browser/engine"
+	"qz/internal/browser/page"
+	"qz/internal/browser/wait"
 	"qz/internal/fault"
 )
 
 const (
-	// A frame is given less time than its page: one stuck advertisement must not stall every call.
-	framePatience       = 2 * time.Second
-	silentFramePatience = 150 * time.Millisecond
-	deepestFrame        = 8
-	framesInDocument    = 40
+	// frameTimeout is shorter than a page's, because one stuck advertisement must not stall every call.
+	frameTimeout = 2 * time.Second
+	// silentFrameTimeout is for a frame that did not answer the last time.
+	silentFrameTimeout = 150 * time.Millisecond
+	deepestFrame       = 8
+	framesInDocument   = 40
 )
 
-// frameBook remembers how to reach the frames of a tab's present page.
-type frameBook struct {
-	// ids holds the frame behind each frame element.
-	ids map[elementRef]string
-	// sessions are those of frames that run in another process, by frame id.
-	sessions map[string]*cdp
-	attached map[playwright.Frame]*cdp
-	silent   map[string]bool
-}
-
-func (f *frameBook) reset() {
-	*f = frameBook{
-		ids: map[elementRef]string{}, sessions: map[string]*cdp{},
-		attached: map[playwright.Frame]*cdp{}, silent: map[string]bool{},
-	}
-}
-
-func (t *Tab) attendFrame(ctx context.Context, frameID string, expected time.Duration, work func(context.Context) error) error {
+// unlessFrameIsSilent is unlessFrozen for a frame.
+func (t *Tab) unlessFrameIsSilent(
+	ctx context.Context, frameID string, expected time.Duration, work func(context.Context) error,
+) error {
 	t.mu.Lock()
-	allowed := framePatience
-	if t.docs.frames.silent[frameID] {
-		allowed = silentFramePatience
+	timeout := frameTimeout
+	if t.docs.silentFrames[frameID] {
+		timeout = silentFrameTimeout
 	}
 	t.mu.Unlock()
-	limited, cancel := context.WithTimeout(ctx, expected+allowed)
+	limited, cancel := context.WithTimeout(ctx, expected+timeout)
 	defer cancel()
 	err := work(limited)
-	silent := isDeadline(err) && ctx.Err() == nil
+	isSilent := wait.IsDeadline(err) && ctx.Err() == nil
 	t.mu.Lock()
-	t.docs.frames.silent[frameID] = silent
+	t.docs.silentFrames[frameID] = isSilent
 	t.mu.Unlock()
-	if silent {
+	if isSilent {
 		return fault.New(fault.ElementNotReady, "a frame of %s does not answer: it is frozen or still loading.", t.ID)
 	}
 	return err
@@ -62,129 +49,104 @@ func (t *Tab) attendFrame(ctx context.Context, frameID string, expected time.Dur
 func (d *document) child(ctx context.Context, owner int) (*document, error) {
 	t, element := d.tab, elementRef{d, owner}
 	t.mu.Lock()
-	known := t.docs.byFrame[t.docs.frames.ids[element]]
+	known := t.docs.byFrame[t.docs.frameIDs[element]]
 	t.mu.Unlock()
 	if known != nil {
 		return known, nil
 	}
-	var described struct{ Node domNode }
-	if err := d.withNode(ctx, owner, "DOM.describeNode", params{}, &described); err != nil {
+	frameID, err := d.FrameIDOf(ctx, owner)
+	if err != nil {
 		return nil, err
 	}
-	frameID := described.Node.FrameID
 	t.mu.Lock()
-	t.docs.frames.ids[element] = frameID
+	t.docs.frameIDs[element] = frameID
 	known = t.docs.byFrame[frameID]
 	t.mu.Unlock()
 	if known != nil {
 		return known, nil
 	}
-	doc := &document{tab: t, frameID: frameID, cdp: d.cdp, parent: d, owner: owner}
-	return doc, doc.guarded(ctx, 0, func(ctx context.Context) error {
+	doc := &document{tab: t, frameID: frameID, session: d.session, parent: d, owner: owner}
+	return doc, doc.guard(ctx, 0, func(ctx context.Context) error {
 		err := doc.install(ctx)
-		if !errors.Is(err, errGone) || ctx.Err() != nil {
+		if !errors.Is(err, engine.ErrGone) || ctx.Err() != nil {
 			return err
 		}
-		// The parent's process does not have the frame, so it runs in its own.
-		if doc.cdp = t.frameSession(ctx, frameID); doc.cdp == nil {
-			return errGone
+		// The parent's process does not have the frame, so the frame runs in a process of its own.
+		doc.session = t.page.FrameSession(ctx, frameID)
+		if doc.session == nil {
+			return engine.ErrGone
 		}
 		return doc.install(ctx)
 	})
 }
 
-func (t *Tab) frameSession(ctx context.Context, frameID string) *cdp {
-	t.attaching.Lock()
-	defer t.attaching.Unlock()
-	t.mu.Lock()
-	book := t.docs.frames
-	t.mu.Unlock()
-	maps.DeleteFunc(book.attached, func(_ playwright.Frame, c *cdp) bool { return c.closed.Load() })
-	maps.DeleteFunc(book.sessions, func(_ string, c *cdp) bool { return c.closed.Load() })
-	for _, frame := range t.page.Frames() {
-		if book.sessions[frameID] != nil {
-			break
-		}
-		if frame.ParentFrame() == nil || book.attached[frame] != nil {
-			continue
-		}
-		// This fails for a frame that shares its parent's process.
-		session, err := await(ctx, func() (playwright.CDPSession, error) { return t.profile.context.NewCDPSession(frame) })
-		if err != nil {
-			continue
-		}
-		c := newCDP(session)
-		session.On("Page.fileChooserOpened", func(details map[string]any) {
-			var event pageEvent
-			if convert(details, &event) == nil {
-				t.chooserOpened(c, event)
-			}
-		})
-		var target struct{ TargetInfo struct{ TargetID string } }
-		if c.send(ctx, "Target.getTargetInfo", nil, &target) == nil {
-			book.attached[frame], book.sessions[target.TargetInfo.TargetID] = c, c
-		}
-	}
-	return book.sessions[frameID]
+// scope is where a survey starts: a whole document, or some elements of one.
+type scope struct {
+	doc  *document
+	refs []int
 }
 
-// surveyed is a document's answer to a command, with those of its frames.
-type surveyed[T any] struct {
+// surveyed is a document's reply to a survey, with the replies of its frames.
+type surveyed[Reply any] struct {
 	doc   *document
-	value T
-	// frames holds nil for a frame that did not answer.
-	frames map[int]*surveyed[T]
+	reply Reply
+	// frames holds each frame's reply by the ref of its element. It holds nil for a frame that did not answer.
+	frames map[int]*surveyed[Reply]
 	order  []int
 	// skipped counts the frames past the limits, which were not asked.
 	skipped int
 }
 
-// survey runs a command in a document and, side by side, in the visible frames within its scope.
-func survey[T any](ctx context.Context, doc *document, request command) (*surveyed[T], error) {
-	result := &surveyed[T]{doc: doc, frames: map[int]*surveyed[T]{}}
-	owners, err := doc.run(ctx, request, &result.value)
+// survey runs a command in a scope and then, all at once, in the visible frames within that scope.
+func survey[Request, Reply any](
+	ctx context.Context, from scope, command page.Survey[Request, Reply], request Request,
+) (*surveyed[Reply], error) {
+	reply, owners, err := command(ctx, from.doc, request, from.refs)
 	if err != nil {
 		return nil, err
 	}
-	if len(doc.lineage()) < deepestFrame {
+	result := &surveyed[Reply]{doc: from.doc, reply: reply, frames: map[int]*surveyed[Reply]{}}
+	if len(from.doc.withAncestors()) < deepestFrame {
 		result.order = owners[:min(len(owners), framesInDocument)]
 	}
-	request.Scope, result.skipped = nil, len(owners)-len(result.order)
-	inner := make([]*surveyed[T], len(result.order))
+	result.skipped = len(owners) - len(result.order)
+	inner := make([]*surveyed[Reply], len(result.order))
 	var asking sync.WaitGroup
-	for at, owner := range result.order {
+	for i, owner := range result.order {
 		asking.Go(func() {
-			// The second try finds the document that took the place of one which navigated.
+			// If the frame has navigated, the second try finds its new document.
 			for range 2 {
-				child, err := doc.child(ctx, owner)
+				child, err := from.doc.child(ctx, owner)
 				if err == nil {
-					inner[at], err = survey[T](ctx, child, request)
+					inner[i], err = survey(ctx, scope{doc: child}, command, request)
 				}
-				if !errors.Is(err, errGone) {
+				if !errors.Is(err, engine.ErrGone) {
 					return
 				}
 			}
 		})
 	}
 	asking.Wait()
-	for at, owner := range result.order {
-		result.frames[owner] = inner[at]
+	for i, owner := range result.order {
+		result.frames[owner] = inner[i]
 	}
 	return result, context.Cause(ctx)
 }
 
-// surveyPage is survey for the whole tab.
-func surveyPage[T any](ctx context.Context, t *Tab, name string, argument any) (*surveyed[T], error) {
-	top, err := t.top(ctx)
+// surveyTab is survey for the whole tab.
+func surveyTab[Request, Reply any](
+	ctx context.Context, t *Tab, command page.Survey[Request, Reply], request Request,
+) (*surveyed[Reply], error) {
+	main, err := t.mainDocument(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return survey[T](ctx, top, command{Name: name, Argument: argument})
+	return survey(ctx, scope{doc: main}, command, request)
 }
 
-// all lists the answers: a document's own, then its frames' in order.
-func (s *surveyed[T]) all() []*surveyed[T] {
-	answers := []*surveyed[T]{s}
+// all lists the documents that answered: this one, and then those of its frames in order.
+func (s *surveyed[Reply]) all() []*surveyed[Reply] {
+	answers := []*surveyed[Reply]{s}
 	for _, owner := range s.order {
 		if frame := s.frames[owner]; frame != nil {
 			answers = append(answers, frame.all()...)
@@ -193,11 +155,29 @@ func (s *surveyed[T]) all() []*surveyed[T] {
 	return answers
 }
 
-// unanswered counts the frames that gave no answer.
-func (s *surveyed[T]) unanswered() int {
+// replies lists the replies in the order of all.
+func (s *surveyed[Reply]) replies() []Reply {
+	var replies []Reply
+	for _, each := range s.all() {
+		replies = append(replies, each.reply)
+	}
+	return replies
+}
+
+// documents lists the documents in the order of all.
+func (s *surveyed[Reply]) documents() []*document {
+	var docs []*document
+	for _, each := range s.all() {
+		docs = append(docs, each.doc)
+	}
+	return docs
+}
+
+// unanswered counts the frames that were asked and did not answer.
+func (s *surveyed[Reply]) unanswered() int {
 	count := 0
-	for _, answer := range s.all() {
-		for _, frame := range answer.frames {
+	for _, each := range s.all() {
+		for _, frame := range each.frames {
 			if frame == nil {
 				count++
 			}
@@ -206,23 +186,22 @@ func (s *surveyed[T]) unanswered() int {
 	return count
 }
 
-// lineage is the document and its ancestors, innermost first.
-func (d *document) lineage() []*document {
-	var documents []*document
-	for ; d != nil; d = d.parent {
-		documents = append(documents, d)
+func (t *Tab) visibleDocuments(ctx context.Context) ([]*document, error) {
+	answer, err := surveyTab(ctx, t, page.Frames, page.None{})
+	if err != nil {
+		return nil, err
 	}
-	return slices.Clip(documents)
+	return answer.documents(), nil
 }
 
 // wakeFrames loads the lazy frames, and reports whether there were any.
 func (t *Tab) wakeFrames(ctx context.Context) (bool, error) {
 	began := time.Now()
-	answer, err := surveyPage[int](ctx, t, "wakeFrames", nil)
-	if err != nil || !slices.ContainsFunc(answer.all(), func(each *surveyed[int]) bool { return each.value > 0 }) {
+	answer, err := surveyTab(ctx, t, page.WakeFrames, page.None{})
+	if err != nil || slices.Max(answer.replies()) == 0 {
 		return false, err
 	}
-	t.withWork(func(w *sideWork) { w.frameRequested = time.Now() })
-	_, err = t.awaitQuiet(ctx, nil, settling{since: began, until: limitWithin(ctx, settleLimit), loading: true})
+	t.updateOutside(func(w *outsideWork) { w.frameRequested = time.Now() })
+	_, err = t.awaitQuiet(ctx, nil, settling{since: began, until: endOfWait(ctx, settleTimeout), loading: true})
 	return true, err
 }

@@ -5,65 +5,31 @@ import (
 	"regexp"
 	"strconv"
 
+	"qz/internal/browser/page"
 	"qz/internal/fault"
 )
 
-var (
-	// tokenSyntax is how an agent writes an element: its document's number and its own.
-	tokenSyntax  = regexp.MustCompile("\x01(\\d+):(\\d+)\x02")
-	handleSyntax = regexp.MustCompile(`^\[?(?:uid:)?\s*(t\d+)\.(\d+)\]?$`)
-)
+var handleSyntax = regexp.MustCompile(`^\[?(?:uid:)?\s*(t\d+)\.(\d+)\]?$`)
 
-// elementRef is an element as its document's agent knows it.
+// elementRef is an element as its document's inspector knows it.
 type elementRef struct {
 	doc *document
 	ref int
 }
 
-// handleBook numbers elements across a tab's frames. A number is given only when it is shown,
-// which keeps handles short, and is never given again.
-type handleBook struct {
+func (e elementRef) target() page.Target { return page.Target{Ref: e.ref} }
+
+// handles numbers the elements of all a tab's frames. An element gets a number only when it is shown, which keeps
+// handles short. No number is given twice.
+type handles struct {
 	last     int
 	elements map[int]elementRef
 }
 
-func (h *handleBook) expire() { h.elements = nil }
+func (h *handles) expire() { h.elements = nil }
 
-// TabOfHandle returns the tab that a target names, or "" if the target is not a handle.
-func TabOfHandle(target string) string {
-	if parts := handleSyntax.FindStringSubmatch(target); parts != nil {
-		return parts[1]
-	}
-	return ""
-}
-
-func parseToken(token string) (document, ref int) {
-	if parts := tokenSyntax.FindStringSubmatch(token); parts != nil {
-		document, _ = strconv.Atoi(parts[1])
-		ref, _ = strconv.Atoi(parts[2])
-	}
-	return document, ref
-}
-
-// mint turns the tokens in an agent's text into handles.
-func (t *Tab) mint(text string) string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return tokenSyntax.ReplaceAllStringFunc(text, func(token string) string {
-		number, ref := parseToken(token)
-		return fmt.Sprintf("%s.%d", t.ID, t.handles.numberFor(t.docs.byNumber[number], ref))
-	})
-}
-
-func (t *Tab) mintAll(texts []string) []string {
-	minted := make([]string, len(texts))
-	for at, text := range texts {
-		minted[at] = t.mint(text)
-	}
-	return minted
-}
-
-func (h *handleBook) numberFor(doc *document, ref int) int {
+// numberFor takes a nil document for one that has gone. Its elements get numbers that are stale from the start.
+func (h *handles) numberFor(doc *document, ref int) int {
 	if doc != nil && doc.handles[ref] > 0 {
 		return doc.handles[ref]
 	}
@@ -77,19 +43,47 @@ func (h *handleBook) numberFor(doc *document, ref int) int {
 	return h.last
 }
 
-// lookUp returns the element of a target for which TabOfHandle is not empty.
+// TabOfHandle returns the tab that a target names, or "" if the target is not a handle.
+func TabOfHandle(target string) string {
+	if parts := handleSyntax.FindStringSubmatch(target); parts != nil {
+		return parts[1]
+	}
+	return ""
+}
+
+func isHandle(target string) bool { return TabOfHandle(target) != "" }
+
+// withHandles turns the tokens in an inspector's text into handles.
+func (t *Tab) withHandles(text string) string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return page.ReplaceTokens(text, func(document, ref int) string {
+		return fmt.Sprintf("%s.%d", t.ID, t.handles.numberFor(t.docs.byNumber[document], ref))
+	})
+}
+
+func (t *Tab) allWithHandles(texts []string) []string {
+	shown := make([]string, len(texts))
+	for i, text := range texts {
+		shown[i] = t.withHandles(text)
+	}
+	return shown
+}
+
+// lookUp returns the element of a target that is a handle.
 func (t *Tab) lookUp(target string) (elementRef, error) {
 	parts := handleSyntax.FindStringSubmatch(target)
-	handle := parts[1] + "." + parts[2]
-	if parts[1] != t.ID {
-		return elementRef{}, fault.New(fault.InvalidArguments, "%s is in tab %s, and this call is for %s.", handle, parts[1], t.ID)
+	tab, handle := parts[1], parts[1]+"."+parts[2]
+	if tab != t.ID {
+		return elementRef{}, fault.New(fault.InvalidArguments,
+			"%s is in tab %s, and this call is for %s.", handle, tab, t.ID)
 	}
 	number, err := strconv.Atoi(parts[2])
 	t.mu.Lock()
 	element, known := t.handles.elements[number]
-	given := err == nil && number >= 1 && number <= t.handles.last
+	wasGiven := err == nil && number >= 1 && number <= t.handles.last
 	t.mu.Unlock()
-	if !given {
+	if !wasGiven {
 		return elementRef{}, fault.New(fault.ElementNotFound, "%s has never shown a handle %s.", t.ID, handle).
 			Advise("Take a handle from a result, or use role and name.")
 	}

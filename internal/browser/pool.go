@@ -1,92 +1,105 @@
-// Package browser drives Chromium: it starts browsers, and observes and acts in their tabs.
-// It is the only importer of playwright-go.
+// Package browser works in the tabs of Chromium. A file's name says whether it acts on a page (act), reads one (read),
+// waits for one (wait), or keeps a tab's or a profile's state (tab, profile).
+//
+// It reaches the browser only through package engine, and the page's DOM only through package page.
 package browser
 
 import (
 	"context"
-	"fmt"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
-	"github.com/mxschmitt/playwright-go"
-
+	"qz/internal/browser/engine"
+	"qz/internal/browser/wait"
 	"qz/internal/config"
 	"qz/policy"
 )
 
 const closeTimeout = 5 * time.Second
 
-// Pool owns the driver and every browser. Each starts on first use, and again after it has died.
+// Pool owns the driver and every browser. Each starts when it is first needed, and again after it has died.
 type Pool struct {
 	home     string
 	progress func(string)
 
-	mu        sync.Mutex
-	driver    *driver
-	processes map[string]*starting[*process]
-	profiles  map[string]*starting[*Profile]
+	mu     sync.Mutex
+	driver *engine.Driver
+	// browsers hold the isolated profiles. There is one for each way of launching.
+	browsers map[string]*starting[*engine.Browser]
+	profiles map[string]*starting[*Profile]
 }
 
-// NewPool returns a pool whose lasting profile is in home. Set-up steps are told to progress.
+// NewPool returns a pool whose lasting profile is in the folder `home`. Slow steps of set-up are reported to progress.
 func NewPool(home string, progress func(string)) *Pool {
 	return &Pool{
-		home: home, progress: progress,
-		processes: map[string]*starting[*process]{},
-		profiles:  map[string]*starting[*Profile]{},
+		home:     home,
+		progress: progress,
+		browsers: map[string]*starting[*engine.Browser]{},
+		profiles: map[string]*starting[*Profile]{},
 	}
 }
 
 // Warm starts the driver in the background. It opens no window.
 func (p *Pool) Warm() { p.currentDriver() }
 
-func (p *Pool) currentDriver() *driver {
+func (p *Pool) currentDriver() *engine.Driver {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.driver == nil || p.driver.hasEnded() {
-		p.driver = startDriver(p.progress)
+	if p.driver == nil || p.driver.HasEnded() {
+		p.driver = engine.StartDriver(p.progress)
 	}
 	return p.driver
 }
 
-// starting is something slow to start. It outlives the call that first asked for it, so a
-// call that times out leaves it ready for the next.
-type starting[T interface{ alive() bool }] struct {
+type mortal interface{ IsAlive() bool }
+
+// starting is something that is slow to start. It outlives the call that first asked for it, so a call that times out
+// leaves it ready for the next call.
+type starting[T mortal] struct {
 	done  chan struct{}
 	value T
 	err   error
 }
 
-func (s *starting[T]) usable() bool {
-	return !isClosed(s.done) || (s.err == nil && s.value.alive())
+func (s *starting[T]) hasStarted() bool { return wait.IsClosed(s.done) && s.err == nil }
+
+func (s *starting[T]) isUsable() bool {
+	return !wait.IsClosed(s.done) || (s.hasStarted() && s.value.IsAlive())
 }
 
-func shared[T interface{ alive() bool }](ctx context.Context, p *Pool, known map[string]*starting[T], key string, start func(context.Context) (T, error)) (T, error) {
+// startOnce returns what `known` has under a key. It first starts that, if it is missing or has died.
+func startOnce[T mortal](
+	ctx context.Context, p *Pool, known map[string]*starting[T], key string, start func(context.Context) (T, error),
+) (T, error) {
 	p.mu.Lock()
 	entry := known[key]
-	if entry == nil || !entry.usable() {
+	if entry == nil || !entry.isUsable() {
 		entry = &starting[T]{done: make(chan struct{})}
 		known[key] = entry
 		go func() {
 			defer close(entry.done)
-			entry.err = briefly(ctx, installTimeout, func(ctx context.Context) (err error) {
+			entry.err = wait.Detached(ctx, engine.InstallTimeout, func(ctx context.Context) (err error) {
 				entry.value, err = start(ctx)
 				return err
 			})
 		}()
 	}
 	p.mu.Unlock()
-	select {
-	case <-entry.done:
-		return entry.value, entry.err
-	case <-ctx.Done():
+	if wait.Until(ctx, entry.done) != nil {
 		var none T
-		return none, stillStarting(ctx, "the browser")
+		return none, engine.StillStarting(ctx, "the browser")
 	}
+	return entry.value, entry.err
 }
 
-// Profile returns the profile in which a session opens its tabs. All sessions of the lasting profile give one network.
-func (p *Pool) Profile(ctx context.Context, options config.Options, session string, network *policy.Network) (*Profile, error) {
-	return shared(ctx, p, p.profiles, profileKey(options, session), func(ctx context.Context) (*Profile, error) {
+// Profile returns the profile in which a session opens its tabs. All the sessions of the lasting profile must give the
+// same network.
+func (p *Pool) Profile(
+	ctx context.Context, options config.Options, session string, network *policy.Network,
+) (*Profile, error) {
+	return startOnce(ctx, p, p.profiles, profileKey(options, session), func(ctx context.Context) (*Profile, error) {
 		switch {
 		case options.HasOwnProfile():
 			return p.newIsolated(ctx, options, network)
@@ -114,6 +127,11 @@ func (p *Pool) Release(ctx context.Context, options config.Options, session stri
 	}
 }
 
+// CloseLasting closes the lasting profile, so that another browser can open it.
+func (p *Pool) CloseLasting(ctx context.Context) {
+	p.closeProfile(ctx, profileKey(config.Options{}, ""))
+}
+
 func (p *Pool) closeProfile(ctx context.Context, key string) {
 	p.mu.Lock()
 	entry := p.profiles[key]
@@ -125,7 +143,8 @@ func (p *Pool) closeProfile(ctx context.Context, key string) {
 	closed := make(chan struct{})
 	go func() {
 		defer close(closed)
-		if <-entry.done; entry.err == nil {
+		<-entry.done
+		if entry.err == nil {
 			entry.value.close(ctx)
 		}
 	}()
@@ -135,42 +154,17 @@ func (p *Pool) closeProfile(ctx context.Context, key string) {
 	}
 }
 
-// process is a browser that holds the isolated profiles which share its launch options.
-type process struct {
-	browser playwright.Browser
-	driver  *driver
-}
-
-func (p *process) alive() bool { return p.browser.IsConnected() && !p.driver.hasEnded() }
-
-// Close ends every browser that the pool started, letting each save its cookies, and the driver.
+// Close ends the driver and every browser that the pool started. Each browser gets time to save its cookies.
 func (p *Pool) Close(ctx context.Context) {
 	p.mu.Lock()
-	var keys []string
-	for key := range p.profiles {
-		keys = append(keys, key)
-	}
-	current := p.driver
+	keys, driver := slices.Collect(maps.Keys(p.profiles)), p.driver
 	p.mu.Unlock()
 	var closing sync.WaitGroup
 	for _, key := range keys {
 		closing.Go(func() { p.closeProfile(ctx, key) })
 	}
 	closing.Wait()
-	if current == nil {
-		return
+	if driver != nil {
+		_ = wait.Detached(ctx, 2*closeTimeout, driver.Stop)
 	}
-	// The driver closes the remaining browsers as it exits.
-	_ = briefly(ctx, 2*closeTimeout, func(ctx context.Context) error {
-		api, err := current.wait(ctx)
-		if err != nil {
-			return fmt.Errorf("no driver to stop: %w", err)
-		}
-		return do(ctx, api.Stop)
-	})
-}
-
-// CloseLasting lets go of the lasting profile, so that another browser can open it.
-func (p *Pool) CloseLasting(ctx context.Context) {
-	p.closeProfile(ctx, profileKey(config.Options{}, ""))
 }

@@ -4,142 +4,167 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strings"
 	"sync"
-	"time"
 
-	"github.com/mxschmitt/playwright-go"
-
+	"qz/internal/browser/engine"
+	"qz/internal/browser/page"
+	"qz/internal/browser/wait"
 	"qz/internal/config"
 	"qz/internal/fault"
 	"qz/internal/words"
 	"qz/policy"
 )
 
-// Owner is the session to which a tab, and every tab that it opens, belongs.
+// Owner is the session to which a tab belongs, with every tab that it opens.
 type Owner interface {
-	// NextTabID gives an id that has never been used.
+	// NextTabID returns an id that has never been used.
 	NextTabID() (string, error)
 	// Adopt is told of each new tab.
 	Adopt(*Tab)
 	// Save keeps a download and returns its path.
 	Save(name string, content io.Reader) (string, error)
-	// Network holds the rules for where its tabs may go.
+	// Network holds the rules for where the session's tabs may go.
 	Network() *policy.Network
-	// Secrets may be nil.
+	// Secrets returns nil if the session has none.
 	Secrets() *policy.Secrets
 }
 
 // Profile is a set of cookies and storage in a running browser.
 type Profile struct {
-	context playwright.BrowserContext
-	driver  *driver
-	launch  launch
-	proxy   *policy.Proxy
-	network *policy.Network
+	pool    *Pool
+	driver  *engine.Driver
+	context *engine.Context
 
-	// attached is nil for a browser that qz started.
-	attached *attachment
-	// private is true for one session's own profile, and cell is set if that is contained.
-	private bool
-	cell    *cell
+	// A browser that qz started has these. contained is set only for --contain.
+	launch    engine.Launch
+	proxy     *policy.Proxy
+	network   *policy.Network
+	contained *engine.Contained
+	// A browser that qz did not start has this.
+	attached *engine.Attached
 
 	ended chan struct{}
 
 	mu      sync.Mutex
-	loss    string
-	spare   playwright.Page
-	tabs    map[playwright.Page]*Tab
-	dialogs dialogBook
+	tabs    map[*engine.Page]*Tab
+	dialogs dialogs
+	// popupsAdopted is closed once every popup so far has been handed to its session.
+	popupsAdopted chan struct{}
+}
+
+func newProfile(pool *Pool, driver *engine.Driver) *Profile {
+	return &Profile{
+		pool:          pool,
+		driver:        driver,
+		ended:         make(chan struct{}),
+		tabs:          map[*engine.Page]*Tab{},
+		dialogs:       dialogs{open: map[*engine.Page]engine.Dialog{}, closedEarly: map[engine.Dialog]bool{}},
+		popupsAdopted: closedChannel(),
+	}
+}
+
+func closedChannel() chan struct{} {
+	channel := make(chan struct{})
+	close(channel)
+	return channel
 }
 
 func (p *Profile) start(ctx context.Context) (*Profile, error) {
-	p.ended = make(chan struct{})
-	p.mu.Lock()
-	p.tabs = map[playwright.Page]*Tab{}
-	p.mu.Unlock()
-	err := do(ctx, func() error {
-		p.context.OnClose(func(playwright.BrowserContext) { go p.lose("the browser was closed or crashed") })
-		// With no listener, Playwright would dismiss every dialog.
-		p.context.OnDialog(p.dialogOpened)
-		p.context.On("dialogclosed", p.dialogClosed)
-		// These start with a popup's first byte, before qz has heard of it.
-		p.listen()
-		return p.context.AddInitScript(playwright.Script{Content: new(trackerScript("undefined"))})
-	})
-	if err != nil {
+	handlers := engine.ContextHandlers{
+		Closed:       func() { go p.end("the browser was closed or crashed") },
+		DialogOpened: p.dialogOpened,
+		DialogClosed: p.dialogClosed,
+	}
+	if err := p.context.Start(ctx, handlers, page.TrackerScript()); err != nil {
 		p.close(ctx)
-		return nil, fault.New(fault.BrowserUnavailable, "the browser closed as it started: %s.", firstLine(err))
+		return nil, fault.New(fault.BrowserUnavailable, "the browser closed as it started: %s.", engine.FirstLine(err))
 	}
 	go func() {
 		select {
-		case <-p.driver.exited:
-			p.lose("the browser's driver was killed")
+		case <-p.driver.Exited():
+			p.end("the browser's driver was killed")
 		case <-p.ended:
 		}
 	}()
 	return p, nil
 }
 
-func (p *Profile) alive() bool { return !isClosed(p.ended) && !p.driver.hasEnded() }
+// IsAlive reports whether the profile's browser and its driver are still running.
+func (p *Profile) IsAlive() bool { return !wait.IsClosed(p.ended) && !p.driver.HasEnded() }
 
-func (p *Profile) lose(reason string) {
+// HasDied waits a moment for the news that the browser is gone, which may come after the call that it made fail.
+func (p *Profile) HasDied(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
+	_ = wait.Until(ctx, p.ended)
+	return !p.IsAlive()
+}
+
+// end ends the profile's tabs with a reason. Only the first call has an effect.
+func (p *Profile) end(reason string) {
 	p.mu.Lock()
-	if p.loss != "" {
+	if wait.IsClosed(p.ended) {
 		p.mu.Unlock()
 		return
 	}
-	p.loss = reason
-	tabs := p.tabs
-	p.tabs = map[playwright.Page]*Tab{}
-	p.mu.Unlock()
 	close(p.ended)
+	tabs := p.tabs
+	p.tabs = map[*engine.Page]*Tab{}
+	p.mu.Unlock()
 	for _, tab := range tabs {
-		tab.end(reason, true)
+		tab.end(Ending{Reason: reason, Unasked: true})
 	}
+	p.freeResources()
+}
+
+func (p *Profile) freeResources() {
 	if p.attached != nil {
 		p.attached.Close()
-	} else {
-		p.proxy.Close()
+		return
 	}
-	p.leaveCell()
+	p.proxy.Close()
+	if p.contained != nil {
+		p.contained.Close()
+	}
 }
 
 func (p *Profile) close(ctx context.Context) {
 	if p.attached == nil {
-		_ = briefly(ctx, closeTimeout, func(ctx context.Context) error {
-			return do(ctx, func() error { return p.context.Close() })
-		})
+		_ = wait.Detached(ctx, closeTimeout, p.context.Close)
 	}
-	p.lose("qz closed the browser")
-	p.leaveCell() // The browser's own news of its closing may have begun this, and not yet ended.
+	p.end("qz closed the browser")
+	// The browser's own Closed event may have called end first, and that call may still be at work.
+	if p.contained != nil {
+		p.contained.Close()
+	}
 }
 
-// Differs says how the running browser differs from the one that options ask for, or returns "".
+// Differs says how the running browser differs from the one that the options ask for, or returns "".
 func (p *Profile) Differs(options config.Options) string {
 	if p.attached != nil {
 		return ""
 	}
-	var inForce []string
-	if wantsHeadless(options) != p.launch.headless {
-		inForce = append(inForce, map[bool]string{true: "is headless", false: "has a window"}[p.launch.headless])
+	var differences []string
+	if p.launch.Headless && !wantsHeadless(options) {
+		differences = append(differences, "is headless")
+	} else if !p.launch.Headless && wantsHeadless(options) {
+		differences = append(differences, "has a window")
 	}
-	if wanted, _ := FindInstalled(options.Browser); options.Browser != "" && wanted != p.launch.program {
-		inForce = append(inForce, "is "+p.launch.program)
+	if wanted, _ := FindInstalled(options.Browser); options.Browser != "" && wanted != p.launch.Program {
+		differences = append(differences, "is "+p.launch.Program)
 	}
-	if len(inForce) == 0 {
+	if len(differences) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("The shared browser was started by another client and %s; `qz stop` or --isolated gives you your own.", strings.Join(inForce, " and "))
+	const format = "The shared browser was started by another client and %s; `qz stop` or --isolated gives you your own."
+	return fmt.Sprintf(format, strings.Join(differences, " and "))
 }
 
 // Browser names the program and its version.
-func (p *Profile) Browser() string {
-	if running := p.context.Browser(); running != nil {
-		return words.Join(" ", p.launch.program, running.Version())
-	}
-	return p.launch.program
-}
+func (p *Profile) Browser() string { return words.Join(" ", p.launch.Program, p.context.Version()) }
 
 // NewTab opens a blank tab.
 func (p *Profile) NewTab(ctx context.Context, owner Owner) (*Tab, error) {
@@ -147,82 +172,56 @@ func (p *Profile) NewTab(ctx context.Context, owner Owner) (*Tab, error) {
 	if err != nil {
 		return nil, err
 	}
-	page, err := p.newPage(ctx)
+	opened, err := p.newPage(ctx)
 	if err == nil {
-		tab := p.register(page, id, owner, nil)
+		tab := p.register(opened, id, owner, nil)
 		if err = tab.connect(ctx); err == nil {
 			owner.Adopt(tab)
 			return tab, nil
 		}
-		tab.Close(ctx)
+		tab.discard(ctx)
 	}
 	if ctx.Err() != nil {
-		return nil, stillStarting(ctx, "the browser")
+		return nil, engine.StillStarting(ctx, "the browser")
 	}
-	return nil, fault.New(fault.BrowserUnavailable, "the browser could not open a tab: %s.", firstLine(err)).Advise("Call again.")
+	return nil, fault.New(fault.BrowserUnavailable, "the browser could not open a tab: %s.", engine.FirstLine(err)).
+		Advise("Call again.")
 }
 
-func (p *Profile) newPage(ctx context.Context) (playwright.Page, error) {
+func (p *Profile) newPage(ctx context.Context) (*engine.Page, error) {
 	if p.attached != nil {
-		return p.newBackgroundPage(ctx)
+		return p.attached.NewPage(ctx)
 	}
-	p.mu.Lock()
-	spare := p.spare
-	p.spare = nil
-	p.mu.Unlock()
-	if spare != nil {
-		return spare, nil
-	}
-	return await(ctx, func() (playwright.Page, error) {
-		page, err := p.context.NewPage()
-		if err == nil && ctx.Err() != nil {
-			return nil, page.Close() // Nobody is waiting for it any more.
-		}
-		return page, err
-	})
+	return p.context.NewPage(ctx)
 }
 
-// register does not block, so that an event handler may call it.
-func (p *Profile) register(page playwright.Page, id string, owner Owner, opener *Tab) *Tab {
-	tab := newTab(p, page, id, owner, opener)
+// register makes a tab for a page. It does not block, so an event handler may call it.
+func (p *Profile) register(opened *engine.Page, id string, owner Owner, opener *Tab) *Tab {
+	tab := newTab(p, opened, id, owner, opener)
 	p.mu.Lock()
-	p.tabs[page] = tab
+	p.tabs[opened] = tab
 	p.mu.Unlock()
-	page.OnClose(func(playwright.Page) { go tab.pageClosed() })
-	page.OnCrash(func(playwright.Page) { go tab.crash() })
-	page.OnPageError(tab.log.addUncaught)
-	page.OnPopup(tab.popupOpened)
-	page.OnDownload(tab.downloadBegan)
+	opened.Listen(tab.onEvent)
 	return tab
 }
 
-func (p *Profile) tabOf(page playwright.Page) *Tab {
+func (p *Profile) forget(closed *engine.Page) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.tabs[page]
+	delete(p.tabs, closed)
+	delete(p.dialogs.open, closed)
 }
 
-func (p *Profile) forget(page playwright.Page) {
+func (p *Profile) allTabs() []*Tab {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	delete(p.tabs, page)
-	delete(p.dialogs.open, page)
+	return slices.Collect(maps.Values(p.tabs))
 }
 
-// failureAt gives the proxy's reason for a failed connection, or nil.
-func (p *Profile) failureAt(address string) error {
+// proxyFailure returns the proxy's reason for a failed connection to an address, or nil.
+func (p *Profile) proxyFailure(address string) error {
 	if p.proxy == nil {
 		return nil
 	}
 	return p.proxy.Failure(address)
-}
-
-// HasDied waits a moment for the news that the browser is gone, which may trail a failed call.
-func (p *Profile) HasDied(ctx context.Context) bool {
-	select {
-	case <-p.ended:
-	case <-ctx.Done():
-	case <-time.After(probePatience):
-	}
-	return !p.alive()
 }

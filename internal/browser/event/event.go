@@ -2,10 +2,7 @@
 // Programs read the typed fields. The Text fields are English for readers, and may quote the page.
 package event
 
-import (
-	"encoding/json"
-	"fmt"
-)
+import "fmt"
 
 // Kind says what happened. Journals store these strings.
 type Kind string
@@ -53,17 +50,37 @@ func (e Event) String() string {
 	return e.Text
 }
 
-// List is events in a tool's value, where each is a string. To keep the typed fields, encode a []Event.
+// List is a list of events, oldest first.
 type List []Event
 
 // Lines returns a line of English for each event.
 func (l List) Lines() []string {
-	lines := make([]string, len(l))
-	for i, each := range l {
-		lines[i] = each.String()
+	var lines []string
+	for _, each := range l {
+		lines = append(lines, each.String())
 	}
 	return lines
 }
 
-// MarshalJSON writes Lines.
-func (l List) MarshalJSON() ([]byte, error) { return json.Marshal(l.Lines()) }
+// Activity is all that a page did during a call, besides changing its content.
+type Activity struct {
+	Events  List
+	Pending Pending
+}
+
+// Lines returns a line of English for each event, and one for the pending work.
+func (a Activity) Lines() []string {
+	lines := a.Events.Lines()
+	if len(a.Pending) > 0 {
+		lines = append(lines, a.Pending.Line())
+	}
+	return lines
+}
+
+// Texts returns the events and the pending work as a tool's value has them: a string for each.
+func (a Activity) Texts() (events, pending []string) {
+	for _, work := range a.Pending {
+		pending = append(pending, work.Text)
+	}
+	return a.Events.Lines(), pending
+}

@@ -2,7 +2,6 @@ package event
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -42,7 +41,7 @@ type Work struct {
 	Text string   `json:"text"`
 }
 
-// Pending is work in a tool's value, where each is a string. To keep the kinds, encode a []Work.
+// Pending is a list of work.
 type Pending []Work
 
 // Sorted returns the work in the order of its texts, without repeats.
@@ -64,13 +63,4 @@ func (p Pending) Line() string {
 		shown = append(shown, fmt.Sprintf("%d more", more))
 	}
 	return "still pending: " + strings.Join(shown, ", ")
-}
-
-// MarshalJSON writes the texts.
-func (p Pending) MarshalJSON() ([]byte, error) {
-	texts := make([]string, len(p))
-	for i, work := range p {
-		texts[i] = work.Text
-	}
-	return json.Marshal(texts)
 }

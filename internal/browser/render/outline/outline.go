@@ -22,16 +22,17 @@ const (
 
 // Line is one line of the tree, with the facts that decide its priority.
 type Line struct {
-	Text   string
-	InView bool
+	Text   string `json:"text"`
+	InView bool   `json:"inView"`
 	// Urgent is true for a line in a dialog, an alert or an open menu.
-	Urgent bool
+	Urgent bool `json:"urgent,omitempty"`
 	// Prose is true for a paragraph. The read tool can show those, so the controls after it matter more.
-	Prose bool
+	Prose bool `json:"prose"`
 	// Navigation and Repeat are the line's position, from 1, in a navigation area and among similar rows, or else 0.
-	Navigation, Repeat int
+	Navigation int `json:"navigation,omitempty"`
+	Repeat     int `json:"repeat,omitempty"`
 	// Skipped, if not 0, makes the line a placeholder for that many rows that the inspector did not visit.
-	Skipped int
+	Skipped int `json:"skipped,omitempty"`
 }
 
 // rank returns the line's priority. Lines with a lower rank are kept first.

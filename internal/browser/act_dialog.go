@@ -1,0 +1,105 @@
+package browser
+
+import (
+	"context"
+
+	"qz/internal/browser/engine"
+	"qz/internal/fault"
+)
+
+// pausedRun is a run that a dialog has cut short. Its baseline is still in the page, so that the dialog's answer can
+// report all that the action changed. It lasts only as long as that dialog.
+type pausedRun struct {
+	*run
+	dialog engine.Dialog
+}
+
+// pauseForDialog keeps a run for the dialog that is open. It returns false if none is.
+func (t *Tab) pauseForDialog(r *run) bool {
+	// The profile's lock keeps the dialog from closing meanwhile.
+	t.profile.mu.Lock()
+	defer t.profile.mu.Unlock()
+	dialog, isOpen := t.profile.dialogs.open[t.page]
+	if isOpen {
+		t.mu.Lock()
+		t.paused = &pausedRun{r, dialog}
+		t.mu.Unlock()
+	}
+	return isOpen
+}
+
+// pausedBy returns the run that a dialog has cut short, or nil.
+func (t *Tab) pausedBy(dialog engine.Dialog) *run {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.paused == nil || t.paused.dialog != dialog {
+		return nil
+	}
+	return t.paused.run
+}
+
+// takePausedRun is pausedBy for a caller that then has to finish the run.
+func (t *Tab) takePausedRun(dialog engine.Dialog) *run {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	paused := t.paused
+	if paused == nil || paused.dialog != dialog {
+		return nil
+	}
+	t.paused = nil
+	return paused.run
+}
+
+// dropPausedRun ends the run of a dialog that closed without the agent's answer.
+func (t *Tab) dropPausedRun(dialog engine.Dialog) {
+	if r := t.takePausedRun(dialog); r != nil {
+		r.cleanUpLater()
+	}
+}
+
+// Answer answers the open dialog, and reports what the page then did. A nil value keeps a prompt's default.
+func (t *Tab) Answer(call context.Context, accept bool, value *string) (*Receipt, error) {
+	dialog := t.Dialog()
+	if dialog == nil {
+		return nil, fault.New(fault.InvalidArguments, "%s has no open dialog.", t.ID).
+			Advise("This tool is for alert, confirm and prompt. A dialog that the page draws has buttons to click with locate.")
+	}
+	if accept {
+		if err := t.approveDialog(call, dialog); err != nil {
+			return nil, err
+		}
+	}
+	r := t.newRun()
+	if paused := t.takePausedRun(dialog.handle); paused != nil {
+		r.choosers = paused.choosers
+		if paused.document == r.document {
+			r.docs = paused.docs
+		}
+	}
+	if err := r.answer(call, dialog, accept, value); err != nil && t.Ending() == nil {
+		r.finish()
+		return nil, err
+	}
+	t.profile.dialogClosed(dialog.handle)
+	if dialog.Type == "beforeunload" && accept {
+		t.expectNavigation()
+	} else if dialog.Type == "beforeunload" {
+		t.navigationEnded("")
+	}
+	r.delivery.markSent()
+	ctx, done := t.begin(call)
+	defer done()
+	return r.conclude(ctx, r.settle(ctx, nil))
+}
+
+func (r *run) answer(ctx context.Context, dialog *Dialog, accept bool, value *string) error {
+	if !accept {
+		r.did("Dismissed the %s.", dialog.Type)
+		return dialog.handle.Dismiss(ctx)
+	}
+	r.did("Accepted the %s.", dialog.Type)
+	if value == nil {
+		return dialog.handle.Accept(ctx, dialog.handle.DefaultValue())
+	}
+	return dialog.handle.Accept(ctx, *value)
+}

@@ -1,0 +1,234 @@
+package browser
+
+import (
+	"context"
+	"errors"
+	"math"
+	"strconv"
+	"strings"
+
+	"qz/internal/browser/engine"
+	"qz/internal/browser/page"
+	"qz/internal/fault"
+	"qz/internal/words"
+)
+
+const mostSliderKeys = 500
+
+// field is a control and how it is set.
+type field struct {
+	page.Field
+	element *Element
+}
+
+func (e *Element) field(ctx context.Context) (field, error) {
+	found, err := page.FieldFor(ctx, e.doc, e.target())
+	if err != nil {
+		return field{}, e.orRedrawn(err)
+	}
+	return field{found, e.doc.element(found.Element)}, nil
+}
+
+// resolveField finds the field that the step's element stands for.
+func (r *run) resolveField(ctx context.Context, step Step) (field, error) {
+	element, err := r.resolve(ctx, step, page.Plan{Field: true})
+	if err != nil {
+		return field{}, err
+	}
+	if known := r.ahead.field; known != nil {
+		return field{*known, element.doc.element(known.Element)}, nil
+	}
+	return element.field(ctx)
+}
+
+// set does fill, select, check and uncheck. The kind of control decides how.
+func (r *run) set(ctx context.Context, step Step) error {
+	var found field
+	err := r.tab.retry(ctx, func() (err error) {
+		found, err = r.resolveField(ctx, step)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	// The field that was just found is tried first. If it is not ready, the query is run again.
+	isFirst := true
+	find := func() (*Element, error) {
+		if isFirst {
+			isFirst = false
+			return found.element, nil
+		}
+		again, err := r.resolveField(ctx, step)
+		return again.element, err
+	}
+	isCheckable := found.Kind == page.Toggle || found.Kind == page.Radio
+	wantsState := step.Action == "check" || step.Action == "uncheck"
+	switch {
+	case step.Secret != "":
+		return r.fillSecret(ctx, step, found, find)
+	case wantsState && isCheckable:
+		return r.toggle(ctx, found, step.Action == "check", find)
+	case wantsState:
+		return found.unsuited("has no checked state", "Use action=click.")
+	case isCheckable:
+		return found.unsuited("takes no value", "Use action=check or uncheck.")
+	case found.Kind == page.FileField:
+		return found.unsuited("is a file field", "Use action=upload with files.")
+	case found.Kind == page.NativeSelect:
+		return r.selectNative(ctx, step, find)
+	case step.Action == "select" && !found.Suggests, found.Kind == page.NoField && found.element.Role == "combobox":
+		return r.selectCustom(ctx, step, found, find)
+	case found.Kind == page.NoField:
+		return found.unsuited("is not a field", "Click it, and fill the field that appears.")
+	}
+	return r.fill(ctx, step.Value, found, find)
+}
+
+// unsuited is the error for an action that this kind of control does not take.
+func (f field) unsuited(reason, hint string) error {
+	return fault.New(fault.InvalidArguments, "%s %s.", f.element.mention, reason).Advise("%s", hint)
+}
+
+func (e *Element) with(value string) page.FieldValue {
+	return page.FieldValue{Ref: e.ref, Value: value}
+}
+
+func (r *run) fill(ctx context.Context, value string, found field, find finder) error {
+	r.use(found.element, "")
+	if err := page.CheckValue(ctx, found.element.doc, found.element.with(value)); err != nil {
+		return err
+	}
+	element, _, err := r.ready(ctx, approach{need: page.NeedEditable}, find)
+	if err != nil {
+		return err
+	}
+	switch found.Kind {
+	case page.DirectField:
+		err = page.SetDirectly(ctx, element.doc, element.with(value))
+		if !fault.Is(err, fault.StaleElement) {
+			r.delivery.markSent()
+		}
+	case page.Slider:
+		err = r.delivery.withMore(func() error { return r.slide(ctx, element, value) })
+	case page.SegmentedField:
+		err = r.delivery.withMore(func() error { return r.typeSegments(ctx, element, value) })
+	default:
+		err = r.replaceText(ctx, element, found.Rich, value)
+	}
+	switch {
+	case errors.Is(err, engine.ErrGone) && r.delivery.state() == fault.SentAll:
+		// The value itself made the page navigate.
+	case isGone(err):
+		return fault.New(fault.ElementNotReady, "%s went away just as it was being filled.", element.mention)
+	case err != nil:
+		return err
+	}
+	return r.verify(ctx, filled, setField{Element: element, value: value})
+}
+
+// replaceText is overwrite for a value that is no secret.
+func (r *run) replaceText(ctx context.Context, element *Element, rich bool, value string) error {
+	err := r.overwrite(ctx, element, rich, value)
+	if err == nil && r.tab.secrets != nil {
+		_ = page.ForgetSecret(ctx, element.doc, element.target()) // If the field has gone, reading it back finds that out.
+	}
+	return err
+}
+
+func (r *run) overwrite(ctx context.Context, element *Element, rich bool, value string) error {
+	if err := element.focus(ctx, page.SelectAll); err != nil {
+		return err
+	}
+	r.clearingField = true
+	defer func() { r.clearingField = false }()
+	var clearing []string
+	// An editor keeps a selection of its own, and may hold more text than it has drawn.
+	if rich {
+		clearing = append(clearing, "ControlOrMeta+a")
+	}
+	if value == "" || (rich && element.Value != "") {
+		clearing = append(clearing, "Backspace")
+	}
+	err := r.delivery.withMoreIf(value != "", func() error { return r.pressKeys(ctx, clearing...) })
+	if err != nil || value == "" {
+		return err
+	}
+	return r.sendText(ctx, r.tab.page.InsertText, value)
+}
+
+// typeSegments fills a date or time field that is drawn as one spin button for each part.
+func (r *run) typeSegments(ctx context.Context, element *Element, value string) error {
+	parts, err := page.SegmentValues(ctx, element.doc, element.with(value))
+	if err != nil {
+		return err
+	}
+	for i, part := range parts {
+		if err := page.FocusSegment(ctx, element.doc, page.Segment{Ref: element.ref, Index: i}); err != nil {
+			return err
+		}
+		if part == "" {
+			err = r.pressKeys(ctx, "Delete")
+		} else {
+			err = r.typeText(ctx, part)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// slide moves an ARIA slider with the arrow keys, until it is at the value or has stepped past it.
+func (r *run) slide(ctx context.Context, element *Element, value string) error {
+	goal, err := strconv.ParseFloat(strings.TrimSpace(value), 64)
+	if err != nil {
+		return fault.New(fault.InvalidArguments, "%s takes a number, not %s.", element.mention, words.Quote(value))
+	}
+	if err := element.focus(ctx, page.KeepCaret); err != nil {
+		return err
+	}
+	distance := math.Inf(1)
+	for range mostSliderKeys {
+		now, err := page.SliderPosition(ctx, element.doc, element.target())
+		if err != nil || now == goal || math.Abs(goal-now) >= distance {
+			return err
+		}
+		distance = math.Abs(goal - now)
+		key := "ArrowLeft"
+		if now < goal {
+			key = "ArrowRight"
+		}
+		if err := r.pressKeys(ctx, key); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *run) toggle(ctx context.Context, found field, on bool, find finder) error {
+	wanted, done := "unchecked", unchecked
+	if on {
+		wanted, done = "checked", checked
+	}
+	if found.element.checked == wanted {
+		r.use(found.element, "")
+		r.did("%s was already %s.", found.element.mention, wanted)
+		r.remember(setField{Element: found.element, checked: wanted})
+		return nil
+	}
+	if found.Kind == page.Radio && !on {
+		return found.unsuited("cannot be unchecked", "Check another one of its group.")
+	}
+	element, err := r.click(ctx, clicking{
+		gesture: leftClick,
+		find:    find,
+		landed:  func(element *Element) { r.use(element, "") },
+		followUp: func(element *Element) page.FollowUp {
+			return page.FollowUp{ReadBack: &page.Expected{Ref: element.ref, Checked: wanted}}
+		},
+	})
+	if err != nil {
+		return err
+	}
+	return r.readBack(ctx, done, setField{Element: element, checked: wanted})
+}

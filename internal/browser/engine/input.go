@@ -1,0 +1,57 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/mxschmitt/playwright-go"
+)
+
+// Button is a button of the mouse.
+type Button string
+
+// The buttons that qz presses.
+const (
+	LeftButton  Button = "left"
+	RightButton Button = "right"
+)
+
+// MoveMouse moves the pointer to a point of the viewport, in so many steps.
+func (p *Page) MoveMouse(ctx context.Context, x, y float64, steps int) error {
+	return p.do(ctx, func() error { return p.page.Mouse().Move(x, y, playwright.MouseMoveOptions{Steps: &steps}) })
+}
+
+// Click presses and releases a button at a point, so many times.
+func (p *Page) Click(ctx context.Context, x, y float64, button Button, count int) error {
+	options := playwright.MouseClickOptions{Button: new(playwright.MouseButton(button)), ClickCount: &count}
+	return p.do(ctx, func() error { return p.page.Mouse().Click(x, y, options) })
+}
+
+// MouseDown presses the left button where the pointer is.
+func (p *Page) MouseDown(ctx context.Context) error {
+	return p.do(ctx, func() error { return p.page.Mouse().Down() })
+}
+
+// MouseUp releases the left button.
+func (p *Page) MouseUp(ctx context.Context) error {
+	return p.do(ctx, func() error { return p.page.Mouse().Up() })
+}
+
+// TurnWheel scrolls down by so many pixels, or up if they are negative.
+func (p *Page) TurnWheel(ctx context.Context, pixels float64) error {
+	return p.do(ctx, func() error { return p.page.Mouse().Wheel(0, pixels) })
+}
+
+// PressKey presses and releases a key or a chord, such as "Control+a".
+func (p *Page) PressKey(ctx context.Context, chord string) error {
+	return p.do(ctx, func() error { return p.page.Keyboard().Press(chord) })
+}
+
+// TypeText sends key events for each character.
+func (p *Page) TypeText(ctx context.Context, text string) error {
+	return p.do(ctx, func() error { return p.page.Keyboard().Type(text) })
+}
+
+// InsertText puts text in at the focus all at once, without key events.
+func (p *Page) InsertText(ctx context.Context, text string) error {
+	return p.do(ctx, func() error { return p.page.Keyboard().InsertText(text) })
+}

@@ -1,0 +1,184 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/mxschmitt/playwright-go"
+
+	"qz/internal/browser/wait"
+	"qz/internal/fault"
+)
+
+const (
+	launchTimeoutMs = 60_000
+	// profileHandover is how long the browser of a daemon that died may take to release the profile.
+	profileHandover = 5 * time.Second
+)
+
+// launchArguments make the proxy the only way out, and stop the browser's own requests.
+var launchArguments = []string{
+	"--disable-quic",
+	"--webrtc-ip-handling-policy=disable_non_proxied_udp",
+	"--host-resolver-rules=MAP * ^NOTFOUND, EXCLUDE 127.0.0.1",
+	"--disable-background-networking",
+	"--disable-domain-reliability",
+	// These three services ignore the switch above. The proxy refuses .invalid without a lookup.
+	"--gaia-url=https://accounts.invalid",
+	"--autofill-server-url=https://autofill.invalid",
+	"--component-updater=url-source=https://update.invalid",
+	"--disable-smooth-scrolling",
+	"--hide-crash-restore-bubble",
+	"--disable-features=" + strings.Join(disabledFeatures, ","),
+}
+
+var disabledFeatures = []string{
+	// Only the last --disable-features counts, so Playwright's own list is repeated here.
+	"AvoidUnnecessaryBeforeUnloadCheckSync", "DestroyProfileOnBrowserClose", "DialMediaRouteProvider",
+	"GlobalMediaControls", "HttpsUpgrades", "LensOverlay", "MediaRouter", "PaintHolding",
+	"ThirdPartyStoragePartitioning", "BlockOriginHeaderModificationOnRedirect", "AvoidCorsURLLoaderRestartOnRedirect",
+	"Translate", "AutoDeElevate", "OptimizationHints", "NetworkTimeServiceQuerying", "AimEnabled",
+	"msForceBrowserSignIn", "msEdgeUpdateLaunchServicesPreferredVersion",
+	// With these, each window draws its address bar's popup ahead of time, in a process of its own.
+	"WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "PreloadTopChromeWebUI",
+	// With this, the page's own tasks wait for the next frame after a click.
+	"DeferRendererTasksAfterInput",
+}
+
+// Launch says how to start a browser.
+type Launch struct {
+	Program  string
+	Headless bool
+	// Display holds the variables that lead to the person's screen, such as DISPLAY.
+	Display map[string]string
+}
+
+func (l Launch) environment() map[string]string {
+	variables := map[string]string{}
+	for _, each := range os.Environ() {
+		name, value, _ := strings.Cut(each, "=")
+		variables[name] = value
+	}
+	maps.Copy(variables, l.Display)
+	return variables
+}
+
+func (l Launch) options() playwright.BrowserTypeLaunchOptions {
+	return playwright.BrowserTypeLaunchOptions{
+		ExecutablePath:  &l.Program,
+		Headless:        &l.Headless,
+		Env:             l.environment(),
+		Args:            launchArguments,
+		ChromiumSandbox: new(canUseSandbox()),
+		Timeout:         new(float64(launchTimeoutMs)),
+	}
+}
+
+// canUseSandbox is false only for root, because Chromium's sandbox refuses to run as root.
+func canUseSandbox() bool { return os.Geteuid() != 0 }
+
+// Browser is a running browser that can hold many isolated contexts.
+type Browser struct {
+	driver  *Driver
+	launch  Launch
+	browser playwright.Browser
+}
+
+// Launch starts a browser that keeps nothing on disk.
+func (d *Driver) Launch(ctx context.Context, launch Launch) (*Browser, error) {
+	return d.launchWith(ctx, launch, launch.options())
+}
+
+func (d *Driver) launchWith(
+	ctx context.Context, launch Launch, options playwright.BrowserTypeLaunchOptions,
+) (*Browser, error) {
+	started, err := wait.For(ctx, func() (playwright.Browser, error) { return d.api.Chromium.Launch(options) })
+	if err != nil {
+		return nil, launch.explain(err)
+	}
+	return &Browser{driver: d, launch: launch, browser: started}, nil
+}
+
+// IsAlive reports whether the browser and its driver are still running.
+func (b *Browser) IsAlive() bool { return b.browser.IsConnected() && !b.driver.HasEnded() }
+
+// NewContext returns an empty context whose requests all go through a proxy.
+func (b *Browser) NewContext(ctx context.Context, proxyURL string) (*Context, error) {
+	opened, err := wait.For(ctx, func() (playwright.BrowserContext, error) {
+		return b.browser.NewContext(playwright.BrowserNewContextOptions{
+			Proxy:         &playwright.Proxy{Server: proxyURL},
+			NoViewport:    new(true),
+			ColorScheme:   playwright.ColorSchemeNoOverride,
+			ReducedMotion: playwright.ReducedMotionNoOverride,
+		})
+	})
+	if err != nil {
+		return nil, b.launch.explain(err)
+	}
+	return newContext(opened), nil
+}
+
+// LaunchPersistent starts a browser on the profile in a folder. Its requests all go through a proxy.
+func (d *Driver) LaunchPersistent(ctx context.Context, launch Launch, folder, proxyURL string) (*Context, error) {
+	start := func() (playwright.BrowserContext, error) {
+		return d.api.Chromium.LaunchPersistentContext(folder, playwright.BrowserTypeLaunchPersistentContextOptions{
+			ExecutablePath:  &launch.Program,
+			Headless:        &launch.Headless,
+			Env:             launch.environment(),
+			Args:            launchArguments,
+			ChromiumSandbox: new(canUseSandbox()),
+			Timeout:         new(float64(launchTimeoutMs)),
+			Proxy:           &playwright.Proxy{Server: proxyURL},
+			NoViewport:      new(true),
+			ColorScheme:     playwright.ColorSchemeNoOverride,
+			ReducedMotion:   playwright.ReducedMotionNoOverride,
+		})
+	}
+	opened, err := wait.For(ctx, start)
+	for began := time.Now(); err != nil && isProfileInUse(err) && time.Since(began) < profileHandover; {
+		if err = wait.Sleep(ctx, 250*time.Millisecond); err == nil {
+			opened, err = wait.For(ctx, start)
+		}
+	}
+	if err != nil {
+		return nil, launch.explain(err)
+	}
+	persistent := newContext(opened)
+	// A browser with a window quits with its last tab, so there the first page is left alone.
+	if pages := opened.Pages(); launch.Headless && len(pages) == 1 {
+		persistent.unusedPage = pages[0]
+	}
+	return persistent, nil
+}
+
+func isProfileInUse(err error) bool {
+	text := err.Error()
+	return strings.Contains(text, "ProcessSingleton") ||
+		strings.Contains(text, "existing browser session") ||
+		strings.Contains(text, "already in use")
+}
+
+// explain turns the driver's error, which holds the browser's output, into one that names the cause and the cure.
+func (l Launch) explain(err error) error {
+	text := err.Error()
+	switch {
+	case isProfileInUse(err):
+		return fault.New(fault.BrowserUnavailable, "another browser has qz's profile open.").
+			Advise("Close the window of `qz login`, then call again.")
+	case strings.Contains(text, "XServer") || strings.Contains(text, "X server"):
+		return fault.New(fault.BrowserUnavailable, "the browser cannot open a window on this display.").
+			Advise("Start qz with --headless.")
+	case canUseSandbox() && strings.Contains(text, "sandboxing failed"):
+		return fault.New(fault.BrowserUnavailable, "%s cannot start its sandbox here.", l.Program).
+			Advise("Install the browser from its package (on Debian: chromium and chromium-sandbox), " +
+				"or allow user namespaces.")
+	}
+	fmt.Fprintln(os.Stderr, text)
+	return fault.New(fault.BrowserUnavailable, "%s did not start as a browser: %s.", l.Program, FirstLine(err)).
+		Advise("Its output is in daemon.log, in the folder that `qz status` names. " +
+			"Another can be chosen with --browser PATH.")
+}

@@ -1,0 +1,49 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/mxschmitt/playwright-go"
+
+	"qz/internal/browser/netlog"
+	"qz/internal/browser/wait"
+)
+
+// Request is a request that a page sent. Two values are equal if they are the same request.
+type Request struct{ request playwright.Request }
+
+// Describe returns what is known of the request as it begins.
+func (r Request) Describe() netlog.Request {
+	return netlog.Request{
+		Source: r,
+		Method: r.request.Method(),
+		URL:    r.request.URL(),
+		Type:   r.request.ResourceType(),
+		IsPage: r.request.IsNavigationRequest() && r.request.Frame().ParentFrame() == nil,
+	}
+}
+
+// Contents implements netlog.Source. It leaves out whatever the browser does not hand over before ctx ends.
+func (r Request) Contents(ctx context.Context, answered, ended bool) netlog.Contents {
+	contents := netlog.Contents{RequestHeaders: r.request.Headers()}
+	contents.RequestBody, _ = r.request.PostDataBuffer()
+	if !answered {
+		return contents
+	}
+	response, err := wait.For(ctx, r.request.Response)
+	if err != nil || response == nil {
+		return contents
+	}
+	contents.ResponseHeaders = response.Headers()
+	if all, err := wait.For(ctx, r.request.AllHeaders); err == nil {
+		contents.RequestHeaders = all
+	}
+	if all, err := wait.For(ctx, response.AllHeaders); err == nil {
+		contents.ResponseHeaders = all
+	}
+	if ended {
+		contents.ResponseBody, err = wait.For(ctx, response.Body)
+		contents.HasResponseBody = err == nil
+	}
+	return contents
+}

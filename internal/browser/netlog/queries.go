@@ -1,0 +1,84 @@
+package netlog
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"qz/internal/browser/event"
+)
+
+// WhyNoPage says what became of the latest request for an address, for which the browser shows its error page.
+func (l *Log) WhyNoPage(address string) string {
+	address, _, _ = strings.Cut(address, "#")
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, each := range slices.Backward(l.requests.all) {
+		switch {
+		case each.URL != address:
+		case each.status >= http.StatusBadRequest:
+			return fmt.Sprintf("the server answered %d with no page", each.status)
+		case each.hasEnded():
+			return each.outcome()
+		}
+	}
+	return "the browser shows its error page"
+}
+
+// isResource is true for scripts, style sheets and frames. The tracker in the page sees none of them load.
+func (r *record) isResource() bool {
+	return r.Type == "script" || r.Type == "stylesheet" || r.Type == "document"
+}
+
+// RequestedResource reports whether a script, style sheet or frame has been requested since a moment.
+func (l *Log) RequestedResource(since time.Time) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.ContainsFunc(l.requests.all, func(each *record) bool {
+		return each.isResource() && each.began.After(since)
+	})
+}
+
+// Loading lists the scripts, style sheets and frames that were requested since a moment and have not arrived.
+func (l *Log) Loading(since time.Time, pageURL string) event.Pending {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	var pending event.Pending
+	for _, each := range l.requests.open {
+		if each.isResource() && each.began.After(since) {
+			pending = append(pending, event.Work{Kind: event.Request, Text: "GET " + ShortURL(each.URL, pageURL)})
+		}
+	}
+	return pending.Sorted()
+}
+
+// Writes lists the requests since a moment that may have changed something on a server.
+func (l *Log) Writes(since time.Time, pageURL string) []string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	var lines []string
+	for _, each := range l.requests.all {
+		if !each.began.After(since) || each.Method == http.MethodGet || each.Type == "ping" {
+			continue
+		}
+		line := fmt.Sprintf("%s %s (%s)", each.Method, ShortURL(each.URL, pageURL), each.outcome())
+		if !slices.Contains(lines, line) {
+			lines = append(lines, line)
+		}
+	}
+	return lines
+}
+
+// FailedFetch describes the latest fetch or XHR that was sent since a moment and failed, or returns "".
+func (l *Log) FailedFetch(since time.Time, pageURL string) string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, each := range slices.Backward(l.requests.failed) {
+		if each.began.After(since) && !each.Refused && (each.Type == "fetch" || each.Type == "xhr") {
+			return each.line(pageURL)
+		}
+	}
+	return ""
+}

@@ -1,0 +1,72 @@
+package page
+
+import (
+	"crypto/rand"
+	"embed"
+	"fmt"
+	"path"
+	"regexp"
+	"strings"
+	"sync"
+)
+
+//go:embed inspector tracker evaluate.js
+var sources embed.FS
+
+var (
+	// importStatement captures the path of the imported module.
+	importStatement = regexp.MustCompile(`(?m)^import [^;]*"(.*)";$`)
+	exportKeyword   = regexp.MustCompile(`(?m)^export `)
+)
+
+// channel is the name of the DOM events between the tracker and the inspector. A page cannot guess it.
+var channel = rand.Text()
+
+var (
+	inspectorSource = sync.OnceValue(func() string { return bundle("inspector/main.js") })
+	trackerSource   = sync.OnceValue(func() string { return bundle("tracker/main.js") })
+	evaluateSource  = sync.OnceValue(func() string { return bundle("evaluate.js") })
+)
+
+// readModule returns a module's source, and the paths of the modules that it imports.
+func readModule(name string) (source string, imports []string) {
+	content, err := sources.ReadFile(name)
+	if err != nil {
+		panic(err) // The files are embedded, so a missing one fails every test.
+	}
+	for _, statement := range importStatement.FindAllStringSubmatch(string(content), -1) {
+		imports = append(imports, path.Join(path.Dir(name), statement[1]))
+	}
+	return string(content), imports
+}
+
+// bundle joins a module and all that it imports into one expression, whose value is the module's `main`.
+// The modules share one scope. The inner block makes a name that two of them declare a syntax error.
+func bundle(entry string) string {
+	var joined strings.Builder
+	added := map[string]bool{}
+	var add func(name string)
+	add = func(name string) {
+		if added[name] {
+			return
+		}
+		added[name] = true
+		source, imports := readModule(name)
+		for _, imported := range imports {
+			add(imported)
+		}
+		source = importStatement.ReplaceAllString(source, "")
+		joined.WriteString(exportKeyword.ReplaceAllString(source, ""))
+	}
+	add(entry)
+	return fmt.Sprintf("(() => { 'use strict'; {\n%s\nreturn main; } })()", joined.String())
+}
+
+// TrackerScript installs the tracker in a new document. It must run before the page's own scripts.
+func TrackerScript() string { return fmt.Sprintf("%s(%q);", trackerSource(), channel) }
+
+// LateTrackerScript installs the tracker in a document that has already loaded. It must be evaluated with DevTools'
+// command-line API, through which it finds the click listeners that the page has added.
+func LateTrackerScript() string {
+	return fmt.Sprintf("%s(%q, getEventListeners);", trackerSource(), channel)
+}

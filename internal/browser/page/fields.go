@@ -1,0 +1,126 @@
+package page
+
+// The commands that set fields and read them back.
+var (
+	// FieldFor returns the field that an element stands for: itself, its label's control, the editor around it, or the
+	// only field in it.
+	FieldFor = command[Target, Field]("fieldFor")
+	// Focus returns false if the page keeps the focus elsewhere, where typed text would go astray.
+	Focus = command[FocusRequest, bool]("focus")
+	// CheckValue refuses a value that the field would drop, before the old value is lost.
+	CheckValue = order[FieldValue]("checkValue")
+	// SetDirectly sets a field that takes no typed text, such as a date or a colour.
+	SetDirectly = order[FieldValue]("setDirectly")
+	// SliderPosition returns an ARIA slider's value.
+	SliderPosition = command[Target, float64]("sliderPosition")
+	// SegmentValues splits a date or time into the text for each of a segmented field's parts.
+	SegmentValues = command[FieldValue, []string]("segmentValues")
+	// FocusSegment moves the focus to one part of a segmented field.
+	FocusSegment = order[Segment]("focusSegment")
+	// ReadBack compares a field with what was put into it. That is done in the page, so that no password leaves it.
+	ReadBack = command[Expected, Reading]("readBack")
+	// FirstChanged returns the first of some fields that no longer holds what it should. It skips those that are gone.
+	FirstChanged = command[[]Expected, *ChangedField]("firstChanged")
+	// HasValue compares an element's value, or its text if it is no field.
+	HasValue = command[FieldValue, bool]("hasValue")
+	// ComparedValue returns what a dropdown holds, to expect when it is read again. It returns nil for a secret.
+	ComparedValue = command[Target, *string]("comparedValue")
+)
+
+// FieldKind says how a control is set.
+type FieldKind string
+
+// The kinds of field.
+const (
+	// NoField is also the kind of a dropdown that the page draws without an input.
+	NoField   FieldKind = ""
+	TextField FieldKind = "text"
+	// DirectField is an input that takes no typed text, such as a date or a colour.
+	DirectField FieldKind = "direct"
+	// SegmentedField is a date or time that is drawn as one spin button for each part.
+	SegmentedField FieldKind = "segments"
+	Slider         FieldKind = "slider"
+	Toggle         FieldKind = "toggle"
+	Radio          FieldKind = "radio"
+	FileField      FieldKind = "file"
+	NativeSelect   FieldKind = "select"
+	NativeOption   FieldKind = "option"
+	// OpenList is a listbox, radio group or tab list, whose options are always shown.
+	OpenList FieldKind = "list"
+)
+
+// Field is a control and how it is set.
+type Field struct {
+	Element  Description `json:"element"`
+	Kind     FieldKind   `json:"kind"`
+	Expanded bool        `json:"expanded"`
+	// Searchable is true for a dropdown that can be typed into.
+	Searchable bool `json:"searchable"`
+	// Suggests is true for an input with a datalist.
+	Suggests bool `json:"suggests"`
+	// Rich is true for an editor that is no plain input or textarea.
+	Rich bool `json:"rich"`
+}
+
+// Caret says where Focus leaves the selection.
+type Caret string
+
+// The places for the caret.
+const (
+	SelectAll Caret = "all"
+	// CaretAtEnd leaves the caret where it is if the field has the focus already.
+	CaretAtEnd Caret = "end"
+	KeepCaret  Caret = "keep"
+)
+
+// FocusRequest is the request of Focus.
+type FocusRequest struct {
+	Ref   int   `json:"ref"`
+	Caret Caret `json:"caret"`
+}
+
+// FieldValue is a field and a value for it.
+type FieldValue struct {
+	Ref   int    `json:"ref"`
+	Value string `json:"value"`
+}
+
+// Segment is one part of a segmented field, counted from 0.
+type Segment struct {
+	Ref   int `json:"ref"`
+	Index int `json:"index"`
+}
+
+// Expected is what a field should hold: a checked state if Checked is set, and else a value.
+type Expected struct {
+	Ref     int    `json:"ref"`
+	Value   string `json:"value"`
+	Checked string `json:"checked,omitempty"`
+}
+
+// Verdict says whether a field holds what was put into it.
+type Verdict string
+
+// The verdicts on a field.
+const (
+	Same Verdict = "same"
+	// Reformatted means that the field changed only separators, letter case or a number's notation.
+	Reformatted Verdict = "reformatted"
+	Differs     Verdict = "differs"
+	// PartlyDrawn means that an editor draws only some of its lines, and that those are right.
+	PartlyDrawn Verdict = "partlyDrawn"
+)
+
+// Reading is the reply of ReadBack.
+type Reading struct {
+	Element Description `json:"element"`
+	Verdict Verdict     `json:"verdict"`
+	// Length counts the characters that the field holds.
+	Length int `json:"length"`
+}
+
+// ChangedField is the reply of FirstChanged. Index is the field's place in the request.
+type ChangedField struct {
+	Index   int         `json:"index"`
+	Element Description `json:"element"`
+}

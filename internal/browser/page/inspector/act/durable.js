@@ -1,0 +1,128 @@
+// The ways to ask for an element that should still find it when ids, classes and order have changed.
+
+import { isControl, nameOf, shownRole } from "../aria/controls.js";
+import { accessibleName } from "../aria/names.js";
+import { isField, roleOf } from "../aria/roles.js";
+import { isInList, keyText, ownTexts, PASSING, rowOf, textsIn } from "../aria/rows.js";
+import { closest, parentOf } from "../dom/flat-tree.js";
+import { textOf } from "../dom/visibility.js";
+import { bestMatches } from "../find/query.js";
+import { elementFor } from "../find/refs.js";
+import { layoutOf, TABLES } from "../read/tables.js";
+
+const LONGEST_TEXT = 120;
+const ROW_KEYS = 4;
+const NEIGHBOURS = 8;
+const NAMED_REGION =
+  /^(dialog|alertdialog|form|group|radiogroup|region|navigation|complementary|table|grid|list|menu|tabpanel|toolbar)$/;
+const LANDMARK = /^(dialog|alertdialog|main|banner|contentinfo|navigation|complementary|listbox|menu)$/;
+
+/** Whether a row's nth text is one of a few that its neighbours share, as a status or a badge is.
+ * @param {Element} row @param {number} at */
+function isCategory(row, at) {
+  const rows = [...(parentOf(row)?.children ?? [])].filter((other) => other.localName === row.localName);
+  const from = Math.max(0, rows.indexOf(row) - NEIGHBOURS);
+  const texts = rows.slice(from, from + 2 * NEIGHBOURS).map((other) => ownTexts(other)[at] ?? "");
+  return new Set(texts).size < texts.length;
+}
+
+/** A row's texts, the likeliest to name it tomorrow first. @param {Element} row */
+function keysOf(row) {
+  const key = keyText(row);
+  const place = [...(parentOf(row)?.children ?? [])].indexOf(row);
+  const isIn = (/** @type {string} */ text, /** @type {RegExp} */ roles) =>
+    textsIn(row).some(
+      (run) => run.text === text && closest(run.holder, (outer) => outer === row || roles.test(roleOf(outer))) !== row,
+    );
+  /** @param {string} text @param {number} at */
+  const doubtOf = (text, at) =>
+    [
+      /^#?\d+\.?$/.test(text) && Math.abs(Number(text.replace(/\D/g, "")) - place) <= 1,
+      PASSING.test(text),
+      !isIn(text, /^(heading|rowheader)$/),
+      isCategory(row, at),
+      !/\p{L}|^#?\d{3,}$/u.test(text),
+      !isIn(text, /^link$/),
+      text !== key,
+    ].reduce((sum, holds) => 2 * sum + Number(holds), 0);
+  const texts = ownTexts(row)
+    .map((text, at) => ({ text, doubt: doubtOf(text, at) }))
+    .filter(({ text }) => text.length <= LONGEST_TEXT)
+    .sort((a, b) => a.doubt - b.doubt)
+    .map(({ text }) => text);
+  return [...texts.slice(0, ROW_KEYS), ...(texts.length > 1 ? [ownTexts(row).join(" | ")] : [])];
+}
+
+/** @param {string} text */
+function asPattern(text) {
+  return text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
+}
+
+/** A box is known by the heading that it begins with, as what it holds comes and goes. @param {Element} box */
+function byHeading(box) {
+  const heading = isControl(box) ? null : box.querySelector("h1, h2, h3, h4, h5, h6, [role=heading]");
+  const title = heading ? textOf(heading) : "";
+  return title && textOf(box).startsWith(title) ? [{ tag: box.localName, pattern: `^${asPattern(title)}(\\s|$)` }] : [];
+}
+
+/** @param {Element} element @param {string} use @returns {Go.DurableQuery[]} */
+function ownWays(element, use) {
+  const [role, name, text] = [shownRole(element), nameOf(element), textOf(element)];
+  const byRole = role ? [{ role }] : [];
+  if (use === "destination" && byHeading(element).length) return ownWays(element, "scope");
+  if (use === "scope" || (use === "destination" && role)) {
+    const [column] = element.matches(TABLES) ? layoutOf(element).columns : [];
+    const byHeader = column && role ? [{ role, pattern: asPattern(column) }] : byHeading(element);
+    return [...(name && role && !element.matches("tr, [role=row]") ? [{ role, name }] : []), ...byHeader, ...byRole];
+  }
+  // A name that is only the element's id goes when that does.
+  const isID = name === element.id && !text.includes(name) && !accessibleName(element);
+  if (isID && element.matches("input[type=file]")) return [{ type: "file" }, { role, name }];
+  if (isID && role) return [{ role }, { role, name }];
+  if (name && role && (isControl(element) || use !== "value")) return [{ role, name }];
+  const byText = text && text.length <= LONGEST_TEXT && !isField(element) ? [{ ...byRole[0], text }] : [];
+  if (use === "value") return [...byRole, ...byText];
+  return byText.length ? byText : [byRole[0] ?? { tag: element.localName }];
+}
+
+/** @param {Element} element @returns {Go.DurableQuery[]} */
+function regionsAround(element) {
+  const named = closest(parentOf(element), (outer) => NAMED_REGION.test(roleOf(outer)) && nameOf(outer));
+  const landmark = closest(parentOf(element), (outer) => LANDMARK.test(roleOf(outer)));
+  return [
+    ...(named ? [{ role: roleOf(named), name: nameOf(named) }] : []),
+    ...(landmark ? [{ role: roleOf(landmark) }] : []),
+  ];
+}
+
+/**
+ * The best first. The daemon takes the first that finds only this element.
+ * @param {Go.DurableRequest} request
+ * @returns {Go.DurableQuery[]}
+ */
+export function durableQueries({ ref, use, row: given }) {
+  const element = elementFor(ref);
+  const own = ownWays(element, use);
+  const row = rowOf(element);
+  const keys = row ? [given, ...keysOf(row)].filter(Boolean) : [];
+  const inRows = keys.flatMap((key) => own.map((way) => ({ ...way, row: key, rowTexts: keys })));
+  // Today's only "Delete" must not stand for whichever row has one tomorrow.
+  const namesItsRow = row && keys.some((key) => own[0]?.name?.includes(key) || own[0]?.text === key);
+  const ways = isInList(element) && !namesItsRow && inRows.length ? inRows : [...own, ...inRows];
+  return [...ways, ...regionsAround(element).flatMap((within) => ways.slice(0, 2).map((way) => ({ ...way, within })))];
+}
+
+/** The only match of a durable query in this document, or null. @param {Go.DurableQuery} query @param {string} action
+ * @returns {Element | null} */
+function onlyMatchOf(query, action) {
+  const scope = query.within ? onlyMatchOf(query.within, "") : document.documentElement;
+  const matches = scope ? bestMatches({ ...query, exact: true }, [scope], action).matches : [];
+  return matches.length === 1 ? matches[0].element : null;
+}
+
+/** The best durable query that finds only this element, in a document that has no frames.
+ * @param {Go.DurableRequest} request */
+export function firstUniqueQuery(request) {
+  const element = elementFor(request.ref);
+  return durableQueries(request).find((query) => onlyMatchOf(query, request.use) === element);
+}

@@ -1,0 +1,304 @@
+// Whether a press or a key is about to write something, which a person may have to approve.
+
+import { isControl, nameOf, surfaceOf } from "../aria/controls.js";
+import { isDialog, isField, roleOf } from "../aria/roles.js";
+import { ownTexts, PASSING, rowOf } from "../aria/rows.js";
+import {
+  checkedState,
+  holdsSecret,
+  isEditable,
+  isPassword,
+  isTextControl,
+  rawValueOf,
+  valueOf,
+} from "../aria/values.js";
+import { masked } from "../base/masking.js";
+import { clip, quoted } from "../base/strings.js";
+import {
+  boxOf,
+  closest,
+  descend,
+  elementAt,
+  focusedElement,
+  holds,
+  isFrame,
+  parentOf,
+  shadowOf,
+} from "../dom/flat-tree.js";
+import { textOf } from "../dom/visibility.js";
+import { roleAndName } from "../find/describe.js";
+import { numberOf } from "../find/refs.js";
+import {
+  AGREEING,
+  CHATTING,
+  COMMITTING,
+  DRASTIC,
+  FINISHING,
+  ONLY_SHOWS,
+  SEARCHING,
+  SIGNING_IN,
+  SIGNING_UP,
+  SUBMITTING,
+} from "./verbs.js";
+
+const SHOWN_FIELDS = 40;
+const LEVELS_AROUND = 4;
+const SEARCH_FIELD = /^(q|s|query|search\w*|keywords?|term|filter\w*)$/i;
+/** Hidden fields that differ on each load of the same form. */
+const PER_LOAD_FIELD = /token|csrf|xsrf|nonce|viewstate|validation|captcha|timestamp/i;
+const CHOOSING_ROLES =
+  /^(option|combobox|listbox|checkbox|radio|switch|tab|treeitem|slider|menuitemradio|menuitemcheckbox)$/;
+
+/** @param {Element} holder @param {(element: Element) => unknown} passes */
+function allIn(holder, passes) {
+  /** @type {Element[]} */
+  const found = [];
+  descend(holder, (inner) => !passes(inner) || found.push(inner) > 0);
+  return found;
+}
+
+/** @param {Element} holder */
+function fieldsIn(holder) {
+  const fields = allIn(
+    holder,
+    (inner) => inner.matches("input, select, textarea") || isField(inner) || checkedState(inner),
+  );
+  const id = holder.localName === "form" && holder.getAttribute("id");
+  const outside = id ? [...document.querySelectorAll(`[form="${CSS.escape(id)}"]`)] : [];
+  return [...fields, ...outside].filter(
+    (field) => !field.matches("button:not([role]), [type=submit], [type=button], [type=reset]"),
+  );
+}
+
+/** @param {Element} element */
+function formOf(element) {
+  const own = "form" in element && element.form instanceof HTMLFormElement ? element.form : null;
+  return own ?? closest(element, (outer) => outer.localName === "form");
+}
+
+/** @param {Element} element */
+function isSubmitter(element) {
+  if (element instanceof HTMLButtonElement || element instanceof HTMLInputElement) {
+    if (element.form) return element.type === "submit" || element.type === "image";
+  }
+  // A web component submits the form around it by script.
+  return Boolean(closest(element, (outer) => outer.localName.includes("-") && outer.matches("[type=submit]")));
+}
+
+/** @param {Element} field */
+function isSearchField(field) {
+  const label = `${nameOf(field)} ${field.getAttribute("placeholder") ?? ""}`;
+  return roleOf(field) === "searchbox" || SEARCH_FIELD.test(field.getAttribute("name") ?? "") || SEARCHING.test(label);
+}
+
+/** @param {Element} form @param {Element[]} typed @param {Element | undefined} button */
+function isSearch(form, typed, button) {
+  const name = button ? nameOf(button) : "";
+  // A list's bulk action shares its form with the list's search.
+  const picksAction = (/** @type {Element} */ field) =>
+    field.matches("select") && [DRASTIC, COMMITTING].some((verbs) => verbs.test(valueOf(field)));
+  if (typed.some(isPassword) || SIGNING_UP.test(name.replace(/update|reset/i, "")) || fieldsIn(form).some(picksAction))
+    return false;
+  if (closest(form, (outer) => outer.matches("search, [role=search]")) || SEARCHING.test(name)) return true;
+  if (typed.length && typed.every(isSearchField)) return true;
+  if (SEARCHING.test(["aria-label", "id", "class"].map((attribute) => form.getAttribute(attribute)).join(" ")))
+    return true;
+  // A form that only builds a URL is a filter. One with neither method nor action is sent by script, and may be anything.
+  const method =
+    button?.getAttribute("formmethod") ?? form.getAttribute("method") ?? (form.hasAttribute("action") ? "get" : "");
+  return (
+    /^get$/i.test(method) &&
+    !SUBMITTING.test(name) &&
+    !SIGNING_UP.test(name) &&
+    !typed.some((field) => field.matches("textarea"))
+  );
+}
+
+/** @param {Element[]} typed @param {string} name */
+function isSignIn(typed, name) {
+  const passwords = typed.filter(isPassword);
+  if (typed.length > 3 || passwords.length > 1 || typed.some((field) => field.matches("textarea"))) return false;
+  if (SIGNING_IN.test(name)) return true;
+  if (SIGNING_UP.test(name) || passwords.some((field) => field.matches("[autocomplete=new-password]"))) return false;
+  if (passwords.length && typed.length > 1) return true;
+  // One step of a sign-in. A lone password may as well confirm something, so the page must say which.
+  const headings = [document.title, ...[...document.querySelectorAll("h1, h2")].map((heading) => heading.textContent)];
+  const isStep = (/** @type {Element} */ field) =>
+    field.matches("[autocomplete~=username], [autocomplete=one-time-code]");
+  return typed.length === 1 && (isStep(typed[0]) || SIGNING_IN.test(headings.join(" ")));
+}
+
+/** @param {Element} form @param {Element | undefined} button */
+function isHarmless(form, button) {
+  const typed = fieldsIn(form).filter((field) => isTextControl(field) && surfaceOf(field));
+  return isSearch(form, typed, button) || isSignIn(typed, button ? nameOf(button) : "");
+}
+
+/** @param {Element} control */
+function wordsOn(control) {
+  return (nameOf(control) || textOf(control)).replace(/^[^\p{L}\p{N}🗑]+/u, "");
+}
+
+/** @param {Element} control @param {RegExp} verbs */
+function says(control, verbs) {
+  const [at, length] = [wordsOn(control).search(verbs), wordsOn(control).split(" ").length];
+  if (/^(button|menuitem)$/.test(roleOf(control)))
+    return at === 0 || (at > 0 && length <= (verbs === DRASTIC ? 12 : 6));
+  // A longer text is a title or a message that happens to hold the word.
+  return (at === 0 && length <= 4) || (at > 0 && length <= 2);
+}
+
+/** The fields that are typed into around an element, from the smallest box that has any. @param {Element} element */
+function fieldsAround(element) {
+  let outer = parentOf(element);
+  for (let level = 0; outer && level < LEVELS_AROUND; level++, outer = parentOf(outer)) {
+    const typed = fieldsIn(outer).filter((field) => isEditable(field) && surfaceOf(field) && !isSearchField(field));
+    if (typed.length) return typed;
+  }
+  return [];
+}
+
+/** @param {Element} control */
+function onlyChooses(control) {
+  const isNotice = (/** @type {Element} */ outer) =>
+    !outer.matches("html, body") &&
+    /cookie|consent-?(banner|manager|notice)|onetrust/i.test(
+      ["aria-label", "id", "class"].map((name) => outer.getAttribute(name)).join(" "),
+    );
+  return (
+    control.matches(
+      "[aria-haspopup=menu], [aria-haspopup=listbox], [aria-haspopup=true], summary, input[type=file], tr, [role=row]",
+    ) ||
+    isField(control) ||
+    CHOOSING_ROLES.test(roleOf(control)) ||
+    (ONLY_SHOWS.test(wordsOn(control)) &&
+      !/^(save|update|submit|send|delete|remove)\b.*\w$/i.test(wordsOn(control).replace(/save as pdf/i, ""))) ||
+    (SEARCHING.test(wordsOn(control)) &&
+      /^(remove|delete)? ?(all |the )?\S+$/i.test(wordsOn(control)) &&
+      !isSubmitter(control)) ||
+    (closest(control, isNotice) !== null && !says(control, DRASTIC) && !says(control, COMMITTING))
+  );
+}
+
+/** @param {Element} control */
+function writes(control) {
+  if (onlyChooses(control)) return false;
+  if (says(control, DRASTIC)) return true;
+  if (control.matches("a:is([data-method], [data-turbo-method]):not([data-method=get i], [data-turbo-method=get i])"))
+    return true;
+  if (control.matches("a[href]:not([href^='#'], [href^='javascript:'], [href=''], [role=button])")) {
+    return /[?&](action|do|op|cmd)=(delete|trash|remove|approve|publish)/i.test(control.getAttribute("href") ?? "");
+  }
+  const [form, dialog] = [formOf(control), closest(control, isDialog)];
+  if (says(control, COMMITTING)) return true;
+  if (
+    dialog &&
+    says(control, AGREEING) &&
+    [DRASTIC, COMMITTING, /permanent|cannot be undone|are you sure/i].some((words) => words.test(textOf(dialog)))
+  )
+    return true;
+  const closesDialog = /^dialog$/i.test(control.getAttribute("formmethod") ?? form?.getAttribute("method") ?? "");
+  const finishes = says(control, FINISHING) && roleOf(control) === "button" && fieldsAround(control).some(rawValueOf);
+  const submits = says(control, SUBMITTING) || finishes || (isSubmitter(control) && !closesDialog);
+  return submits && !(form && isHarmless(form, control));
+}
+
+/** The button that Enter in a field presses, the form or field where it has none, or nothing.
+ * @param {Element} field @param {boolean} modified @param {boolean} shifted */
+function enteredBy(field, modified, shifted) {
+  if (field.ariaExpanded === "true" && field.getAttribute("aria-activedescendant")) return null;
+  const [form, isOneLine] = [formOf(field), field.matches("input, select")];
+  if (form && (isOneLine || modified)) {
+    const [button] = allIn(form, isSubmitter);
+    if (button) return writes(button) ? button : null;
+    return isHarmless(form, undefined) ? null : form;
+  }
+  if (!isEditable(field) || isSearchField(field) || (shifted && !isOneLine)) return null;
+  const isOther = (/** @type {Element} */ other) => !holds(field, other) && isEditable(other) && surfaceOf(other);
+  if (form && fieldsIn(form).some(isOther)) return null;
+  // A chat's box sends on Enter, as the button beside it does. In any other box of several lines, Enter adds one.
+  const sends = (/** @type {Element} */ button) =>
+    isOneLine || modified
+      ? writes(button) && !/delete|remove|trash/i.test(nameOf(button))
+      : /\b(send|senden|envoyer|enviar)\b|送信|发送/i.test(nameOf(button));
+  let outer = parentOf(field);
+  for (
+    let level = 0;
+    outer && level < LEVELS_AROUND && !fieldsIn(outer).some(isOther);
+    level++, outer = parentOf(outer)
+  ) {
+    const [button] = allIn(outer, (inner) => roleOf(inner) === "button" && surfaceOf(inner) && sends(inner));
+    if (button) return button;
+  }
+  return CHATTING.test(`${nameOf(field)} ${field.getAttribute("placeholder") ?? ""}`) ? field : null;
+}
+
+/** @param {Element} control */
+function describeWrite(control) {
+  const fields = fieldsIn(formOf(control) ?? closest(control, isDialog) ?? document.documentElement).filter(
+    (field) => !field.matches("[type=hidden]") || !PER_LOAD_FIELD.test(field.getAttribute("name") ?? ""),
+  );
+  const label = (/** @type {Element} */ field) => {
+    const row = rowOf(field);
+    return quoted(clip([row && ownTexts(row)[0], nameOf(field)].filter(Boolean).join(": "), 60));
+  };
+  const filled = fields.filter(
+    (field) => surfaceOf(field) && (checkedState(field) ? checkedState(field) === "checked" : valueOf(field)),
+  );
+  const shown = filled
+    .slice(0, SHOWN_FIELDS)
+    .map((field) => `${label(field)} = ${checkedState(field) || quoted(clip(valueOf(field), 200))}`);
+  // One dialog asks about many things in turn, and only its text says which.
+  const [row, dialog] = [rowOf(control), closest(control, isDialog)];
+  const about = [
+    ...(row ? ownTexts(row).filter((text) => !PASSING.test(text)) : []),
+    ...(dialog ? [textOf(dialog)] : []),
+  ];
+  return {
+    what:
+      control.localName === "form"
+        ? "submit the form"
+        : `press ${isField(control) ? "Enter in " : ""}${roleAndName(control)}`,
+    row: about.join(" | "),
+    shown: filled.length > SHOWN_FIELDS ? [...shown, `… ${filled.length - SHOWN_FIELDS} more`] : shown,
+    values: JSON.stringify([
+      control.getAttribute("href") ?? control.getAttribute("value"),
+      fields.map((field) => [checkedState(field), rawValueOf(field), "value" in field && field.value]),
+    ]),
+  };
+}
+
+/** @param {Element} hit */
+function controlAt(hit) {
+  // Slotted text is hit as its host, and the control is around the slot.
+  const slot = shadowOf(hit)?.querySelector("slot:not([name])");
+  const found = closest(slot ?? hit, (outer) => isControl(outer) || outer instanceof HTMLLabelElement);
+  if (found instanceof HTMLLabelElement) return found.control;
+  // Without a sign that it takes clicks, a short text still may, through a listener further up.
+  return found ?? (hit.childElementCount ? null : hit);
+}
+
+/**
+ * What input at a point, or a key at the focus, would do. `frame` says that it goes on into that frame.
+ * @param {Go.IntentRequest} input @returns {Go.Intent}
+ */
+export function intentOf({ point, key, modified = false, shifted = false }) {
+  const hit = point ? elementAt(point.x, point.y) : focusedElement();
+  if (!hit || isFrame(hit)) return { frame: hit && numberOf(hit) };
+  const isTyped = isField(hit) || isEditable(hit) || checkedState(hit) !== "";
+  let control = null;
+  if (key === "Enter" && isTyped) control = enteredBy(hit, modified, shifted);
+  else if (point || ((key === "Enter" || key === "Space") && !isTyped && hit !== document.body)) {
+    const pressed = controlAt(hit);
+    control = pressed && writes(pressed) ? pressed : null;
+  }
+  return {
+    secret: holdsSecret(closest(hit, isField) ?? hit),
+    write: control && {
+      ...describeWrite(control),
+      origin: self.origin,
+      page: masked(location.href),
+      box: boxOf(surfaceOf(control) ?? control),
+    },
+  };
+}

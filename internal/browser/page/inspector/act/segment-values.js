@@ -1,0 +1,47 @@
+// Setting a date or time field that a library draws as one spin button for each part.
+
+import { segmentsOf, shownSegments } from "../aria/segments.js";
+import { Refusal } from "../base/refusal.js";
+import { askTracker } from "../base/tracker.js";
+import { elementFor } from "../find/refs.js";
+
+/** An ISO date is put into the field's own order; any other value is taken to be in it already.
+ * @param {Element} group @param {string} value */
+function partsFor(group, value) {
+  const segments = segmentsOf(group);
+  if (value === "") return segments.map(() => "");
+  /** @type {string[]} */
+  const given = value.match(/\d+|\p{L}+/gu) ?? [];
+  const places = segments.map(({ ariaValueMax }) => Number(ariaValueMax));
+  if (/^\d{4}-\d\d-\d\d$/.test(value) && segments.length === 3) {
+    return places.map((most) => given[most > 31 ? 0 : most > 12 ? 2 : 1]);
+  }
+  if (given.length === segments.length) return given;
+  const form = segments.map((part) => part.ariaLabel ?? "part").join(", ");
+  throw new Refusal(
+    "INVALID_ARGUMENTS",
+    `this field has ${segments.length} parts (${form}); give them all, in that order`,
+  );
+}
+
+/** @param {Element} group @param {string} value */
+export function asSegmentsShow(group, value) {
+  if (value === "") return /\d/.test(shownSegments(group)) ? value : shownSegments(group);
+  const widths = segmentsOf(group).map((part) => (part.textContent ?? "").replace(/\D/g, "").length);
+  const parts = partsFor(group, value).map((part, at) =>
+    /^\d+$/.test(part) ? String(Number(part)).padStart(widths[at], "0") : part,
+  );
+  const held = segmentsOf(group).map((part) => (part.textContent ?? "").replace(/[^\p{L}\p{N}]/gu, ""));
+  return parts.join().toLowerCase() === held.join().toLowerCase() ? shownSegments(group) : value;
+}
+
+/** @param {Go.FieldValue} request */
+export function segmentValues({ ref, value }) {
+  return partsFor(elementFor(ref), value);
+}
+
+/** @param {Go.Segment} request */
+export function focusSegment({ ref, index }) {
+  askTracker("openCause");
+  segmentsOf(elementFor(ref))[index].focus({ preventScroll: true });
+}

@@ -1,0 +1,176 @@
+// The table row, list item or card that holds an element.
+
+import { memoized } from "../base/memo.js";
+import { tidy, withoutLabelMarks } from "../base/strings.js";
+import { childElementsOf, childrenOf, closest, descend, holds, isInline, parentOf } from "../dom/flat-tree.js";
+import { dataOf } from "../dom/secret-text.js";
+import { hidesSubtree, showsOwnText, textOf } from "../dom/visibility.js";
+import { controlBehind, isControl, nameOf } from "./controls.js";
+import { gridRowOf } from "./grids.js";
+import { CELL_ROLES, isField, isWidget, roleOf } from "./roles.js";
+import { isPassword, valueOf } from "./values.js";
+
+const CARD_CHARS = 2000;
+const CARD_CLASS = /(^|[\s_-]|[a-z](?=[A-Z]))(card|item|row|tile|entry|result)(\s|$|-root)/i;
+const KEY_NEIGHBOURS = 8;
+
+/**
+ * @typedef {object} RowText
+ * @property {string} text
+ * @property {Element} holder
+ * @property {boolean} own False for a control's value or a button's label, which come and go.
+ */
+
+/** @param {Element} element */
+export function isTrueRow(element) {
+  return roleOf(element) === "row" || roleOf(element) === "listitem";
+}
+
+/** @param {Element} a @param {Element | null} b */
+function looksAlike(a, b) {
+  if (a.localName !== b?.localName) return false;
+  if (a.classList.length || b.classList.length) return a.classList[0] === b.classList[0];
+  const shapeOf = (/** @type {Element} */ { firstElementChild: first }) => `${first?.localName} ${first?.classList[0]}`;
+  return shapeOf(a) === shapeOf(b);
+}
+
+/** @param {Element} element */
+export function isRepeated(element) {
+  return looksAlike(element, element.previousElementSibling) || looksAlike(element, element.nextElementSibling);
+}
+
+const isCard = memoized((/** @type {Element} */ element) => {
+  if (CELL_ROLES.has(roleOf(element)) || element.matches("html, body, label, tbody, ul, ol")) return false;
+  const named =
+    element.matches("article, fieldset, [role=article]") || CARD_CLASS.test(element.getAttribute("class") ?? "");
+  return (named || isRepeated(element)) && (element.textContent ?? "").length <= CARD_CHARS;
+});
+
+/** The runs of text in a row, without those of rows nested in it. */
+export const textsIn = memoized((/** @type {Element} */ row) => {
+  /** @type {RowText[]} */
+  const texts = [];
+  /** @param {string} text @param {Element} holder @param {boolean} own */
+  const add = (text, holder, own) => text && texts.push({ text, holder, own });
+  /** @param {Element} element @param {boolean} own */
+  const collect = (element, own) => {
+    const field = isField(element) ? element : controlBehind(element);
+    if (field && isField(field)) {
+      if (!isPassword(field)) add(tidy(valueOf(field)), element, false);
+      return;
+    }
+    own &&= !isWidget(element) || roleOf(element) === "link" || element === row;
+    let run = "";
+    for (const node of childrenOf(element)) {
+      if (node instanceof Text && showsOwnText(element)) run += dataOf(node);
+      if (!(node instanceof Element) || hidesSubtree(node)) continue;
+      add(tidy(run), element, own);
+      run = "";
+      if (roleOf(node) !== roleOf(row) || !isTrueRow(node)) collect(node, own);
+    }
+    add(tidy(run), element, own);
+  };
+  for (const part of gridRowOf(row) ?? [row]) collect(part, true);
+  return texts;
+});
+
+/** @type {(element: Element) => Element | null} */
+export const rowOf = memoized((element) => {
+  if (isTrueRow(element)) return element;
+  /** @type {Element | null} */
+  let bare = null;
+  for (let inner = element, outer = parentOf(element); outer; inner = outer, outer = parentOf(outer)) {
+    // The first cell stands for a row that has no element.
+    const [lead] = gridRowOf(inner) ?? [];
+    if (lead && (lead === element || saysMoreThanName(lead, element))) return lead;
+    if (isTrueRow(outer)) {
+      if (roleOf(outer) === "row" || textsIn(outer).some(({ holder }) => !holds(element, holder))) return outer;
+      bare ??= outer;
+    } else if (!gridRowOf(outer) && isCard(outer) && !isInTableCell(outer) && saysMoreThanName(outer, element)) {
+      return outer;
+    }
+  }
+  return bare;
+});
+
+/** In a table, the row is the record, whatever boxes its cells hold. @param {Element} element */
+function isInTableCell(element) {
+  const cell = element.closest("td, th, [role=cell], [role=gridcell]");
+  return cell !== null && (cell.textContent ?? "").length < CARD_CHARS / 10;
+}
+
+/** A box with only a field and its label is no card. @param {Element} box @param {Element} element */
+function saysMoreThanName(box, element) {
+  return textsIn(box).some(
+    ({ text, holder, own }) => own && !holds(element, holder) && !nameOf(element).includes(withoutLabelMarks(text)),
+  );
+}
+
+/** The title of the card or list item around a row that is only a part of it. */
+const outerTitle = memoized((/** @type {Element} */ row) => {
+  if (roleOf(row) === "row" || gridRowOf(row)) return "";
+  for (let outer = parentOf(row); outer; outer = parentOf(outer)) {
+    if (!isTrueRow(outer) && !isCard(outer)) continue;
+    const first = textsIn(outer).find(({ own }) => own);
+    if (!first || holds(row, first.holder)) continue;
+    // The first text of a list is its first item's, which says nothing about the others.
+    const siblings = childElementsOf(parentOf(row) ?? outer);
+    return siblings.some((other) => looksAlike(row, other) && holds(other, first.holder)) ? "" : first.text;
+  }
+  return "";
+});
+
+/** A text that is about the moment, and not about its row. */
+export const PASSING = /\bago\b|^(today|yesterday|just now)\b|\d:\d\d/i;
+
+/** What a row is known by. */
+export const ownTexts = memoized((/** @type {Element} */ row) => {
+  const own = textsIn(row).filter((run) => run.own);
+  const texts = own.length ? own : textsIn(row).filter(({ holder }) => !isField(holder));
+  return [outerTitle(row), ...texts.map(({ text }) => text)].filter(Boolean);
+});
+
+/** What a query's `row` may equal: `wholes` are cells, blocks and the row; `parts` lie within a sentence or around the row. */
+export const matchableTexts = memoized((/** @type {Element} */ row) => {
+  const runs = textsIn(row);
+  const blocks = runs.map(({ holder }) => closest(holder, (outer) => outer === row || !isInline(outer)) ?? row);
+  const cells = gridRowOf(row) ?? (roleOf(row) === "row" ? childElementsOf(row) : []);
+  const boxes = [...new Set([...blocks, ...cells])].filter((block) => block !== row || !row.querySelector("li, tr"));
+  const own = runs.filter((run) => run.own).map(({ text }) => text);
+  const wholes = [...boxes.map(textOf), own[0], own.join(" "), own.join(" | ")];
+  // A list item is a record of its own; a line of a card belongs to the card's.
+  const parts = [
+    ...runs.flatMap(({ text, holder }) => [text, holder === row ? "" : textOf(holder)]),
+    isTrueRow(row) ? "" : outerTitle(row),
+  ];
+  return { wholes: wholes.filter(Boolean), parts: parts.filter(Boolean) };
+});
+
+/** The first text that sets a row apart from its neighbours, or "" if none does. */
+export const keyText = memoized((/** @type {Element} */ row) => {
+  if (gridRowOf(row)) return ownTexts(row)[0] ?? "";
+  const elsewhere = new Set();
+  for (const side of /** @type {const} */ (["previousElementSibling", "nextElementSibling"])) {
+    let other = row[side];
+    for (let step = 0; other && step < KEY_NEIGHBOURS; step++, other = other[side]) {
+      if (other.localName === row.localName) for (const text of ownTexts(other)) elsewhere.add(text);
+    }
+  }
+  return ownTexts(row).find((text) => !elsewhere.has(text)) ?? "";
+});
+
+const controlsIn = memoized((/** @type {Element} */ card) => {
+  const names = new Set();
+  descend(card, (element) => !(isControl(element) && names.add(`${roleOf(element)} ${nameOf(element)}`)));
+  return names;
+});
+
+/** Whether the element's row is one of a list whose rows have the same controls. @param {Element} element */
+export function isInList(element) {
+  const row = rowOf(element);
+  if (!row || isTrueRow(row) || gridRowOf(row)) return row !== null;
+  const neighbours = [row.previousElementSibling, row.nextElementSibling];
+  return neighbours.some(
+    (other) => other && looksAlike(row, other) && controlsIn(other).has(`${roleOf(element)} ${nameOf(element)}`),
+  );
+}

@@ -1,0 +1,204 @@
+// The live value and states of a control.
+
+import { hasSecrets, markOf, secretsIn } from "../base/masking.js";
+import { memoized } from "../base/memo.js";
+import { printable, tidy } from "../base/strings.js";
+import { boxOf, childElementsOf, closest, holdsAny, parentOf, styleOf } from "../dom/flat-tree.js";
+import { isVisible, textOf } from "../dom/visibility.js";
+import { labelsOf } from "./labels.js";
+import { CHECKABLE_ROLES, isField, isWidget, roleOf, setOf } from "./roles.js";
+import { segmentsOf, shownSegments } from "./segments.js";
+
+export const HIDDEN_VALUE = "••••";
+const PLAIN_INPUTS = setOf("text search number range checkbox radio button submit reset image");
+const WIDGET_LEVELS = 5;
+
+/** A password stays one after a "show password" button has made its field plain. @type {WeakSet<Element>} */
+const passwords = new WeakSet();
+
+/** @param {Element} element */
+export function markPassword(element) {
+  passwords.add(element);
+}
+
+/** @type {WeakMap<Element, string>} The name of the secret that was typed into each field. */
+const secretFields = new WeakMap();
+
+/** @param {Element} field @param {string} name Empty once something else has replaced it. */
+export function markSecret(field, name) {
+  secretFields.set(field, name);
+}
+
+/** @param {Element} element */
+export function holdsSecret(element) {
+  const value = hasSecrets() && isEditable(element) ? rawValueOf(element) : "";
+  return value !== "" && (Boolean(secretFields.get(element)) || secretsIn(value).length > 0);
+}
+
+/** @param {Element} element */
+export function isPassword(element) {
+  if (!(element instanceof HTMLInputElement)) return false;
+  const dotted = /disc|circle|square/.test(styleOf(element).getPropertyValue("-webkit-text-security"));
+  // Many pages put "new-password" on any field, only to turn autofill off.
+  const declared =
+    element.autocomplete.endsWith("-password") &&
+    /current|pass|pwd/i.test(element.autocomplete.replace("-password", "") + element.name + element.id);
+  if (dotted || declared || element.type === "password") passwords.add(element);
+  return passwords.has(element);
+}
+
+/** @param {Element} element @returns {element is HTMLInputElement | HTMLTextAreaElement} */
+export function isTextControl(element) {
+  return element instanceof HTMLTextAreaElement || (element instanceof HTMLInputElement && isField(element));
+}
+
+/** @param {Element} element */
+export function isEditable(element) {
+  return (
+    isTextControl(element) ||
+    codeEditorOf(element) !== null ||
+    (element instanceof HTMLElement && element.isContentEditable)
+  );
+}
+
+/** A code editor that draws its text itself, and takes keys through a field that nobody sees.
+ * @param {Element} element */
+export function codeEditorOf(element) {
+  const takesKeys = element.matches("textarea, .native-edit-context");
+  return takesKeys ? element.closest(".CodeMirror, .monaco-editor, .ace_editor") : null;
+}
+
+/** @param {Element} editor */
+function codeIn(editor) {
+  const lines = [...editor.querySelectorAll(".CodeMirror-code .CodeMirror-line, .view-line, .ace_line")];
+  return lines
+    .sort((a, b) => boxOf(a).top - boxOf(b).top)
+    .map((line) => printable(line.textContent ?? "").replaceAll("\u00a0", " "))
+    .join("\n");
+}
+
+/**
+ * The box that a person takes for the control. Libraries draw a dropdown as a bare input
+ * among the chosen value, a placeholder and an arrow.
+ */
+export const widgetOf = memoized((/** @type {Element} */ element) => {
+  let widget = codeEditorOf(element) ?? element;
+  if (!(element instanceof HTMLInputElement) || roleOf(element) !== "combobox" || element.list) return widget;
+  const labels = labelsOf(element);
+  const isForeign = (/** @type {Element} */ inner) =>
+    inner !== element && (inner.localName === "label" || (isField(inner) && isVisible(inner)));
+  const isDrawn = (/** @type {Element} */ box) => {
+    const style = styleOf(box);
+    return style.borderBottomWidth !== "0px" || style.boxShadow !== "none";
+  };
+  for (let level = 0; level < WIDGET_LEVELS && !isDrawn(widget); level++) {
+    const parent = parentOf(widget);
+    if (!parent || parent.matches("body, form, td, li") || labels.some((label) => label === parent)) break;
+    if (holdsAny(parent, isForeign) || boxOf(parent).height > 4 * Math.max(boxOf(element).height, 24)) break;
+    widget = parent;
+  }
+  return isDrawn(widget) ? widget : element;
+});
+
+/** An editor's lines, without the doubled breaks that innerText puts between paragraphs.
+ * @param {HTMLElement} editor */
+function editorText(editor) {
+  const blocks = childElementsOf(editor);
+  const inParagraphs = blocks.length === editor.childNodes.length && blocks.every((block) => block.matches("p, div"));
+  const lines = inParagraphs ? /** @type {HTMLElement[]} */ (blocks) : [editor];
+  const shown = lines.map((line) => {
+    const placeholder = line.querySelector("[contenteditable=false][class*=placeholder], [data-slate-placeholder]");
+    return placeholder ? "" : line.innerText.replace(/\n$/, "");
+  });
+  return shown.join("\n").replaceAll("\u00a0", " ");
+}
+
+/** The true value, a password's too: it is for comparing, never for showing. @param {Element} element */
+export function rawValueOf(element) {
+  const editor = codeEditorOf(element);
+  if (editor) return codeIn(editor);
+  if (segmentsOf(element).length) return shownSegments(element);
+  if (element instanceof HTMLSelectElement) return [...element.selectedOptions].map((o) => tidy(o.label)).join(", ");
+  if (element instanceof HTMLInputElement && element.files) return [...element.files].map((f) => f.name).join(", ");
+  if (isTextControl(element)) return element.value || (widgetOf(element) === element ? "" : textOf(widgetOf(element)));
+  if (element instanceof HTMLProgressElement || element instanceof HTMLMeterElement) return String(element.value);
+  if (/^(slider|spinbutton|progressbar|meter)$/.test(roleOf(element))) {
+    return element.ariaValueText ?? element.ariaValueNow ?? textOf(element);
+  }
+  if (!isField(element)) return "";
+  return element instanceof HTMLElement && element.isContentEditable ? editorText(element) : textOf(element);
+}
+
+/** @param {Element} element */
+export function valueOf(element) {
+  const value = printable(rawValueOf(element));
+  const secret = secretFields.get(element);
+  if (value && secret) return markOf(secret);
+  return value && isPassword(element) ? HIDDEN_VALUE : value;
+}
+
+/** @param {Element} element @returns {"checked" | "unchecked" | "mixed" | ""} */
+export function checkedState(element) {
+  if (element instanceof HTMLInputElement && (element.type === "checkbox" || element.type === "radio")) {
+    if (element.indeterminate && element.type === "checkbox") return "mixed";
+    return element.checked ? "checked" : "unchecked";
+  }
+  const declared = element.ariaChecked ?? element.ariaPressed;
+  if (declared === "mixed") return "mixed";
+  if (declared === "true") return "checked";
+  return declared !== null || CHECKABLE_ROLES.has(roleOf(element)) ? "unchecked" : "";
+}
+
+/** @param {Element} element */
+export function isDisabled(element) {
+  // A disabled fieldset leaves the links and text in it alone; its fields match for themselves.
+  const disables = (/** @type {Element} */ outer) =>
+    outer.ariaDisabled === "true" || (outer.matches(":disabled") && outer.localName !== "fieldset");
+  return closest(element, disables) !== null;
+}
+
+/** @param {Element} element */
+export function isReadOnly(element) {
+  return element.ariaReadOnly === "true" || (isTextControl(element) && element.readOnly);
+}
+
+/** @param {Element} element */
+export function isExpanded(element) {
+  if (element.localName === "summary") return element.parentElement?.hasAttribute("open") ?? false;
+  return element.ariaExpanded === "true";
+}
+
+/** Where a page gives a control no state but a class, that is the state. @param {Element} element */
+function stateByClass(element) {
+  return /(?:^|\s|is-|--)(active|selected|checked|on)(?:\s|$)/.exec(element.getAttribute("class") ?? "")?.[1];
+}
+
+/** @param {Element} element */
+export function statesOf(element) {
+  const checked = checkedState(element);
+  const isToggleButton = element.ariaPressed !== null && element.ariaChecked === null;
+  const dropsDown = roleOf(element) === "combobox";
+  const type = element instanceof HTMLInputElement ? element.type : "text";
+  return [
+    !PLAIN_INPUTS.has(type) && `type=${type}`,
+    isToggleButton ? checked === "checked" && "pressed" : checked,
+    element.ariaSelected === "true" && "selected",
+    element.ariaCurrent && element.ariaCurrent !== "false" && "current",
+    !checked &&
+      !element.matches("[aria-selected], [aria-current], [aria-expanded]") &&
+      !isField(element) &&
+      stateByClass(element),
+    element.matches("[aria-sort$=cending]") && element.ariaSort,
+    isExpanded(element) && "expanded",
+    !isExpanded(element) && !dropsDown && element.matches("summary, [aria-expanded]") && "collapsed",
+    element.matches("select[multiple], input[multiple]") && "multiple",
+    segmentsOf(element).length > 0 && "fillable",
+    element.matches(":required, [aria-required=true]") && "required",
+    element.matches(":user-invalid, [aria-invalid=true]") && "invalid",
+    isWidget(element) && isDisabled(element) && "disabled",
+    !dropsDown && isReadOnly(element) && "readonly",
+    element.getAttribute("draggable") === "true" && "draggable",
+  ]
+    .filter((state) => typeof state === "string" && state !== "")
+    .map(String);
+}

@@ -1,0 +1,68 @@
+// The line to the tracker in the page's own world.
+
+/**
+ * @typedef {object} TrackerReplies
+ * @property {null} arm
+ * @property {null} disarm
+ * @property {null} openCause
+ * @property {null} announceListeners
+ * @property {"action" | "background" | "unknown"} taskOrigin
+ * @property {{all: number, closed: string}} shadowCensus
+ * @property {{pending: {kind: Go.WorkKind, label: string, age: number}[], inputs: number, lateTimer: number, chainGoesOn: boolean}} report
+ */
+
+let channelName = "";
+/** @type {string | null} */
+let lastReply = null;
+
+/** @param {string} channel */
+export function connectTracker(channel) {
+  channelName = channel;
+  performance.addEventListener(`${channel}:reply`, (event) => {
+    lastReply = /** @type {CustomEvent<string>} */ (event).detail;
+  });
+}
+
+/**
+ * Gives null in a document that has no tracker, such as one whose scripts are sandboxed.
+ * @template {keyof TrackerReplies} C
+ * @param {C} command @returns {TrackerReplies[C] | null}
+ */
+export function askTracker(command) {
+  lastReply = null;
+  performance.dispatchEvent(new CustomEvent(channelName, { detail: command }));
+  return JSON.parse(lastReply ?? "null");
+}
+
+/** @param {(x: number, y: number) => void} listener Hears of a press before the page does. */
+export function onPress(listener) {
+  performance.addEventListener(`${channelName}:press`, (event) => {
+    const [x, y] = /** @type {CustomEvent<string>} */ (event).detail.split(" ").map(Number);
+    listener(x, y);
+  });
+}
+
+/** @type {WeakSet<EventTarget>} */
+const listened = new WeakSet();
+
+/** @type {Map<Event, EventTarget>} */
+const announced = new Map();
+
+/** From outside a closed root the event seems to aim at the host, so the innermost root has the last word.
+ * @param {Event} event */
+function onListenerAnnounced(event) {
+  announced.set(event, event.composedPath()[0]);
+}
+
+/** @param {(Document | ShadowRoot)[]} roots */
+export function learnListeners(roots) {
+  for (const root of roots) root.addEventListener(`${channelName}:listener`, onListenerAnnounced, true);
+  askTracker("announceListeners");
+  for (const target of announced.values()) listened.add(target);
+  announced.clear();
+}
+
+/** @param {Element} element */
+export function hasPressListener(element) {
+  return listened.has(element) || element.hasAttribute("onclick") || element.hasAttribute("onmousedown");
+}

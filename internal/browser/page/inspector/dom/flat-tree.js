@@ -1,0 +1,124 @@
+// The flat tree: the DOM as it is rendered, through shadow roots and slots.
+// Nothing here uses `children` or `id`, which a form's field of that name would replace.
+
+import { memoized } from "../base/memo.js";
+
+/** @type {WeakMap<Element, ShadowRoot>} */
+const closedRoots = new WeakMap();
+
+/** @param {ShadowRoot} root */
+export function adoptClosedRoot(root) {
+  closedRoots.set(root.host, root);
+}
+
+/** @param {Element} element */
+export function shadowOf(element) {
+  return element.shadowRoot ?? closedRoots.get(element) ?? null;
+}
+
+/** @param {Element} element @returns {Node[]} */
+export function childrenOf(element) {
+  if (element instanceof HTMLSlotElement) {
+    const assigned = element.assignedNodes();
+    if (assigned.length) return assigned;
+  }
+  const nodes = [];
+  for (let node = (shadowOf(element) ?? element).firstChild; node; node = node.nextSibling) nodes.push(node);
+  return nodes;
+}
+
+/** @param {Element} element */
+export function childElementsOf(element) {
+  return childrenOf(element).filter((node) => node instanceof Element);
+}
+
+/** @param {Node} node @returns {Element | null} */
+export function parentOf(node) {
+  const parent = node.parentNode;
+  if (parent instanceof ShadowRoot) return parent.host;
+  if (!(parent instanceof Element)) return null;
+  const root = shadowOf(parent);
+  if (!root) return parent;
+  return [...root.querySelectorAll("slot")].find((slot) => slot.assignedNodes().includes(node)) ?? parent;
+}
+
+/** The element itself or its nearest ancestor that passes. @param {Element | null} element
+ * @param {(element: Element) => unknown} passes */
+export function closest(element, passes) {
+  while (element && !passes(element)) element = parentOf(element);
+  return element;
+}
+
+/** @param {Element} ancestor @param {Element | null} element */
+export function holds(ancestor, element) {
+  return closest(element, (candidate) => candidate === ancestor) !== null;
+}
+
+/**
+ * Visits in reading order, and goes below an element only if `visit` returns true.
+ * @param {Element} element @param {(element: Element) => boolean} visit
+ */
+export function descend(element, visit) {
+  if (!visit(element)) return;
+  if (element instanceof HTMLSlotElement) {
+    for (const child of childElementsOf(element)) descend(child, visit);
+    return;
+  }
+  const parent = shadowOf(element) ?? element;
+  for (let child = parent.firstElementChild; child; child = child.nextElementSibling) descend(child, visit);
+}
+
+/** Whether any element below this one passes. @param {Element} element
+ * @param {(element: Element) => unknown} passes */
+export function holdsAny(element, passes) {
+  let found = false;
+  descend(element, (inner) => {
+    found ||= inner !== element && Boolean(passes(inner));
+    return !found;
+  });
+  return found;
+}
+
+/** The elements that an attribute such as aria-labelledby names. @param {Element} element @param {string} name */
+export function referenced(element, name) {
+  const ids = element.getAttribute(name)?.trim();
+  if (!ids) return [];
+  const root = /** @type {Document | ShadowRoot} */ (element.getRootNode());
+  return ids.split(/\s+/).flatMap((id) => root.getElementById(id) ?? []);
+}
+
+/** @param {number} x @param {number} y */
+export function elementAt(x, y) {
+  let element = document.elementFromPoint(x, y);
+  while (element) {
+    const inner = shadowOf(element)?.elementFromPoint(x, y);
+    if (!inner || inner === element || inner.getRootNode() !== shadowOf(element)) break;
+    element = inner;
+  }
+  return element;
+}
+
+export function focusedElement() {
+  let element = document.activeElement;
+  while (element && shadowOf(element)?.activeElement) element = shadowOf(element)?.activeElement ?? null;
+  return element;
+}
+
+/** @param {Element} element */
+export function isFrame(element) {
+  return element.localName === "iframe" || element.localName === "frame";
+}
+
+export const styleOf = memoized((/** @type {Element} */ element) => getComputedStyle(element));
+export const boxOf = memoized((/** @type {Element} */ element) => element.getBoundingClientRect());
+
+/** @param {Element} element */
+export function isInline(element) {
+  const { display } = styleOf(element);
+  return display.startsWith("inline") || display === "contents" || display.startsWith("ruby");
+}
+
+/** Whether the element lies over the page's flow. @param {Element} element */
+export function floats(element) {
+  return /absolute|fixed|sticky/.test(styleOf(element).position);
+}

@@ -1,0 +1,47 @@
+// Finds the secrets that lie across text nodes, as a highlighted search match or a box for each character leaves them.
+
+import { hasSecrets, markOf, secretsIn } from "../base/masking.js";
+import { memoized } from "../base/memo.js";
+import { childrenOf } from "./flat-tree.js";
+
+/** @typedef {{start: number, end: number, mark: string}} Piece A part of a node. Only a secret's first has its mark. */
+
+/** @param {Element} element @param {Text[]} nodes */
+function gatherText(element, nodes) {
+  for (const node of childrenOf(element)) {
+    if (node instanceof Text) nodes.push(node);
+    else if (node instanceof Element && !/^(script|style|noscript)$/.test(node.localName)) gatherText(node, nodes);
+  }
+  return nodes;
+}
+
+export const secretPieces = memoized((/** @type {Element} */ root) => {
+  const nodes = gatherText(root, []);
+  /** @type {Map<Text, Piece[]>} */
+  const pieces = new Map();
+  let [at, offset] = [0, 0];
+  for (const { start, end, name } of secretsIn(nodes.map((node) => node.data).join(""))) {
+    for (; offset + nodes[at].length <= start; at++) offset += nodes[at].length;
+    for (let [next, from] = [at, offset]; from < end; from += nodes[next++].length) {
+      const piece = {
+        start: Math.max(start - from, 0),
+        end: Math.min(end - from, nodes[next].length),
+        mark: next === at ? markOf(name) : "",
+      };
+      pieces.set(nodes[next], [...(pieces.get(nodes[next]) ?? []), piece]);
+    }
+  }
+  return pieces;
+});
+
+/** A text node's text, with no part of any secret. @param {Text} node */
+export function dataOf(node) {
+  const pieces = hasSecrets() && secretPieces(document.documentElement).get(node);
+  if (!pieces) return node.data;
+  return pieces.reduceRight((rest, { start, end, mark }) => rest.slice(0, start) + mark + rest.slice(end), node.data);
+}
+
+/** textContent, with no part of any secret. @param {Element} element */
+export function contentTextOf(element) {
+  return hasSecrets() ? gatherText(element, []).map(dataOf).join("") : (element.textContent ?? "");
+}

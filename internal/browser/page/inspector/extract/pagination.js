@@ -1,0 +1,107 @@
+// Signs that a list has more than was read, and the control that leads on.
+
+import { isControl, nameOf } from "../aria/controls.js";
+import { isDisabled } from "../aria/values.js";
+import { boxOf, closest, parentOf, styleOf } from "../dom/flat-tree.js";
+import { selectAll } from "../dom/roots.js";
+import { isVisible, scrolls, textOf } from "../dom/visibility.js";
+import { mention } from "../find/describe.js";
+import { elementFor } from "../find/refs.js";
+import { isTableRow, layoutOf, tableOf } from "../read/tables.js";
+import { latestLook } from "./reading.js";
+
+const LEADS_ON = /^((go to )?next( page)?|(load|show) more.*|older( posts)?|[›»→])\W*$/i;
+const LEADS_BACK = /^[‹«←\s]*((go to )?prev(ious)?( page)?|newer( posts)?|[‹«←])$/i;
+const CURRENT_PAGE = "[aria-current]:not([aria-current=false]), .active, .current";
+const TEXT_AROUND_ITEMS = 300;
+
+/** Whether a pager's control says in any of the usual ways that there is no next page. @param {Element} control */
+function isSpent(control) {
+  const marked = (/** @type {Element | null} */ element) =>
+    /(^|[\s_-])(disabled|inactive)(\s|$)/i.test(element?.getAttribute("class") ?? "");
+  const isDead =
+    control.matches("a:not([href]), span") &&
+    !isControl(control) &&
+    !control.closest("a[href], button") &&
+    !control.querySelector("a[href], button");
+  return (
+    isDisabled(control) ||
+    marked(control) ||
+    marked(parentOf(control)) ||
+    styleOf(control).pointerEvents === "none" ||
+    isDead
+  );
+}
+
+/** @param {Go.Target} request */
+export function isLastPage({ ref }) {
+  return isSpent(elementFor(ref));
+}
+
+/** A virtual list keeps room for the items that it has not drawn. @param {Element[]} items */
+function keepsRoom(items) {
+  const boxes = items.map(boxOf);
+  const drawn =
+    boxes.reduce((low, box) => Math.max(low, box.bottom), -Infinity) -
+    boxes.reduce((high, box) => Math.min(high, box.top), Infinity);
+  const length = items.reduce((sum, item) => sum + textOf(item).length + 1, TEXT_AROUND_ITEMS);
+  for (let outer = parentOf(items[0]); outer && textOf(outer).length <= length; outer = parentOf(outer)) {
+    if (outer.scrollHeight > 1.5 * drawn + 300 && (scrolls(outer) || outer.scrollHeight > 2 * innerHeight)) return true;
+  }
+  return false;
+}
+
+export function isLoadingMore() {
+  const last = latestLook().seen.at(-1)?.node;
+  const follows = (/** @type {Element} */ sign) =>
+    !last?.isConnected ||
+    (boxOf(sign).bottom >= boxOf(last).top && !latestLook().seen.some(({ node }) => node.contains(sign)));
+  const signs = selectAll("[aria-busy=true], [role=progressbar]:not([aria-valuenow])");
+  const words = selectAll("[role=status], [class*=load i], [id*=load i], [class*=spinner i]").filter((each) =>
+    /^loading\b/i.test(textOf(each)),
+  );
+  return [...signs, ...words].some((sign) => isVisible(sign) && follows(sign));
+}
+
+function shownItems() {
+  return latestLook()
+    .seen.map(({ node }) => node)
+    .filter((node) => node.isConnected);
+}
+
+/** @param {Element[]} items @param {string} relation @param {RegExp} names */
+function pagerControl(items, relation, names) {
+  return selectAll("a, button, [role=button], [role=link]").find(
+    (control) =>
+      (control.matches(`[rel~=${relation}]`) || names.test(nameOf(control))) &&
+      isVisible(control) &&
+      !isSpent(control) &&
+      !items.some((item) => item.contains(control)),
+  );
+}
+
+/** The control that leads to earlier pages. Many pagers leave it live on a page that they mark as the first. */
+export function previousControl() {
+  const back = pagerControl(shownItems(), "prev", LEADS_BACK);
+  const pager = back && closest(back, (outer) => outer.querySelector(CURRENT_PAGE));
+  const current = pager?.querySelector(CURRENT_PAGE);
+  return back && !(current && /^(page )?1$/i.test(textOf(current))) ? mention(back) : "";
+}
+
+/** @returns {Go.Signs} */
+export function signsOfMore() {
+  const items = shownItems();
+  if (!items.length) return {};
+  const table = isTableRow(items[0]) ? tableOf(items[0]) : null;
+  const layout = table && layoutOf(table);
+  const counted = closest(items[0], (outer) => outer.ariaRowCount);
+  const headerRows = counted?.querySelectorAll("thead tr, tfoot tr, [role=row]:has([role=columnheader])").length ?? 0;
+  const onward = pagerControl(items, "next", LEADS_ON);
+  return {
+    statedRows: Number(items[0].ariaSetSize) || Number(counted?.ariaRowCount) - headerRows || 0,
+    undrawnColumns: layout?.columns.length ? Math.max(0, Number(table?.ariaColCount) - layout.columns.length) || 0 : 0,
+    keepsRoom: keepsRoom(items),
+    footer: layout?.footer.filter(Boolean),
+    nextControl: onward && mention(onward),
+  };
+}

@@ -1,0 +1,75 @@
+// How an element is put into words.
+
+import { nameOf, shownRole, surfaceOf } from "../aria/controls.js";
+import { isField } from "../aria/roles.js";
+import { ownTexts, rowOf } from "../aria/rows.js";
+import { checkedState, holdsSecret, isPassword, statesOf, valueOf } from "../aria/values.js";
+import { masked } from "../base/masking.js";
+import { clip, defused, quoted } from "../base/strings.js";
+import { boxOf } from "../dom/flat-tree.js";
+import { scrolls, textOf } from "../dom/visibility.js";
+import { tokenOf } from "./refs.js";
+
+const NAME_CHARS = 100;
+const VALUE_CHARS = 120;
+const ROW_CHARS = 100;
+const TEXT_CHARS = 300;
+
+/** @param {Element} element */
+export function roleAndName(element) {
+  const name = nameOf(element) || (isField(element) ? "" : clip(textOf(element), NAME_CHARS / 2));
+  const role = shownRole(element) || element.localName;
+  return name ? `${role} ${quoted(clip(name, NAME_CHARS))}` : role;
+}
+
+/** The element as the tree shows it, less its handle. @param {Element} element */
+export function phraseFor(element) {
+  const value = clip(valueOf(element), VALUE_CHARS);
+  const states = statesOf(element);
+  let phrase = roleAndName(element);
+  if (value) phrase += ` = ${/^\s|\s$|[\n"|[\]()]/.test(value) ? quoted(value) : value}`;
+  if (states.length) phrase += ` (${states.join(", ")})`;
+  if (
+    states.includes("invalid") &&
+    "validationMessage" in element &&
+    element.validationMessage &&
+    !isPassword(element) &&
+    !holdsSecret(element)
+  ) {
+    phrase += ` ${quoted(String(element.validationMessage))}`;
+  }
+  return phrase;
+}
+
+/** @param {Element} element */
+export function mention(element) {
+  return `${roleAndName(element)} [${tokenOf(element)}]`;
+}
+
+/** @param {Element} element */
+export function describe(element) {
+  const row = rowOf(element);
+  const rowTexts = row ? ownTexts(row) : [];
+  const shownRow = rowTexts.join(" | ");
+  const { x, y, width, height } = boxOf(surfaceOf(element) ?? element);
+  const token = tokenOf(element);
+  const saysMore = shownRow && row !== element && shownRow !== nameOf(element);
+  return {
+    token,
+    role: shownRole(element),
+    name: nameOf(element),
+    tag: element.localName,
+    text: isField(element) ? "" : clip(textOf(element), TEXT_CHARS),
+    value: valueOf(element),
+    states: statesOf(element),
+    row: clip(shownRow, TEXT_CHARS),
+    href: element instanceof HTMLAnchorElement ? masked(element.href) : "",
+    rect: { x, y, width, height },
+    password: isPassword(element),
+    checked: checkedState(element),
+    hidden: !surfaceOf(element),
+    scrolls: scrolls(element),
+    mention: `${roleAndName(element)} [${token}]`,
+    line: `${phraseFor(element)}${surfaceOf(element) ? "" : " (hidden)"} [${token}]${saysMore ? ` in row: ${defused(clip(shownRow, ROW_CHARS))}` : ""}`,
+  };
+}

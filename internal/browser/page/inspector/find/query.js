@@ -1,0 +1,293 @@
+// Queries: which elements of this document match, and how closely.
+
+import { isControl, nameOf, shownRole, surfaceOf } from "../aria/controls.js";
+import { accessibleName } from "../aria/names.js";
+import { CELL_ROLES, isField, roleOf } from "../aria/roles.js";
+import { matchableTexts, ownTexts, rowOf } from "../aria/rows.js";
+import { isSegment } from "../aria/segments.js";
+import { checkedState, isEditable, valueOf } from "../aria/values.js";
+import { memoized } from "../base/memo.js";
+import { Refusal } from "../base/refusal.js";
+import { CASE_BLIND, EXACT, likeness, matcherFor, NO_MATCH, SECONDARY } from "../base/strings.js";
+import { closest, descend, holds, parentOf } from "../dom/flat-tree.js";
+import { selectAll } from "../dom/roots.js";
+import { isSetAside, textOf } from "../dom/visibility.js";
+import { describe } from "./describe.js";
+import { mayShow, rowMayShow } from "./prefilter.js";
+import { follow } from "./refs.js";
+
+/**
+ * @typedef {{element: Element, looseness: number}} Match
+ * @typedef {(element: Element) => number} Test
+ */
+
+const LOOSE = 10;
+const NEAREST = 5;
+const NEAREST_POOL = 1500;
+
+/** @type {Record<string, (element: Element) => boolean>} What each action can work on. */
+const SUITS = {
+  fill: (element) => isField(element) || isEditable(element),
+  type: isEditable,
+  select: (element) => isField(element) || element.hasAttribute("aria-haspopup"),
+  check: (element) => checkedState(element) !== "",
+  uncheck: (element) => checkedState(element) !== "",
+  upload: (element) => element.matches("input[type=file]"),
+};
+
+/** @param {string} source */
+function compilePattern(source) {
+  const [, body, flags] = /^\/(.+)\/([imsu]*)$/s.exec(source) ?? /^\(\?i\)(.*)()$/s.exec(source) ?? ["", source, ""];
+  try {
+    return new RegExp(body, source.startsWith("(?i)") ? "i" : flags);
+  } catch (error) {
+    throw new Refusal("INVALID_ARGUMENTS", `pattern is not a JavaScript regular expression (${error})`);
+  }
+}
+
+/** @param {string} css */
+export function selectOrRefuse(css) {
+  try {
+    return new Set(selectAll(css));
+  } catch {
+    throw new Refusal("INVALID_ARGUMENTS", `${JSON.stringify(css)} is neither a handle nor a valid CSS selector`);
+  }
+}
+
+/** @param {string} wanted @returns {Test} */
+function rowTest(wanted) {
+  const matches = matcherFor(wanted);
+  const mayHold = rowMayShow(wanted);
+  const gradeOf = memoized((/** @type {Element} */ row) => {
+    const { wholes, parts } = matchableTexts(row);
+    return Math.min(NO_MATCH, ...wholes.map(matches), ...parts.map((text) => matches(text) || SECONDARY));
+  });
+  return (element) => {
+    const tableRow = element.closest("tr");
+    if (tableRow && !mayHold(tableRow)) return NO_MATCH;
+    const row = rowOf(element);
+    return row ? gradeOf(row) : NO_MATCH;
+  };
+}
+
+/**
+ * A row that matches better than the one found rules that one out, even if it lacks the control:
+ * "Order 7" has been refunded, so "Order 7 copy" must not be.
+ * @param {string} wanted @param {Match[]} matches @param {Element[]} scopes
+ */
+function inBestRows(wanted, matches, scopes) {
+  const test = rowTest(wanted);
+  const tierOf = (/** @type {Element} */ element) => Math.floor(test(element));
+  if (matches.every(({ element }) => tierOf(element) === EXACT)) return matches;
+  const mayHold = mayShow(wanted);
+  let best = NO_MATCH;
+  for (const scope of scopes) {
+    descend(scope, (element) => {
+      if (best === EXACT || !mayHold(element)) return false;
+      if (surfaceOf(element)) best = Math.min(best, tierOf(element));
+      return true;
+    });
+  }
+  return matches.filter(({ element }) => tierOf(element) <= best);
+}
+
+/** @param {Element} element */
+function shownText(element) {
+  return element.matches("input[type=submit], input[type=button], input[type=reset]")
+    ? nameOf(element)
+    : textOf(element);
+}
+
+/** The tests of a query, cheapest first. @param {Go.Query} query @returns {Test[]} */
+function testsFor({ css, tag, type, role, row, name, text, pattern }) {
+  /** @type {Test[]} */
+  const tests = [];
+  const require = (/** @type {(element: Element) => unknown} */ passes) =>
+    tests.push((element) => (passes(element) ? EXACT : NO_MATCH));
+  if (css) {
+    const selected = selectOrRefuse(css);
+    require((element) => selected.has(element));
+  }
+  if (tag) require((element) => element.localName.toLowerCase() === tag.toLowerCase());
+  if (type) require((element) => "type" in element && element.type === type.toLowerCase());
+  if (role) {
+    const wanted = role.toLowerCase().replace(/^image$/, "img");
+    require((element) => (/^(clickable|canvas)$/.test(wanted) ? shownRole(element) : roleOf(element)) === wanted);
+  }
+  if (row) tests.push(rowTest(row));
+  if (name) {
+    const matches = matcherFor(name);
+    // A row or cell is named by all it holds, so it answers only to a query that asks for its role.
+    const isHolder = (/** @type {Element} */ element) => roleOf(element) === "row" || CELL_ROLES.has(roleOf(element));
+    if (!role) require((element) => !isHolder(element) || isControl(element));
+    tests.push((element) => Math.min(matches(nameOf(element)), matches(accessibleName(element))));
+  }
+  if (text) {
+    const matches = matcherFor(text);
+    tests.push((element) => matches(shownText(element)));
+  }
+  if (pattern) {
+    const expression = compilePattern(pattern);
+    require((element) => [nameOf, textOf, valueOf].some((read) => read(element) && expression.test(read(element))));
+  }
+  return tests;
+}
+
+/** @param {Match[]} matches */
+function innermost(matches) {
+  /** @type {Map<Element, number>} */
+  const bestBelow = new Map();
+  for (const { element, looseness } of matches) {
+    for (let outer = parentOf(element); outer; outer = parentOf(outer)) {
+      if ((bestBelow.get(outer) ?? Infinity) <= looseness) break;
+      bestBelow.set(outer, looseness);
+    }
+  }
+  return matches.filter(({ element, looseness }) => (bestBelow.get(element) ?? Infinity) > looseness);
+}
+
+/** Every match, hidden ones too, in reading order. @param {Go.Query} query @param {Element[]} scopes */
+function everyMatch(query, scopes) {
+  const tests = testsFor(query);
+  const mayHoldText = query.text ? mayShow(query.text) : () => true;
+  /** @type {Map<Element, Match>} */
+  const matches = new Map();
+  /** @param {Element} element */
+  const judge = (element) => {
+    let looseness = EXACT;
+    for (const test of tests) {
+      const grade = test(element);
+      if (grade === NO_MATCH || (query.exact && grade >= CASE_BLIND)) return;
+      // The loosest field counts most, but an exact name still beats a loose one under a loose row.
+      looseness += grade < CASE_BLIND ? Math.ceil(grade) : LOOSE ** grade;
+    }
+    matches.set(element, { element, looseness });
+  };
+  if (query.ref !== undefined) {
+    const { element } = follow(query.ref);
+    if (scopes.some((scope) => holds(scope, element))) judge(element);
+    return [...matches.values()];
+  }
+  for (const scope of scopes) {
+    descend(scope, (element) => {
+      if (!mayHoldText(element)) return false;
+      if (element !== scope || scope === document.documentElement) judge(element);
+      return true;
+    });
+  }
+  return [...matches.values()];
+}
+
+/** @template T @param {T[]} items @param {(item: T) => boolean} passes */
+function preferring(items, passes) {
+  const preferred = items.filter(passes);
+  return preferred.length ? preferred : items;
+}
+
+/** @param {Match[]} matches */
+function closestMatches(matches) {
+  const best = matches.reduce((least, match) => Math.min(least, match.looseness), Infinity);
+  return matches.filter((match) => match.looseness === best);
+}
+
+/** Text inside a control stands for the control. @param {Element} element */
+function actorFor(element) {
+  const outer = closest(element, (candidate) => isControl(candidate) || candidate.localName === "label");
+  if (outer instanceof HTMLLabelElement) return outer.control && surfaceOf(outer.control) ? outer.control : element;
+  return outer && textOf(outer) === textOf(element) ? outer : element;
+}
+
+/** @param {Go.Query} query @param {Element[]} scopes @param {string} action */
+function visibleMatches(query, scopes, action) {
+  const all = everyMatch(query, scopes);
+  const byHandle = query.ref !== undefined;
+  const isUpload = (/** @type {Element} */ element) => action === "upload" && SUITS.upload(element);
+  const seen = all.filter(({ element }) => byHandle || surfaceOf(element));
+  let matches = seen.length ? seen : all.filter(({ element }) => isUpload(element));
+  if (query.row && !byHandle) matches = inBestRows(query.row, matches, scopes);
+  const structural = query.role || query.tag || query.type || query.css || byHandle;
+  if (query.text || (query.pattern && !structural)) matches = innermost(matches);
+  if (query.text && !structural) {
+    const actors = new Map(matches.map((match) => [actorFor(match.element), match.looseness]));
+    matches = [...actors].map(([element, looseness]) => ({ element, looseness }));
+  }
+  if (query.row && !structural && !query.name && !query.text && !query.pattern) {
+    // `row` alone means the row's control, or the row where it has none.
+    matches = matches.filter(({ element }) => isControl(element) || element === rowOf(element));
+    matches = preferring(closestMatches(matches), ({ element }) => isControl(element));
+  }
+  return { matches, hidden: all.filter(({ element }) => !byHandle && !surfaceOf(element)) };
+}
+
+/** The row under whose pointer the only hidden match may appear. @param {Match[]} hidden */
+function rowToHoverFor(hidden) {
+  const row = hidden.length === 1 && isControl(hidden[0].element) ? rowOf(hidden[0].element) : null;
+  return row && surfaceOf(row) ? describe(row) : null;
+}
+
+/**
+ * The visible matches that fit best, and the hidden ones.
+ * @param {Go.Query} query @param {Element[]} scopes @param {string} action
+ */
+export function bestMatches(query, scopes, action) {
+  const { matches: visible, hidden } = visibleMatches(query, scopes, action);
+  let matches = closestMatches(visible);
+  if (query.name && !query.role) {
+    matches = preferring(matches, ({ element }) => isControl(element));
+    matches = preferring(matches, ({ element }) => !isSegment(element));
+  }
+  if (action) {
+    // Of several, the only one that the action can reach and work on is the one meant.
+    const suits = SUITS[action] ?? isControl;
+    const reachable = preferring(matches, ({ element }) => !isSetAside(element));
+    let suited = reachable.filter(({ element }) => suits(element));
+    if (!suited.length && SUITS[action] && !reachable.some(({ element }) => isControl(element))) {
+      suited = closestMatches(visible.filter(({ element }) => suits(element)));
+    }
+    if (suited.length === 1) matches = suited;
+    else if (reachable.length === 1) matches = reachable;
+  }
+  return { matches, hidden };
+}
+
+/** @param {Go.SearchRequest} request @param {Element[]} scopes @returns {Go.SearchReply} */
+export function search({ query, action, limit }, scopes) {
+  const moved = query.ref !== undefined && follow(query.ref).moved;
+  const { matches, hidden } = bestMatches(query, scopes, action);
+  const looseness = matches[0]?.looseness ?? 0;
+  const yields = Boolean(query.name || action) && !matches.some(({ element }) => isControl(element));
+  return {
+    rank: 2 * looseness + Number(yields),
+    loose: looseness >= LOOSE,
+    total: matches.length,
+    matches: matches.slice(0, limit).map(({ element }) => describe(element)),
+    hidden: hidden.length,
+    rowToHover: action && !matches.length ? rowToHoverFor(closestMatches(hidden)) : null,
+    moved,
+  };
+}
+
+/** The elements most like those that a fruitless query asked for. @param {Go.Query} query @param {Element[]} scopes */
+export function nearest(query, scopes) {
+  const wanted = query.name || query.text || query.pattern || query.css || "";
+  const isText = (/** @type {Element} */ element) => Boolean(query.text) && !element.firstElementChild;
+  /** @type {{element: Element, score: number}[]} */
+  const scored = [];
+  for (const scope of scopes) {
+    descend(scope, (element) => {
+      if (scored.length >= NEAREST_POOL) return false;
+      const hasRole = Boolean(query.role) && roleOf(element) === query.role;
+      if ((!hasRole && !isControl(element) && !isText(element)) || !surfaceOf(element)) return true;
+      const label = nameOf(element) || textOf(element);
+      if (!label && !isControl(element)) return true;
+      const row = query.row ? rowOf(element) : null;
+      const rowScore = row ? Math.max(0, ...ownTexts(row).map((text) => likeness(query.row ?? "", text))) : 0;
+      scored.push({ element, score: (wanted ? likeness(wanted, label) : 0) + rowScore + (hasRole ? 0.2 : 0) });
+      return true;
+    });
+  }
+  return scored
+    .sort((a, b) => b.score - a.score)
+    .slice(0, NEAREST)
+    .map(({ element, score }) => ({ score, line: describe(element).line }));
+}

@@ -1,0 +1,68 @@
+// The inspector observes one document, from an isolated world that the page cannot touch.
+
+import { judgePress } from "./act/press.js";
+import { masked, setSecrets } from "./base/masking.js";
+import { forgetFacts } from "./base/memo.js";
+import { Refusal } from "./base/refusal.js";
+import { connectTracker, onPress } from "./base/tracker.js";
+import { commands, surveys } from "./commands.js";
+import { adoptClosedRoot } from "./dom/flat-tree.js";
+import { expectClosedRoots, invalidateRoots } from "./dom/roots.js";
+import { prepareSurvey, visibleFramesIn } from "./dom/survey.js";
+import { elementFor, elementOrNull, numberOf, setDocumentNumber } from "./find/refs.js";
+import { observeMutations } from "./watch/mutations.js";
+
+/**
+ * @typedef {{command: string, request: unknown, scope?: number[]}} Message
+ * @typedef {Record<string, (request: any, scopes: Element[]) => unknown>} Table
+ */
+
+/** @param {Message} message */
+async function answer({ command, request, scope }) {
+  forgetFacts();
+  if (Object.hasOwn(commands, command)) return { reply: await /** @type {Table} */ (commands)[command](request, []) };
+  if (!document.documentElement) return {};
+  if (!prepareSurvey()) {
+    expectClosedRoots();
+    return { needsClosedRoots: true };
+  }
+  const scopes = scope?.map(elementFor) ?? [document.documentElement];
+  const reply = /** @type {Table} */ (surveys)[command](request, scopes);
+  // The frames are listed before the command can have waited, so that they are those of the page that it saw.
+  const frames = visibleFramesIn(scopes).map(numberOf);
+  return { reply: await reply, frames };
+}
+
+/** @param {string} channel @param {number} documentNumber @param {Parameters<typeof setSecrets>[0]} secrets */
+export function main(channel, documentNumber, secrets) {
+  setDocumentNumber(documentNumber);
+  setSecrets(secrets);
+  connectTracker(channel);
+  onPress(judgePress);
+  observeMutations();
+
+  // ../inspector.go calls these methods.
+  return {
+    /** @param {string} message A Message as JSON. */
+    async run(message) {
+      try {
+        return JSON.stringify(await answer(JSON.parse(message)));
+      } catch (error) {
+        if (!(error instanceof Refusal)) throw error;
+        return JSON.stringify({
+          refusal: { code: error.code, message: masked(error.message), details: error.details },
+        });
+      }
+    },
+    /** @param {number} ref */
+    node(ref) {
+      forgetFacts();
+      return ref < 0 ? document : elementOrNull(ref);
+    },
+    /** @param {ShadowRoot[]} roots */
+    adopt(...roots) {
+      roots.forEach(adoptClosedRoot);
+      invalidateRoots();
+    },
+  };
+}

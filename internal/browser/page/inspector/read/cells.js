@@ -1,0 +1,92 @@
+// What an item's parts hold, for extraction.
+
+import { iconText } from "../aria/controls.js";
+import { isField } from "../aria/roles.js";
+import { checkedState, isTextControl, valueOf } from "../aria/values.js";
+import { Refusal } from "../base/refusal.js";
+import { printable, tidy } from "../base/strings.js";
+import { descend, shadowOf } from "../dom/flat-tree.js";
+import { allRoots } from "../dom/roots.js";
+import { contentTextOf } from "../dom/secret-text.js";
+import { hidesSubtree, isVisible, textOf } from "../dom/visibility.js";
+
+/**
+ * @typedef {[column: string, value: string | null]} Cell
+ * @typedef {{column: string, css: string, attribute: string}} Field
+ */
+
+const URL_ATTRIBUTE = /^(data-)?(href|src)$|^(action|poster|cite)$/;
+
+/** An element's text or, where it has none, what its field or picture says. @param {Element} element */
+export function contentOf(element) {
+  if (isField(element)) return valueOf(element);
+  if (textOf(element)) return textOf(element);
+  /** @type {string[]} */
+  const shown = [];
+  descend(element, (inner) => {
+    if (hidesSubtree(inner)) return false;
+    const own = checkedState(inner) || (isField(inner) ? valueOf(inner) : tidy(inner.getAttribute("alt")));
+    return !own || !shown.push(own);
+  });
+  return shown.join(" ") || iconText(element).slice(1, -1);
+}
+
+/** @param {Element} element @param {string} name */
+function attributeOf(element, name) {
+  if (name === "value" && (isTextControl(element) || element instanceof HTMLSelectElement)) return valueOf(element);
+  let value = element.getAttribute(name);
+  // A picture that loads late holds a stand-in until then.
+  if (name === "src" && (!value || value.startsWith("data:"))) value = element.getAttribute("data-src") ?? value;
+  if (value === null) return null;
+  return printable((value && URL_ATTRIBUTE.test(name) && URL.parse(value, element.baseURI)?.href) || value);
+}
+
+/** @param {[string, string][]} given @returns {Field[]} */
+export function parseFields(given) {
+  return given.map(([column, wanted]) => {
+    const [, before, attribute = ""] = /^(?:css:)?(.*?)(?:@([\w:-]+))?$/s.exec(wanted.trim()) ?? [];
+    const css = before
+      .trim()
+      .replace(/^(\.|:scope|&)$/, "")
+      .replace(/^>/, ":scope >");
+    try {
+      if (css) document.createDocumentFragment().querySelector(css);
+    } catch {
+      throw new Refusal(
+        "INVALID_ARGUMENTS",
+        `field ${JSON.stringify(column)} must be CSS or CSS@attribute, not ${JSON.stringify(wanted)}`,
+      );
+    }
+    return { column, css, attribute };
+  });
+}
+
+/** @param {Element} item @param {string} css */
+export function partsOf(item, css) {
+  if (!css) return [item];
+  const parts = [...item.querySelectorAll(css)];
+  if (allRoots().length > 1) {
+    descend(item, (inner) => Boolean(parts.push(...(shadowOf(inner)?.querySelectorAll(css) ?? [])) + 1));
+  }
+  return parts.length || !item.matches(css) ? parts : [item];
+}
+
+/** @param {Element} item @param {Field} field */
+function valueIn(item, { css, attribute }) {
+  const parts = partsOf(item, css);
+  const visible = parts.find(isVisible);
+  if (attribute) return parts.length ? attributeOf(visible ?? parts[0], attribute) : null;
+  if (visible) return contentOf(visible);
+  // Text for screen readers is often the plainest form of a price. What is switched off is no data.
+  const spoken = parts.find(
+    (part) => !isField(part) && part.checkVisibility({ visibilityProperty: true, opacityProperty: true }),
+  );
+  return spoken ? tidy(contentTextOf(spoken)) : null;
+}
+
+/** Without fields, an item is its text and its link. @param {Element} item @param {Field[]} fields @returns {Cell[]} */
+export function cellsOfItem(item, fields) {
+  if (fields.length) return fields.map((field) => [field.column, valueIn(item, field)]);
+  const link = valueIn(item, { column: "link", css: "a[href]", attribute: "href" });
+  return [["text", contentOf(item)], ...(link ? [/** @type {Cell} */ (["link", link])] : [])];
+}

@@ -1,0 +1,386 @@
+// The tree: headings, text and controls in reading order, as lines.
+
+import { controlBehind, iconText, isClickable, nameOf, shownRole, surfaceOf } from "../aria/controls.js";
+import { gridRowsOf } from "../aria/grids.js";
+import { accessibleName } from "../aria/names.js";
+import { CELL_ROLES, CHECKABLE_ROLES, isDialog, isField, isWidget, roleOf, setOf } from "../aria/roles.js";
+import { isRepeated } from "../aria/rows.js";
+import { isSegment } from "../aria/segments.js";
+import { clip, defused, printable, quoted, withoutLabelMarks } from "../base/strings.js";
+import { boxOf, childrenOf, holdsAny, isFrame, isInline, parentOf, styleOf } from "../dom/flat-tree.js";
+import { dataOf } from "../dom/secret-text.js";
+import { hidesSubtree, isVisible, meetsViewport, scrolls, showsOwnText, textOf } from "../dom/visibility.js";
+import { phraseFor } from "../find/describe.js";
+import { numberOf, tokenOf } from "../find/refs.js";
+import { formulaOf, marksAround } from "./notation.js";
+
+/**
+ * @typedef {object} Line
+ * @property {string} text With SLOT where each control's handle goes.
+ * @property {Element} owner
+ * @property {{element: Element, phrase: string}[]} controls
+ * @property {boolean} [urgent] In a dialog, alert or open menu.
+ * @property {number} [navigation] Its place in a navigation area, from 1.
+ * @property {number} [repeat] Its row's place among rows of a kind, from 1.
+ * @property {number} [skipped] For a line that stands for children which were not walked: how many.
+ * @property {Element} [frame]
+ *
+ * @typedef {(parent: Element, children: Element[]) => Set<Element>} Sampler Picks children of a long list.
+ */
+
+export const SLOT = "\u0001";
+const LONG_LIST = 150;
+const ROW_LINE_CHARS = 800;
+const CARD_LINE_CHARS = 200;
+const LEAF_CHARS = 100;
+const LIVE_ROLES = setOf("status alert log tooltip");
+const POPUP_ROLES = setOf("listbox menu");
+const GROUP_ROLES = setOf("radiogroup group region tabpanel");
+
+class TreeBuilder {
+  /** @type {Line[]} */
+  lines = [];
+  /** @type {Line | null} The line that inline content joins. */
+  open = null;
+  /** Inside a control's label, whose text the control's name already gives. */
+  muted = 0;
+  /** Lines before this one belong to an earlier cell. */
+  floor = 0;
+
+  /** @param {Sampler | null} sampler */
+  constructor(sampler) {
+    this.sampler = sampler;
+  }
+
+  endLine() {
+    if (!this.open) return;
+    this.open.text = this.open.text.replace(/\s+/g, " ").trim();
+    const before = this.lines.length > this.floor ? this.lines.at(-1)?.controls.at(-1)?.element : undefined;
+    const labelsBox = before && CHECKABLE_ROLES.has(roleOf(before)) && nameOf(before) === this.open.text;
+    if (this.open.text && !labelsBox) this.lines.push(this.open);
+    this.open = null;
+  }
+
+  /** @param {string} text @param {Element} owner */
+  write(text, owner) {
+    if (!this.open && !text.trim()) return null;
+    this.open ??= { text: "", owner, controls: [] };
+    this.open.text += text;
+    return this.open;
+  }
+
+  /** @param {string} text @param {Element} owner @param {Partial<Line>} [more] */
+  addLine(text, owner, more) {
+    this.endLine();
+    this.lines.push({ text, owner, controls: [], ...more });
+  }
+
+  /** @param {Element} element @param {Element} owner */
+  addControl(element, owner) {
+    const phrase = phraseFor(element);
+    // Links flow with their sentence; anything else gets a line.
+    const inSentence = roleOf(element) === "link" && isInline(element);
+    if (!inSentence || this.open?.text.trimEnd().endsWith(`${SLOT}]`)) this.endLine();
+    const label = this.lines.length > this.floor && !inSentence ? this.lines.at(-1) : undefined;
+    if (label && !label.controls.length && withoutLabelMarks(label.text) === nameOf(element)) this.lines.pop();
+    const gap = /[^\s(]$/.test(this.open?.text ?? "") ? " " : "";
+    this.write(`${gap}${phrase} [${SLOT}]`, owner)?.controls.push({ element, phrase });
+    if (!inSentence) this.endLine();
+  }
+
+  /** @param {Element} element */
+  visit(element) {
+    if (element instanceof HTMLInputElement) {
+      // One that a label or a dropdown's box stands for is shown there.
+      const surface = surfaceOf(element);
+      if (surface && controlBehind(surface) !== element) this.addControl(element, surface);
+      return;
+    }
+    if (hidesSubtree(element)) return;
+    if (isWidget(element)) this.visitWidget(element);
+    else if (element instanceof HTMLLabelElement && element.control) this.visitLabel(element, element.control);
+    else if (controlBehind(element)) this.addControl(controlBehind(element) ?? element, element);
+    else if (isFrame(element)) this.visitFrame(element);
+    else if (isClickable(element) && isVisible(element)) this.visitClickable(element);
+    else this.visitContent(element);
+  }
+
+  /** @param {Element} element */
+  visitWidget(element) {
+    if (!surfaceOf(element) || isSegment(element)) return;
+    const isNested = (/** @type {Element} */ inner) => isWidget(inner) && surfaceOf(inner) !== null;
+    this.addControl(element, element);
+    if (element instanceof HTMLSelectElement || roleOf(element) === "textbox") return;
+    const text = isField(element) ? "" : textOf(element);
+    const saysLess = element.ariaLabel
+      ? / \S+ /.test(text) && !nameOf(element).includes(text)
+      : roleOf(element) === "link" && text.length > LEAF_CHARS;
+    if (!saysLess && !holdsAny(element, isNested)) return;
+    this.muted += Number(!saysLess);
+    this.visitChildren(element);
+    this.muted -= Number(!saysLess);
+  }
+
+  /** @param {HTMLLabelElement} label @param {Element} control */
+  visitLabel(label, control) {
+    if (controlBehind(label)) this.addControl(control, label);
+    const isSaid =
+      surfaceOf(control) && (label.contains(control) || nameOf(control).includes(withoutLabelMarks(textOf(label))));
+    const mutes = Number(Boolean(isSaid) && nameOf(control).length <= LEAF_CHARS && !control.ariaLabel);
+    this.muted += mutes;
+    this.visitContent(label);
+    this.muted -= mutes;
+  }
+
+  /** @param {Element} frame */
+  visitFrame(frame) {
+    if (!isVisible(frame)) return;
+    const title = clip(accessibleName(frame), LEAF_CHARS);
+    if (
+      frame instanceof HTMLIFrameElement &&
+      frame.loading === "lazy" &&
+      frame.contentDocument?.URL === "about:blank"
+    ) {
+      this.addLine(`frame ${quoted(title)} (not loaded yet; read, find and locate load it)`, frame);
+      return;
+    }
+    this.addLine(title ? `frame ${quoted(title)}:` : "frame:", frame, { frame });
+  }
+
+  /** @param {Element} element */
+  visitClickable(element) {
+    const isPlain = ["clickable", "img", "canvas"].includes(shownRole(element));
+    const holdsControl = holdsAny(element, (inner) => isWidget(inner) || isClickable(inner));
+    if (isPlain && !holdsControl && textOf(element).length <= LEAF_CHARS) {
+      this.addControl(element, element);
+      return;
+    }
+    const [first] = this.collect(() => this.visitContent(element));
+    if (!first) return;
+    if (element.getAttribute("draggable") === "true") first.text += " (draggable)";
+    first.text += first.controls.length ? ` (whole: [${SLOT}])` : ` [${SLOT}]`;
+    first.controls.push({ element, phrase: "" });
+  }
+
+  /** Runs `build` as a block and gives the lines that it added. @param {() => void} build */
+  collect(build) {
+    this.endLine();
+    const start = this.lines.length;
+    build();
+    this.endLine();
+    return this.lines.slice(start);
+  }
+
+  /** @param {Element} element */
+  visitContent(element) {
+    const role = roleOf(element);
+    if (element.localName === "br") this.endLine();
+    else if (role === "img" || element.localName === "canvas") this.visitPicture(element);
+    else if (role === "progressbar" || role === "meter") this.addLine(phraseFor(element), element);
+    else if (role === "row") this.visitRow(element, cellsOf(element));
+    else if (gridRowsOf(element).size)
+      for (const cells of new Set(gridRowsOf(element).values())) this.visitRow(cells[0], cells);
+    else if (!element.firstChild && element.hasAttribute("title")) this.visitPicture(element);
+    else if (element.localName === "math") this.write(defused(formulaOf(element)), element);
+    else if (isInline(element) && marksAround(element)) this.visitMarked(element, marksAround(element) ?? ["", ""]);
+    else if (isInline(element) && !LIVE_ROLES.has(role) && !isDialog(element)) this.visitChildren(element);
+    else
+      this.shape(
+        element,
+        this.collect(() => this.visitChildren(element)),
+      );
+  }
+
+  /** @param {Element} element @param {[string, string]} marks */
+  visitMarked(element, [opening, closing]) {
+    const marked = !this.muted && textOf(element) !== "" && !holdsAny(element, isWidget);
+    if (marked) this.write(opening, parentOf(element) ?? element);
+    this.visitChildren(element);
+    if (marked) this.write(closing, element);
+  }
+
+  /** @param {Text} node @param {Element} parent */
+  visitText(node, parent) {
+    const text = defused(printable(dataOf(node)));
+    const [first, ...rest] = styleOf(parent).whiteSpaceCollapse === "collapse" ? [text] : text.split("\n");
+    this.write(first, parent);
+    for (const line of rest) {
+      this.endLine();
+      this.write(line, parent);
+    }
+  }
+
+  /** @param {Element} element */
+  visitPicture(element) {
+    const name = clip(accessibleName(element), LEAF_CHARS);
+    if (this.muted || !isVisible(element)) return;
+    if (element.localName === "canvas") this.addControl(element, element);
+    else if (name) this.write(` img ${quoted(name)} `, element);
+  }
+
+  /** @param {Element} row @param {Element[]} parts */
+  visitRow(row, parts) {
+    /** @type {Line[][]} */
+    const cells = [];
+    const { floor } = this;
+    const lines = this.collect(() => {
+      for (const cell of parts) {
+        this.floor = this.lines.length;
+        const shown = this.collect(() => this.visit(cell));
+        cells.push(shown.length ? shown : this.collect(() => this.write(iconText(cell), cell)));
+      }
+    });
+    this.floor = floor;
+    // A row that holds a whole page is layout, not a record.
+    if (!lines.length || cells.some((cell) => cell.length > 1 && !fitsLine(cell, ROW_LINE_CHARS))) return;
+    const text = cells.map((cell) => cell.map((line) => line.text).join(" ")).join(" | ");
+    this.merge(lines, text.trim() + (row.ariaSelected === "true" ? " (selected)" : ""), row);
+  }
+
+  /** @param {Line[]} lines The latest lines. @param {string} text @param {Element} owner */
+  merge(lines, text, owner) {
+    this.lines.length -= lines.length;
+    this.lines.push({ text, owner, controls: lines.flatMap((line) => line.controls) });
+  }
+
+  /** Gives a block's lines the form that its role asks for. @param {Element} block @param {Line[]} lines */
+  shape(block, lines) {
+    if (!lines.length) return;
+    const role = roleOf(block);
+    const joined = (/** @type {string} */ separator) => lines.map((line) => line.text).join(separator);
+    const controls = lines.flatMap((line) => line.controls);
+    if (role === "heading") {
+      const level = Number(block.ariaLevel ?? block.localName[1]) || 2;
+      if (fitsLine(lines, ROW_LINE_CHARS)) this.merge(lines, `${"#".repeat(Math.min(level, 6))} ${joined(" ")}`, block);
+    } else if (LIVE_ROLES.has(role)) {
+      lines[0].text = `${role}: ${lines[0].text}`;
+      if (role === "alert") for (const line of lines) line.urgent = true;
+    } else if (isDialog(block) || POPUP_ROLES.has(role)) {
+      this.enclose(block, role, lines, isDialog(block) || !block.closest("nav, aside, header"));
+    } else if (role === "navigation" || role === "contentinfo") {
+      lines.forEach((line, at) => (line.navigation = at + 1));
+    } else if (GROUP_ROLES.has(role) && block.matches("[aria-label], [aria-labelledby]")) {
+      this.enclose(block, role, lines, false);
+    } else if (lines.length > 1 && fitsLine(lines, CARD_LINE_CHARS) && !lines.some((line) => line.text[0] === "#")) {
+      const isItem = role === "listitem" && !block.querySelector("li");
+      if (isItem || (controls.length <= 1 && !controls.some(({ element }) => isField(element)) && isRepeated(block)))
+        this.merge(lines, joined(" · "), block);
+    }
+    if (block !== document.body && block !== document.documentElement && scrolls(block)) this.noteScrolling(block);
+  }
+
+  /** @param {Element} block @param {string} role @param {Line[]} lines @param {boolean} urgent */
+  enclose(block, role, lines, urgent) {
+    const name = clip(accessibleName(block), LEAF_CHARS);
+    for (const line of lines) {
+      line.text = `  ${line.text}`;
+      line.urgent ||= urgent;
+    }
+    const text = `${role}${name ? ` ${quoted(name)}` : ""}${isDialog(block) ? ` [${SLOT}]` : ""}:`;
+    const controls = isDialog(block) ? [{ element: block, phrase: "" }] : [];
+    // Its title, before it or first in it, is said by its name.
+    const start = this.lines.length - lines.length;
+    const isTitle = (/** @type {Line | undefined} */ line) => name !== "" && line?.text.replace(/^[\s#]+/, "") === name;
+    if (isTitle(lines[0])) this.lines.splice(start, 1);
+    const titled = Number(start > this.floor && isTitle(this.lines[start - 1]));
+    this.lines.splice(start - titled, titled, { text, owner: block, controls, urgent });
+  }
+
+  /** Rows that a virtual list has not drawn are not in the tree, so say that there are more.
+   * @param {Element} block */
+  noteScrolling(block) {
+    const last = this.lines.at(-1);
+    const unseen = block.scrollHeight - block.scrollTop - (boxOf(last?.owner ?? block).bottom - boxOf(block).top);
+    if (unseen > block.clientHeight) {
+      this.addLine(`(scroll for more: [${SLOT}])`, block, { controls: [{ element: block, phrase: "" }] });
+    }
+  }
+
+  /** @param {Element} parent */
+  visitChildren(parent) {
+    const nodes = childrenOf(parent);
+    const elements = nodes.filter((node) => node instanceof Element);
+    const sample = this.sampler && elements.length > LONG_LIST ? this.sampler(parent, elements) : null;
+    let place = 0;
+    for (const node of nodes) {
+      if (node instanceof Text) {
+        if (!this.muted && showsOwnText(parent)) this.visitText(node, parent);
+      } else if (node instanceof Element) {
+        const repeated = elements.length > 8 && isRepeated(node) && node.localName !== "p";
+        if (sample && !sample.has(node) && isRepeated(node)) {
+          this.skip(parent);
+          continue;
+        }
+        const start = this.lines.length;
+        this.visit(node);
+        place = repeated ? place + 1 : 0;
+        for (let at = start; place && at < this.lines.length; at++) {
+          this.lines[at].repeat = Math.max(this.lines[at].repeat ?? 0, place);
+        }
+      }
+    }
+  }
+
+  /** @param {Element} parent */
+  skip(parent) {
+    this.endLine();
+    const last = this.lines.at(-1);
+    if (last?.skipped && last.owner === parent) last.skipped++;
+    else this.addLine("", parent, { skipped: 1 });
+  }
+}
+
+/** @param {Line[]} lines @param {number} limit */
+function fitsLine(lines, limit) {
+  const plain = lines.every((line) => !line.frame && !line.skipped && !line.urgent);
+  return plain && lines.reduce((length, line) => length + line.text.length, 0) <= limit;
+}
+
+/** @param {Element} row @returns {Element[]} */
+function cellsOf(row) {
+  return childrenOf(row).flatMap((node) => {
+    if (!(node instanceof Element) || hidesSubtree(node)) return [];
+    if (CELL_ROLES.has(roleOf(node))) return [node];
+    if (holdsAny(node, (inner) => CELL_ROLES.has(roleOf(inner)))) return cellsOf(node);
+    return node.firstChild || isWidget(node) ? [node] : [];
+  });
+}
+
+/** @param {Element[]} scopes @param {Sampler | null} sampler */
+export function buildTree(scopes, sampler) {
+  const builder = new TreeBuilder(sampler);
+  for (const scope of scopes) builder.collect(() => builder.visit(scope));
+  return builder.lines;
+}
+
+/** The first and last children of a long list, and those in view. @type {Sampler} */
+export function sampleInView(_, children) {
+  let [low, high] = [0, children.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (boxOf(children[middle]).bottom <= 0) low = middle + 1;
+    else high = middle;
+  }
+  const inView = children.slice(low, low + 100).filter((child) => meetsViewport(boxOf(child)));
+  return new Set([...children.slice(0, 60), ...inView, ...children.slice(-3)]);
+}
+
+/** The line with handles in its slots. @param {Line} line */
+export function withHandles(line) {
+  let next = 0;
+  return line.text.replaceAll(SLOT, () => tokenOf(line.controls[next++].element));
+}
+
+/** @param {Go.TreeRequest} request @param {Element[]} scopes */
+export function tree({ whole }, scopes) {
+  return buildTree(scopes, whole ? null : sampleInView).map((line) => ({
+    text: withHandles(line),
+    inView: meetsViewport(boxOf(line.owner)),
+    urgent: line.urgent,
+    prose: line.text.length > CARD_LINE_CHARS && line.controls.every(({ element }) => roleOf(element) === "link"),
+    navigation: line.navigation,
+    repeat: line.repeat,
+    skipped: line.skipped,
+    frame: line.frame && numberOf(line.frame),
+  }));
+}

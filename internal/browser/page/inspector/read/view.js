@@ -1,0 +1,153 @@
+// The document as a whole: what it is, where it is scrolled, and what lies where.
+
+import { isControl, surfaceOf } from "../aria/controls.js";
+import { isSegment } from "../aria/segments.js";
+import { masked } from "../base/masking.js";
+import { forgetFacts } from "../base/memo.js";
+import { tidy } from "../base/strings.js";
+import { askTracker } from "../base/tracker.js";
+import { nextFrame } from "../base/waiting.js";
+import { boxOf, closest, descend, elementAt, holds, styleOf } from "../dom/flat-tree.js";
+import { selectAll } from "../dom/roots.js";
+import { hidesSubtree, isVisible, meetsViewport, scrolls } from "../dom/visibility.js";
+import { describe } from "../find/describe.js";
+import { elementFor, tokenOf } from "../find/refs.js";
+import { arm, runningAnimations } from "../watch/settle.js";
+
+const MOST_LABELS = 400;
+
+export function pageFacts() {
+  const [navigation] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
+  return {
+    url: masked(location.href),
+    title: tidy(document.title),
+    status: navigation?.responseStatus ?? 0,
+    contentType: document.contentType,
+  };
+}
+
+export function geometry() {
+  const page = document.scrollingElement ?? document.documentElement;
+  return {
+    width: innerWidth,
+    height: innerHeight,
+    scrollX,
+    scrollY,
+    pageWidth: Math.max(page.scrollWidth, innerWidth),
+    pageHeight: Math.max(page.scrollHeight, innerHeight),
+    pixelRatio: devicePixelRatio,
+  };
+}
+
+/** Waits until nothing is animating and what is in view has loaded. @param {Go.StillRequest} request */
+export async function awaitStill({ limit }) {
+  const isLoading = (/** @type {HTMLImageElement} */ image) =>
+    !image.complete && meetsViewport(image.getBoundingClientRect());
+  const isBusy = () =>
+    document.fonts.status === "loading" || runningAnimations().length > 0 || [...document.images].some(isLoading);
+  for (const deadline = performance.now() + limit; isBusy() && performance.now() < deadline;) await nextFrame();
+  return geometry();
+}
+
+/** @type {Animation[]} */
+let drawn = [];
+
+/** Has what the browser skips while it is out of view drawn, or lets it be again. No node changes. @param {boolean} on */
+export function drawSkipped(on) {
+  for (const animation of drawn.splice(0)) animation.cancel();
+  if (!on) return;
+  drawn = selectAll("*")
+    .filter((element) => styleOf(element).contentVisibility === "auto")
+    .map((element) => element.animate({ contentVisibility: "visible" }, { fill: "forwards" }));
+}
+
+/** What scrolls when no element is named: the page, or else the pane in the middle of it. */
+function mainScroller() {
+  const page = document.scrollingElement ?? document.documentElement;
+  if (page.scrollHeight > innerHeight + 1) return page;
+  return closest(elementAt(innerWidth / 2, innerHeight / 2), scrolls) ?? page;
+}
+
+/** @param {Go.ScrollRequest} request */
+export function scrollBy({ ref, direction, pixels }) {
+  const scroller = (ref === undefined ? null : closest(elementFor(ref), scrolls)) ?? mainScroller();
+  const isPage = scroller === document.scrollingElement;
+  const [width, height] = isPage ? [innerWidth, innerHeight] : [scroller.clientWidth, scroller.clientHeight];
+  /** @type {Record<string, [number, number]>} */
+  const distances = {
+    down: [0, pixels || height * 0.9],
+    up: [0, -height * 0.9],
+    right: [width * 0.9, 0],
+    left: [-width * 0.9, 0],
+    top: [0, -scroller.scrollHeight],
+    bottom: [0, scroller.scrollHeight],
+  };
+  const before = [scroller.scrollLeft, scroller.scrollTop].join();
+  arm();
+  askTracker("openCause");
+  scroller.scrollBy({ left: distances[direction][0], top: distances[direction][1], behavior: "instant" });
+  return {
+    moved: before !== [scroller.scrollLeft, scroller.scrollTop].join(),
+    top: Math.round(scroller.scrollTop),
+    end: Math.max(0, scroller.scrollHeight - height),
+  };
+}
+
+/** Brings an element into view and gives its box there. @param {Go.RevealRequest} request */
+export function reveal({ ref, centred }) {
+  const surface = surfaceOf(elementFor(ref));
+  if (!surface) return null;
+  surface.scrollIntoView({ block: centred ? "center" : "nearest", inline: "nearest", behavior: "instant" });
+  forgetFacts();
+  const { x, y, width, height } = boxOf(surface);
+  return { x, y, width, height };
+}
+
+/**
+ * What is at a point of the page, which is first put back as it was in the screenshot.
+ * @param {Go.DescribeAtRequest} request
+ */
+export function describeAt({ point: { x, y }, scroll }) {
+  let { x: left, y: top } = scroll;
+  if (x < left || x >= left + innerWidth) left = x - innerWidth / 2;
+  if (y < top || y >= top + innerHeight) top = y - innerHeight / 2;
+  scrollTo({ left, top, behavior: "instant" });
+  const point = { x: x - scrollX, y: y - scrollY };
+  const hit = elementAt(point.x, point.y);
+  return { point, element: hit && describe(closest(hit, isControl) ?? hit) };
+}
+
+/** Where the controls are, for a labelled screenshot. @param {Go.Band} band */
+export function controlBoxes(band) {
+  const { top, bottom } = self === parent ? band : { top: 0, bottom: innerHeight };
+  /** @type {Go.ControlBox[]} */
+  const boxes = [];
+  descend(document.documentElement, (element) => {
+    const surface = isControl(element) && !isSegment(element) && surfaceOf(element);
+    if (surface && boxOf(surface).bottom > top && boxOf(surface).top < bottom) {
+      const { x, y, width, height } = boxOf(surface);
+      const hit = meetsViewport(boxOf(surface)) ? elementAt(x + width / 2, y + height / 2) : null;
+      if (!hit || holds(surface, hit) || holds(surface.parentElement ?? surface, hit))
+        boxes.push({ token: tokenOf(element), rect: { x, y, width, height } });
+    }
+    return boxes.length < MOST_LABELS && !hidesSubtree(element);
+  });
+  return boxes;
+}
+
+/** @type {WeakSet<Element>} */
+const woken = new WeakSet();
+
+/** Loads the frames that wait to be scrolled to, and gives how many there were. */
+export function wakeFrames() {
+  const lazy = /** @type {HTMLIFrameElement[]} */ (selectAll("iframe[loading=lazy i]"));
+  const asleep = lazy.filter(
+    (frame) => !woken.has(frame) && frame.contentDocument?.URL === "about:blank" && isVisible(frame),
+  );
+  for (const frame of asleep) {
+    woken.add(frame);
+    frame.loading = "eager";
+    frame.loading = "lazy";
+  }
+  return asleep.length;
+}

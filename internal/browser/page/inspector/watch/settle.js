@@ -1,0 +1,110 @@
+// Waits for the work that an action, or the loading of the page, caused.
+
+import { masked } from "../base/masking.js";
+import { askTracker } from "../base/tracker.js";
+import { afterFrame, FRAME_TIMEOUT_MS, nextTask, pause } from "../base/waiting.js";
+import { allRoots } from "../dom/roots.js";
+import { glimpse, msSinceLastWrite } from "./traces.js";
+
+const POLL_MS = 4;
+const GLIMPSE_INTERVAL_MS = 80;
+const LONG_ANIMATION_MS = 1500;
+const LONG_POLL_MS = 1000;
+// A change of colour or shadow moves nothing and reveals nothing.
+const COSMETIC = /color|shadow|background|outline|fill|stroke|filter|^(offset|computedOffset|easing|composite)$/i;
+
+/** @type {WeakSet<Animation>} */
+let earlierAnimations = new WeakSet();
+
+/** @param {Animation} animation */
+export function endsSoon({ effect }) {
+  return Number(effect?.getComputedTiming().endTime) <= LONG_ANIMATION_MS;
+}
+
+/** Animations that are under way, and move or reveal something. @param {(animation: Animation) => boolean} [counts] */
+export function runningAnimations(counts = endsSoon) {
+  return allRoots()
+    .flatMap((root) => root.getAnimations())
+    .filter((animation) => {
+      const { effect, playState, timeline } = animation;
+      if (playState !== "running" || timeline !== document.timeline || !(effect instanceof KeyframeEffect))
+        return false;
+      return (
+        counts(animation) &&
+        effect.getKeyframes().some((frame) => Object.keys(frame).some((key) => !COSMETIC.test(key)))
+      );
+    });
+}
+
+/** An empty box that takes no clicks, such as a ripple, is decoration. @param {Animation} animation */
+function isDecoration({ effect }) {
+  const { target, pseudoElement } = /** @type {KeyframeEffect} */ (effect);
+  if (!target || pseudoElement) return true;
+  return !target.textContent && getComputedStyle(target).pointerEvents === "none";
+}
+
+export function arm() {
+  earlierAnimations = new WeakSet(runningAnimations());
+  askTracker("arm");
+}
+
+function looksUnfinished() {
+  if (document.querySelector("[aria-busy=true], [role=progressbar]:not([aria-valuenow])")) return true;
+  const text = document.body?.childElementCount > 200 ? "enough" : (document.body?.innerText.trim() ?? "");
+  return text === "" || /\b(loading|please wait)\b/i.test(text.slice(0, 2000));
+}
+
+/** @param {boolean} loading @returns {{busy: boolean, pending: Go.Work[]}} */
+function pendingWork(loading) {
+  let jobs = askTracker("report")?.pending ?? [];
+  // A slow request on a page that already shows its content is most often a long poll.
+  const slow = loading && jobs.length > 0 && jobs.every(({ age }) => age > LONG_POLL_MS);
+  const pending = jobs.map(({ kind, label }) => ({ kind, text: masked(label) }));
+  if (loading && document.readyState === "loading")
+    return { busy: true, pending: [{ kind: "document", text: "the document itself" }, ...pending] };
+  if (slow && !looksUnfinished()) jobs = [];
+  const animated = runningAnimations().some((each) => !earlierAnimations.has(each) && !isDecoration(each));
+  if (animated) pending.push({ kind: "animation", text: "an animation" });
+  return { busy: jobs.length > 0 || animated, pending };
+}
+
+/**
+ * Waits until no work is pending. With `paint`, a frame must then pass in which none starts, because observers and
+ * running render loops draw only with a frame.
+ * @param {Pick<Go.SettleRequest, "limit" | "loading" | "paint" | "noteMessages">} request
+ */
+export async function settle({ limit, loading, paint, noteMessages }) {
+  const deadline = performance.now() + limit;
+  let nextGlimpse = performance.now() + GLIMPSE_INTERVAL_MS;
+  let painted = !paint;
+  await nextTask();
+  let work = pendingWork(loading);
+  while ((work.busy || !painted) && performance.now() < deadline) {
+    if (noteMessages && performance.now() > nextGlimpse) {
+      glimpse(false);
+      nextGlimpse = performance.now() + GLIMPSE_INTERVAL_MS;
+    }
+    if (work.busy) await pause(POLL_MS);
+    else await afterFrame();
+    painted ||= !work.busy;
+    work = pendingWork(loading);
+  }
+  return endSettling(work.pending);
+}
+
+/** Like settle with `paint`, for a page that has only just settled. Gives null if the frame starts new work. */
+export async function settleOneFrame() {
+  await afterFrame();
+  const work = pendingWork(false);
+  return work.busy ? null : endSettling(work.pending);
+}
+
+/** @param {Go.Work[]} pending */
+function endSettling(pending) {
+  glimpse(true);
+  const { lateTimer = 0, chainGoesOn = false } = askTracker("report") ?? {};
+  if (chainGoesOn && msSinceLastWrite() < FRAME_TIMEOUT_MS) {
+    pending.push({ kind: "timerChain", text: "a timer that keeps changing the page" });
+  }
+  return { pending, lateTimer };
+}

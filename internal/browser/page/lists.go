@@ -1,0 +1,106 @@
+package page
+
+import "time"
+
+// rowsPatience is how long reading the rows of a very long list may take.
+const rowsPatience = 8 * time.Second
+
+// The commands of an extraction. Those without a request work on the list that ReadRows last read.
+var (
+	// CountItems returns how many items of the source the document has.
+	CountItems = survey[Source, int]("countItems")
+	// ReadRows returns the rows that are new or have changed since it was last run.
+	ReadRows = survey[RowsRequest, Rows]("readRows")
+	// Advance scrolls the list on, so far that the next rows overlap the last. It returns false at the end.
+	Advance = question[bool]("advance")
+	// RevisitEnd does one stage of scrolling the last row out of view and in again. It returns whether it scrolled.
+	RevisitEnd = command[RevisitStage, bool]("revisitEnd")
+	// IsLoadingMore says whether the page shows a sign of loading below the list.
+	IsLoadingMore = question[bool]("isLoadingMore")
+	// IsLastPage says whether a pager's control is disabled, in any of the usual ways.
+	IsLastPage = command[Target, bool]("isLastPage")
+	// PreviousControl mentions an enabled control that leads to earlier pages, or returns "".
+	PreviousControl = question[string]("previousControl")
+	// SignsOfMore looks for signs that the list has more than was read.
+	SignsOfMore = question[Signs]("signsOfMore")
+)
+
+// Source says which elements are the items. With neither Ref nor CSS, they are the rows of the page's table.
+type Source struct {
+	Ref *int   `json:"ref,omitempty"`
+	CSS string `json:"css"`
+	// Holds is true if an earlier page showed that the source is the list around the items, and not an item.
+	Holds bool `json:"holds"`
+}
+
+// RowsRequest is the request of ReadRows.
+type RowsRequest struct {
+	// Extraction is a number that tells one extraction from another.
+	Extraction int64  `json:"extraction"`
+	Source     Source `json:"source"`
+	// Fields are pairs of a column and its CSS.
+	Fields [][2]string `json:"fields"`
+	// Count is the number of rows so far.
+	Count  int  `json:"count"`
+	Scroll bool `json:"scroll"`
+	// Turned is true if the next-page control has been pressed since rows were last read.
+	Turned bool `json:"turned"`
+}
+
+func (RowsRequest) waits() time.Duration { return rowsPatience }
+
+// RowsState says what ReadRows found.
+type RowsState string
+
+// The states of a list.
+const (
+	// NoValues means that there are no items, or that no field has a value in any.
+	NoValues RowsState = "blank"
+	// SamePage means that the next page has not come yet.
+	SamePage RowsState = "same"
+	// Rewound means that the list was scrolled back to its top, and must be read again.
+	Rewound RowsState = "rewound"
+	// NewPage means that these are the first rows of a page.
+	NewPage  RowsState = "page"
+	MoreRows RowsState = "read"
+)
+
+// Rows is the reply of ReadRows.
+type Rows struct {
+	State RowsState `json:"state"`
+	Rows  []Row     `json:"rows"`
+	// Items counts the visible items. For NoValues, Sample is the markup of the first.
+	Items  int      `json:"items"`
+	Sample string   `json:"sample"`
+	Holds  bool     `json:"holds"`
+	Notes  []string `json:"notes"`
+}
+
+// Row is the row at an index of the result. A cell is its column's name, and its value or nil.
+type Row struct {
+	Index int          `json:"index"`
+	Cells [][2]*string `json:"cells"`
+}
+
+// RevisitStage is a stage of RevisitEnd.
+type RevisitStage string
+
+// The stages, in their order.
+const (
+	LeaveEnd RevisitStage = "leave"
+	EnterEnd RevisitStage = "enter"
+	// GoBack scrolls to where the list was before, unless more rows have come.
+	GoBack RevisitStage = "return"
+)
+
+// Signs is the reply of SignsOfMore.
+type Signs struct {
+	// StatedRows is the number of rows that the list's ARIA attributes give.
+	StatedRows     int `json:"statedRows,omitempty"`
+	UndrawnColumns int `json:"undrawnColumns,omitempty"`
+	// KeepsRoom is true if the list leaves space for rows that it has not drawn.
+	KeepsRoom bool     `json:"keepsRoom,omitempty"`
+	Footer    []string `json:"footer,omitempty"`
+	// NextControl mentions an enabled control that leads to more rows.
+	NextControl string `json:"nextControl,omitempty"`
+}

@@ -1,0 +1,109 @@
+package browser
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"runtime"
+
+	"qz/internal/browser/engine"
+	"qz/internal/config"
+	"qz/internal/fault"
+	"qz/policy"
+)
+
+// FindInstalled returns the path of the named program or, without a name, of the first Chrome, Edge or Chromium on
+// this computer.
+func FindInstalled(name string) (string, error) { return engine.FindInstalled(name) }
+
+func wantsHeadless(options config.Options) bool {
+	noDisplay := options.Display["DISPLAY"] == "" && options.Display["WAYLAND_DISPLAY"] == ""
+	// A display server would be a way out of a contained browser.
+	return options.Headless || options.Contain || (runtime.GOOS == "linux" && noDisplay)
+}
+
+func lastingFolder(home string) string { return filepath.Join(home, "profile") }
+
+// newBehindProxy returns a profile that has a driver, a program to launch and a proxy, but no browser yet.
+func (p *Pool) newBehindProxy(ctx context.Context, options config.Options, network *policy.Network) (*Profile, error) {
+	driver := p.currentDriver()
+	if err := driver.Wait(ctx); err != nil {
+		return nil, err
+	}
+	program, err := driver.FindOrDownload(ctx, options.Browser)
+	if err != nil {
+		return nil, err
+	}
+	profile := newProfile(p, driver)
+	profile.launch = engine.Launch{Program: program, Headless: wantsHeadless(options), Display: options.Display}
+	profile.network = network
+	// The lasting profile's tabs belong to many sessions, which must not hear of each other's requests.
+	var refused func(string, error)
+	if options.HasOwnProfile() {
+		refused = profile.proxyRefused
+	}
+	profile.proxy, err = network.StartProxy(refused)
+	return profile, err
+}
+
+func (p *Pool) launchLasting(ctx context.Context, options config.Options, network *policy.Network) (*Profile, error) {
+	profile, err := p.newBehindProxy(ctx, options, network)
+	if err != nil {
+		return nil, err
+	}
+	profile.context, err = profile.driver.LaunchPersistent(ctx, profile.launch, lastingFolder(p.home), profile.proxy.URL())
+	if err != nil {
+		profile.freeResources()
+		return nil, err
+	}
+	return profile.start(ctx)
+}
+
+// newIsolated makes an empty profile with a proxy of its own.
+func (p *Pool) newIsolated(ctx context.Context, options config.Options, network *policy.Network) (*Profile, error) {
+	profile, err := p.newBehindProxy(ctx, options, network)
+	if err != nil {
+		return nil, err
+	}
+	browser, err := p.browserFor(ctx, profile, options)
+	if err == nil {
+		profile.context, err = browser.NewContext(ctx, profile.proxy.URL())
+	}
+	if err != nil {
+		profile.freeResources()
+		return nil, err
+	}
+	return profile.start(ctx)
+}
+
+// browserFor starts a browser for a contained profile alone. Other isolated profiles share one.
+func (p *Pool) browserFor(ctx context.Context, profile *Profile, options config.Options) (*engine.Browser, error) {
+	driver, launch := profile.driver, profile.launch
+	if options.Contain {
+		contained, err := driver.LaunchContained(ctx, launch, profile.proxy, options.Files, p.home)
+		if err != nil {
+			return nil, err
+		}
+		profile.contained = contained
+		return contained.Browser, nil
+	}
+	key := fmt.Sprint(launch.Program, launch.Headless)
+	return startOnce(ctx, p, p.browsers, key, func(ctx context.Context) (*engine.Browser, error) {
+		return driver.Launch(ctx, launch)
+	})
+}
+
+// Login opens the lasting profile in a browser that qz does not drive, and waits until the person closes it. Some
+// sign-in pages refuse a browser that is being driven.
+func Login(ctx context.Context, home string, options config.Options, address string) error {
+	program, err := FindInstalled(options.Browser)
+	if err != nil {
+		return err
+	}
+	options.Headless = false
+	if wantsHeadless(options) {
+		return fault.New(fault.BrowserUnavailable, "there is no display to show a window on.").
+			Advise("Run `qz login` from the desktop.")
+	}
+	return engine.OpenUndriven(ctx, program, lastingFolder(home), address)
+}

@@ -1,0 +1,120 @@
+package browser
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"qz/internal/browser/page"
+	"qz/internal/browser/render/outline"
+	"qz/internal/words"
+)
+
+const (
+	viewBudget      = 3000
+	popupViewBudget = 1200
+	pdfType         = "application/pdf"
+	pdfNotice       = "(a PDF, whose text cannot be read here; screenshot shows it)"
+)
+
+// View is a short summary of a page.
+type View struct {
+	Tab    string `json:"tabRef"`
+	URL    string `json:"url"`
+	Title  string `json:"title"`
+	Status int    `json:"status,omitempty"`
+	Tree   string `json:"tree,omitempty"`
+	// Folded is true if the tree leaves something out.
+	Folded bool `json:"folded,omitempty"`
+}
+
+// Heading returns the line that says which page this is.
+func (v View) Heading() string {
+	status := ""
+	if v.Status > 0 {
+		status = strconv.Itoa(v.Status)
+	}
+	return fmt.Sprintf("%s %s", v.Tab, words.Join(" · ", words.Line(v.Title, 100), words.Clip(v.URL, 300), status))
+}
+
+// viewFromPage asks the page for all of a view but its tree, and updates what the tab knows.
+func (t *Tab) viewFromPage(ctx context.Context) (view View, contentType string, err error) {
+	main, err := t.mainDocument(ctx)
+	if err != nil {
+		return View{}, "", err
+	}
+	facts, err := page.ReadFacts(ctx, main)
+	if err != nil {
+		return View{}, "", err
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.title = facts.Title
+	if t.nav.unreachable == "" {
+		t.url = facts.URL
+	}
+	return View{Tab: t.ID, URL: t.url, Title: facts.Title, Status: facts.Status}, facts.ContentType, nil
+}
+
+// viewFromInfo is for a page that cannot be asked.
+func (t *Tab) viewFromInfo() View {
+	info := t.Info()
+	return View{Tab: info.ID, URL: info.URL, Title: info.Title}
+}
+
+// firstView returns a view whose tree has at most `budget` characters.
+func (t *Tab) firstView(ctx context.Context, budget int) (view View, err error) {
+	err = t.acrossNavigations(ctx, func() error {
+		var contentType string
+		if view, contentType, err = t.viewFromPage(ctx); err != nil {
+			return err
+		}
+		if contentType == pdfType {
+			view.Tree = pdfNotice
+			return nil
+		}
+		answer, err := surveyTab(ctx, t, page.Tree, page.TreeRequest{})
+		if err != nil {
+			return err
+		}
+		// The inspector's tokens are about as long as the handles that replace them.
+		tree, folded := outline.Glance(joinTrees(answer), budget)
+		view.Tree, view.Folded = t.withHandles(tree), folded
+		if tree == "" {
+			view.Tree = "(the page shows nothing)"
+		}
+		return nil
+	})
+	return view, err
+}
+
+// joinTrees puts each frame's lines under the line of its element.
+func joinTrees(answer *surveyed[[]page.TreeLine]) []outline.Line {
+	var lines []outline.Line
+	for _, line := range answer.reply {
+		if line.Frame == nil {
+			lines = append(lines, line.Line)
+			continue
+		}
+		inner := answer.frames[*line.Frame]
+		if inner == nil {
+			token := page.Token(answer.doc.number, *line.Frame)
+			line.Text = fmt.Sprintf("%s [%s] (not answering)", strings.TrimSuffix(line.Text, ":"), token)
+			lines = append(lines, line.Line)
+			continue
+		}
+		nested := joinTrees(inner)
+		if len(nested) > 0 {
+			lines = append(lines, line.Line)
+		}
+		indent := strings.Repeat(" ", 2+len(line.Text)-len(strings.TrimLeft(line.Text, " ")))
+		for _, each := range nested {
+			each.Text = indent + each.Text
+			each.InView = each.InView && line.InView
+			each.Urgent = each.Urgent || line.Urgent
+			lines = append(lines, each)
+		}
+	}
+	return lines
+}

@@ -1,0 +1,119 @@
+package browser
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"qz/internal/browser/engine"
+	"qz/internal/browser/wait"
+	"qz/internal/fault"
+)
+
+// browserDeathDelay is how long after a page's closing the news that its whole browser has gone may come.
+const browserDeathDelay = 50 * time.Millisecond
+
+// Ending is how a tab came to be closed.
+type Ending struct {
+	Reason string
+	// Unasked is true if the agent has not heard of it yet.
+	Unasked bool
+}
+
+// ClosedError is the answer to a call that names a closed tab.
+func ClosedError(id, reason string) *fault.Error {
+	return fault.New(fault.TabClosed, "%s is closed: %s.", id, reason).Advise("Open a page with tabs action=open.")
+}
+
+// Ending returns nil while the tab is open.
+func (t *Tab) Ending() *Ending {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.ending
+}
+
+// MarkTold records that the agent has heard of the tab's end.
+func (t *Tab) MarkTold() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.ending != nil {
+		t.ending = &Ending{Reason: t.ending.Reason}
+	}
+}
+
+// Close closes the tab whatever state it is in, without asking its page. It returns nil only if the tab has closed.
+func (t *Tab) Close(ctx context.Context) error {
+	t.mu.Lock()
+	t.closing = true
+	t.mu.Unlock()
+	err := wait.Detached(ctx, closeTimeout, func(ctx context.Context) error {
+		t.stopFrozenScript(ctx)
+		return t.page.Close(ctx)
+	})
+	switch {
+	case err == nil || t.Ending() != nil || !t.profile.IsAlive():
+		t.pageClosed()
+		return nil
+	case wait.IsDeadline(err):
+		return fault.New(fault.ToolTimeout, "%s was told to close and has not yet.", t.ID)
+	}
+	return fault.New(fault.BrowserUnavailable, "%s could not be closed: %s.", t.ID, engine.FirstLine(err)).
+		Advise("Call again.")
+}
+
+// discard is Close for a tab that no call is waiting for.
+func (t *Tab) discard(ctx context.Context) {
+	if err := t.Close(ctx); err != nil {
+		slog.Warn("a tab was not closed", "cause", err)
+	}
+}
+
+// Leave is for a session that ends. It closes a tab of qz's own, and gives a borrowed one back to the person.
+func (t *Tab) Leave(ctx context.Context) {
+	if t.borrowed == "" {
+		t.discard(ctx)
+		return
+	}
+	t.end(Ending{Reason: "its session ended"})
+	// These fail only if the person has closed the tab.
+	_ = wait.Detached(ctx, closeTimeout, func(ctx context.Context) error {
+		if t.session != nil {
+			_ = t.session.Detach(ctx)
+		}
+		return t.profile.attached.Hide(ctx, t.borrowed)
+	})
+}
+
+func (t *Tab) pageClosed() {
+	t.mu.Lock()
+	asked := t.closing
+	t.mu.Unlock()
+	if asked {
+		t.end(Ending{Reason: "it was closed with the tabs tool"})
+		return
+	}
+	// A browser that dies closes its pages first. Its own end is the better reason.
+	select {
+	case <-t.profile.ended:
+	case <-time.After(browserDeathDelay):
+		t.end(Ending{Reason: "the page or the person closed it", Unasked: true})
+	}
+}
+
+func (t *Tab) pageCrashed() {
+	t.mu.Lock()
+	t.crashed = true
+	t.mu.Unlock()
+	t.interrupt()
+}
+
+// end records why the tab has ended, unless that is known already, and stops its calls.
+func (t *Tab) end(ending Ending) {
+	t.mu.Lock()
+	if t.ending == nil {
+		t.ending = &ending
+	}
+	t.mu.Unlock()
+	t.profile.forget(t.page)
+	t.interrupt()
+}

@@ -1,0 +1,117 @@
+package browser
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"qz/internal/browser/engine"
+	"qz/internal/browser/event"
+	"qz/internal/browser/wait"
+	"qz/internal/words"
+)
+
+// download is a file on its way. In an attached browser it has an id, and the browser saves it. Otherwise qz does.
+type download struct{ id, name string }
+
+func (t *Tab) downloadAnnounced(announced engine.DownloadAnnounced) {
+	t.navigationEnded("")
+	name := t.secrets.Mask(announced.Name)
+	if t.profile.attached != nil {
+		t.addDownload(download{announced.ID, name})
+		return
+	}
+	t.updateOutside(func(w *outsideWork) {
+		// The driver may have reported its beginning first.
+		if !slices.Contains(w.downloads, download{name: name}) {
+			w.downloadAnnounced = time.Now()
+		}
+	})
+}
+
+func (t *Tab) addDownload(file download) {
+	t.updateOutside(func(w *outsideWork) {
+		// A link with target=_blank announces a popup, and then turns out to be a file.
+		w.downloadAnnounced, w.popupAnnounced = time.Time{}, time.Time{}
+		w.downloads = append(w.downloads, file)
+	})
+}
+
+// removeDownload reports a download's end. Both happen under one lock, so that a waiting call sees the news.
+func (t *Tab) removeDownload(file download, news event.Event) {
+	t.updateOutside(func(w *outsideWork) {
+		if i := slices.Index(w.downloads, file); i >= 0 {
+			t.news.add(news)
+			w.downloads = slices.Delete(w.downloads, i, i+1)
+			w.downloadAnnounced = time.Time{}
+		}
+	})
+}
+
+// downloadEnded handles the end of a download in an attached browser.
+func (t *Tab) downloadEnded(ended engine.DownloadEnded) {
+	file := download{id: ended.ID}
+	t.updateOutside(func(w *outsideWork) {
+		if i := slices.IndexFunc(w.downloads, func(each download) bool { return each.id == ended.ID }); i >= 0 {
+			file = w.downloads[i]
+		}
+	})
+	news := event.Event{Kind: event.DownloadFailed, Text: "download failed: " + words.Quote(file.name)}
+	if ended.Completed {
+		text := fmt.Sprintf("downloaded: %s, into the browser's own download folder", words.Quote(file.name))
+		news = event.Event{Kind: event.Downloaded, Text: text}
+	}
+	t.removeDownload(file, news)
+}
+
+// downloadBegan handles a download in a browser that qz started.
+func (t *Tab) downloadBegan(began engine.DownloadBegan) {
+	if t.profile.attached != nil {
+		return
+	}
+	file := download{name: t.secrets.Mask(began.Name())}
+	t.addDownload(file)
+	go func() {
+		path, err := t.saveDownload(began, file.name)
+		news := event.Event{Kind: event.Downloaded, Text: "downloaded: " + path, Path: path}
+		if err != nil {
+			text := fmt.Sprintf("download failed: %s (%s)", words.Quote(file.name), engine.FirstLine(err))
+			news = event.Event{Kind: event.DownloadFailed, Text: text}
+		}
+		t.removeDownload(file, news)
+	}()
+}
+
+func (t *Tab) saveDownload(began engine.DownloadBegan, name string) (string, error) {
+	temporary, err := began.AwaitFile()
+	if err != nil {
+		return "", err
+	}
+	defer os.Remove(temporary)
+	// A contained browser that has been taken over could leave a symbolic link in the file's place.
+	content, err := os.OpenInRoot(filepath.Dir(temporary), filepath.Base(temporary))
+	if err != nil {
+		return "", err
+	}
+	defer content.Close()
+	masked, err := t.maskFile(content)
+	if err != nil {
+		return "", err
+	}
+	return t.owner.Save(name, masked)
+}
+
+// awaitDownloads waits for a URL that turned out to be a file, until shortly before the call's deadline.
+func (t *Tab) awaitDownloads(ctx context.Context) event.Pending {
+	end, startedBy := endOfWait(ctx, time.Hour), time.Now().Add(requestedTimeout)
+	for {
+		pending := t.pendingOutside()
+		isOver := len(pending) == 0 && (!t.news.isEmpty() || time.Now().After(startedBy))
+		if isOver || time.Now().After(end) || wait.Sleep(ctx, pollInterval) != nil {
+			return pending
+		}
+	}
+}

@@ -1,0 +1,102 @@
+package browser
+
+import (
+	"time"
+
+	"qz/internal/browser/engine"
+	"qz/internal/browser/event"
+	"qz/internal/browser/netlog"
+	"qz/internal/words"
+)
+
+const (
+	// announcedTimeout is how long a popup or download that the browser has announced may take to appear.
+	announcedTimeout = 3 * time.Second
+	// frameRequestTimeout is how long a frame that has asked to navigate may take to send its request.
+	frameRequestTimeout = 60 * time.Millisecond
+)
+
+// onEvent runs on the driver's only event goroutine, so nothing that it calls may block.
+func (t *Tab) onEvent(happened engine.Event) {
+	switch e := happened.(type) {
+	case engine.Closed:
+		go t.pageClosed()
+	case engine.Crashed:
+		go t.pageCrashed()
+	case engine.ConsoleMessage:
+		t.consoleMessage(e.Level, e.Text)
+	case engine.UncaughtError:
+		t.consoleMessage(netlog.Uncaught, e.Text)
+	case engine.RequestBegan:
+		t.log.AddRequest(e.Request.Describe())
+	case engine.RequestAnswered:
+		t.requestAnswered(e.Request.Describe(), e.Status)
+	case engine.RequestFinished:
+		t.log.EndRequest(e.Request, netlog.Ending{})
+	case engine.RequestFailed:
+		t.requestFailed(e)
+	case engine.RequestPaused:
+		go t.screenNavigation(e)
+	case engine.PopupAnnounced:
+		t.updateOutside(func(w *outsideWork) { w.popupAnnounced = time.Now() })
+	case engine.PopupOpened:
+		t.popupOpened(e.Page)
+	case engine.DownloadAnnounced:
+		t.downloadAnnounced(e)
+	case engine.DownloadBegan:
+		t.downloadBegan(e)
+	case engine.DownloadEnded:
+		t.downloadEnded(e)
+	case engine.FileChooserOpened:
+		t.updateOutside(func(w *outsideWork) { w.chooser = &e })
+	default:
+		t.followNavigation(happened)
+	}
+}
+
+// outsideWork is what a page has started outside its own document: popups, downloads, frames and file choosers.
+type outsideWork struct {
+	popupAnnounced, downloadAnnounced, frameRequested time.Time
+
+	// unadoptedPopups have opened, and have not been handed to the session yet.
+	unadoptedPopups int
+	// newPopups have not been reported to the agent yet. popupCount counts all that there have been.
+	newPopups  []*Tab
+	popupCount int
+
+	downloads []download
+	chooser   *engine.FileChooserOpened
+}
+
+// updateOutside runs a function on the tab's outsideWork, under the tab's lock.
+func (t *Tab) updateOutside(update func(*outsideWork)) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	update(&t.outside)
+}
+
+func (t *Tab) pendingOutside() event.Pending {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	var pending event.Pending
+	w := &t.outside
+	if w.unadoptedPopups > 0 || time.Since(w.popupAnnounced) < announcedTimeout {
+		pending = append(pending, event.Work{Kind: event.NewTab, Text: "a new tab"})
+	}
+	if time.Since(w.downloadAnnounced) < announcedTimeout {
+		pending = append(pending, event.Work{Kind: event.Download, Text: "a download"})
+	}
+	if time.Since(w.frameRequested) < frameRequestTimeout {
+		pending = append(pending, event.Work{Kind: event.Frame, Text: "a frame"})
+	}
+	for _, file := range w.downloads {
+		pending = append(pending, event.Work{Kind: event.Download, Text: "the download of " + words.Quote(file.name)})
+	}
+	return pending
+}
+
+// takeChooser returns the file chooser that the page has opened since the last time, or nil.
+func (t *Tab) takeChooser() (chooser *engine.FileChooserOpened) {
+	t.updateOutside(func(w *outsideWork) { chooser, w.chooser = w.chooser, nil })
+	return chooser
+}

@@ -1,0 +1,154 @@
+package browser
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"qz/internal/browser/engine"
+	"qz/internal/browser/event"
+	"qz/internal/browser/wait"
+	"qz/internal/fault"
+	"qz/internal/words"
+)
+
+// Arrival is the outcome of a navigation.
+type Arrival struct {
+	View
+	// Pending and Events are the texts of Activity.
+	Pending  []string       `json:"pending,omitempty"`
+	Events   []string       `json:"events,omitempty"`
+	Activity event.Activity `json:"-"`
+	// Download is true if the URL was a file. The tab then shows what it showed before.
+	Download bool `json:"download,omitempty"`
+}
+
+// Goto loads a URL that policy has checked.
+func (t *Tab) Goto(ctx context.Context, address string) (*Arrival, error) {
+	return t.navigate(ctx, address, func(ctx context.Context) (bool, error) {
+		var reply struct {
+			ErrorText  string
+			IsDownload bool
+		}
+		err := t.session.Send(ctx, "Page.navigate", engine.Params{"url": address}, &reply)
+		target := t.navState().target
+		isRedirecting := target != "" && target != address
+		switch {
+		case err != nil && strings.Contains(err.Error(), "invalid URL"):
+			return false, fault.New(fault.InvalidArguments, "%s is not a URL.", words.Quote(address))
+		case reply.IsDownload:
+			t.navigationEnded("")
+		case strings.HasSuffix(reply.ErrorText, "ERR_ABORTED") && !isRedirecting:
+			return false, fault.New(fault.NavigationFailed,
+				"%s gave no page: the load was cancelled, or the answer had no content.", words.Clip(address, 200))
+		}
+		return reply.IsDownload, err
+	})
+}
+
+// Reload loads the page again. If a script has frozen the page, it first stops that script.
+func (t *Tab) Reload(ctx context.Context) (*Arrival, error) {
+	return t.navigate(ctx, t.Info().URL, func(ctx context.Context) (bool, error) {
+		return false, t.session.Send(ctx, "Page.reload", nil, nil)
+	})
+}
+
+// Travel goes back (-1) or forward (1) in the tab's history.
+func (t *Tab) Travel(ctx context.Context, step int) (*Arrival, error) {
+	return t.navigate(ctx, "the page", func(ctx context.Context) (bool, error) {
+		var history struct {
+			CurrentIndex int
+			Entries      []struct {
+				ID  int
+				URL string
+			}
+		}
+		if err := t.session.Send(ctx, "Page.getNavigationHistory", nil, &history); err != nil {
+			return false, err
+		}
+		to := history.CurrentIndex + step
+		if to >= len(history.Entries) {
+			return false, fault.New(fault.NavigationFailed, "%s has no later page.", t.ID)
+		}
+		// Every tab begins on a blank page, which nobody means by "back".
+		if to < 0 || (to == 0 && !strings.HasPrefix(history.Entries[0].URL, "http")) {
+			return false, fault.New(fault.NavigationFailed, "%s has no earlier page.", t.ID)
+		}
+		entry := engine.Params{"entryId": history.Entries[to].ID}
+		return false, t.session.Send(ctx, "Page.navigateToHistoryEntry", entry, nil)
+	})
+}
+
+func (t *Tab) navigate(
+	call context.Context, address string, start func(context.Context) (isDownload bool, err error),
+) (*Arrival, error) {
+	t.stopFrozenScript(call)
+	ctx, done := t.begin(call)
+	defer done()
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	t.lastShot, t.lastReading = nil, nil
+	before, began := t.navState(), time.Now()
+	isDownload, err := start(ctx)
+	arrival := &Arrival{Download: isDownload}
+	if err == nil && isDownload {
+		arrival.Activity.Pending = t.awaitDownloads(ctx)
+	} else if err == nil {
+		if err = t.awaitCommit(ctx, before); err == nil {
+			arrival.Activity.Pending, err = t.awaitLoad(ctx, began, parseTimeout)
+		}
+	}
+	if wait.IsDeadline(err) || (fault.Is(err, fault.NavigationFailed) && ctx.Err() != nil) {
+		return nil, t.stopLoading(call, address)
+	}
+	if err == nil {
+		err = t.loadFailure()
+	}
+	if err == nil {
+		arrival.View, err = t.firstView(ctx, viewBudget)
+	}
+	if fault.Is(err, fault.DialogOpen) {
+		arrival.View, err = t.viewFromInfo(), nil
+	}
+	t.markPlaceReported()
+	arrival.Activity.Events = t.takeEventsAndDialog()
+	if err != nil {
+		return nil, err
+	}
+	arrival.Events, arrival.Pending = arrival.Activity.Texts()
+	return arrival, nil
+}
+
+// stopLoading ends a load that has outlasted its call, so that the tab can be used again. It returns the call's error.
+func (t *Tab) stopLoading(ctx context.Context, address string) error {
+	delay := time.Until(t.navState().allowedAt)
+	_ = wait.Detached(ctx, time.Second, func(ctx context.Context) error {
+		return t.session.Send(ctx, "Page.stopLoading", nil, nil)
+	})
+	t.navigationEnded("")
+	address = words.Clip(address, 200)
+	if delay > 0 {
+		const format = "%s was not requested: the rate for its host allows the next navigation in %.0f s."
+		return fault.New(fault.NavigationFailed, format, address, max(1, delay.Seconds())).
+			Advise("Call again with a larger timeout.")
+	}
+	return fault.New(fault.NavigationFailed, "%s did not load in time, and loading was stopped.", address).
+		Advise("Check that its server answers, or pass a larger timeout.")
+}
+
+// loadFailure explains the browser's error page, if that is what the tab shows. Otherwise it returns nil.
+func (t *Tab) loadFailure() error {
+	address := t.navState().unreachable
+	if address == "" {
+		return nil
+	}
+	if cause := t.profile.proxyFailure(address); fault.Is(cause, fault.Blocked) {
+		return cause
+	}
+	if refusal := t.log.RefusalOf(address); refusal != nil {
+		return refusal
+	}
+	return fault.New(fault.NavigationFailed, "%s did not load: %s.", words.Clip(address, 200), t.log.WhyNoPage(address)).
+		Advise("Check the URL, and that its server is running.")
+}

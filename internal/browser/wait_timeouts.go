@@ -1,0 +1,154 @@
+package browser
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"qz/internal/browser/engine"
+	"qz/internal/browser/wait"
+	"qz/internal/fault"
+)
+
+const (
+	// elementTimeout is how long an element has to appear and become ready.
+	elementTimeout = 5 * time.Second
+	// freezeTimeout is how long a page may be silent before it counts as frozen.
+	freezeTimeout = 8 * time.Second
+	// probeTimeout is how long a page that is known to be frozen gets to show that it no longer is.
+	probeTimeout = 700 * time.Millisecond
+	// otherDialogDelay is how long a page may be silent before a dialog in another tab is suspected.
+	otherDialogDelay = 300 * time.Millisecond
+	// longestRetryDelay is the longest pause between two looks for an element.
+	longestRetryDelay = 150 * time.Millisecond
+	// reportMargin is kept back from a call's deadline, so that there is time to say what happened.
+	reportMargin = 300 * time.Millisecond
+)
+
+type (
+	patientKey struct{}
+	replayKey  struct{}
+)
+
+// Patient says whether the caller gave a timeout. If so, the call waits for elements and busy pages until its deadline.
+func Patient(ctx context.Context, patient bool) context.Context {
+	return context.WithValue(ctx, patientKey{}, patient)
+}
+
+// Replaying doubles the usual wait for an element, because no model is there to try a slow page again.
+func Replaying(ctx context.Context) context.Context { return context.WithValue(ctx, replayKey{}, true) }
+
+// timeoutOf returns the time until a patient call's deadline, and else the usual timeout.
+func timeoutOf(ctx context.Context, usual time.Duration) time.Duration {
+	if deadline, ok := ctx.Deadline(); ok && ctx.Value(patientKey{}) == true {
+		return time.Until(deadline)
+	}
+	return usual
+}
+
+func elementTimeoutOf(ctx context.Context) time.Duration {
+	if ctx.Value(replayKey{}) == true {
+		return timeoutOf(ctx, 2*elementTimeout)
+	}
+	return timeoutOf(ctx, elementTimeout)
+}
+
+// endOfWait returns when a wait of at most `limit` must end, so that the call still has time to answer.
+func endOfWait(ctx context.Context, limit time.Duration) time.Time {
+	end := time.Now().Add(limit)
+	if deadline, ok := ctx.Deadline(); ok {
+		margin := min(reportMargin, time.Until(deadline)/3)
+		if last := deadline.Add(-margin); last.Before(end) {
+			return last
+		}
+	}
+	return end
+}
+
+// unlessFrozen runs work that the page should finish within `expected`. If the page stays silent for much longer, it
+// returns an error that says so.
+func (t *Tab) unlessFrozen(ctx context.Context, expected time.Duration, work func(context.Context) error) error {
+	t.mu.Lock()
+	usual := freezeTimeout
+	if t.frozen {
+		usual = probeTimeout
+	}
+	t.mu.Unlock()
+	began := time.Now()
+	limited, cancel := context.WithTimeout(ctx, expected+timeoutOf(ctx, usual))
+	defer cancel()
+	limited, stop := context.WithCancelCause(limited)
+	defer stop(nil)
+	watcher := time.AfterFunc(otherDialogDelay, func() { t.watchOtherDialogs(limited, stop) })
+	defer watcher.Stop()
+
+	err := work(limited)
+	isFrozen := wait.IsDeadline(err) && time.Since(began) >= expected+probeTimeout
+	if err == nil || isFrozen {
+		t.mu.Lock()
+		t.frozen = isFrozen
+		t.mu.Unlock()
+	}
+	if isFrozen {
+		return fault.New(fault.ToolTimeout, "%s is frozen: a script keeps its page from answering.", t.ID).
+			Advise("tabs action=reload stops the script, and action=close closes the tab. A larger timeout waits for it.")
+	}
+	return err
+}
+
+// stopFrozenScript ends the script that keeps the page from answering, if there is one.
+func (t *Tab) stopFrozenScript(ctx context.Context) {
+	if !wait.IsClosed(t.connected) || t.FreshInfo(ctx).State != stateFrozen {
+		return
+	}
+	_ = wait.Detached(ctx, time.Second, func(ctx context.Context) error {
+		return t.session.Send(ctx, "Runtime.terminateExecution", nil, nil)
+	})
+	t.mu.Lock()
+	t.frozen = false
+	t.mu.Unlock()
+}
+
+// acrossNavigations runs a read of the page, and runs it again if a navigation replaces the document meanwhile.
+func (t *Tab) acrossNavigations(ctx context.Context, read func() error) error {
+	for {
+		if err := t.awaitPage(ctx); err != nil {
+			return err
+		}
+		if err := read(); !errors.Is(err, engine.ErrGone) {
+			return err
+		}
+		if err := wait.Sleep(ctx, pollInterval); err != nil {
+			return err
+		}
+	}
+}
+
+// notYet marks a failure that waiting may cure.
+type notYet struct{ error }
+
+func (n notYet) Unwrap() error { return n.error }
+
+// retry repeats an attempt for as long as it fails with notYet. Such an attempt must have sent nothing. When time runs
+// out, retry returns the latest failure, which says more than a timeout would.
+func (t *Tab) retry(ctx context.Context, attempt func() error) error {
+	giveUp := time.Now().Add(elementTimeoutOf(ctx))
+	var latest error
+	for delay := pollInterval; ; delay = min(2*delay, longestRetryDelay) {
+		err := t.acrossNavigations(ctx, attempt)
+		waiting, isCurable := errors.AsType[notYet](err)
+		if isCurable {
+			latest = waiting.error
+			if time.Now().After(giveUp) {
+				return latest
+			}
+			err = wait.Sleep(ctx, delay)
+		}
+		if wait.IsDeadline(err) && latest != nil {
+			return latest
+		}
+		if err != nil || !isCurable {
+			return err
+		}
+	}
+}
