@@ -127,7 +127,8 @@ func mismatch(now *Element, set setField, length int) error {
 // remember adds a field to those that the call has set. It replaces an earlier entry for the same field.
 func (r *run) remember(set setField) {
 	set.step = r.step
-	if i := slices.IndexFunc(r.fields, func(earlier setField) bool { return earlier.elementRef == set.elementRef }); i >= 0 {
+	isSame := func(earlier setField) bool { return earlier.elementRef == set.elementRef }
+	if i := slices.IndexFunc(r.fields, isSame); i >= 0 {
 		r.fields = slices.Delete(r.fields, i, i+1)
 		if i < r.rechecked {
 			r.rechecked--

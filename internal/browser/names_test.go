@@ -10,11 +10,10 @@ import (
 	"qz/internal/browser"
 	"qz/internal/config"
 	"qz/internal/dev/rig"
-	"qz/tools"
 )
 
-var controlRoles = strings.Fields(`button link textbox searchbox combobox spinbutton slider checkbox radio switch tab option
-	menuitem menuitemcheckbox menuitemradio treeitem`)
+var controlRoles = strings.Fields(`button link textbox searchbox combobox spinbutton slider checkbox radio switch
+	tab option menuitem menuitemcheckbox menuitemradio treeitem`)
 
 // Each page is compared as it loads, and again after a click has opened a list, calendar or dialog.
 var comparedPages = []struct{ page, click string }{
@@ -25,23 +24,19 @@ var comparedPages = []struct{ page, click string }{
 }
 
 func TestRolesAndNamesAgreeWithChromium(t *testing.T) {
+	t.Parallel()
 	files := rig.Apps(t)
 	names, err := os.ReadFile("../../testdata/names.html")
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, each := range comparedPages {
-		files[each.page+".html"] = fmt.Sprintf(`<link rel="stylesheet" href="/%[1]s.css"><div id="app"></div><script src="/%[1]s.js"></script>`, each.page)
+		const app = `<link rel="stylesheet" href="/%[1]s.css"><div id="app"></div><script src="/%[1]s.js"></script>`
+		files[each.page+".html"] = fmt.Sprintf(app, each.page)
 	}
 	files["names.html"] = string(names)
-	shared, err := rig.New(tools.Catalog())
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { shared.Close() })
-	site, agent := rig.NewSite(t, files), shared.Agent(t, config.Options{Isolated: true})
+	site, agent := rig.NewSite(t, files), newRig(t).Agent(t, config.Options{Isolated: true})
 	agent.Call("tabs", `{"url": "about:blank"}`).OK()
-	owner, _ := agent.Session("")
 
 	// A control that several states of a page show counts once.
 	// Chromium applies text-transform to a name; qz keeps the letter case of the page's source.
@@ -52,11 +47,12 @@ func TestRolesAndNamesAgreeWithChromium(t *testing.T) {
 			agent.Call("locate", `{"name": %q, "action": "click"}`, each.click).OK()
 		}
 		seen := map[string]int{}
-		for _, pair := range compare(t, owner.Tabs()[0]) {
+		for _, pair := range compare(t, latestTab(t, agent)) {
 			seen[pair[0]]++
 			if key := fmt.Sprint(each.page, " ", pair[0], " #", seen[pair[0]]); verdicts[key] == "" {
-				verdicts[key] = map[bool]string{false: pair[1]}[strings.EqualFold(pair[0], pair[1])]
-				if pair[0] != pair[1] && verdicts[key] == "" {
+				if !strings.EqualFold(pair[0], pair[1]) {
+					verdicts[key] = pair[1]
+				} else if pair[0] != pair[1] {
 					recased[key] = true
 				}
 			}
@@ -69,7 +65,8 @@ func TestRolesAndNamesAgreeWithChromium(t *testing.T) {
 			t.Logf("differs: Chromium has %s, qz has %s", key, ours)
 		}
 	}
-	t.Logf("%d of %d controls agree, %d of them but for letter case", len(verdicts)-differing, len(verdicts), len(recased))
+	t.Logf("%d of %d controls agree, %d of them but for letter case",
+		len(verdicts)-differing, len(verdicts), len(recased))
 	if len(verdicts) < 150 || differing*100 > 2*len(verdicts) {
 		t.Error("under 98% agree")
 	}
@@ -97,14 +94,17 @@ func compare(t *testing.T, tab *browser.Tab) (pairs [][2]string) {
 		var resolved struct{ Object struct{ ObjectID string } }
 		var marked struct{ Result struct{ Value bool } }
 		send("DOM.resolveNode", map[string]any{"backendNodeId": node.BackendDOMNodeID}, &resolved)
-		// Left out: a native list's options, which the browser draws, and buttons that take no room until they are hovered.
+		// Left out: a native list's options, which the browser draws, and buttons that take no room until they
+		// are hovered.
 		mark := fmt.Sprintf(`function () { this.setAttribute('data-ax', %d); 
 			return this.localName !== 'option' && (this.localName === 'input' || this.offsetWidth > 1) }`, node.BackendDOMNodeID)
-		send("Runtime.callFunctionOn", map[string]any{"objectId": resolved.Object.ObjectID, "functionDeclaration": mark}, &marked)
+		call := map[string]any{"objectId": resolved.Object.ObjectID, "functionDeclaration": mark}
+		send("Runtime.callFunctionOn", call, &marked)
 		if !marked.Result.Value {
 			continue
 		}
-		found, err := tab.Find(t.Context(), browser.Query{Target: fmt.Sprintf(`[data-ax="%d"]`, node.BackendDOMNodeID)}, 0, 1)
+		query := browser.Query{Target: fmt.Sprintf(`[data-ax="%d"]`, node.BackendDOMNodeID)}
+		found, err := tab.Find(t.Context(), query, 0, 1)
 		if err != nil {
 			t.Fatal(err)
 		}

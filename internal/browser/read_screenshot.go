@@ -217,7 +217,8 @@ func (t *Tab) Export(ctx context.Context, format string) (content []byte, err er
 		}
 		if format == "pdf" {
 			var reply struct{ Data []byte }
-			err := t.session.Send(ctx, "Page.printToPDF", engine.Params{"printBackground": true, "preferCSSPageSize": true}, &reply)
+			params := engine.Params{"printBackground": true, "preferCSSPageSize": true}
+			err := t.session.Send(ctx, "Page.printToPDF", params, &reply)
 			content = reply.Data
 			return err
 		}

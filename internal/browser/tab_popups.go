@@ -12,8 +12,11 @@ import (
 	"qz/internal/words"
 )
 
-// popupConnectTimeout is long because a dialog stops a popup for as long as nobody answers it.
-const popupConnectTimeout = 10 * time.Minute
+const (
+	popupSessionTimeout = 10 * time.Second
+	// popupPrepareTimeout is long because a dialog stops a popup for as long as nobody answers it.
+	popupPrepareTimeout = 10 * time.Minute
+)
 
 // popupOpened registers the popup at once, so that none of its events is missed. The rest is done on another goroutine,
 // because the session may have to wait for an id.
@@ -26,12 +29,15 @@ func (t *Tab) popupOpened(opened *engine.Page) {
 	t.profile.popupsAdopted = adopted
 	t.profile.mu.Unlock()
 	go func() {
+		ctx := context.Background()
+		// Its navigations are checked before any call can reach it, even one that only answers its dialog.
+		err := wait.Detached(ctx, popupSessionTimeout, popup.openSession)
 		<-earlier // Popups are numbered in the order in which they opened.
 		isAdopted := t.adopt(popup)
 		close(adopted)
-		if !isAdopted || wait.Detached(context.Background(), popupConnectTimeout, popup.connectPopup) != nil {
+		if err != nil || !isAdopted || wait.Detached(ctx, popupPrepareTimeout, popup.preparePopup) != nil {
 			popup.end(Ending{Reason: "it closed as soon as it opened"})
-			popup.discard(context.Background())
+			popup.discard(ctx)
 		}
 	}()
 }
@@ -60,11 +66,8 @@ func (t *Tab) adopt(popup *Tab) bool {
 	return err == nil
 }
 
-// connectPopup is connect for a popup, whose page is already running. An error means that it must be closed.
-func (t *Tab) connectPopup(ctx context.Context) error {
-	if err := t.openSession(ctx); err != nil {
-		return err
-	}
+// preparePopup is prepare for a popup, whose page is already running. An error means that it must be closed.
+func (t *Tab) preparePopup(ctx context.Context) error {
 	if t.isBehindOwnProxy() {
 		// Calls need not wait for prepare, which a slow navigation holds up. If it fails, they find out why themselves.
 		close(t.connected)

@@ -25,7 +25,8 @@ func (t *Tab) screenNavigations(ctx context.Context) error {
 	if t.isBehindOwnProxy() && !t.owner.Network().Paces() {
 		return nil
 	}
-	return t.session.Send(ctx, "Fetch.enable", engine.Params{"patterns": []engine.Params{{"resourceType": "Document"}}}, nil)
+	documents := engine.Params{"patterns": []engine.Params{{"resourceType": "Document"}}}
+	return t.session.Send(ctx, "Fetch.enable", documents, nil)
 }
 
 func (t *Tab) screenNavigation(request engine.RequestPaused) {
@@ -44,7 +45,9 @@ func (t *Tab) screenNavigation(request engine.RequestPaused) {
 		method, params["errorReason"] = "Fetch.failRequest", "AccessDenied"
 	}
 	// This fails only if the navigation or the tab has ended.
-	_ = wait.Detached(ctx, parseTimeout, func(ctx context.Context) error { return t.session.Send(ctx, method, params, nil) })
+	_ = wait.Detached(ctx, parseTimeout, func(ctx context.Context) error {
+		return t.session.Send(ctx, method, params, nil)
+	})
 }
 
 // awaitRateLimit returns false for a navigation that was given up while it waited. That one does not count.

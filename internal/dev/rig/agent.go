@@ -1,6 +1,7 @@
 package rig
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -28,7 +29,7 @@ type Agent struct {
 // Agent returns a headless client that leaves when the test ends.
 func (r *Rig) Agent(t testing.TB, options config.Options) *Agent {
 	options.Headless = options.Display == nil
-	options.Browser = os.Getenv("QZ_BROWSER")
+	options.Browser = cmp.Or(options.Browser, os.Getenv("QZ_BROWSER"))
 	workspace, err := filepath.EvalSymlinks(t.TempDir())
 	if err != nil {
 		t.Fatal(err)
