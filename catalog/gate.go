@@ -122,7 +122,7 @@ func (g gate) wait(ctx context.Context, held policy.Approval) error {
 	g.call.Update(Update{
 		Text:    fmt.Sprintf("waiting for the person (%s): qz approve %s", held.Action, held.ID),
 		Waiting: fault.Unanswered,
-		Action:  held.Action.String(),
+		Action:  held.String(),
 	})
 	_, err := g.awaitPerson(ctx, held.Answered(), declined)
 	return err

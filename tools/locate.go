@@ -124,11 +124,10 @@ func (a locateArgs) Check() error {
 
 // refuse names the step for which the whole call was refused.
 func (a locateArgs) refuse(at int, err error) error {
-	failure := fault.From(err)
-	if len(a.Steps) > 0 {
-		failure.Surround(fmt.Sprintf("step %d: ", at+1), " No step was run.")
+	if len(a.Steps) == 0 {
+		return fault.From(err)
 	}
-	return failure
+	return fault.From(err).Surround(fmt.Sprintf("step %d: ", at+1), " No step was run.")
 }
 
 func (s step) forBrowser() browser.Step {

@@ -44,9 +44,10 @@ func isHandle(target string) bool {
 // step failed.
 type Actions struct{}
 
-func (Actions) compile(c *compiler, entry store.Entry, args arguments) error {
+func (Actions) compile(c *compiler, entry store.Entry, args arguments) {
 	if entry.Args == nil && entry.Done > 0 {
-		return errArgumentsTooLarge(entry)
+		c.failTooLarge(entry)
+		return
 	}
 	var given []json.RawMessage
 	_ = json.Unmarshal(args.value("steps"), &given)
@@ -67,7 +68,6 @@ func (Actions) compile(c *compiler, entry store.Entry, args arguments) error {
 			c.byAction[tabAction{entry.Tab, entry.Action + at}] = c.ops[len(c.ops)-1]
 		}
 	}
-	return nil
 }
 
 // methodFor returns the name of the locator's method for an action.

@@ -15,7 +15,7 @@ import (
 // because an exact query would be a different check.
 type Check struct{}
 
-func (Check) compile(c *compiler, entry store.Entry, args arguments) error {
+func (Check) compile(c *compiler, entry store.Entry, args arguments) {
 	added := c.add(entry, "Check")
 	added.effect = Proves
 	query := slices.DeleteFunc(args.without("target within"), func(cell table.Cell) bool {
@@ -32,7 +32,7 @@ func (Check) compile(c *compiler, entry store.Entry, args arguments) error {
 		if earlier == nil {
 			c.ops = c.ops[:len(c.ops)-1]
 			c.warn("The check at step %d is left out: its handle was gone. Check by role, name or text.", entry.Step)
-			return nil
+			return
 		}
 		subject = added.locator(earlier)
 	case len(query) == 0 && !args.isSet("target"):
@@ -40,7 +40,7 @@ func (Check) compile(c *compiler, entry store.Entry, args arguments) error {
 		address := added.text("url", args.text("url"))
 		added.label = []any{"Check the URL"}
 		added.shape = fmt.Sprintf("%s.waitForURL(%s, { timeout: %s })", tabHole, address, timeout)
-		return nil
+		return
 	default:
 		subject = c.locatorAsWritten(added, entry, args, query)
 	}
@@ -49,7 +49,6 @@ func (Check) compile(c *compiler, entry store.Entry, args arguments) error {
 	}
 	options := braces(added.properties(args.without(queryArguments)))
 	added.shape = fmt.Sprintf("%s.wait(%s)", subject, strings.TrimPrefix(options, "{}"))
-	return nil
 }
 
 // locatorAsWritten writes a locator with the check's own query.

@@ -13,7 +13,7 @@ var changesPage = regexp.MustCompile(`[.\]]\s*\w*\s*[-+]?=[^=>]|\bfetch\(|` +
 // Evaluation repeats a call as the evaluate method of the page or of a locator.
 type Evaluation struct{}
 
-func (Evaluation) compile(c *compiler, entry store.Entry, args arguments) error {
+func (Evaluation) compile(c *compiler, entry store.Entry, args arguments) {
 	added := c.addMethod(entry, "Run code in the page", "evaluate", func(o *op) string {
 		if given := args.value("args"); given != nil {
 			return quote(args.text("code")) + ", " + o.literal("args", given)
@@ -25,5 +25,4 @@ func (Evaluation) compile(c *compiler, entry store.Entry, args arguments) error 
 	} else {
 		added.effect, added.result = Looks, "value"
 	}
-	return nil
 }

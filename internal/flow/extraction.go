@@ -18,7 +18,7 @@ const (
 // Extraction repeats a call as page.extract, and checks that the replay reads as much as the saved run did.
 type Extraction struct{}
 
-func (Extraction) compile(c *compiler, entry store.Entry, args arguments) error {
+func (Extraction) compile(c *compiler, entry store.Entry, args arguments) {
 	// An extraction that is directly followed by another in the same tab was only a trial.
 	if last := len(c.ops) - 1; last >= 0 && c.ops[last].result == "extracted" && c.ops[last].tab == c.tabs[entry.Tab] {
 		c.ops = c.ops[:last]
@@ -40,7 +40,6 @@ func (Extraction) compile(c *compiler, entry store.Entry, args arguments) error 
 	properties = append(properties, added.properties(args.without("rows next"))...)
 	added.label, added.shape = label, fmt.Sprintf("%s.extract(%s)", tabHole, braces(properties))
 	added.after = checksAfter(entry.Facts.Extraction, args)
-	return nil
 }
 
 func rowsCode(added *op, rows *store.Element, args arguments) string {

@@ -54,8 +54,9 @@ func Compile(source Source) (*Flow, error) {
 		tabs:     map[string]*tab{},
 		byAction: map[tabAction]*op{},
 	}
-	if err := c.readJournal(); err != nil {
-		return nil, err
+	c.readJournal()
+	if c.err != nil {
+		return nil, c.err
 	}
 	ops := c.kept()
 	if len(ops) == 0 {

@@ -18,6 +18,8 @@ type compiler struct {
 	ops      []*op
 	secrets  []string
 	warnings []string
+	// err is the first reason why the journal cannot be compiled.
+	err error
 	// byAction holds the op of each action, so that a popup can be traced to the action that opened it.
 	byAction map[tabAction]*op
 }
@@ -28,25 +30,27 @@ type tabAction struct {
 	number int
 }
 
+func (c *compiler) fail(err error) {
+	if c.err == nil {
+		c.err = err
+	}
+}
+
 func (c *compiler) warn(format string, args ...any) {
 	if text := fmt.Sprintf(format, args...); !slices.Contains(c.warnings, text) {
 		c.warnings = append(c.warnings, text)
 	}
 }
 
-func (c *compiler) readJournal() error {
+func (c *compiler) readJournal() {
 	seen := map[int]bool{}
 	for _, entry := range c.journal {
 		seen[entry.Step] = true
 		// A script's own calls are read with the script.
-		if seen[entry.Parent] {
-			continue
-		}
-		if err := c.readEntry(entry); err != nil {
-			return err
+		if !seen[entry.Parent] {
+			c.readEntry(entry)
 		}
 	}
-	return nil
 }
 
 func (c *compiler) replayOf(entry store.Entry) Replay {
@@ -56,17 +60,17 @@ func (c *compiler) replayOf(entry store.Entry) Replay {
 	return c.tools.Replay(entry)
 }
 
-func (c *compiler) readEntry(entry store.Entry) error {
+func (c *compiler) readEntry(entry store.Entry) {
 	replay := c.replayOf(entry)
 	switch replay.(type) {
 	case Actions, Script:
 		// These may have done part of their work before they failed.
 	default:
 		if entry.Code != "" {
-			return nil
+			return
 		}
 	}
-	return replay.compile(c, entry, argumentsOf(entry.Args))
+	replay.compile(c, entry, argumentsOf(entry.Args))
 }
 
 // add appends an op for an entry. The caller gives it a shape.

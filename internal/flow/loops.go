@@ -104,8 +104,8 @@ func varies(values []string) bool { return len(slices.Compact(slices.Clone(value
 // fit reports whether a leaf's values are the column's values, each with the same text before and after it.
 func (c column) fit(first *leaf, values []string) (before, after string, fits bool) {
 	before, after, fits = strings.Cut(values[0], c.values[0])
-	if (!varies(values) && (first.key == "row" || before+after != "")) || c.values[0] == "" {
-		return "", "", slices.Equal(values, c.values) && first.key != "name"
+	if (!varies(values) && (first.argument == "row" || before+after != "")) || c.values[0] == "" {
+		return "", "", slices.Equal(values, c.values) && first.argument != "name"
 	}
 	for turn, value := range values {
 		fits = fits && value == before+c.values[turn]+after
@@ -188,7 +188,7 @@ func (s stretch) suitsFixedLoop(params *parameters) bool {
 			holdsIt := func(value string) bool { return strings.Contains(value, each.literal) }
 			return !each.owner.looped && slices.ContainsFunc(values, holdsIt)
 		}
-		isFormField := first.key == "name" && s.size == 1
+		isFormField := first.argument == "name" && s.size == 1
 		needsOwnStep := first.number || slices.Contains(values, hidden) || slices.ContainsFunc(params.bindings, isBound)
 		if varies(values) && (isFormField || needsOwnStep) {
 			suits = false
@@ -265,7 +265,7 @@ func (s stretch) loop(over []*parameter, names namer) block {
 		variable, own, items := names.name("rows"), namer{}, make([]string, s.turns)
 		var parts []string
 		for _, each := range fixed {
-			parts = append(parts, own.name(variableName(each.key)))
+			parts = append(parts, own.name(variableName(each.argument)))
 			each.become(parts[len(parts)-1])
 		}
 		for turn, row := range rows {

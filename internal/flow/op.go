@@ -31,9 +31,9 @@ type tab struct {
 
 // leaf is a text or a number in an op. A parameter or a loop's variable may replace it.
 type leaf struct {
-	// key is the name of the argument that had this value.
-	key, text string
-	number    bool
+	// argument is the name of the argument that had this value.
+	argument, text string
+	number         bool
 	// template is the leaf as the content of a template literal. It is set once a variable replaces some of the text.
 	template string
 	// base, if set, is the expression for the site to which this URL is relative.
@@ -108,29 +108,29 @@ func propertyName(name string) string {
 }
 
 // text adds a leaf, and returns its hole. Holes must go into the shape in the order in which they are made.
-func (o *op) text(key, text string) string {
-	o.leaves = append(o.leaves, &leaf{key: key, text: text})
+func (o *op) text(argument, text string) string {
+	o.leaves = append(o.leaves, &leaf{argument: argument, text: text})
 	return hole
 }
 
 // literal writes JSON as JavaScript.
-func (o *op) literal(key string, value table.Value) string {
+func (o *op) literal(argument string, value table.Value) string {
 	var members table.Row
 	var items []json.RawMessage
 	switch {
-	case value.IsText() && fixedArguments[key]:
+	case value.IsText() && fixedArguments[argument]:
 		return quote(value.String())
 	case value.IsText():
-		return o.text(key, value.String())
-	case value.IsNumber() && !fixedArguments[key]:
-		o.leaves = append(o.leaves, &leaf{key: key, text: string(value), number: true})
+		return o.text(argument, value.String())
+	case value.IsNumber() && !fixedArguments[argument]:
+		o.leaves = append(o.leaves, &leaf{argument: argument, text: string(value), number: true})
 		return hole
 	case bytes.HasPrefix(value, []byte("{")) && members.UnmarshalJSON(value) == nil:
 		return braces(o.properties(members))
 	case json.Unmarshal(value, &items) == nil && items != nil:
 		parts := make([]string, len(items))
 		for at, item := range items {
-			parts[at] = o.literal(key, table.Value(item))
+			parts[at] = o.literal(argument, table.Value(item))
 		}
 		return "[" + strings.Join(parts, ", ") + "]"
 	}
@@ -205,9 +205,9 @@ func (o *op) locator(query *durable.Query) string {
 func (o *op) describe(leaves []*leaf, otherwise string) {
 	var name, row *leaf
 	for _, each := range leaves {
-		if each.key == "row" {
+		if each.argument == "row" {
 			row = each
-		} else if name == nil && (each.key == "name" || each.key == "text" || each.key == "pattern") {
+		} else if name == nil && (each.argument == "name" || each.argument == "text" || each.argument == "pattern") {
 			name = each
 		}
 	}

@@ -189,7 +189,7 @@ func (b *binding) isShort() bool { return words.Len(b.literal) < shortestPart }
 
 func (p *parameters) findFields(ops []*op) {
 	for _, each := range p.bindings {
-		isItsValue := func(given *leaf) bool { return given.key == "value" && given.text == each.literal }
+		isItsValue := func(given *leaf) bool { return given.argument == "value" && given.text == each.literal }
 		each.hasField = each.isShort() && slices.ContainsFunc(ops, func(one *op) bool {
 			return each.isNamedLike(one.subject) && slices.ContainsFunc(one.leaves, isItsValue)
 		})
@@ -300,19 +300,19 @@ func (p *parameters) substitute(one *op) {
 	p.inCheck = one.effect == Proves && one.result == ""
 	defer func() { p.inCheck = false }()
 	isValue := func(text string) bool {
-		return slices.ContainsFunc(one.leaves, func(each *leaf) bool { return each.key == "value" && each.text == text })
+		return slices.ContainsFunc(one.leaves, func(each *leaf) bool { return each.argument == "value" && each.text == text })
 	}
 	isUnusedNumber := func(known *parameter) bool { return known.Type == "number" && !known.used }
 	for _, each := range one.leaves {
 		// A field's name may equal the value put into it, and a count may equal a typed number, only by chance.
-		isFieldName := each.key == "name" && isValue(each.text)
-		isCount := each.number && each.key != "args" && one.script == "" && !slices.ContainsFunc(p.all, isUnusedNumber)
+		isFieldName := each.argument == "name" && isValue(each.text)
+		isCount := each.number && each.argument != "args" && one.script == "" && !slices.ContainsFunc(p.all, isUnusedNumber)
 		if each.template != "" || isFieldName || isCount {
 			continue
 		}
-		if found := p.whole(each.text, cmp.Or(one.subject, each.key)); found != nil {
+		if found := p.whole(each.text, cmp.Or(one.subject, each.argument)); found != nil {
 			each.become(found.expression)
-		} else if !each.number && each.key != "pattern" {
+		} else if !each.number && each.argument != "pattern" {
 			p.takeSite(each)
 			each.template = p.within(each.text, inTemplate)
 		}
@@ -427,7 +427,7 @@ func (p *parameters) checkUsed(ops []*op) error {
 		var values []string
 		for _, each := range ops {
 			for _, found := range each.leaves {
-				if text := words.Quote(found.text); found.key != "name" && found.text != "" && !slices.Contains(values, text) {
+				if text := words.Quote(found.text); found.argument != "name" && found.text != "" && !slices.Contains(values, text) {
 					values = append(values, text)
 				}
 			}

@@ -13,7 +13,7 @@ import (
 // Replay says how a flow repeats one call. Each tool declares one of this package's types: Omit or Call for most
 // tools, or the type for a construct of the script SDK. The compiler knows no tool by its name.
 type Replay interface {
-	compile(c *compiler, entry store.Entry, args arguments) error
+	compile(c *compiler, entry store.Entry, args arguments)
 }
 
 // Effect says what a step is for, which decides whether the flow keeps it.
@@ -40,11 +40,10 @@ type Omit struct {
 	Why string
 }
 
-func (o Omit) compile(c *compiler, entry store.Entry, _ arguments) error {
+func (o Omit) compile(c *compiler, entry store.Entry, _ arguments) {
 	if o.Why != "" {
 		c.warn("Step %d is left out: %s", entry.Step, o.Why)
 	}
-	return nil
 }
 
 // Call repeats a call through qz.call, with the same arguments.
@@ -58,27 +57,27 @@ type Call struct {
 	Reads bool
 }
 
-func (call Call) compile(c *compiler, entry store.Entry, args arguments) error {
+func (call Call) compile(c *compiler, entry store.Entry, args arguments) {
 	if entry.Args == nil {
-		return errArgumentsTooLarge(entry)
+		c.failTooLarge(entry)
+		return
 	}
 	added := c.addCall(entry, args, call.Label)
 	added.effect, added.result = call.Effect, call.Result
-	return nil
 }
 
-func errArgumentsTooLarge(entry store.Entry) error {
-	return fault.New(fault.LimitExceeded, "the arguments of step %d were too large for the journal.", entry.Step).
-		Advise("Give code, or a later since.")
+func (c *compiler) failTooLarge(entry store.Entry) {
+	c.fail(fault.New(fault.LimitExceeded, "the arguments of step %d were too large for the journal.", entry.Step).
+		Advise("Give code, or a later since."))
 }
 
 // Undeclared is the Replay of a tool that may act and declares none. It is a Call that acts, with a warning.
 type Undeclared struct{ Label string }
 
-func (u Undeclared) compile(c *compiler, entry store.Entry, args arguments) error {
+func (u Undeclared) compile(c *compiler, entry store.Entry, args arguments) {
 	c.warn("Step %d calls %s again with the same arguments, as that tool does not say how it replays.",
 		entry.Step, entry.Tool)
-	return Call{Label: u.Label, Effect: Acts}.compile(c, entry, args)
+	Call{Label: u.Label, Effect: Acts}.compile(c, entry, args)
 }
 
 // Method repeats a call as a method of the SDK's page or, if the call had a target, of its locator.
@@ -92,11 +91,10 @@ type Method struct {
 	Result string
 }
 
-func (m Method) compile(c *compiler, entry store.Entry, args arguments) error {
+func (m Method) compile(c *compiler, entry store.Entry, args arguments) {
 	options := func(o *op) string { return braces(o.properties(args.without("target"))) }
 	added := c.addMethod(entry, m.Label, m.Name, options)
 	added.effect, added.result = m.Effect, m.Result
-	return nil
 }
 
 // addCall adds a step that uses qz.call.

@@ -19,30 +19,28 @@ type Script struct {
 	Code string
 }
 
-func (s Script) compile(c *compiler, entry store.Entry, args arguments) error {
+func (s Script) compile(c *compiler, entry store.Entry, args arguments) {
 	calls := slices.DeleteFunc(slices.Clone(c.journal), func(call store.Entry) bool { return call.Parent != entry.Step })
 	reads := computes.MatchString(s.Code) || slices.ContainsFunc(calls, c.reads)
 	// A script that names handles was written for one page, and has made its choices already.
 	if reads && entry.Code == "" && s.Code != "" && !handleInCode.Match(entry.Args) {
 		c.keepScript(entry, s.Code, args, calls)
-		return nil
+		return
 	}
 	if entry.Args == nil && entry.Code == "" {
-		return fault.New(fault.LimitExceeded, "the script at step %d was too large for the journal.", entry.Step).
-			Advise("Give code, or a later since.")
+		c.fail(fault.New(fault.LimitExceeded, "the script at step %d was too large for the journal.", entry.Step).
+			Advise("Give code, or a later since."))
+		return
 	}
 	before := len(c.ops)
 	for _, call := range calls {
-		if err := c.readEntry(call); err != nil {
-			return err
-		}
+		c.readEntry(call)
 	}
 	// An extraction may have replaced the op before the script.
 	added := c.ops[min(before, len(c.ops)):]
 	if reads && slices.ContainsFunc(added, func(one *op) bool { return one.effect == Acts }) {
 		c.warn("Of the script at step %d, only the actions that it took are kept, not how it chose them.", entry.Step)
 	}
-	return nil
 }
 
 // reads reports whether a call's value can decide what its script does next.

@@ -19,14 +19,14 @@ type Navigation struct {
 	Alias string
 }
 
-func (n Navigation) compile(c *compiler, entry store.Entry, _ arguments) error {
+func (n Navigation) compile(c *compiler, entry store.Entry, _ arguments) {
 	if entry.Tab == "" {
-		return nil
+		return
 	}
 	if entry.Facts.Download {
 		entry.Tab = ""
 		c.addCall(entry, arguments(rowOf("url", n.URL)), "Download "+placeOf(n.URL)).effect = Proves
-		return nil
+		return
 	}
 	switch n.Action {
 	case "open":
@@ -46,7 +46,6 @@ func (n Navigation) compile(c *compiler, entry store.Entry, _ arguments) error {
 		named := c.tabOf(entry)
 		named.known = append(named.known, n.Alias)
 	}
-	return nil
 }
 
 // tabOf returns an entry's tab. If no step has opened that tab, it adds a step that does.

@@ -32,7 +32,7 @@ func (c *compiler) warnOfCoincidences(ops []*op) {
 			for _, given := range one.leaves {
 				for range use.FindAllString(given.template, -1) {
 					places = append(places, one.words())
-					if given.key == "value" && one.effect == Acts {
+					if given.argument == "value" && one.effect == Acts {
 						fields++
 					}
 				}

@@ -251,8 +251,8 @@ func placed(failure *fault.Error, stage string) *fault.Error {
 		place = words.Join(", ", place, "step "+words.Quote(stage))
 	}
 	failure.Message, failure.Hint = words.Clip(failure.Message, 1000), words.Clip(failure.Hint, 1000)
-	if place != "" {
-		failure.Surround(place+": ", "")
+	if place == "" {
+		return failure
 	}
-	return failure
+	return failure.Surround(place+": ", "")
 }

@@ -5,25 +5,25 @@ const page = qz.tab("fill-form");
 
 /**
  * Returns a query for the field that a label names. The label may also be "ROW / NAME", or just a row.
- * @param {string} key @returns {Promise<Qz.Query>}
+ * @param {string} label @returns {Promise<Qz.Query>}
  */
-async function queryFor(key) {
-  const [, row, name] = /^(.+) \/ (.+)$/.exec(key) ?? [];
-  const readings = [{ name: key }, row ? { row, name } : { row: key }];
+async function queryFor(label) {
+  const [, row, name] = /^(.+) \/ (.+)$/.exec(label) ?? [];
+  const readings = [{ name: label }, row ? { row, name } : { row: label }];
   for (const query of readings) {
     if ((await page.find({ ...query, exact: true })).some(({ role }) => FIELDS.test(role)))
       return { ...query, exact: true };
   }
   // Letter case may differ, but "Name" must not stand for "Company name".
   const query = readings[row ? 1 : 0];
-  const alike = (await page.find(query)).find((match) => match.name.toLowerCase() === (name ?? key).toLowerCase());
+  const alike = (await page.find(query)).find((match) => match.name.toLowerCase() === (name ?? label).toLowerCase());
   // The action then waits for the field, or lists the nearest ones.
   return { ...query, ...(alike && { name: alike.name }), exact: true };
 }
 
-/** @param {string} key @param {any} value */
-async function set(key, value) {
-  const field = page.locator(await queryFor(key));
+/** @param {string} label @param {any} value */
+async function set(label, value) {
+  const field = page.locator(await queryFor(label));
   if (typeof value === "boolean") return value ? field.check() : field.uncheck();
   const { role } = await field.inspect();
   if (role === "group" && (await field.locator({ role: "radio" }).count()))
@@ -31,22 +31,22 @@ async function set(key, value) {
   return CHOICES.test(role) || Array.isArray(value) ? field.select(value) : field.fill(value);
 }
 
-/** @param {string} key */
-async function stateOf(key) {
-  const [match] = await page.find(await queryFor(key));
+/** @param {string} label */
+async function stateOf(label) {
+  const [match] = await page.find(await queryFor(label));
   return match ? match.value + match.states.filter((state) => /checked$/.test(state)) : null;
 }
 
 await qz.step("Open the form", () => qz.openTab({ url: args.url, tabAlias: page.tabRef }));
 const filled = new Map();
-for (const [key, value] of Object.entries(args.fields)) {
-  filled.set(key, await qz.step(`Fill ${key}`, () => set(key, value).then(() => stateOf(key))));
+for (const [label, value] of Object.entries(args.fields)) {
+  filled.set(label, await qz.step(`Fill ${label}`, () => set(label, value).then(() => stateOf(label))));
 }
 await qz.step("Look the form over", async () => {
-  for (const [key, before] of filled) {
-    const now = before ? await stateOf(key) : null;
+  for (const [label, before] of filled) {
+    const now = before ? await stateOf(label) : null;
     if (now !== null && now !== before)
-      throw new Error(`a later field changed ${key} from ${before} to ${now || "nothing"}`);
+      throw new Error(`a later field changed ${label} from ${before} to ${now || "nothing"}`);
   }
 });
 if (args.submit) {
