@@ -1,4 +1,4 @@
-// Runs an agent's code in the page's own world, and turns whatever it gives into JSON.
+// Runs an agent's code in the page's own world, and converts the result to JSON.
 
 /** @returns {(this: unknown, key: string, value: unknown) => unknown} */
 function replacer() {

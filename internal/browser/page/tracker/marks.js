@@ -1,4 +1,4 @@
-// Notes what the isolated world cannot see for itself: click listeners and new shadow roots.
+// Records what the inspector cannot see from its isolated world: click listeners and new shadow roots.
 
 import { apply, emit, wrapMethod, wrapSetter } from "./wrap.js";
 
@@ -44,7 +44,11 @@ export function trackMarks() {
   });
 }
 
-/** Nodes cannot cross worlds in a message, but they can be an event's target. @param {string} type */
+/**
+ * Tells the inspector which elements have gained a click listener, by dispatching an event on each. A message cannot
+ * carry a node between worlds, but a node can be an event's target.
+ * @param {string} type
+ */
 export function announceListeners(type) {
   unannounced = unannounced.filter((ref) => {
     const element = ref.deref();
@@ -53,7 +57,10 @@ export function announceListeners(type) {
   });
 }
 
-/** `closed` changes whenever the document may hold a closed root that it did not hold before. */
+/**
+ * Counts the shadow roots. `closed` changes whenever the document may contain a closed root that it did not contain
+ * before.
+ */
 export function shadowCensus() {
   closedHosts = closedHosts.filter((ref) => ref.deref());
   const connected = closedHosts.filter((ref) => ref.deref()?.isConnected).length;

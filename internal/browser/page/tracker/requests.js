@@ -1,18 +1,21 @@
-// Follows causes through requests, sockets, workers and storage.
+// Tracks the requests, socket and worker messages, and storage transactions that an action causes.
 
 import { beginRequest, beginSequel, drop, finish, resume } from "./causes.js";
 import { apply, listen, wrapClass, wrapMethod } from "./wrap.js";
 
 /** @typedef {import("./causes.js").Job} Job */
 
-// A message need not be answered, so a reply is awaited only briefly.
+// A message may never get a reply, so the wait for one is short.
 const SOCKET_REPLY_MS = 600;
 const WORKER_REPLY_MS = 1000;
 const nativeThen = Promise.prototype.then;
 
 /**
- * The page gets a derived promise: a handler on the original would hide an unhandled rejection.
- * @param {any} owner @param {string} name @param {(self: any, args: any[]) => Job | null} beginJob
+ * Tracks a method that returns a promise. The page gets a derived promise, because the tracker's handler on the
+ * original would hide an unhandled rejection.
+ * @param {any} owner
+ * @param {string} name
+ * @param {(self: any, args: any[]) => Job | null} beginJob
  */
 function wrapPromise(owner, name, beginJob) {
   wrapMethod(owner, name, (native, self, args) => {
@@ -75,8 +78,8 @@ function trackXHR() {
   });
 }
 
-/** @param {string} className @param {string} sender @param {number} patience */
-function trackReplies(className, sender, patience) {
+/** @param {string} className @param {string} sender @param {number} timeout */
+function trackReplies(className, sender, timeout) {
   /** @type {WeakMap<EventTarget, Job | null>} */
   const awaited = new WeakMap();
   wrapClass(className, (peer) =>
@@ -87,7 +90,7 @@ function trackReplies(className, sender, patience) {
   );
   wrapMethod(/** @type {any} */ (window)[className]?.prototype, sender, (native, peer, args) => {
     const result = apply(native, peer, args);
-    const job = beginRequest(`a ${className} reply`, patience);
+    const job = beginRequest(`a ${className} reply`, timeout);
     if (job) {
       drop(awaited.get(peer));
       awaited.set(peer, job);
@@ -96,7 +99,7 @@ function trackReplies(className, sender, patience) {
   });
 }
 
-/** A stream that an action opened is followed for as long as it keeps coming. */
+/** Tracks an event stream that an action opened, for as long as its messages keep arriving. */
 function trackEventSources() {
   wrapClass("EventSource", (source) => {
     let job = beginRequest("an event stream", WORKER_REPLY_MS);

@@ -1,4 +1,4 @@
-// Follows causes through timers, animation frames and the message ports that frameworks schedule with.
+// Tracks the timers and animation frames that an action causes, and the messages with which frameworks schedule work.
 
 import { beginTimer, drop, finish, inputWatchers } from "./causes.js";
 import { apply, listen, wrapClass, wrapMethod } from "./wrap.js";
@@ -8,8 +8,10 @@ import { apply, listen, wrapClass, wrapMethod } from "./wrap.js";
 const FRAME_MS = 16;
 
 /**
- * @param {Map<number, Job | null>} scheduled Jobs by the id that cancels them.
- * @param {string} name @param {(args: any[]) => number} delayOf @param {boolean} repeats
+ * @param {Map<number, Job | null>} scheduled The jobs, by the id with which the page can cancel them.
+ * @param {string} name
+ * @param {(args: any[]) => number} delayOf
+ * @param {boolean} repeats
  */
 function wrapScheduler(scheduled, name, delayOf, repeats) {
   wrapMethod(window, name, (native, self, args) => {
@@ -21,7 +23,7 @@ function wrapScheduler(scheduled, name, delayOf, repeats) {
       const job = scheduled.get(id);
       scheduled.delete(id);
       finish(job);
-      // Before the callback, which may cancel it.
+      // Register the next repeat before running the callback, which may cancel it.
       if (repeats && job) scheduled.set(id, beginTimer(delay, true));
       return apply(callback, this, given);
     }
@@ -43,7 +45,10 @@ function wrapCanceller(scheduled, name) {
 }
 
 function trackPorts() {
-  /** @type {WeakMap<MessagePort, (Job | null)[]>} Messages on their way, by the port that sent them. */
+  /**
+   * The jobs of undelivered messages, by the port that sent them.
+   * @type {WeakMap<MessagePort, (Job | null)[]>}
+   */
   const inFlight = new WeakMap();
   /** @type {(Job | null)[]} */
   let latest = [];
@@ -55,16 +60,21 @@ function trackPorts() {
       /** @type {(Job | null)[]} */
       const queue = [];
       inFlight.set(from, queue);
-      listen(to, "message", () => queue.length && finish(queue.shift()));
+      listen(to, "message", () => {
+        if (queue.length) finish(queue.shift());
+      });
     }
   });
   wrapMethod(MessagePort.prototype, "postMessage", (native, self, args) => {
     const queue = inFlight.get(self);
-    // A long queue means that the other port was handed to a worker and is never heard here.
-    if (queue && queue.length < 16) (latest = queue).push(beginTimer(0, false));
+    // A long queue means that the other port was transferred to a worker, so its messages never arrive here.
+    if (queue && queue.length < 16) {
+      latest = queue;
+      queue.push(beginTimer(0, false));
+    }
     return apply(native, self, args);
   });
-  // React posts no second message while one is on its way: that one then does the input's work too.
+  // React posts no second message while one is undelivered, so that message also does the work that the input causes.
   inputWatchers.add(() => {
     if (latest[0] === null) latest[0] = beginTimer(0, false);
   });

@@ -1,4 +1,5 @@
-// Wrappers are proxies, so that a wrapped built-in keeps its name, length and native look.
+// Wraps the browser's built-ins. Each wrapper is a proxy, so the built-in keeps its name and length and still looks
+// native.
 
 export const { apply, construct } = Reflect;
 const nativeListen = EventTarget.prototype.addEventListener;
@@ -21,8 +22,9 @@ export function wrapSetter(owner, name, trap) {
 }
 
 /**
- * Shows each new instance to `created` before the page can add a listener to it.
- * @param {string} name @param {(instance: any) => void} created
+ * Wraps a global class so that `created` is called with each new instance, before the page can add a listener to it.
+ * @param {string} name
+ * @param {(instance: any) => void} created
  */
 export function wrapClass(name, created) {
   const globals = /** @type {any} */ (window);

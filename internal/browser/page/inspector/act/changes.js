@@ -1,4 +1,4 @@
-// What an action changed: the lines of the tree that came, went or differ.
+// Works out what an action changed: which lines of the tree were added, removed or altered.
 
 import { clip, tidy } from "../base/strings.js";
 import { holdsAny } from "../dom/flat-tree.js";
@@ -15,15 +15,16 @@ import { verdictOn } from "./fields.js";
  */
 
 const TOUCHED_ROWS = 60;
-const GONE_CHARS = 100;
+const REMOVED_LINE_CHARS = 100;
 const REORDERED_LINES = 8;
 
 /**
  * @typedef {object} Baseline
  * @property {Line[]} lines
  * @property {string} title
- * @property {WeakMap<Element, Element | null>} holders Each line's parent, which a removed node forgets.
- * @property {WeakMap<Element, Set<Element>>} samples The children that were walked, of each long list.
+ * @property {WeakMap<Element, Element | null>} holders The parent of each line's owner. It is saved because a removed
+ *   node has no parent.
+ * @property {WeakMap<Element, Set<Element>>} samples The children that were visited in each long list.
  * @property {WeakMap<Element, number>} sizes
  */
 
@@ -50,7 +51,7 @@ export function dropBaseline() {
   baseline = null;
 }
 
-/** The same rows of a long list as before, and those that were touched since. */
+/** Builds the tree again. In a long list it visits the same rows as the baseline did, and those changed since. */
 function currentLines() {
   /** @type {Line[]} */
   const counts = [];
@@ -72,9 +73,11 @@ function currentLines() {
 }
 
 /**
- * Pairs up the lines that are still unpaired and have the same key.
- * @param {Map<Line, Line>} pairs Earlier lines by later ones.
- * @param {Line[]} before @param {Line[]} after @param {(line: Line) => string} keyOf
+ * Pairs the lines that are still unpaired and for which `keyOf` gives the same result.
+ * @param {Map<Line, Line>} pairs Maps each later line to its earlier line.
+ * @param {Line[]} before
+ * @param {Line[]} after
+ * @param {(line: Line) => string} keyOf
  */
 function pairBy(pairs, before, after, keyOf) {
   const taken = new Set(pairs.values());
@@ -85,8 +88,11 @@ function pairBy(pairs, before, after, keyOf) {
   }
 }
 
-/** A line without what its controls say. @param {Line} line */
-function skeleton(line) {
+/**
+ * Returns a line's text without the values and states of its controls.
+ * @param {Line} line
+ */
+function withoutValues(line) {
   return line.controls.reduce((text, { phrase }) => text.replace(phrase, phrase.split(/ = | \(/)[0]), line.text);
 }
 
@@ -99,34 +105,44 @@ function withoutDigits(text) {
 function pairLines(before, after) {
   /** @type {Map<Element, number>} */
   const owners = new Map();
-  const ownerOf = (/** @type {Line} */ line) => owners.get(line.owner) ?? owners.set(line.owner, owners.size).size - 1;
+  const ownerOf = (/** @type {Line} */ line) => {
+    if (!owners.has(line.owner)) owners.set(line.owner, owners.size);
+    return owners.get(line.owner);
+  };
   /** @type {Map<Line, Line>} */
   const pairs = new Map();
   pairBy(pairs, before, after, (line) => `${ownerOf(line)} ${line.text}`);
-  pairBy(pairs, before, after, (line) => `${ownerOf(line)} ${skeleton(line)}`);
+  pairBy(pairs, before, after, (line) => `${ownerOf(line)} ${withoutValues(line)}`);
   pairBy(pairs, before, after, (line) => line.text);
-  pairBy(pairs, before, after, skeleton);
+  pairBy(pairs, before, after, withoutValues);
   pairBy(pairs, before, after, (line) => String(ownerOf(line)));
   return pairs;
 }
 
-/** @param {Change} change */
+/**
+ * Returns whether the page made a change by itself, rather than because of the action.
+ * @param {Change} change
+ */
 function isBackground({ line, before }) {
   const { owner, controls } = line;
   const setsValue = (/** @type {{phrase: string}} */ { phrase }, /** @type {number} */ at) =>
     phrase !== before?.controls[at]?.phrase && / = | \(/.test(phrase);
   if ((before && controls.some(setsValue)) || wasCaused(owner) || holdsAny(owner, wasCaused)) return false;
   const onlyDigits = before !== undefined && withoutDigits(before.text) === withoutDigits(line.text);
-  const restless = (/** @type {Element} */ element) => changesByItself(element, onlyDigits);
-  if (restless(owner) || holdsAny(owner, restless)) return true;
-  // A ticker replaces its lines, so it is what holds them that was seen changing.
+  const isSelfUpdating = (/** @type {Element} */ element) => changesByItself(element, onlyDigits);
+  if (isSelfUpdating(owner) || holdsAny(owner, isSelfUpdating)) return true;
+  // A ticker replaces its lines, so the element that was seen changing is their parent.
   const holder = owner.isConnected ? owner.parentElement : baseline?.holders.get(owner);
-  return !before && Boolean(holder) && holder !== document.body && restless(holder ?? owner);
+  return !before && Boolean(holder) && holder !== document.body && isSelfUpdating(holder ?? owner);
 }
 
-/** Whether all that differs is fields which were set and read back. @param {Change} change @param {Set<unknown>} set */
+/**
+ * Returns whether a line differs only in fields that the action set and read back.
+ * @param {Change} change
+ * @param {Set<unknown>} set
+ */
 function isExpected({ line, before }, set) {
-  if (!before || skeleton(before) !== skeleton(line)) return false;
+  if (!before || withoutValues(before) !== withoutValues(line)) return false;
   return line.controls.every(
     ({ element, phrase }, at) =>
       phrase === before.controls[at]?.phrase || (set.has(element) && !/invalid/.test(phrase)),
@@ -161,7 +177,7 @@ export function changes(request) {
   }
   for (const line of before) if (!kept.has(line)) found.push({ sign: "-", line });
   const real = found.filter((change) => !isBackground(change));
-  const told = real.filter((change) => !isExpected(change, set));
+  const reported = real.filter((change) => !isExpected(change, set));
   const moved = reordered(before, after, pairs).filter((line) => !isBackground({ sign: "+", line }));
   // A form that was reset looks as it did before the call, so no line differs.
   const unchanged = after.filter((line) => pairs.get(line)?.text === line.text).flatMap((line) => line.controls);
@@ -176,12 +192,12 @@ export function changes(request) {
         : "",
     passed: passedMessages([...before, ...after].map((line) => line.text).join(" ")),
     looks: real.length ? [] : changedLooks(),
-    expected: real.length - told.length,
-    lines: told.map(({ sign, line }) => ({
+    expected: real.length - reported.length,
+    lines: reported.map(({ sign, line }) => ({
       sign,
       text:
         sign === "-"
-          ? clip(line.text.replaceAll(` [${SLOT}]`, "").replaceAll(SLOT, ""), GONE_CHARS)
+          ? clip(line.text.replaceAll(` [${SLOT}]`, "").replaceAll(SLOT, ""), REMOVED_LINE_CHARS)
           : withHandles(line),
       urgent: line.urgent || line.text.startsWith("status: "),
     })),

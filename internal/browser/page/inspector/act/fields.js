@@ -1,4 +1,4 @@
-// Setting fields and reading them back.
+// Sets fields and reads their values back.
 
 import { surfaceOf } from "../aria/controls.js";
 import { isField, roleOf } from "../aria/roles.js";
@@ -26,7 +26,7 @@ import { arm } from "../watch/settle.js";
 import { keepsValue } from "./same-value.js";
 import { asSegmentsShow } from "./segment-values.js";
 
-/** Inputs that take no typed text, and the form of their values. */
+/** The input types that accept no typed text, each with an example of its value. */
 const SET_DIRECTLY = new Map([
   ["date", "2026-03-09"],
   ["time", "14:30"],
@@ -51,9 +51,10 @@ function kindOf(element) {
 }
 
 /**
- * The field that an element stands for: itself, its label's control, the editor around it,
- * or the only field in it.
- * @param {Go.Target} request @returns {Go.Field}
+ * Returns the field that an element refers to: the element itself, a label's control, the editor around the element, or
+ * the only field inside it.
+ * @param {Go.Target} request
+ * @returns {Go.Field}
  */
 export function fieldFor({ ref }) {
   let element = elementFor(ref);
@@ -80,7 +81,8 @@ export function fieldFor({ ref }) {
 }
 
 /**
- * Gives false if the page keeps the focus elsewhere, where typed text would go astray.
+ * Focuses a field and places the caret. It returns false if the page keeps the focus elsewhere, in which case typed
+ * text would go to the wrong element.
  * @param {Go.FocusRequest} request
  */
 export function focus({ ref, caret }) {
@@ -96,7 +98,10 @@ export function focus({ ref, caret }) {
   return true;
 }
 
-/** The field has been filled with something that is no secret. @param {Go.Target} request */
+/**
+ * Removes a field's secret mark, after the field has been filled with an ordinary value.
+ * @param {Go.Target} request
+ */
 export function forgetSecret({ ref }) {
   markSecret(elementFor(ref), "");
 }
@@ -109,22 +114,32 @@ export function announceInput(element) {
   element.dispatchEvent(new Event("change", { bubbles: true }));
 }
 
-/** A time as people write it, in the only form that its field takes. @param {string} value */
-function onDayClock(value) {
+/**
+ * Converts a time such as "2:30 pm" to the 24-hour form, which is the only one that a time input accepts.
+ * @param {string} value
+ */
+function to24HourTime(value) {
   const [, hours, rest = ":00", half] = /^(\d\d?)(:\d\d(?::\d\d)?)?\s*(?:([ap])\.?m\.?)?$/i.exec(value) ?? [];
   if (!hours || (half ? Number(hours) > 12 : !value.includes(":"))) return value;
-  const hour = half ? (Number(hours) % 12) + (half.toLowerCase() === "p" ? 12 : 0) : Number(hours);
+  let hour = Number(hours);
+  if (half) hour = (hour % 12) + (half.toLowerCase() === "p" ? 12 : 0);
   return String(hour).padStart(2, "0") + rest;
 }
 
-/** @param {HTMLInputElement} input @param {string} value */
+/**
+ * Returns the value that the input would have after being set to `value`.
+ * @param {HTMLInputElement} input
+ * @param {string} value
+ */
 function asInputHolds(input, value) {
-  const given = input.type === "time" ? onDayClock(value.trim()) : value.trim();
+  const given = input.type === "time" ? to24HourTime(value.trim()) : value.trim();
   return Object.assign(/** @type {HTMLInputElement} */ (input.cloneNode()), { value: given }).value;
 }
 
-/** Refuses a value that the field would drop, before the old one is lost.
- * @param {Go.FieldValue} request */
+/**
+ * Refuses a value that the field would discard, before the field's old value is lost.
+ * @param {Go.FieldValue} request
+ */
 export function checkValue({ ref, value }) {
   const input = elementFor(ref);
   if (!(input instanceof HTMLInputElement) || value === "") return;
@@ -157,8 +172,13 @@ function heldValue(element) {
   return isTextControl(element) && !codeEditorOf(element) ? element.value : rawValueOf(element);
 }
 
-/** A code editor draws only the lines in view, which after filling are the last.
- * @param {Element} element @param {string} wanted @param {string} found */
+/**
+ * Returns whether a code editor shows just the end of the wanted text. Such an editor renders only the lines in view,
+ * and after filling those are the last lines.
+ * @param {Element} element
+ * @param {string} wanted
+ * @param {string} found
+ */
 function drawsOnlyPart(element, wanted, found) {
   const editor = codeEditorOf(element) ?? element.closest(".cm-editor");
   const lines = found.split("\n").filter(Boolean);
@@ -170,7 +190,10 @@ function drawsOnlyPart(element, wanted, found) {
   );
 }
 
-/** What to expect of a dropdown when it is looked at again. @param {Go.Target} request */
+/**
+ * Returns the value that a dropdown should still have when it is checked later, or null for a password or a secret.
+ * @param {Go.Target} request
+ */
 export function comparedValue({ ref }) {
   const element = elementFor(ref);
   return isPassword(element) || holdsSecret(element) ? null : heldValue(element);
@@ -211,7 +234,10 @@ export function describeFocus() {
   return element && isEditable(element) && document.hasFocus() ? describe(element) : null;
 }
 
-/** For an element that is no field, its value is its text. @param {Go.FieldValue} request */
+/**
+ * Returns whether an element has the given value. The value of an element that is not a field is its text.
+ * @param {Go.FieldValue} request
+ */
 export function hasValue({ ref, value }) {
   const element = elementFor(ref);
   const held = [isField(element) || kindOf(element) === "file" ? rawValueOf(element) : textOf(element)];

@@ -1,4 +1,4 @@
-// Whether a press or a key is about to write something, which a person may have to approve.
+// Decides whether a click or a keystroke is about to cause a write, which the person may have to approve.
 
 import { isControl, nameOf, surfaceOf } from "../aria/controls.js";
 import { isDialog, isField, roleOf } from "../aria/roles.js";
@@ -41,10 +41,10 @@ import {
   SUBMITTING,
 } from "./verbs.js";
 
-const SHOWN_FIELDS = 40;
+const MAX_SHOWN_FIELDS = 40;
 const LEVELS_AROUND = 4;
 const SEARCH_FIELD = /^(q|s|query|search\w*|keywords?|term|filter\w*)$/i;
-/** Hidden fields that differ on each load of the same form. */
+/** Matches the names of hidden fields whose values differ each time the same form loads. */
 const PER_LOAD_FIELD = /token|csrf|xsrf|nonce|viewstate|validation|captcha|timestamp/i;
 const CHOOSING_ROLES =
   /^(option|combobox|listbox|checkbox|radio|switch|tab|treeitem|slider|menuitemradio|menuitemcheckbox)$/;
@@ -53,7 +53,10 @@ const CHOOSING_ROLES =
 function allIn(holder, passes) {
   /** @type {Element[]} */
   const found = [];
-  descend(holder, (inner) => !passes(inner) || found.push(inner) > 0);
+  descend(holder, (inner) => {
+    if (passes(inner)) found.push(inner);
+    return true;
+  });
   return found;
 }
 
@@ -94,7 +97,7 @@ function isSearchField(field) {
 /** @param {Element} form @param {Element[]} typed @param {Element | undefined} button */
 function isSearch(form, typed, button) {
   const name = button ? nameOf(button) : "";
-  // A list's bulk action shares its form with the list's search.
+  // A list's bulk actions may be in the same form as its search box.
   const picksAction = (/** @type {Element} */ field) =>
     field.matches("select") && [DRASTIC, COMMITTING].some((verbs) => verbs.test(valueOf(field)));
   if (typed.some(isPassword) || SIGNING_UP.test(name.replace(/update|reset/i, "")) || fieldsIn(form).some(picksAction))
@@ -103,7 +106,8 @@ function isSearch(form, typed, button) {
   if (typed.length && typed.every(isSearchField)) return true;
   if (SEARCHING.test(["aria-label", "id", "class"].map((attribute) => form.getAttribute(attribute)).join(" ")))
     return true;
-  // A form that only builds a URL is a filter. One with neither method nor action is sent by script, and may be anything.
+  // A GET form only builds a URL, so it is a filter. A form with neither method nor action is sent by script, and may
+  // do anything.
   const method =
     button?.getAttribute("formmethod") ?? form.getAttribute("method") ?? (form.hasAttribute("action") ? "get" : "");
   return (
@@ -121,34 +125,46 @@ function isSignIn(typed, name) {
   if (SIGNING_IN.test(name)) return true;
   if (SIGNING_UP.test(name) || passwords.some((field) => field.matches("[autocomplete=new-password]"))) return false;
   if (passwords.length && typed.length > 1) return true;
-  // One step of a sign-in. A lone password may as well confirm something, so the page must say which.
+  // This may be one step of a sign-in. A single password field could also confirm some other action, so the field or
+  // the page's headings must show that it is a sign-in.
   const headings = [document.title, ...[...document.querySelectorAll("h1, h2")].map((heading) => heading.textContent)];
   const isStep = (/** @type {Element} */ field) =>
     field.matches("[autocomplete~=username], [autocomplete=one-time-code]");
   return typed.length === 1 && (isStep(typed[0]) || SIGNING_IN.test(headings.join(" ")));
 }
 
-/** @param {Element} form @param {Element | undefined} button */
+/**
+ * Returns whether a form only searches or signs in, so that submitting it is not a write.
+ * @param {Element} form
+ * @param {Element | undefined} button
+ */
 function isHarmless(form, button) {
   const typed = fieldsIn(form).filter((field) => isTextControl(field) && surfaceOf(field));
   return isSearch(form, typed, button) || isSignIn(typed, button ? nameOf(button) : "");
 }
 
 /** @param {Element} control */
-function wordsOn(control) {
+function labelWords(control) {
   return (nameOf(control) || textOf(control)).replace(/^[^\p{L}\p{N}🗑]+/u, "");
 }
 
-/** @param {Element} control @param {RegExp} verbs */
-function says(control, verbs) {
-  const [at, length] = [wordsOn(control).search(verbs), wordsOn(control).split(" ").length];
+/**
+ * Returns whether a control's label uses one of the verbs as a command.
+ * @param {Element} control
+ * @param {RegExp} verbs
+ */
+function labelHasVerb(control, verbs) {
+  const [at, length] = [labelWords(control).search(verbs), labelWords(control).split(" ").length];
   if (/^(button|menuitem)$/.test(roleOf(control)))
     return at === 0 || (at > 0 && length <= (verbs === DRASTIC ? 12 : 6));
-  // A longer text is a title or a message that happens to hold the word.
+  // A longer text is a title or a message that happens to contain the verb.
   return (at === 0 && length <= 4) || (at > 0 && length <= 2);
 }
 
-/** The fields that are typed into around an element, from the smallest box that has any. @param {Element} element */
+/**
+ * Returns the editable fields in the closest ancestor that has any. Search fields do not count.
+ * @param {Element} element
+ */
 function fieldsAround(element) {
   let outer = parentOf(element);
   for (let level = 0; outer && level < LEVELS_AROUND; level++, outer = parentOf(outer)) {
@@ -158,7 +174,10 @@ function fieldsAround(element) {
   return [];
 }
 
-/** @param {Element} control */
+/**
+ * Returns whether a control only opens, selects or filters something, or answers a cookie notice.
+ * @param {Element} control
+ */
 function onlyChooses(control) {
   const isNotice = (/** @type {Element} */ outer) =>
     !outer.matches("html, body") &&
@@ -171,41 +190,50 @@ function onlyChooses(control) {
     ) ||
     isField(control) ||
     CHOOSING_ROLES.test(roleOf(control)) ||
-    (ONLY_SHOWS.test(wordsOn(control)) &&
-      !/^(save|update|submit|send|delete|remove)\b.*\w$/i.test(wordsOn(control).replace(/save as pdf/i, ""))) ||
-    (SEARCHING.test(wordsOn(control)) &&
-      /^(remove|delete)? ?(all |the )?\S+$/i.test(wordsOn(control)) &&
+    (ONLY_SHOWS.test(labelWords(control)) &&
+      !/^(save|update|submit|send|delete|remove)\b.*\w$/i.test(labelWords(control).replace(/save as pdf/i, ""))) ||
+    (SEARCHING.test(labelWords(control)) &&
+      /^(remove|delete)? ?(all |the )?\S+$/i.test(labelWords(control)) &&
       !isSubmitter(control)) ||
-    (closest(control, isNotice) !== null && !says(control, DRASTIC) && !says(control, COMMITTING))
+    (closest(control, isNotice) !== null && !labelHasVerb(control, DRASTIC) && !labelHasVerb(control, COMMITTING))
   );
 }
 
-/** @param {Element} control */
+/**
+ * Returns whether pressing a control causes a write.
+ * @param {Element} control
+ */
 function writes(control) {
   if (onlyChooses(control)) return false;
-  if (says(control, DRASTIC)) return true;
+  if (labelHasVerb(control, DRASTIC)) return true;
   if (control.matches("a:is([data-method], [data-turbo-method]):not([data-method=get i], [data-turbo-method=get i])"))
     return true;
   if (control.matches("a[href]:not([href^='#'], [href^='javascript:'], [href=''], [role=button])")) {
     return /[?&](action|do|op|cmd)=(delete|trash|remove|approve|publish)/i.test(control.getAttribute("href") ?? "");
   }
   const [form, dialog] = [formOf(control), closest(control, isDialog)];
-  if (says(control, COMMITTING)) return true;
+  if (labelHasVerb(control, COMMITTING)) return true;
   if (
     dialog &&
-    says(control, AGREEING) &&
+    labelHasVerb(control, AGREEING) &&
     [DRASTIC, COMMITTING, /permanent|cannot be undone|are you sure/i].some((words) => words.test(textOf(dialog)))
   )
     return true;
   const closesDialog = /^dialog$/i.test(control.getAttribute("formmethod") ?? form?.getAttribute("method") ?? "");
-  const finishes = says(control, FINISHING) && roleOf(control) === "button" && fieldsAround(control).some(rawValueOf);
-  const submits = says(control, SUBMITTING) || finishes || (isSubmitter(control) && !closesDialog);
+  const finishes =
+    labelHasVerb(control, FINISHING) && roleOf(control) === "button" && fieldsAround(control).some(rawValueOf);
+  const submits = labelHasVerb(control, SUBMITTING) || finishes || (isSubmitter(control) && !closesDialog);
   return submits && !(form && isHarmless(form, control));
 }
 
-/** The button that Enter in a field presses, the form or field where it has none, or nothing.
- * @param {Element} field @param {boolean} modified @param {boolean} shifted */
-function enteredBy(field, modified, shifted) {
+/**
+ * Returns the element through which Enter in a field causes a write: the button that it presses, or the form or field
+ * if there is no button. It returns null if Enter writes nothing.
+ * @param {Element} field
+ * @param {boolean} modified
+ * @param {boolean} shifted
+ */
+function writerOnEnter(field, modified, shifted) {
   if (field.ariaExpanded === "true" && field.getAttribute("aria-activedescendant")) return null;
   const [form, isOneLine] = [formOf(field), field.matches("input, select")];
   if (form && (isOneLine || modified)) {
@@ -216,7 +244,7 @@ function enteredBy(field, modified, shifted) {
   if (!isEditable(field) || isSearchField(field) || (shifted && !isOneLine)) return null;
   const isOther = (/** @type {Element} */ other) => !holds(field, other) && isEditable(other) && surfaceOf(other);
   if (form && fieldsIn(form).some(isOther)) return null;
-  // A chat's box sends on Enter, as the button beside it does. In any other box of several lines, Enter adds one.
+  // In a chat box, Enter does the same as the send button beside it. In any other multi-line field, Enter adds a line.
   const sends = (/** @type {Element} */ button) =>
     isOneLine || modified
       ? writes(button) && !/delete|remove|trash/i.test(nameOf(button))
@@ -246,9 +274,9 @@ function describeWrite(control) {
     (field) => surfaceOf(field) && (checkedState(field) ? checkedState(field) === "checked" : valueOf(field)),
   );
   const shown = filled
-    .slice(0, SHOWN_FIELDS)
+    .slice(0, MAX_SHOWN_FIELDS)
     .map((field) => `${label(field)} = ${checkedState(field) || quoted(clip(valueOf(field), 200))}`);
-  // One dialog asks about many things in turn, and only its text says which.
+  // A page may reuse one dialog for many items, and only the dialog's text says which item it is about.
   const [row, dialog] = [rowOf(control), closest(control, isDialog)];
   const about = [
     ...(row ? ownTexts(row).filter((text) => !PASSING.test(text)) : []),
@@ -260,7 +288,7 @@ function describeWrite(control) {
         ? "submit the form"
         : `press ${isField(control) ? "Enter in " : ""}${roleAndName(control)}`,
     row: about.join(" | "),
-    shown: filled.length > SHOWN_FIELDS ? [...shown, `… ${filled.length - SHOWN_FIELDS} more`] : shown,
+    shown: filled.length > MAX_SHOWN_FIELDS ? [...shown, `… ${filled.length - MAX_SHOWN_FIELDS} more`] : shown,
     values: JSON.stringify([
       control.getAttribute("href") ?? control.getAttribute("value"),
       fields.map((field) => [checkedState(field), rawValueOf(field), "value" in field && field.value]),
@@ -270,24 +298,26 @@ function describeWrite(control) {
 
 /** @param {Element} hit */
 function controlAt(hit) {
-  // Slotted text is hit as its host, and the control is around the slot.
+  // A hit test on slotted text returns the shadow host, but the control is an ancestor of the slot.
   const slot = shadowOf(hit)?.querySelector("slot:not([name])");
   const found = closest(slot ?? hit, (outer) => isControl(outer) || outer instanceof HTMLLabelElement);
   if (found instanceof HTMLLabelElement) return found.control;
-  // Without a sign that it takes clicks, a short text still may, through a listener further up.
+  // An element with only text may be clickable with no sign of it, through a listener on an ancestor.
   return found ?? (hit.childElementCount ? null : hit);
 }
 
 /**
- * What input at a point, or a key at the focus, would do. `frame` says that it goes on into that frame.
- * @param {Go.IntentRequest} input @returns {Go.Intent}
+ * Returns what a click at a point, or a keystroke in the focused element, would do. If the result has `frame`, the
+ * input goes into that frame.
+ * @param {Go.IntentRequest} input
+ * @returns {Go.Intent}
  */
 export function intentOf({ point, key, modified = false, shifted = false }) {
   const hit = point ? elementAt(point.x, point.y) : focusedElement();
   if (!hit || isFrame(hit)) return { frame: hit && numberOf(hit) };
   const isTyped = isField(hit) || isEditable(hit) || checkedState(hit) !== "";
   let control = null;
-  if (key === "Enter" && isTyped) control = enteredBy(hit, modified, shifted);
+  if (key === "Enter" && isTyped) control = writerOnEnter(hit, modified, shifted);
   else if (point || ((key === "Enter" || key === "Space") && !isTyped && hit !== document.body)) {
     const pressed = controlAt(hit);
     control = pressed && writes(pressed) ? pressed : null;

@@ -22,14 +22,21 @@ const PRESS_SEQUENCE = [
 /** @type {{element: Element, outcome: "" | "hit" | "missed"} | null} */
 let press = null;
 
-/** Judges a press by where it begins. @param {number} x @param {number} y */
+/**
+ * Records whether the press hit its target. Only the position of the press's first event counts.
+ * @param {number} x
+ * @param {number} y
+ */
 export function judgePress(x, y) {
   if (!press || press.outcome) return;
   forgetFacts();
   press.outcome = reachesElement(press.element, elementAt(x, y)) ? "hit" : "missed";
 }
 
-/** Keeps a press that missed from the page. @param {Event} event */
+/**
+ * Stops the events of a press that missed its target from reaching the page.
+ * @param {Event} event
+ */
 function guardPress(event) {
   if (!press || !event.isTrusted || !(event instanceof MouseEvent)) return;
   judgePress(event.clientX, event.clientY);
@@ -40,8 +47,9 @@ function guardPress(event) {
 }
 
 /**
- * The last check before input is sent, since moving the pointer may have shifted the page.
- * @param {Go.ConfirmRequest} request @returns {Go.Confirmation}
+ * Checks the target once more just before input is sent, since moving the pointer may have shifted the page.
+ * @param {Go.ConfirmRequest} request
+ * @returns {Go.Confirmation}
  */
 export function confirmAim(request) {
   const obstacle = obstacleAt(request);
@@ -57,11 +65,15 @@ export function cancelPress() {
   if (press) press.outcome = "missed";
 }
 
-/** What became of the press: "hit", "missed" (and kept from the page) or "lost". @returns {Go.PressOutcome} */
+/**
+ * Stops guarding the press and returns its outcome: "hit", "missed" (the page did not get it) or "lost" (no input
+ * arrived).
+ * @returns {Go.PressOutcome}
+ */
 export function endPress() {
   const outcome = press ? press.outcome : "hit";
   press = null;
   for (const type of PRESS_SEQUENCE) removeEventListener(type, guardPress, true);
-  // The page may stop the event before the guard hears it; the tracker always does.
+  // The page may stop the event before it reaches the guard, but the tracker always receives it.
   return outcome || (askTracker("report")?.inputs === 0 ? "lost" : "hit");
 }

@@ -1,11 +1,14 @@
-// Whether a field kept what was put into it.
+// Decides whether a field kept the value that was entered.
 
 import { comparable } from "../base/strings.js";
 
 const NUMBER = /^[-+]?\d+(\.\d+)?$/;
 
-/** The numbers that a formatted text may mean, in English and in continental notation. @param {string} text */
-function readings(text) {
+/**
+ * Returns the numbers that a formatted text may mean, in English (1,234.5) and continental (1.234,5) notation.
+ * @param {string} text
+ */
+function possibleNumbers(text) {
   const bare = text.replace("−", "-").replace(/[\s'’%\p{Sc}]|[A-Z]{3}/gu, "");
   const english = /^[-+]?(\d+|\d{1,3}(,\d{2,3})*,\d{3})(\.\d+)?$/.test(bare) ? [bare.replaceAll(",", "")] : [];
   const continental = /^[-+]?(\d+|\d{1,3}(\.\d{3})+)(,\d+)?$/.test(bare)
@@ -14,7 +17,11 @@ function readings(text) {
   return [...english, ...continental];
 }
 
-/** Compares as text, since a long number does not fit a double. @param {string} number */
+/**
+ * Removes a number's plus sign and needless zeros. Numbers are compared as text, since a long one does not fit in a
+ * double.
+ * @param {string} number
+ */
 function canonicalNumber(number) {
   return number
     .replace(/^\+/, "")
@@ -32,19 +39,22 @@ function withoutSeparators(text) {
 }
 
 /**
- * A mask may add separators, change case or tidy a number; it may not lose or add anything else.
- * @param {string} wanted @param {string} found @returns {"same" | "reformatted" | "differs"}
+ * Compares the value that was entered with the one that the field has. An input mask may add separators, change case or
+ * reformat a number, but it may not lose or add anything else.
+ * @param {string} wanted
+ * @param {string} found
+ * @returns {"same" | "reformatted" | "differs"}
  */
 export function keepsValue(wanted, found) {
   if (wanted.replace(/\r\n?/g, "\n") === found) return "same";
-  // An emptied mask shows its template.
+  // An empty field with an input mask shows the mask's template.
   if (wanted === "") return /[\p{L}\p{N}]/u.test(found.replace(/^\+\d+/, "")) ? "differs" : "reformatted";
   const amount = wanted.trim();
   if (NUMBER.test(amount)) {
     const losesZero = /^0\d/.test(amount) && !found.includes("0" + amount.replace(/^0+/, "")[0]);
-    const sameAmount = readings(found).some((each) => canonicalNumber(each) === canonicalNumber(amount));
+    const sameAmount = possibleNumbers(found).some((each) => canonicalNumber(each) === canonicalNumber(amount));
     if (sameAmount && !losesZero) return "reformatted";
-    // "12.50" for 1250, "5" for -5 and "15" for 1.5 have the same digits and another meaning.
+    // The same digits can mean another number: "12.50" for 1250, "5" for -5, or "15" for 1.5.
     if (/[-.]/.test(amount) || /^\D*[\d,.]+[.,]\d{1,2}\D*$/.test(found)) return "differs";
   }
   const sought = withoutSeparators(wanted);

@@ -1,4 +1,4 @@
-// Where a secret may be typed, and how it is kept out of pictures and saved pages.
+// Decides where a secret may be typed, and keeps secrets out of screenshots and saved pages.
 
 import { roleOf } from "../aria/roles.js";
 import { holdsSecret, isTextControl, markSecret, rawValueOf } from "../aria/values.js";
@@ -11,17 +11,21 @@ import { isVisible } from "../dom/visibility.js";
 import { describe } from "../find/describe.js";
 import { elementFor } from "../find/refs.js";
 
-const WIDEST_BOX = 90;
+const MAX_CODE_BOX_WIDTH = 90;
 const HIGHLIGHT = "qz-secret";
-const INK = { color: "black", backgroundColor: "black", filter: "brightness(0)", textShadow: "none" };
-const UNSEEN = { opacity: 0, clipPath: "inset(100%)", textShadow: "none" };
+const BLACKOUT_STYLE = { color: "black", backgroundColor: "black", filter: "brightness(0)", textShadow: "none" };
+const INVISIBLE_STYLE = { opacity: 0, clipPath: "inset(100%)", textShadow: "none" };
 /** @type {KeyframeAnimationOptions} */
-const HELD = { fill: "forwards" };
+const KEEP_APPLIED = { fill: "forwards" };
 
-/** The boxes of a code that has one for each character, from this field on. @param {Element} field @param {number} length */
+/**
+ * Returns the inputs of a code that has one input for each character, if `field` is the first of them.
+ * @param {Element} field
+ * @param {number} length
+ */
 function codeBoxes(field, length) {
   const isBox = (/** @type {Element} */ box) =>
-    isTextControl(box) && (box.maxLength === 1 || boxOf(box).width < WIDEST_BOX);
+    isTextControl(box) && (box.maxLength === 1 || boxOf(box).width < MAX_CODE_BOX_WIDTH);
   const inputsIn = (/** @type {Element} */ outer) => [...outer.querySelectorAll("input")].filter(isVisible);
   const group = isBox(field) ? closest(field, (outer) => inputsIn(outer).length >= length) : null;
   const boxes = group ? inputsIn(group).filter(isBox) : [];
@@ -33,8 +37,11 @@ export function boxesHold({ refs, value }) {
   return refs.map((ref) => rawValueOf(elementFor(ref))).join("") === value;
 }
 
-/** From now on the field shows the secret's name, whatever the page makes of its value. Gives a code's boxes, if it is one.
- * @param {Go.SecretRequest} request */
+/**
+ * Marks a field as holding a secret. From then on, qz reports the secret's name as the field's value, however the page
+ * changes that value. If the field starts a code with one input for each character, it returns those inputs.
+ * @param {Go.SecretRequest} request
+ */
 export function takeSecret({ ref, name, length }) {
   const field = elementFor(ref);
   if (roleOf(field) === "searchbox" || field.ariaAutoComplete === "list" || field.closest("search, [role=search]")) {
@@ -56,7 +63,10 @@ function hasSecretAttribute(element) {
   return element.getAttributeNames().some((name) => secretsIn(element.getAttribute(name) ?? "").length > 0);
 }
 
-/** Whether the element draws a secret that is in no text node of the page's flow. @param {Element} element */
+/**
+ * Returns whether an element displays a secret other than through an ordinary text node.
+ * @param {Element} element
+ */
 function drawsSecret(element) {
   if (element instanceof HTMLInputElement && element.type === "password") return false;
   if (holdsSecret(element)) return true;
@@ -70,33 +80,39 @@ function drawsSecret(element) {
 function elementsThat(passes) {
   /** @type {Element[]} */
   const found = [];
-  descend(document.documentElement, (element) => !passes(element) || found.push(element) > 0);
+  descend(document.documentElement, (element) => {
+    if (passes(element)) found.push(element);
+    return true;
+  });
   return found;
 }
 
-/** Whether an element's text is drawn outside its own line too. @param {Element} element */
-function spillsInk(element) {
+/**
+ * Returns whether an element's text is also painted where a highlight does not cover it, as a shadow is.
+ * @param {Element} element
+ */
+function hasTextEffects(element) {
   const { textShadow, webkitTextStrokeWidth, backgroundClip } = styleOf(element);
   return textShadow !== "none" || webkitTextStrokeWidth !== "0px" || backgroundClip === "text";
 }
 
 /** @param {Element} box */
 function blackOut(box) {
-  const animation = box.animate(INK, HELD);
-  // A page's !important beats an animation.
-  if (styleOf(box).backgroundColor === "rgb(0, 0, 0)" && !spillsInk(box)) return animation;
+  const animation = box.animate(BLACKOUT_STYLE, KEEP_APPLIED);
+  // The page's !important rules override an animation. If they do so here, hide the element instead.
+  if (styleOf(box).backgroundColor === "rgb(0, 0, 0)" && !hasTextEffects(box)) return animation;
   animation.cancel();
-  return box.animate(UNSEEN, HELD);
+  return box.animate(INVISIBLE_STYLE, KEEP_APPLIED);
 }
 
 /** @type {{texts: Map<Text, string>, boxes: Map<Element, Animation>, sheet: CSSStyleSheet} | null} */
 let cover = null;
 
-/** Blacks secrets out with highlights and animations, which move with the page and change none of its nodes. */
+/** Blacks out secrets. It uses highlights and animations, which move with the page and change no DOM node. */
 export function coverSecrets() {
   uncoverSecrets();
   const focused = focusedElement();
-  // The browser's bubble on an invalid field quotes its value.
+  // The browser's validation message for an invalid field can quote the field's value.
   if (focused instanceof HTMLElement && focused.matches(":invalid") && holdsSecret(focused)) focused.blur();
   const pieces = [...secretPieces(document.documentElement)];
   const sheet = new CSSStyleSheet();
@@ -120,15 +136,16 @@ export function coverSecrets() {
   };
   for (const [node] of pieces) {
     const holder = parentOf(node);
-    if (holder && spillsInk(holder) && !cover.boxes.has(holder)) cover.boxes.set(holder, holder.animate(UNSEEN, HELD));
+    if (holder && hasTextEffects(holder) && !cover.boxes.has(holder))
+      cover.boxes.set(holder, holder.animate(INVISIBLE_STYLE, KEEP_APPLIED));
   }
 }
 
-/** Gives false if a secret has appeared since they were covered, so that the picture may show it. */
+/** Undoes coverSecrets. It returns false if a secret has appeared since then, which the screenshot may show. */
 export function uncoverSecrets() {
   const { texts, boxes, sheet } = cover ?? {};
   cover = null;
-  const held =
+  const allCovered =
     [...secretPieces(document.documentElement).keys()].every((node) => texts?.get(node) === node.data) &&
     elementsThat(drawsSecret).every((box) => boxes?.has(box));
   if (texts?.size) {
@@ -136,10 +153,10 @@ export function uncoverSecrets() {
     for (const root of allRoots()) root.adoptedStyleSheets = root.adoptedStyleSheets.filter((each) => each !== sheet);
   }
   boxes?.forEach((animation) => animation.cancel());
-  return held;
+  return allCovered;
 }
 
-/** Whether a PDF or a copy of the document could hold a secret. */
+/** Returns whether a PDF or a copy of the document could contain a secret. */
 export function hasSecretAnywhere() {
   return (
     secretsIn(location.href).length + secretPieces(document.documentElement).size > 0 ||
@@ -147,7 +164,7 @@ export function hasSecretAnywhere() {
   );
 }
 
-/** Only for masking what the person has typed through the panel. */
+/** Returns the values of the password fields. They are used only to mask what the person typed through the panel. */
 export function typedPasswords() {
   return selectAll("input[type=password]").map(rawValueOf).filter(Boolean);
 }

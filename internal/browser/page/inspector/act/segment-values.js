@@ -1,20 +1,28 @@
-// Setting a date or time field that a library draws as one spin button for each part.
+// Sets a date or time field that a library renders as one spin button for each part.
 
 import { segmentsOf, shownSegments } from "../aria/segments.js";
 import { Refusal } from "../base/refusal.js";
 import { askTracker } from "../base/tracker.js";
 import { elementFor } from "../find/refs.js";
 
-/** An ISO date is put into the field's own order; any other value is taken to be in it already.
- * @param {Element} group @param {string} value */
+/**
+ * Splits a value into one part for each segment. An ISO date is rearranged into the field's order. Any other value is
+ * assumed to be in that order already.
+ * @param {Element} group
+ * @param {string} value
+ */
 function partsFor(group, value) {
   const segments = segmentsOf(group);
   if (value === "") return segments.map(() => "");
   /** @type {string[]} */
   const given = value.match(/\d+|\p{L}+/gu) ?? [];
-  const places = segments.map(({ ariaValueMax }) => Number(ariaValueMax));
+  const maximums = segments.map(({ ariaValueMax }) => Number(ariaValueMax));
   if (/^\d{4}-\d\d-\d\d$/.test(value) && segments.length === 3) {
-    return places.map((most) => given[most > 31 ? 0 : most > 12 ? 2 : 1]);
+    const [year, month, day] = given;
+    return maximums.map((maximum) => {
+      if (maximum > 31) return year;
+      return maximum > 12 ? day : month;
+    });
   }
   if (given.length === segments.length) return given;
   const form = segments.map((part) => part.ariaLabel ?? "part").join(", ");
@@ -24,7 +32,11 @@ function partsFor(group, value) {
   );
 }
 
-/** @param {Element} group @param {string} value */
+/**
+ * Returns the field's displayed text if its segments hold `value`, and otherwise `value` itself.
+ * @param {Element} group
+ * @param {string} value
+ */
 export function asSegmentsShow(group, value) {
   if (value === "") return /\d/.test(shownSegments(group)) ? value : shownSegments(group);
   const widths = segmentsOf(group).map((part) => (part.textContent ?? "").replace(/\D/g, "").length);

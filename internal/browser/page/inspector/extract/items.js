@@ -1,4 +1,4 @@
-// Which elements an extraction's `rows` stands for.
+// Finds the elements that an extraction's `rows` argument refers to.
 
 import { isRepeated } from "../aria/rows.js";
 import { Refusal } from "../base/refusal.js";
@@ -11,12 +11,10 @@ import { elementFor, elementOrNull, tokenOf } from "../find/refs.js";
 import { cellsOfItem, partsOf } from "../read/cells.js";
 import { isTableRow, layoutOf, tableOf, TABLES } from "../read/tables.js";
 
-/**
- * @typedef {import("../read/cells.js").Field} Field
- */
+/** @typedef {import("../read/cells.js").Field} Field */
 
 const LISTS = "ul, ol, tbody, [role=list], [role=listbox], [role=feed], [role=rowgroup]";
-const DEEPEST_LIST = 5;
+const MAX_LIST_DEPTH = 5;
 const MAIN_TABLE_FACTOR = 3;
 
 /** @param {Go.Source} source */
@@ -31,7 +29,10 @@ export function countItems(source) {
   return visible.reduce((count, match) => count + (match.matches(TABLES) ? layoutOf(match).rows.size + 1 : 1), 0);
 }
 
-/** CSS that finds an element's like on the next page. @param {Go.Target} request */
+/**
+ * Returns a CSS selector that finds the corresponding element on the next page.
+ * @param {Go.Target} request
+ */
 export function selectorFor({ ref }) {
   const steps = [];
   for (let inner = /** @type {Element | null} */ (elementFor(ref)); inner; inner = inner.parentElement) {
@@ -52,13 +53,17 @@ function describeTable(table) {
   return `table ${caption ? quoted(clip(textOf(caption), 60)) + " " : ""}[${tokenOf(table)}]: ${shape}`;
 }
 
-/** Tables with the same columns are one. Of different ones, the caller must choose.
- * @param {Element[]} matches @param {boolean} unnamed The caller gave no `rows`. */
+/**
+ * Returns the rows of the matched tables. Tables with the same columns are read as one. If their columns differ, the
+ * caller must choose, unless it gave no `rows` and one table is by far the largest.
+ * @param {Element[]} matches
+ * @param {boolean} unnamed Whether the caller gave no `rows`.
+ */
 function rowsOfTables(matches, unnamed) {
   let tables = matches.filter((table) => layoutOf(table).rows.size);
   const sizeOf = (/** @type {Element} */ table) =>
     layoutOf(table).rows.size * Math.max(layoutOf(table).columns.length, 1);
-  // A grid that is drawn with a table has the same rows twice, and a table in a cell is that cell's text.
+  // Skip nested tables. A table inside a grid repeats the grid's rows, and a table in a cell is that cell's text.
   const inner = tables.filter((table) =>
     tables.some((outer) => outer !== table && layoutOf(outer).columns.length && holds(outer, table)),
   );
@@ -80,36 +85,41 @@ function rowsOfTables(matches, unnamed) {
   return { items: tables.flatMap((table) => [...layoutOf(table).rows]), notes: [] };
 }
 
-/** The items of a list, which may lie a few wrappers down. @param {Element} list @param {Field[]} fields
- * @param {number} least How many make a list. @returns {Element[]} */
-function itemsOfList(list, fields, least) {
+/**
+ * Returns the items of a list, which may be nested in a few wrappers.
+ * @param {Element} list
+ * @param {Field[]} fields
+ * @param {number} minItems The smallest number of items that counts as a list.
+ * @returns {Element[]}
+ */
+function itemsOfList(list, fields, minItems) {
   const inner = fields.filter(({ css }) => css && partsOf(list, css).length);
   const isItem = (/** @type {Element} */ child) =>
     2 * inner.filter(({ css }) => partsOf(child, css).length).length > inner.length || !inner.length;
   /** @type {Element[]} */
   let single = [];
-  for (let level = 0, outer = list; level < DEEPEST_LIST; level++) {
+  for (let level = 0, outer = list; level < MAX_LIST_DEPTH; level++) {
     const children = childElementsOf(outer).filter(
       (child) => isVisible(child) && (child.firstElementChild || textOf(child) || isRepeated(child)),
     );
     const items = children.filter(isItem);
     if (items.some((item) => item.matches("li, tr, [role=listitem], [role=row], [role=option], article")))
-      return least > 1 && items.length < 2 ? [] : items;
+      return minItems > 1 && items.length < 2 ? [] : items;
     if (items.length > 1)
-      return least > 1 && !items.every(isRepeated)
+      return minItems > 1 && !items.every(isRepeated)
         ? []
         : children.filter((child) => items.includes(child) || isRepeated(child));
     if (!items.length) break;
     if (!single.length) single = items;
     [outer] = items;
   }
-  return least > 1 ? [] : single;
+  return minItems > 1 ? [] : single;
 }
 
 /** @param {Go.Source} source @param {Field[]} fields @returns {{items: Element[], notes: string[], holds: boolean}} */
 export function itemsOf(source, fields) {
   const all = matchesOf(source);
-  // The rows of a long list are many; whether each is seen is asked only when it is read.
+  // A long list has many rows, so each row's visibility is checked only when it is read.
   const matches = all.length > 100 ? all : all.filter(isVisible);
   if (matches.length && matches.every((match) => match.matches(TABLES))) {
     return { ...rowsOfTables(matches.filter(isVisible), !source.css), holds: false };
@@ -132,8 +142,11 @@ export function itemsOf(source, fields) {
   return { items: items.filter(isDataRow), notes: [], holds: holdsItems };
 }
 
-/** What a lone match holds, if it is a list or a table's wrapper and not the only item.
- * @param {Element} match @param {Field[]} fields */
+/**
+ * Returns the items inside the only match, if that is a list or a table's wrapper rather than an item itself.
+ * @param {Element} match
+ * @param {Field[]} fields
+ */
 function innerItems(match, fields) {
   if (isTableRow(match) || match.matches("li, article, [role=listitem]")) return [];
   const tables = fields.length ? [] : partsOf(match, TABLES).filter(isVisible);

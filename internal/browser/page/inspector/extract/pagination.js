@@ -1,4 +1,4 @@
-// Signs that a list has more than was read, and the control that leads on.
+// Finds signs that a list has more items than were read, and the controls that lead to its other pages.
 
 import { isControl, nameOf } from "../aria/controls.js";
 import { isDisabled } from "../aria/values.js";
@@ -10,16 +10,19 @@ import { elementFor } from "../find/refs.js";
 import { isTableRow, layoutOf, tableOf } from "../read/tables.js";
 import { latestLook } from "./reading.js";
 
-const LEADS_ON = /^((go to )?next( page)?|(load|show) more.*|older( posts)?|[›»→])\W*$/i;
-const LEADS_BACK = /^[‹«←\s]*((go to )?prev(ious)?( page)?|newer( posts)?|[‹«←])$/i;
+const NEXT_PAGE_NAME = /^((go to )?next( page)?|(load|show) more.*|older( posts)?|[›»→])\W*$/i;
+const PREVIOUS_PAGE_NAME = /^[‹«←\s]*((go to )?prev(ious)?( page)?|newer( posts)?|[‹«←])$/i;
 const CURRENT_PAGE = "[aria-current]:not([aria-current=false]), .active, .current";
 const TEXT_AROUND_ITEMS = 300;
 
-/** Whether a pager's control says in any of the usual ways that there is no next page. @param {Element} control */
-function isSpent(control) {
+/**
+ * Returns whether a pagination control is disabled in any of the usual ways, which means that there is no such page.
+ * @param {Element} control
+ */
+function isPagerDisabled(control) {
   const marked = (/** @type {Element | null} */ element) =>
     /(^|[\s_-])(disabled|inactive)(\s|$)/i.test(element?.getAttribute("class") ?? "");
-  const isDead =
+  const isPlainText =
     control.matches("a:not([href]), span") &&
     !isControl(control) &&
     !control.closest("a[href], button") &&
@@ -29,16 +32,19 @@ function isSpent(control) {
     marked(control) ||
     marked(parentOf(control)) ||
     styleOf(control).pointerEvents === "none" ||
-    isDead
+    isPlainText
   );
 }
 
 /** @param {Go.Target} request */
 export function isLastPage({ ref }) {
-  return isSpent(elementFor(ref));
+  return isPagerDisabled(elementFor(ref));
 }
 
-/** A virtual list keeps room for the items that it has not drawn. @param {Element[]} items */
+/**
+ * Returns whether the list reserves space for items that it has not rendered, as a virtual list does.
+ * @param {Element[]} items
+ */
 function keepsRoom(items) {
   const boxes = items.map(boxOf);
   const drawn =
@@ -75,14 +81,17 @@ function pagerControl(items, relation, names) {
     (control) =>
       (control.matches(`[rel~=${relation}]`) || names.test(nameOf(control))) &&
       isVisible(control) &&
-      !isSpent(control) &&
+      !isPagerDisabled(control) &&
       !items.some((item) => item.contains(control)),
   );
 }
 
-/** The control that leads to earlier pages. Many pagers leave it live on a page that they mark as the first. */
+/**
+ * Describes the control that leads to earlier pages, or returns "". It also returns "" if page 1 is marked as current,
+ * since many sites leave the control enabled there.
+ */
 export function previousControl() {
-  const back = pagerControl(shownItems(), "prev", LEADS_BACK);
+  const back = pagerControl(shownItems(), "prev", PREVIOUS_PAGE_NAME);
   const pager = back && closest(back, (outer) => outer.querySelector(CURRENT_PAGE));
   const current = pager?.querySelector(CURRENT_PAGE);
   return back && !(current && /^(page )?1$/i.test(textOf(current))) ? mention(back) : "";
@@ -96,12 +105,12 @@ export function signsOfMore() {
   const layout = table && layoutOf(table);
   const counted = closest(items[0], (outer) => outer.ariaRowCount);
   const headerRows = counted?.querySelectorAll("thead tr, tfoot tr, [role=row]:has([role=columnheader])").length ?? 0;
-  const onward = pagerControl(items, "next", LEADS_ON);
+  const next = pagerControl(items, "next", NEXT_PAGE_NAME);
   return {
     statedRows: Number(items[0].ariaSetSize) || Number(counted?.ariaRowCount) - headerRows || 0,
     undrawnColumns: layout?.columns.length ? Math.max(0, Number(table?.ariaColCount) - layout.columns.length) || 0 : 0,
     keepsRoom: keepsRoom(items),
     footer: layout?.footer.filter(Boolean),
-    nextControl: onward && mention(onward),
+    nextControl: next && mention(next),
   };
 }

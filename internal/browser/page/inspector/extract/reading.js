@@ -1,4 +1,4 @@
-// Collects a list's items, look by look, as it is scrolled through or its pages are turned.
+// Collects a list's items in repeated reads, while the list is scrolled or its pages are turned.
 
 import { clip } from "../base/strings.js";
 import { askTracker } from "../base/tracker.js";
@@ -10,37 +10,47 @@ import { arm } from "../watch/settle.js";
 import { itemsOf, readItem } from "./items.js";
 import { isBlank, recognise, turnBetween } from "./recognise.js";
 
-/** @typedef {import("./recognise.js").Sighting} Sighting */
+/** @typedef {import("./recognise.js").ItemSnapshot} ItemSnapshot */
 
 const SAMPLE_CHARS = 1200;
-const NUMBERS = ["aria-rowindex", "aria-posinset", "data-index", "data-item-index", "data-rowindex"];
+const ROW_NUMBER_ATTRIBUTES = ["aria-rowindex", "aria-posinset", "data-index", "data-item-index", "data-rowindex"];
 
-/** @param {number} extraction */
-function newWalk(extraction) {
+/**
+ * Returns the initial state of an extraction. `seen` holds the items of the latest read.
+ * @param {number} extraction
+ */
+function newListState(extraction) {
   const scroller = document.scrollingElement ?? document.documentElement;
-  return { extraction, scroller, seen: /** @type {Sighting[]} */ ([]), rewound: false };
+  return { extraction, scroller, seen: /** @type {ItemSnapshot[]} */ ([]), rewound: false };
 }
 
-let walk = newWalk(0);
+let listState = newListState(0);
 
 export function latestLook() {
-  return walk;
+  return listState;
 }
 
-/** What scrolls the items up and down. Some lists hide their overflow and draw a bar of their own. @param {Element[]} items */
+/**
+ * Returns the element that scrolls the items vertically. Hidden overflow counts too, since some lists hide it and draw
+ * their own scrollbar.
+ * @param {Element[]} items
+ */
 function listScrollerOf(items) {
   const scrollsDown = (/** @type {Element} */ box) =>
     box !== document.documentElement &&
     box.scrollHeight > box.clientHeight + (scrolls(box) ? 1 : 100) &&
     /auto|scroll|hidden/.test(styleOf(box).overflowY) &&
-    // A body's overflow is the page's, unless the root has one too.
+    // The body's overflow applies to the page, unless the root element sets its own overflow.
     (box !== document.body || styleOf(document.documentElement).overflowY !== "visible") &&
     holds(box, items[items.length - 1]);
   return closest(parentOf(items[0]), scrollsDown) ?? document.scrollingElement ?? document.documentElement;
 }
 
-/** @param {Element} scroller */
-function windowOf(scroller) {
+/**
+ * Returns where a scroller's content starts, in viewport coordinates, and the height of its visible part.
+ * @param {Element} scroller
+ */
+function scrollAreaOf(scroller) {
   const isPage = scroller === document.scrollingElement;
   const { top, left } = isPage ? { top: 0, left: 0 } : boxOf(scroller);
   return {
@@ -50,50 +60,57 @@ function windowOf(scroller) {
   };
 }
 
-/** @param {Element[]} items @param {import("../read/cells.js").Field[]} fields @param {boolean} anew Read those far from view again too. */
-function sight(items, fields, anew) {
-  const view = windowOf(walk.scroller);
-  const known = new Map(anew ? [] : walk.seen.map((each) => [each.node, each]));
-  const sightings = items.flatMap((node) => {
+/**
+ * Reads the content and position of each visible item.
+ * @param {Element[]} items
+ * @param {import("../read/cells.js").Field[]} fields
+ * @param {boolean} rereadAll Whether to read items far from the viewport again, instead of reusing the last read.
+ */
+function snapshotItems(items, fields, rereadAll) {
+  const view = scrollAreaOf(listState.scroller);
+  const known = new Map(rereadAll ? [] : listState.seen.map((each) => [each.node, each]));
+  const snapshots = items.flatMap((node) => {
     const box = boxOf(styleOf(node).display === "contents" ? (node.firstElementChild ?? node) : node);
     const place = { node, top: box.top - view.top, left: box.left - view.left, height: box.height, index: -1 };
     const old = known.get(node);
-    const isFar = Math.abs(place.top - walk.scroller.scrollTop) > 2 * view.height + box.height;
+    const isFar = Math.abs(place.top - listState.scroller.scrollTop) > 2 * view.height + box.height;
     if (old && isFar && Math.abs(old.top - place.top) < 1 && !isBlank(old)) return [{ ...old, ...place }];
     if (!isVisible(node)) return [];
     const cells = readItem(node, fields);
-    const number = NUMBERS.map((name) => node.getAttribute(name)).find((value) => value !== null) ?? null;
+    const number = ROW_NUMBER_ATTRIBUTES.map((name) => node.getAttribute(name)).find((value) => value !== null) ?? null;
     return [{ ...place, cells, number, text: JSON.stringify(cells) }];
   });
-  // A list that reuses its nodes keeps them in no order.
-  const isPlaced = (/** @type {Element | null} */ node) =>
+  // A list that reuses its nodes positions them with CSS, so their DOM order means nothing.
+  const isPositioned = (/** @type {Element | null} */ node) =>
     node && (styleOf(node).position === "absolute" || styleOf(node).transform !== "none");
-  const placed =
+  const positioned =
     items.length > 0 &&
-    (isPlaced(items[0]) || (parentOf(items[0]) !== parentOf(items[items.length - 1]) && isPlaced(parentOf(items[0]))));
-  return placed ? sightings.sort((a, b) => a.top - b.top || a.left - b.left) : sightings;
+    (isPositioned(items[0]) ||
+      (parentOf(items[0]) !== parentOf(items[items.length - 1]) && isPositioned(parentOf(items[0]))));
+  return positioned ? snapshots.sort((a, b) => a.top - b.top || a.left - b.left) : snapshots;
 }
 
 /** @param {number} top */
 function scrollList(top) {
   arm();
   askTracker("openCause");
-  // A list in a pane or frame may load more only while that is in view itself.
-  if (walk.scroller !== document.scrollingElement)
-    walk.scroller.scrollIntoView({ block: "nearest", behavior: "instant" });
-  walk.scroller.scrollTo({ top, behavior: "instant" });
+  // A list in a pane or frame may load more only while that pane or frame is in view.
+  if (listState.scroller !== document.scrollingElement)
+    listState.scroller.scrollIntoView({ block: "nearest", behavior: "instant" });
+  listState.scroller.scrollTo({ top, behavior: "instant" });
 }
 
 /**
- * One look at the list. It gives the rows that are new or have changed, by their index in the result.
- * @param {Go.RowsRequest} request @returns {Go.Rows}
+ * Reads the list once. It returns the rows that are new or have changed, each with its index in the result.
+ * @param {Go.RowsRequest} request
+ * @returns {Go.Rows}
  */
 export function readRows({ extraction, source, fields: given, count, scroll, turned }) {
-  if (walk.extraction !== extraction) walk = newWalk(extraction);
+  if (listState.extraction !== extraction) listState = newListState(extraction);
   const fields = parseFields(given);
   const { items, notes, holds: holdsItems } = itemsOf(source, fields);
-  if (items.length) walk.scroller = listScrollerOf(items);
-  const now = sight(items, fields, turned);
+  if (items.length) listState.scroller = listScrollerOf(items);
+  const now = snapshotItems(items, fields, turned);
   /** @type {Go.Rows} */
   const reply = {
     items: now.length,
@@ -106,38 +123,42 @@ export function readRows({ extraction, source, fields: given, count, scroll, tur
   if (now.every(isBlank)) {
     return { ...reply, state: "blank", sample: now.length ? clip(sourceMarkup(now[0].node), SAMPLE_CHARS) : "" };
   }
-  if (turned && walk.seen.length) {
-    const turn = turnBetween(walk.seen, now);
+  if (turned && listState.seen.length) {
+    const turn = turnBetween(listState.seen, now);
     if (turn === "same") return { ...reply, state: "same" };
-    if (turn === "replaced") Object.assign(walk, { seen: [], rewound: false });
+    if (turn === "replaced") Object.assign(listState, { seen: [], rewound: false });
   }
-  if (!walk.seen.length) {
+  if (!listState.seen.length) {
     reply.state = "page";
-    if (scroll && !walk.rewound && walk.scroller.scrollTop > 0) {
-      walk.rewound = true;
+    if (scroll && !listState.rewound && listState.scroller.scrollTop > 0) {
+      listState.rewound = true;
       scrollList(0);
       return { ...reply, state: "rewound" };
     }
   }
-  recognise(walk.seen, now);
-  const texts = new Map(walk.seen.map(({ index, text }) => [index, text]));
+  recognise(listState.seen, now);
+  const texts = new Map(listState.seen.map(({ index, text }) => [index, text]));
   for (const each of now) {
     if (each.index < 0) each.index = count++;
-    // An item that is blanked as it leaves the view keeps what it held.
+    // An item that the page empties as it leaves the viewport keeps its earlier content.
     if (texts.get(each.index) !== each.text && !(texts.has(each.index) && isBlank(each)))
       reply.rows.push({ index: each.index, cells: each.cells });
   }
-  walk.seen = now;
+  listState.seen = now;
   return reply;
 }
 
-/** Scrolls on until the last item that is drawn leads the view, so that the next look overlaps this one. */
+/**
+ * Scrolls until the last rendered item is at the top of the view, so that the next read overlaps this one. It returns
+ * whether the list moved.
+ */
 export function advance() {
-  const { scroller, seen } = walk;
-  const [from, { height }] = [scroller.scrollTop, windowOf(scroller)];
+  const { scroller, seen } = listState;
+  const [from, { height }] = [scroller.scrollTop, scrollAreaOf(scroller)];
   if (from >= scroller.scrollHeight - height - 1) return false;
   const below = seen.filter((each) => each.top > from).sort((a, b) => a.top - b.top);
-  // An item that is blank is filled in as it comes into view; one after a gap is pinned, and not the last.
+  // Stop at a blank item below the view, since the page fills it in when it comes into view. Also stop before a gap: an
+  // item after a gap is pinned, and is not the real last item.
   const stopsAt = below.find(
     (each, at) =>
       (isBlank(each) && each.top > from + height) || !(below[at + 1]?.top - each.top - each.height < height),
@@ -149,13 +170,15 @@ export function advance() {
 let revisit = { from: 0, length: 0, end: 0, blanksFollow: false };
 
 /**
- * Shows the last row afresh, from the bottom of the page: a list may load more only as its end comes back into
- * view, or have missed it going by. Where that brings nothing, the view goes back to where the last look was.
- * @param {Go.RevisitStage} stage @returns {boolean} Whether it scrolled.
+ * Scrolls the last row out of view and back in, starting from the bottom of the page. A list may load more only when
+ * its end comes into view again, or it may have missed the end going past. If nothing more loads, the view returns to
+ * the position of the last read.
+ * @param {Go.RevisitStage} stage
+ * @returns {boolean} Whether it scrolled.
  */
 export function revisitEnd(stage) {
-  const { scroller, seen } = walk;
-  const [from, { height }] = [scroller.scrollTop, windowOf(scroller)];
+  const { scroller, seen } = listState;
+  const [from, { height }] = [scroller.scrollTop, scrollAreaOf(scroller)];
   if (stage === "leave") {
     const last = seen.findLast((each) => !isBlank(each));
     const end = last ? Math.min(from, last.top + Math.max(0, last.height - height / 2)) : from;

@@ -1,29 +1,33 @@
-// Tells the items of a list that were seen before from new ones, though the list reuses its
-// nodes, redraws them, changes their text and has rows that are equal.
+// Works out which items of a list were read before and which are new. The list may reuse its nodes, render them again,
+// change their text, and have identical rows.
 
 /**
- * @typedef {object} Sighting
+ * @typedef {object} ItemSnapshot
  * @property {Element} node
  * @property {import("../read/cells.js").Cell[]} cells
- * @property {string} text Its cells as one string.
- * @property {string | null} number The place in the list that the page itself gives it.
- * @property {number} top Within all that scrolls.
+ * @property {string} text The cells as one string.
+ * @property {string | null} number The item's position in the list, if the page states it.
+ * @property {number} top The offset from the top of the scrolled content.
  * @property {number} left
  * @property {number} height
- * @property {number} index Its row in the result, or -1 while it has none.
+ * @property {number} index The item's row in the result, or -1 while it has none.
  */
 
-/** @param {Sighting} sighting */
+/** @param {ItemSnapshot} snapshot */
 export function isBlank({ cells }) {
   return cells.every(([, value]) => !value);
 }
 
-/** @param {Sighting[]} sightings */
-function byText(sightings) {
-  return Map.groupBy(sightings, ({ text }) => text);
+/** @param {ItemSnapshot[]} snapshots */
+function byText(snapshots) {
+  return Map.groupBy(snapshots, ({ text }) => text);
 }
 
-/** Whether one is the other with a value that ticked or was filled in. @param {Sighting} old @param {Sighting} now */
+/**
+ * Returns whether `now` could be the same item as `old`, after a value was updated or filled in.
+ * @param {ItemSnapshot} old
+ * @param {ItemSnapshot} now
+ */
 function resembles(old, now) {
   const kept = old.cells.filter(([, value], at) => !value || value === now.cells[at]?.[1]);
   return (
@@ -31,34 +35,47 @@ function resembles(old, now) {
   );
 }
 
-/** How far the list has moved as a whole, by the items that are alone with their text in both looks.
- * @param {Sighting[]} before @param {Sighting[]} now */
+/**
+ * Returns how far the whole list has moved, judging by the items whose text is unique in both reads.
+ * @param {ItemSnapshot[]} before
+ * @param {ItemSnapshot[]} now
+ */
 function shiftBetween(before, now) {
   const old = byText(before);
   const anchors = [...byText(now)].filter(
     ([text, same]) => same.length === 1 && old.get(text)?.length === 1 && !isBlank(same[0]),
   );
   const shifts = anchors.map(([text, [anchor]]) => anchor.top - (old.get(text)?.[0].top ?? 0));
-  // Equal rows far apart also look like an anchor, but then their distance is the only one of its kind.
+  // Two identical rows that are far apart can also look like an anchor, but no other anchor has the same shift. So use
+  // the median, or zero if some item has not moved.
   const stayed = now.some((each) =>
     old.get(each.text)?.some((other) => !isBlank(each) && Math.abs(other.top - each.top) < 1),
   );
   return stayed || !shifts.length ? 0 : shifts.sort((a, b) => a - b)[shifts.length >> 1];
 }
 
-/** Gives the items in `now` that were in `before` their index. @param {Sighting[]} before @param {Sighting[]} now */
+/**
+ * Gives each item in `now` that was also in `before` the index that it had there.
+ * @param {ItemSnapshot[]} before
+ * @param {ItemSnapshot[]} now
+ */
 export function recognise(before, now) {
-  const free = new Set(before);
-  /** @param {(sighting: Sighting) => unknown} keyOf @param {(old: Sighting, each: Sighting) => boolean} agrees */
+  const unmatched = new Set(before);
+  /**
+   * @param {(sighting: ItemSnapshot) => unknown} keyOf
+   * @param {(old: ItemSnapshot, each: ItemSnapshot) => boolean} agrees
+   */
   const pair = (keyOf, agrees) => {
-    const candidates = Map.groupBy(free, keyOf);
+    const candidates = Map.groupBy(unmatched, keyOf);
     for (const each of now.filter(({ index }) => index < 0)) {
-      const old = candidates.get(keyOf(each))?.find((other) => free.has(other) && agrees(other, each));
-      if (old && free.delete(old)) each.index = old.index;
+      const old = candidates.get(keyOf(each))?.find((other) => unmatched.has(other) && agrees(other, each));
+      if (!old) continue;
+      unmatched.delete(old);
+      each.index = old.index;
     }
   };
   const shift = shiftBetween(before, now);
-  /** @param {Sighting} old @param {Sighting} each */
+  /** @param {ItemSnapshot} old @param {ItemSnapshot} each */
   const inPlace = (old, each) =>
     Math.abs(old.top + shift - each.top) <= Math.min(old.height, each.height) / 2 && Math.abs(old.left - each.left) < 8;
   const isNumbered =
@@ -73,13 +90,15 @@ export function recognise(before, now) {
     (old, each) => inPlace(old, each) && old.text === each.text,
   );
   pair(({ text }) => text, inPlace);
-  // A row that has moved is known by its text. Where the page numbers its rows, another number is another row.
+  // A row that has moved is matched by its text, unless the page numbers its rows. In that case a different number
+  // means a different row.
   const [old, present] = [byText(before), byText(now)];
-  const isOnly = (/** @type {Sighting} */ { text }) => old.get(text)?.length === 1 && present.get(text)?.length === 1;
+  const hasUniqueText = (/** @type {ItemSnapshot} */ { text }) =>
+    old.get(text)?.length === 1 && present.get(text)?.length === 1;
   if (!isNumbered)
     pair(
       ({ text }) => text,
-      (_, each) => isOnly(each) && !isBlank(each),
+      (_, each) => hasUniqueText(each) && !isBlank(each),
     );
   const allStay = before.every(({ node }) => node.isConnected) && now.length >= before.length;
   pair(
@@ -94,11 +113,14 @@ export function recognise(before, now) {
 }
 
 /**
- * What pressing "next" did to the list: nothing yet, more items after the same ones, or other items.
- * @param {Sighting[]} before @param {Sighting[]} now @returns {"same" | "grew" | "replaced"}
+ * Returns what pressing "next" did to the list: nothing yet ("same"), added items after the old ones ("grew"), or
+ * replaced the items ("replaced").
+ * @param {ItemSnapshot[]} before
+ * @param {ItemSnapshot[]} now
+ * @returns {"same" | "grew" | "replaced"}
  */
 export function turnBetween(before, now) {
-  const [old, present] = [before, now].map((sightings) => sightings.filter((each) => !isBlank(each)));
+  const [old, present] = [before, now].map((snapshots) => snapshots.filter((each) => !isBlank(each)));
   const texts = new Set(old.map(({ text }) => text));
   if (present.length <= old.length && present.every(({ text }) => texts.has(text))) return "same";
   const kept = old.filter(
@@ -109,7 +131,7 @@ export function turnBetween(before, now) {
   if (present.length > old.length && kept.length === old.length) return "grew";
   // A list may drop its first items as it adds more.
   const overlap = old.length - old.findLastIndex(({ text }) => text === present[0].text);
-  const slid =
+  const continues =
     overlap > 1 && overlap <= old.length && old.slice(-overlap).every(({ text }, at) => text === present[at]?.text);
-  return slid ? "grew" : "replaced";
+  return continues ? "grew" : "replaced";
 }

@@ -1,4 +1,4 @@
-// What an item's parts hold, for extraction.
+// Reads the values of an item's cells and fields, for extraction.
 
 import { iconText } from "../aria/controls.js";
 import { isField } from "../aria/roles.js";
@@ -17,7 +17,10 @@ import { hidesSubtree, isVisible, textOf } from "../dom/visibility.js";
 
 const URL_ATTRIBUTE = /^(data-)?(href|src)$|^(action|poster|cite)$/;
 
-/** An element's text or, where it has none, what its field or picture says. @param {Element} element */
+/**
+ * Returns an element's text. If it has none, the result comes from the fields, images or icon in it.
+ * @param {Element} element
+ */
 export function contentOf(element) {
   if (isField(element)) return valueOf(element);
   if (textOf(element)) return textOf(element);
@@ -26,7 +29,8 @@ export function contentOf(element) {
   descend(element, (inner) => {
     if (hidesSubtree(inner)) return false;
     const own = checkedState(inner) || (isField(inner) ? valueOf(inner) : tidy(inner.getAttribute("alt")));
-    return !own || !shown.push(own);
+    if (own) shown.push(own);
+    return !own;
   });
   return shown.join(" ") || iconText(element).slice(1, -1);
 }
@@ -35,7 +39,7 @@ export function contentOf(element) {
 function attributeOf(element, name) {
   if (name === "value" && (isTextControl(element) || element instanceof HTMLSelectElement)) return valueOf(element);
   let value = element.getAttribute(name);
-  // A picture that loads late holds a stand-in until then.
+  // A lazily loaded image has a placeholder in `src` until it loads.
   if (name === "src" && (!value || value.startsWith("data:"))) value = element.getAttribute("data-src") ?? value;
   if (value === null) return null;
   return printable((value && URL_ATTRIBUTE.test(name) && URL.parse(value, element.baseURI)?.href) || value);
@@ -66,7 +70,10 @@ export function partsOf(item, css) {
   if (!css) return [item];
   const parts = [...item.querySelectorAll(css)];
   if (allRoots().length > 1) {
-    descend(item, (inner) => Boolean(parts.push(...(shadowOf(inner)?.querySelectorAll(css) ?? [])) + 1));
+    descend(item, (inner) => {
+      parts.push(...(shadowOf(inner)?.querySelectorAll(css) ?? []));
+      return true;
+    });
   }
   return parts.length || !item.matches(css) ? parts : [item];
 }
@@ -77,14 +84,20 @@ function valueIn(item, { css, attribute }) {
   const visible = parts.find(isVisible);
   if (attribute) return parts.length ? attributeOf(visible ?? parts[0], attribute) : null;
   if (visible) return contentOf(visible);
-  // Text for screen readers is often the plainest form of a price. What is switched off is no data.
-  const spoken = parts.find(
+  // Text for screen readers is often the plainest form of a price, so it is used. Text that CSS hides with display,
+  // visibility or opacity is not data.
+  const screenReaderPart = parts.find(
     (part) => !isField(part) && part.checkVisibility({ visibilityProperty: true, opacityProperty: true }),
   );
-  return spoken ? tidy(contentTextOf(spoken)) : null;
+  return screenReaderPart ? tidy(contentTextOf(screenReaderPart)) : null;
 }
 
-/** Without fields, an item is its text and its link. @param {Element} item @param {Field[]} fields @returns {Cell[]} */
+/**
+ * Returns an item's cells. If no fields are given, the cells are the item's text and its link.
+ * @param {Element} item
+ * @param {Field[]} fields
+ * @returns {Cell[]}
+ */
 export function cellsOfItem(item, fields) {
   if (fields.length) return fields.map((field) => [field.column, valueIn(item, field)]);
   const link = valueIn(item, { column: "link", css: "a[href]", attribute: "href" });

@@ -1,4 +1,4 @@
-// The page as HTML for the reader: one flat document, through shadow roots and slots.
+// Serialises the page as HTML for the `read` tool. Shadow roots and slots are flattened into one document.
 
 import { iconText, isControl, nameOf, surfaceOf } from "../aria/controls.js";
 import { CELL_ROLES, isField, roleOf, setOf } from "../aria/roles.js";
@@ -14,7 +14,7 @@ import { formulaOf, marksAround } from "./notation.js";
 const VOID_TAGS = setOf("area base br col embed hr img input link meta source track wbr");
 const READER_ATTRIBUTES = setOf("class id role alt title colspan rowspan start lang");
 const UNREADABLE = setOf("svg canvas video audio object embed");
-const SOURCE_NOISE = setOf("script style noscript template");
+const OMITTED_SOURCE_TAGS = setOf("script style noscript template");
 
 /** @param {string} text */
 function escaped(text) {
@@ -27,12 +27,18 @@ function wrapped(tag, attributes, content) {
   return VOID_TAGS.has(tag) ? `<${opening}>` : `<${opening}>${content}</${tag}>`;
 }
 
-/** The daemon puts the frame's own markup here. @param {Element} frame */
+/**
+ * Returns a placeholder, which the daemon replaces with the frame's own markup.
+ * @param {Element} frame
+ */
 function frameMark(frame) {
   return isVisible(frame) ? `\u0003${numberOf(frame)}\u0003` : "";
 }
 
-/** The tag that says what an element looks like, where its own does not. @param {Element} element */
+/**
+ * Returns the HTML tag that matches an element's role and layout, which may differ from its own tag.
+ * @param {Element} element
+ */
 function readerTag(element) {
   const role = roleOf(element);
   const tag = element.localName;
@@ -56,7 +62,11 @@ function fieldText(field) {
   return shown ? ` ${escaped(shown)} ` : "";
 }
 
-/** Highlighters wrap each line and token; only the text and its language matter. @param {HTMLPreElement} block */
+/**
+ * Returns a code block with only its text and language, without the wrappers that syntax highlighters add to each line
+ * and token.
+ * @param {HTMLPreElement} block
+ */
 function codeBlock(block) {
   const code = block.querySelector("code") ?? block;
   const language = /\blang(?:uage)?-([\w+#-]+)/.exec(`${code.className} ${block.className}`)?.[1];
@@ -66,8 +76,12 @@ function codeBlock(block) {
     : "";
 }
 
-/** What can be seen, and nothing else: Readability would keep text that CSS hides.
- * @param {Element} element @param {boolean} inTable @returns {string} */
+/**
+ * Returns the markup of the visible content only, because Readability would keep text that CSS hides.
+ * @param {Element} element
+ * @param {boolean} inTable
+ * @returns {string}
+ */
 function visibleMarkup(element, inTable) {
   if (element.matches("input, select, textarea")) return fieldText(element);
   if (segmentsOf(element).length) return `<div>${fieldText(element)}</div>`;
@@ -87,11 +101,12 @@ function visibleMarkup(element, inTable) {
       content += keepsBreaks ? escaped(dataOf(node)).replaceAll("\n", "<br>") : escaped(dataOf(node));
     }
   }
-  // An HTML parser throws a wrapper out of a table, so those of an ARIA grid are left out.
+  // An HTML parser moves a div or span out of a table, so the wrappers in an ARIA grid are left out.
   if (inTable && (tag === "div" || tag === "span")) return content;
   if (tag === "td") content = escaped(iconText(element)) || content;
   if (/^su[bp]$/.test(tag) && !element.querySelector("a")) return (marksAround(element)?.[0] ?? "") + content;
-  // Readability drops a heading or note for a word in its class, such as "header" or "related".
+  // Readability drops a heading or note whose class has a word such as "header" or "related", so these get no
+  // attributes.
   const isContent = /^h\d$/.test(tag) || (element.matches("aside, header") && element.closest("article") !== null);
   const attributes = isContent ? [] : attributesOf(element).filter(([name]) => READER_ATTRIBUTES.has(name));
   if (element instanceof HTMLAnchorElement && /^(https?|mailto|tel):/.test(element.href))
@@ -110,9 +125,13 @@ function attributesOf(element) {
   return element.getAttributeNames().map((name) => [name, element.getAttribute(name) ?? ""]);
 }
 
-/** The DOM with its attributes, for writing selectors. @param {Element} element @returns {string} */
+/**
+ * Returns the DOM with its attributes, from which an agent can write selectors.
+ * @param {Element} element
+ * @returns {string}
+ */
 export function sourceMarkup(element) {
-  if (SOURCE_NOISE.has(element.localName)) return "";
+  if (OMITTED_SOURCE_TAGS.has(element.localName)) return "";
   const attributes = attributesOf(element)
     .filter(([name]) => name !== "value" || !isTextControl(element))
     .map(([name, value]) => /** @type {[string, string]} */ ([name, value.replace(/^(data:[^,]*,).{40,}$/s, "$1…")]));
@@ -140,6 +159,6 @@ export function markup({ source }, scopes) {
     return !source && /^<(tr|tbody|thead)\b/.test(own) ? `<table>${own}</table>` : own;
   });
   const fields = scopes.flatMap((scope) => [...scope.querySelectorAll("input, select, textarea, [role=combobox]")]);
-  const outsideChrome = fields.filter((field) => !field.closest("nav, header, footer, aside") && surfaceOf(field));
-  return { plain: false, html: html.join(""), fields: outsideChrome.length };
+  const contentFields = fields.filter((field) => !field.closest("nav, header, footer, aside") && surfaceOf(field));
+  return { plain: false, html: html.join(""), fields: contentFields.length };
 }

@@ -1,4 +1,5 @@
-// Text whose meaning lies in how it is set: without these marks 10³ reads 103, and an old price looks current.
+// Marks text whose meaning depends on its formatting. Without the marks, 10³ reads as 103, and a struck-out price looks
+// like the current one.
 
 import { tidy } from "../base/strings.js";
 import { childElementsOf } from "../dom/flat-tree.js";
@@ -21,7 +22,11 @@ export function marksAround(element) {
   return MARKS.get(element.localName);
 }
 
-/** MathML on one line. @param {Element} element @returns {string} */
+/**
+ * Returns a MathML formula as one line of text.
+ * @param {Element} element
+ * @returns {string}
+ */
 export function formulaOf(element) {
   const given =
     element.getAttribute("alttext") ??

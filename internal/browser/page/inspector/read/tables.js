@@ -1,4 +1,4 @@
-// A table or ARIA grid as named columns, whatever its spans and however many rows its header has.
+// Reads a table or ARIA grid as named columns. Cells may span rows and columns, and the header may have several rows.
 
 import { CELL_ROLES, roleOf } from "../aria/roles.js";
 import { memoized } from "../base/memo.js";
@@ -9,15 +9,18 @@ import { contentOf } from "./cells.js";
 
 /**
  * @typedef {import("./cells.js").Cell} Cell
- * @typedef {(Element | undefined)[]} Slots A row's cells by column. One that spans is in each of its places.
+ * @typedef {(Element | undefined)[]} Slots A row's cells by column. A spanning cell is in every column that it covers.
  */
 
 export const TABLES = "table, [role=table], [role=grid], [role=treegrid]";
-const MOST_COLUMNS = 500;
+const MAX_COLUMNS = 500;
 const LEVELS_TO_HEADER = 7;
 const SORT_MARKS = /\s*[▲▼△▽↑↓⇅↕⬆⬇]+\s*/gu;
 
-/** A grid may be drawn with tables inside it, which are then only its parts. @param {Element} row */
+/**
+ * Returns the table that a row belongs to. A presentational table inside a grid counts as part of that grid.
+ * @param {Element} row
+ */
 export function tableOf(row) {
   return closest(
     parentOf(row),
@@ -58,8 +61,11 @@ function spanOf(cell, name) {
   return span === 0 && name === "rowspan" ? Infinity : Math.max(span || 1, 1);
 }
 
-/** @param {Element[][]} rows Each in its parts: a grid with pinned columns draws a row several times. */
-function place(rows) {
+/**
+ * Lays the cells of the rows out on a grid.
+ * @param {Element[][]} rows Each row is a list of parts, since a grid with pinned columns renders a row several times.
+ */
+function layOutCells(rows) {
   /** @type {Slots[]} */
   const grid = rows.map(() => []);
   rows.forEach((parts, top) => {
@@ -67,8 +73,8 @@ function place(rows) {
     for (const cell of parts.flatMap(cellsIn)) {
       if (Number(cell.ariaColIndex) >= 1) left = Number(cell.ariaColIndex) - 1;
       while (grid[top][left]) left++;
-      const [right, bottom] = [Math.min(left + spanOf(cell, "colspan"), MOST_COLUMNS), top + spanOf(cell, "rowspan")];
-      // A span ends with its section.
+      const [right, bottom] = [Math.min(left + spanOf(cell, "colspan"), MAX_COLUMNS), top + spanOf(cell, "rowspan")];
+      // A row span stops at the end of its section, such as the tbody.
       for (let y = top; y < bottom && parentOf(rows[y]?.[0] ?? document) === parentOf(parts[0]); y++) {
         for (let x = left; x < right; x++) grid[y][x] = cell;
       }
@@ -96,28 +102,40 @@ function isBold(cell) {
   return Number(styleOf(inner).fontWeight) >= 600;
 }
 
-/** @param {Element[]} parts @param {(cell: Element) => boolean} passes */
-function allFilled(parts, passes) {
+/**
+ * Returns whether some cell of a row passes the test, and every cell that has text does.
+ * @param {Element[]} parts
+ * @param {(cell: Element) => boolean} passes
+ */
+function allTextCellsPass(parts, passes) {
   const cells = parts.flatMap(cellsIn);
   return cells.some(passes) && cells.every((cell) => passes(cell) || !textOf(cell));
 }
 
-/** @param {Element[][]} rows */
+/**
+ * Returns how many of the first rows form the header.
+ * @param {Element[][]} rows
+ */
 function headerLength(rows) {
   const inHead = rows.findLastIndex(([row]) => parentOf(row)?.localName === "thead") + 1;
   if (inHead) return inHead;
-  const heads = (/** @type {Element} */ cell) =>
+  const isHeaderCell = (/** @type {Element} */ cell) =>
     cell.role === "columnheader" || cell.matches("th:not([scope^=row], [role=rowheader])");
   let length = 0;
-  // A heading over the whole width, below the names of the columns, belongs to the rows.
+  // A full-width heading below the column names belongs to the body.
   const isGroup = () => length > 0 && cellsIn(rows[length][0]).length === 1 && cellsIn(rows[length - 1][0]).length > 1;
-  while (length < rows.length && allFilled(rows[length], heads) && !isGroup()) length++;
-  const looksLikeOne = !length && rows.length > 1 && allFilled(rows[0], isBold) && !allFilled(rows[1], isBold);
-  return looksLikeOne ? 1 : length;
+  while (length < rows.length && allTextCellsPass(rows[length], isHeaderCell) && !isGroup()) length++;
+  const hasBoldHeader =
+    !length && rows.length > 1 && allTextCellsPass(rows[0], isBold) && !allTextCellsPass(rows[1], isBold);
+  return hasBoldHeader ? 1 : length;
 }
 
-/** Libraries keep a header in view by drawing it as a table of its own. @param {Element} table @returns {Element[][]} */
-function headerApart(table) {
+/**
+ * Finds header rows in a separate table before this one. Libraries use such a table to keep the header in view.
+ * @param {Element} table
+ * @returns {Element[][]}
+ */
+function separateHeader(table) {
   let outer = parentOf(table);
   for (let level = 0; outer && level < LEVELS_TO_HEADER; level++, outer = parentOf(outer)) {
     const tables = [...outer.querySelectorAll("table")];
@@ -133,7 +151,7 @@ function spansAll(slots) {
 }
 
 /** @param {Slots[]} header @returns {string[]} */
-function namesOf(header) {
+function columnNames(header) {
   const levels = header.some((slots) => !spansAll(slots)) ? header.filter((slots) => !spansAll(slots)) : header;
   /** @type {string[]} */
   const names = [];
@@ -150,8 +168,8 @@ function namesOf(header) {
 export const layoutOf = memoized((/** @type {Element} */ table) => {
   const rows = rowsIn(table);
   const length = headerLength(rows);
-  const header = length ? rows.slice(0, length) : headerApart(table);
-  const columns = namesOf(place(header));
+  const header = length ? rows.slice(0, length) : separateHeader(table);
+  const columns = columnNames(layOutCells(header));
   const isFooter = (/** @type {Element[]} */ [row]) => parentOf(row)?.localName === "tfoot";
   const headings = new Set(header.map(([row]) => textOf(row)));
   const repeatsHeader = (/** @type {Element[]} */ [row]) =>
@@ -160,12 +178,13 @@ export const layoutOf = memoized((/** @type {Element} */ table) => {
     .slice(length)
     .filter((parts) => !isFooter(parts) && !repeatsHeader(parts) && !hidesSubtree(parts[0]));
   const partsByRow = new Map(body.map((parts) => [parts[0], parts]));
-  // Without row spans, a row is read on its own, and only when it is asked for.
-  const spanned = table.querySelector("[rowspan]:not([rowspan='1']), [aria-rowspan]") && place(body);
+  // If no cell spans rows, each row is laid out separately, and only when it is read.
+  const spanned = table.querySelector("[rowspan]:not([rowspan='1']), [aria-rowspan]") && layOutCells(body);
   const places = new Map(body.map(([row], at) => [row, at]));
   /** @param {Element} row @returns {Slots} */
-  const slotsOf = (row) => (spanned ? spanned[places.get(row) ?? -1] : place([partsByRow.get(row) ?? [row]])[0]) ?? [];
-  // "Loading…" and "No data" fill the width of a table that has no rows.
+  const slotsOf = (row) =>
+    (spanned ? spanned[places.get(row) ?? -1] : layOutCells([partsByRow.get(row) ?? [row]])[0]) ?? [];
+  // An empty table often has one full-width row with a message such as "Loading…" or "No data".
   const isNotice = body.length === 1 && spansAll(slotsOf(body[0][0]));
   return {
     columns,

@@ -1,4 +1,4 @@
-// The tree: headings, text and controls in reading order, as lines.
+// Builds the tree: the page's headings, text and controls as lines, in reading order.
 
 import { controlBehind, iconText, isClickable, nameOf, shownRole, surfaceOf } from "../aria/controls.js";
 import { gridRowsOf } from "../aria/grids.js";
@@ -16,16 +16,16 @@ import { formulaOf, marksAround } from "./notation.js";
 
 /**
  * @typedef {object} Line
- * @property {string} text With SLOT where each control's handle goes.
+ * @property {string} text The text, with SLOT where each control's handle goes.
  * @property {Element} owner
  * @property {{element: Element, phrase: string}[]} controls
- * @property {boolean} [urgent] In a dialog, alert or open menu.
- * @property {number} [navigation] Its place in a navigation area, from 1.
- * @property {number} [repeat] Its row's place among rows of a kind, from 1.
- * @property {number} [skipped] For a line that stands for children which were not walked: how many.
+ * @property {boolean} [urgent] Whether the line is in a dialog, an alert or an open menu.
+ * @property {number} [navigation] The line's position in a navigation area or footer, from 1.
+ * @property {number} [repeat] The position of the line's row among similar rows, from 1.
+ * @property {number} [skipped] The number of children that were not visited, if the line stands in for them.
  * @property {Element} [frame]
  *
- * @typedef {(parent: Element, children: Element[]) => Set<Element>} Sampler Picks children of a long list.
+ * @typedef {(parent: Element, children: Element[]) => Set<Element>} Sampler Picks the children of a long list to visit.
  */
 
 export const SLOT = "\u0001";
@@ -40,12 +40,15 @@ const GROUP_ROLES = setOf("radiogroup group region tabpanel");
 class TreeBuilder {
   /** @type {Line[]} */
   lines = [];
-  /** @type {Line | null} The line that inline content joins. */
+  /**
+   * The unfinished line, to which inline content is added.
+   * @type {Line | null}
+   */
   open = null;
-  /** Inside a control's label, whose text the control's name already gives. */
+  /** Above zero inside a control or its label. Text is left out there, since the control's name already gives it. */
   muted = 0;
-  /** Lines before this one belong to an earlier cell. */
-  floor = 0;
+  /** The index of the current table cell's first line. Lines before it belong to earlier cells. */
+  cellStart = 0;
 
   /** @param {Sampler | null} sampler */
   constructor(sampler) {
@@ -55,7 +58,7 @@ class TreeBuilder {
   endLine() {
     if (!this.open) return;
     this.open.text = this.open.text.replace(/\s+/g, " ").trim();
-    const before = this.lines.length > this.floor ? this.lines.at(-1)?.controls.at(-1)?.element : undefined;
+    const before = this.lines.length > this.cellStart ? this.lines.at(-1)?.controls.at(-1)?.element : undefined;
     const labelsBox = before && CHECKABLE_ROLES.has(roleOf(before)) && nameOf(before) === this.open.text;
     if (this.open.text && !labelsBox) this.lines.push(this.open);
     this.open = null;
@@ -78,10 +81,10 @@ class TreeBuilder {
   /** @param {Element} element @param {Element} owner */
   addControl(element, owner) {
     const phrase = phraseFor(element);
-    // Links flow with their sentence; anything else gets a line.
+    // An inline link stays in its sentence. Any other control gets its own line.
     const inSentence = roleOf(element) === "link" && isInline(element);
     if (!inSentence || this.open?.text.trimEnd().endsWith(`${SLOT}]`)) this.endLine();
-    const label = this.lines.length > this.floor && !inSentence ? this.lines.at(-1) : undefined;
+    const label = this.lines.length > this.cellStart && !inSentence ? this.lines.at(-1) : undefined;
     if (label && !label.controls.length && withoutLabelMarks(label.text) === nameOf(element)) this.lines.pop();
     const gap = /[^\s(]$/.test(this.open?.text ?? "") ? " " : "";
     this.write(`${gap}${phrase} [${SLOT}]`, owner)?.controls.push({ element, phrase });
@@ -91,7 +94,7 @@ class TreeBuilder {
   /** @param {Element} element */
   visit(element) {
     if (element instanceof HTMLInputElement) {
-      // One that a label or a dropdown's box stands for is shown there.
+      // If a label or a dropdown's box stands in for the input, the input is listed when that is visited.
       const surface = surfaceOf(element);
       if (surface && controlBehind(surface) !== element) this.addControl(element, surface);
       return;
@@ -112,24 +115,24 @@ class TreeBuilder {
     this.addControl(element, element);
     if (element instanceof HTMLSelectElement || roleOf(element) === "textbox") return;
     const text = isField(element) ? "" : textOf(element);
-    const saysLess = element.ariaLabel
+    const nameOmitsText = element.ariaLabel
       ? / \S+ /.test(text) && !nameOf(element).includes(text)
       : roleOf(element) === "link" && text.length > LEAF_CHARS;
-    if (!saysLess && !holdsAny(element, isNested)) return;
-    this.muted += Number(!saysLess);
+    if (!nameOmitsText && !holdsAny(element, isNested)) return;
+    if (!nameOmitsText) this.muted++;
     this.visitChildren(element);
-    this.muted -= Number(!saysLess);
+    if (!nameOmitsText) this.muted--;
   }
 
   /** @param {HTMLLabelElement} label @param {Element} control */
   visitLabel(label, control) {
     if (controlBehind(label)) this.addControl(control, label);
-    const isSaid =
+    const isInName =
       surfaceOf(control) && (label.contains(control) || nameOf(control).includes(withoutLabelMarks(textOf(label))));
-    const mutes = Number(Boolean(isSaid) && nameOf(control).length <= LEAF_CHARS && !control.ariaLabel);
-    this.muted += mutes;
+    const mutes = isInName && nameOf(control).length <= LEAF_CHARS && !control.ariaLabel;
+    if (mutes) this.muted++;
     this.visitContent(label);
-    this.muted -= mutes;
+    if (mutes) this.muted--;
   }
 
   /** @param {Element} frame */
@@ -162,7 +165,10 @@ class TreeBuilder {
     first.controls.push({ element, phrase: "" });
   }
 
-  /** Runs `build` as a block and gives the lines that it added. @param {() => void} build */
+  /**
+   * Runs `build`, with a line break before and after it, and returns the lines that it added.
+   * @param {() => void} build
+   */
   collect(build) {
     this.endLine();
     const start = this.lines.length;
@@ -222,28 +228,37 @@ class TreeBuilder {
   visitRow(row, parts) {
     /** @type {Line[][]} */
     const cells = [];
-    const { floor } = this;
+    const { cellStart } = this;
     const lines = this.collect(() => {
       for (const cell of parts) {
-        this.floor = this.lines.length;
+        this.cellStart = this.lines.length;
         const shown = this.collect(() => this.visit(cell));
         cells.push(shown.length ? shown : this.collect(() => this.write(iconText(cell), cell)));
       }
     });
-    this.floor = floor;
-    // A row that holds a whole page is layout, not a record.
+    this.cellStart = cellStart;
+    // A row with a very large cell is page layout rather than data, so its lines are not joined.
     if (!lines.length || cells.some((cell) => cell.length > 1 && !fitsLine(cell, ROW_LINE_CHARS))) return;
     const text = cells.map((cell) => cell.map((line) => line.text).join(" ")).join(" | ");
     this.merge(lines, text.trim() + (row.ariaSelected === "true" ? " (selected)" : ""), row);
   }
 
-  /** @param {Line[]} lines The latest lines. @param {string} text @param {Element} owner */
+  /**
+   * Replaces the last lines of the tree with a single line.
+   * @param {Line[]} lines The lines to replace.
+   * @param {string} text
+   * @param {Element} owner
+   */
   merge(lines, text, owner) {
     this.lines.length -= lines.length;
     this.lines.push({ text, owner, controls: lines.flatMap((line) => line.controls) });
   }
 
-  /** Gives a block's lines the form that its role asks for. @param {Element} block @param {Line[]} lines */
+  /**
+   * Formats a block's lines according to the block's role.
+   * @param {Element} block
+   * @param {Line[]} lines
+   */
   shape(block, lines) {
     if (!lines.length) return;
     const role = roleOf(block);
@@ -269,7 +284,13 @@ class TreeBuilder {
     if (block !== document.body && block !== document.documentElement && scrolls(block)) this.noteScrolling(block);
   }
 
-  /** @param {Element} block @param {string} role @param {Line[]} lines @param {boolean} urgent */
+  /**
+   * Indents a block's lines, and puts a line with the block's role and name above them.
+   * @param {Element} block
+   * @param {string} role
+   * @param {Line[]} lines
+   * @param {boolean} urgent
+   */
   enclose(block, role, lines, urgent) {
     const name = clip(accessibleName(block), LEAF_CHARS);
     for (const line of lines) {
@@ -278,20 +299,22 @@ class TreeBuilder {
     }
     const text = `${role}${name ? ` ${quoted(name)}` : ""}${isDialog(block) ? ` [${SLOT}]` : ""}:`;
     const controls = isDialog(block) ? [{ element: block, phrase: "" }] : [];
-    // Its title, before it or first in it, is said by its name.
+    // The name already gives the block's title, so drop a title line just before the block or at its start.
     const start = this.lines.length - lines.length;
     const isTitle = (/** @type {Line | undefined} */ line) => name !== "" && line?.text.replace(/^[\s#]+/, "") === name;
     if (isTitle(lines[0])) this.lines.splice(start, 1);
-    const titled = Number(start > this.floor && isTitle(this.lines[start - 1]));
-    this.lines.splice(start - titled, titled, { text, owner: block, controls, urgent });
+    const titleLines = start > this.cellStart && isTitle(this.lines[start - 1]) ? 1 : 0;
+    this.lines.splice(start - titleLines, titleLines, { text, owner: block, controls, urgent });
   }
 
-  /** Rows that a virtual list has not drawn are not in the tree, so say that there are more.
-   * @param {Element} block */
+  /**
+   * Adds a line to say that scrolling shows more. The tree lacks the rows that a virtual list has not rendered.
+   * @param {Element} block
+   */
   noteScrolling(block) {
     const last = this.lines.at(-1);
-    const unseen = block.scrollHeight - block.scrollTop - (boxOf(last?.owner ?? block).bottom - boxOf(block).top);
-    if (unseen > block.clientHeight) {
+    const heightBelow = block.scrollHeight - block.scrollTop - (boxOf(last?.owner ?? block).bottom - boxOf(block).top);
+    if (heightBelow > block.clientHeight) {
       this.addLine(`(scroll for more: [${SLOT}])`, block, { controls: [{ element: block, phrase: "" }] });
     }
   }
@@ -353,7 +376,10 @@ export function buildTree(scopes, sampler) {
   return builder.lines;
 }
 
-/** The first and last children of a long list, and those in view. @type {Sampler} */
+/**
+ * Picks the first and last children of a long list, and those in the viewport.
+ * @type {Sampler}
+ */
 export function sampleInView(_, children) {
   let [low, high] = [0, children.length];
   while (low < high) {
@@ -365,7 +391,10 @@ export function sampleInView(_, children) {
   return new Set([...children.slice(0, 60), ...inView, ...children.slice(-3)]);
 }
 
-/** The line with handles in its slots. @param {Line} line */
+/**
+ * Returns the line's text with each SLOT replaced by its control's handle.
+ * @param {Line} line
+ */
 export function withHandles(line) {
   let next = 0;
   return line.text.replaceAll(SLOT, () => tokenOf(line.controls[next++].element));

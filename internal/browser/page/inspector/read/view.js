@@ -1,4 +1,4 @@
-// The document as a whole: what it is, where it is scrolled, and what lies where.
+// Commands about the document as a whole: its URL and title, its scroll position, and where its elements are.
 
 import { isControl, surfaceOf } from "../aria/controls.js";
 import { isSegment } from "../aria/segments.js";
@@ -14,7 +14,7 @@ import { describe } from "../find/describe.js";
 import { elementFor, tokenOf } from "../find/refs.js";
 import { arm, runningAnimations } from "../watch/settle.js";
 
-const MOST_LABELS = 400;
+const MAX_LABELS = 400;
 
 export function pageFacts() {
   const [navigation] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
@@ -39,29 +39,37 @@ export function geometry() {
   };
 }
 
-/** Waits until nothing is animating and what is in view has loaded. @param {Go.StillRequest} request */
+/**
+ * Waits until no animation is running, and the fonts and the images in the viewport have loaded.
+ * @param {Go.StillRequest} request
+ */
 export async function awaitStill({ limit }) {
   const isLoading = (/** @type {HTMLImageElement} */ image) =>
     !image.complete && meetsViewport(image.getBoundingClientRect());
   const isBusy = () =>
     document.fonts.status === "loading" || runningAnimations().length > 0 || [...document.images].some(isLoading);
-  for (const deadline = performance.now() + limit; isBusy() && performance.now() < deadline;) await nextFrame();
+  const deadline = performance.now() + limit;
+  while (isBusy() && performance.now() < deadline) await nextFrame();
   return geometry();
 }
 
 /** @type {Animation[]} */
-let drawn = [];
+let renderingOverrides = [];
 
-/** Has what the browser skips while it is out of view drawn, or lets it be again. No node changes. @param {boolean} on */
+/**
+ * Makes the browser render the content that it skips outside the viewport (`content-visibility: auto`), or undoes that.
+ * It uses animations, so no DOM node changes.
+ * @param {boolean} on
+ */
 export function drawSkipped(on) {
-  for (const animation of drawn.splice(0)) animation.cancel();
+  for (const animation of renderingOverrides.splice(0)) animation.cancel();
   if (!on) return;
-  drawn = selectAll("*")
+  renderingOverrides = selectAll("*")
     .filter((element) => styleOf(element).contentVisibility === "auto")
     .map((element) => element.animate({ contentVisibility: "visible" }, { fill: "forwards" }));
 }
 
-/** What scrolls when no element is named: the page, or else the pane in the middle of it. */
+/** Returns what to scroll when no element is named: the page if it scrolls, or else the pane at its centre. */
 function mainScroller() {
   const page = document.scrollingElement ?? document.documentElement;
   if (page.scrollHeight > innerHeight + 1) return page;
@@ -93,7 +101,10 @@ export function scrollBy({ ref, direction, pixels }) {
   };
 }
 
-/** Brings an element into view and gives its box there. @param {Go.RevealRequest} request */
+/**
+ * Scrolls an element into view and returns its box after scrolling.
+ * @param {Go.RevealRequest} request
+ */
 export function reveal({ ref, centred }) {
   const surface = surfaceOf(elementFor(ref));
   if (!surface) return null;
@@ -104,7 +115,8 @@ export function reveal({ ref, centred }) {
 }
 
 /**
- * What is at a point of the page, which is first put back as it was in the screenshot.
+ * Describes the element at a point of the page. It first restores the screenshot's scroll position, or centres the
+ * point if that position would leave it out of view.
  * @param {Go.DescribeAtRequest} request
  */
 export function describeAt({ point: { x, y }, scroll }) {
@@ -117,7 +129,10 @@ export function describeAt({ point: { x, y }, scroll }) {
   return { point, element: hit && describe(closest(hit, isControl) ?? hit) };
 }
 
-/** Where the controls are, for a labelled screenshot. @param {Go.Band} band */
+/**
+ * Returns the boxes of the controls, for a labelled screenshot.
+ * @param {Go.Band} band
+ */
 export function controlBoxes(band) {
   const { top, bottom } = self === parent ? band : { top: 0, bottom: innerHeight };
   /** @type {Go.ControlBox[]} */
@@ -130,24 +145,24 @@ export function controlBoxes(band) {
       if (!hit || holds(surface, hit) || holds(surface.parentElement ?? surface, hit))
         boxes.push({ token: tokenOf(element), rect: { x, y, width, height } });
     }
-    return boxes.length < MOST_LABELS && !hidesSubtree(element);
+    return boxes.length < MAX_LABELS && !hidesSubtree(element);
   });
   return boxes;
 }
 
 /** @type {WeakSet<Element>} */
-const woken = new WeakSet();
+const startedFrames = new WeakSet();
 
-/** Loads the frames that wait to be scrolled to, and gives how many there were. */
+/** Starts loading the lazy frames that have not loaded yet, and returns how many there were. */
 export function wakeFrames() {
   const lazy = /** @type {HTMLIFrameElement[]} */ (selectAll("iframe[loading=lazy i]"));
-  const asleep = lazy.filter(
-    (frame) => !woken.has(frame) && frame.contentDocument?.URL === "about:blank" && isVisible(frame),
+  const unloaded = lazy.filter(
+    (frame) => !startedFrames.has(frame) && frame.contentDocument?.URL === "about:blank" && isVisible(frame),
   );
-  for (const frame of asleep) {
-    woken.add(frame);
+  for (const frame of unloaded) {
+    startedFrames.add(frame);
     frame.loading = "eager";
     frame.loading = "lazy";
   }
-  return asleep.length;
+  return unloaded.length;
 }
