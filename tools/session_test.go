@@ -22,9 +22,9 @@ func TestJournalKnowsElementsAndNoPasswords(t *testing.T) {
 		{"name": "User", "action": "fill", "value": "ada"},
 		{"name": "Key", "action": "fill", "value": "p@ss w\u00f6rd"}]}`, view.Handle("Grade")).OK()
 	agent.Call("locate", `{"action": "type", "value": "more-of-it"}`).OK()
-	agent.Call("locate", `{"name": "Kye", "action": "fill", "value": "mistyped", "timeout": 0.2}`).
+	agent.Call("locate", `{"name": "Kye", "action": "fill", "value": "mistyped", "timeout": 1}`).
 		Fails("ELEMENT_NOT_FOUND")
-	agent.Call("expect", `{"name": "Key", "value": "guessed", "timeout": 0.2}`).Fails("EXPECTATION_FAILED")
+	agent.Call("expect", `{"name": "Key", "value": "guessed", "timeout": 1}`).Fails("EXPECTATION_FAILED")
 	agent.Call("locate", `{"action": "press", "value": "pressed-by-mistake"}`).Fails("INVALID_ARGUMENTS")
 	agent.Call("locate", `{"name": "Key", "action": "fill", "value": "p@ss w\u00f6rd"}`).OK()
 	const post = `fetch('/api', {method: 'POST', body: new FormData(document.forms[0])}).then(() => 1)`

@@ -251,7 +251,7 @@ func TestAModelsMistakesAreAnswered(t *testing.T) {
 			{`there is no tool "press_button"`, rig.Calls("task", `{"action": "start", "goal": "More"}`)},
 			{"cannot hand over", rig.Says{Calls: []string{"locate", pay}, Ending: "length"}},
 			{"length limit", rig.Says{Text: "It is done."}},
-			{"call finish", rig.Calls("expect", `{"text": "Paid", "timeout": 0.2}`)},
+			{"call finish", rig.Calls("expect", `{"text": "Paid", "timeout": 1}`)},
 			{"EXPECTATION_FAILED", rig.Calls("read", `{}`, "finish", `{"outcome": "done", "summary": "Unseen."}`)},
 			{"call finish alone", rig.Finish("splendid", "x")},
 			{"finish takes", rig.Finish("done", "Paid, I think.")},

@@ -15,7 +15,7 @@ func TestEvidenceOutlivesTheDaemon(t *testing.T) {
 	agent := c.connect()
 	agent.call("tabs", `{"url": %q}`, c.site.URL).OK()
 	agent.call("expect", `{"name": "Press"}`).OK()
-	agent.call("expect", `{"text": "</pre><script>hit('ran')</script>]]>", "timeout": 0.3}`).Fails("EXPECTATION_FAILED")
+	agent.call("expect", `{"text": "</pre><script>hit('ran')</script>]]>", "timeout": 2}`).Fails("EXPECTATION_FAILED")
 	agent.call("data_store", `{"action": "insert", "table": "found", "rows": [{"name": "Kettle"}]}`).OK()
 	agent.call("script", `{"code": "qz.finding('Slow page'); throw new Error('broke off')"}`).
 		Fails("SCRIPT_EVALUATION_FAILED")

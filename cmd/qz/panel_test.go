@@ -136,7 +136,7 @@ func TestThePanelShowsPageTextAsTextAndNoSecret(t *testing.T) {
 	agent.call("tabs", `{"url": %q}`, site.URL).OK()
 	agent.call("locate", `{"name": "PIN", "action": "fill", "secret": "PIN"}`).OK()
 	agent.call("extract", `{"table": "totals"}`).OK()
-	agent.call("expect", `{"text": %q, "count": 7, "timeout": 0.5}`, markup).Fails("EXPECTATION_FAILED")
+	agent.call("expect", `{"text": %q, "count": 7, "timeout": 2}`, markup).Fails("EXPECTATION_FAILED")
 	person := c.openPanel()
 	const inspect = "[document.title, document.querySelectorAll('[onerror]').length, " +
 		"document.body.textContent.includes('correct-horse')]"
