@@ -58,8 +58,8 @@ func ordersPage(rows int) string {
 	return page.String()
 }
 
+// This test is not parallel, because on a busy machine its page answers so slowly that it counts as frozen.
 func TestABigPageStaysSmall(t *testing.T) {
-	t.Parallel()
 	agent, site, view := open(t, ordersPage(5000))
 	view.Has("more in this navigation", "# Orders", "more rows", `button "Prune"`, "Part of the page is left out")
 	if length := utf8.RuneCountInString(view.Text); length > 3300 {
