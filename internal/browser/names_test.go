@@ -50,6 +50,7 @@ func TestRolesAndNamesAgreeWithChromium(t *testing.T) {
 		for _, pair := range compare(t, latestTab(t, agent)) {
 			seen[pair[0]]++
 			if key := fmt.Sprint(each.page, " ", pair[0], " #", seen[pair[0]]); verdicts[key] == "" {
+				verdicts[key] = "" // A control that agrees is counted too.
 				if !strings.EqualFold(pair[0], pair[1]) {
 					verdicts[key] = pair[1]
 				} else if pair[0] != pair[1] {
