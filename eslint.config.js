@@ -6,7 +6,7 @@ export default [
   {
     files: ["**/*.js", "**/*.jsx"],
     languageOptions: { globals: globals.browser, parserOptions: { ecmaFeatures: { jsx: true } } },
-    rules: { eqeqeq: "error", "prefer-const": "error" },
+    rules: { eqeqeq: "error", "prefer-const": "error", "max-len": ["error", { code: 120 }] },
   },
   // A flow is the body of a function, so scripts/lint checks a copy that is wrapped in one.
   { ignores: ["skills/builtin"] },
