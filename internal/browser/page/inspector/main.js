@@ -52,6 +52,9 @@ export function main(channel, documentNumber, secrets) {
         return JSON.stringify({
           refusal: { code: error.code, message: masked(error.message), details: error.details },
         });
+      } finally {
+        // The caches must not keep alive the nodes that the page goes on to remove.
+        forgetFacts();
       }
     },
     /** @param {number} ref */

@@ -3,6 +3,7 @@
 import { memoized } from "../base/memo.js";
 import { tidy, withoutLabelMarks } from "../base/strings.js";
 import { childElementsOf, childrenOf, closest, descend, holds, isInline, parentOf } from "../dom/flat-tree.js";
+import { rowMayShow } from "../dom/prefilter.js";
 import { dataOf } from "../dom/secret-text.js";
 import { hidesSubtree, showsOwnText, textOf } from "../dom/visibility.js";
 import { controlBehind, isControl, nameOf } from "./controls.js";
@@ -149,14 +150,23 @@ export const matchableTexts = memoized((/** @type {Element} */ row) => {
 /** The first text that sets a row apart from its neighbours, or "" if none does. */
 export const keyText = memoized((/** @type {Element} */ row) => {
   if (gridRowOf(row)) return ownTexts(row)[0] ?? "";
-  const elsewhere = new Set();
+  /** @type {Element[]} */
+  const neighbours = [];
   for (const side of /** @type {const} */ (["previousElementSibling", "nextElementSibling"])) {
     let other = row[side];
     for (let step = 0; other && step < KEY_NEIGHBOURS; step++, other = other[side]) {
-      if (other.localName === row.localName) for (const text of ownTexts(other)) elsewhere.add(text);
+      if (other.localName === row.localName) neighbours.push(other);
     }
   }
-  return ownTexts(row).find((text) => !elsewhere.has(text)) ?? "";
+  /** @param {string} text */
+  const isElsewhere = (text) => {
+    // Reading a row's texts is slow, so it is done only for the rows that may have this one.
+    const mayHold = rowMayShow(text);
+    return neighbours.some(
+      (other) => (mayHold(other) || gridRowOf(other) || outerTitle(other) === text) && ownTexts(other).includes(text),
+    );
+  };
+  return ownTexts(row).find((text) => !isElsewhere(text)) ?? "";
 });
 
 const controlsIn = memoized((/** @type {Element} */ card) => {

@@ -1,26 +1,30 @@
-// The DOM stands still while a command runs, so facts about an element are worked out once in each.
+// The DOM cannot change while the inspector runs, so each fact about an element is worked out only once in a command.
 
-let epoch = 0;
+/** @type {Map<unknown, unknown>[]} The caches that hold something. */
+const filledCaches = [];
 
+/** Must be called whenever the page may have changed: before a command, after a wait, and after a scroll. */
 export function forgetFacts() {
-  epoch++;
+  for (const cache of filledCaches.splice(0)) cache.clear();
 }
 
 /**
- * @template {object} K @template V
- * @param {(key: K) => V} compute @returns {(key: K) => V}
+ * Makes a function remember its results until forgetFacts.
+ * @template K
+ * @template V
+ * @param {(key: K) => V} compute
+ * @returns {(key: K) => V}
  */
 export function memoized(compute) {
-  /** @type {WeakMap<K, V>} */
-  let known = new WeakMap();
-  let knownIn = -1;
+  /** @type {Map<K, V>} */
+  const cache = new Map();
   return (key) => {
-    if (knownIn !== epoch) {
-      known = new WeakMap();
-      knownIn = epoch;
+    let value = cache.get(key);
+    if (value === undefined) {
+      value = compute(key);
+      if (cache.size === 0) filledCaches.push(cache);
+      cache.set(key, value);
     }
-    let value = known.get(key);
-    if (value === undefined) known.set(key, (value = compute(key)));
     return value;
   };
 }

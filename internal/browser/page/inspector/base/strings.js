@@ -11,6 +11,8 @@ export const NO_MATCH = 3;
 
 // Control characters go because they mark handles; direction overrides, because they disguise text.
 const INVISIBLE = /(?![\t\n\r\f])\p{Cc}|[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]/gu;
+// Most text is plain ASCII, which needs none of the slow Unicode rules here.
+const BEYOND_PLAIN = /[^ -~\t\n\r]/;
 const UNSPACED_SCRIPT = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}]/u;
 
 // "Order 7" is no whole word of "Order 7-B" or "Order 7,000", nor "5" of "-5", nor "a.com" of "a.com.au".
@@ -22,6 +24,7 @@ const OPTIONAL_MARKS = /[\u064b-\u065f\u05b0-\u05c7]|(?<=\p{sc=Han}) (?=\p{sc=Ha
 
 /** @param {string} text */
 export function printable(text) {
+  if (!BEYOND_PLAIN.test(text)) return masked(text);
   return masked(masked(text).replace(INVISIBLE, "")).toWellFormed();
 }
 
@@ -32,12 +35,13 @@ export function tidy(text) {
 
 /** @param {string} text */
 export function comparable(text) {
+  if (!BEYOND_PLAIN.test(text)) return tidy(text);
   return tidy(text.normalize("NFKC")).replace(/[‘’]/g, "'").replace(/[“”]/g, '"');
 }
 
 /** @param {string} text A comparable text. */
 export function loosened(text) {
-  return text.toLowerCase().replace(OPTIONAL_MARKS, "");
+  return BEYOND_PLAIN.test(text) ? text.toLowerCase().replace(OPTIONAL_MARKS, "") : text.toLowerCase();
 }
 
 /** @param {string} whole @param {number} limit */

@@ -9,11 +9,16 @@ function timer(ms) {
   return new Promise((resolve) => setTimeout(resolve, ms));
 }
 
+// Making a channel is slow, so one serves all the waits.
+const taskChannel = new MessageChannel();
+/** @type {((value?: unknown) => void)[]} */
+const waitingForTask = [];
+taskChannel.port1.onmessage = () => waitingForTask.shift()?.();
+
 export async function nextTask() {
   await new Promise((resolve) => {
-    const { port1, port2 } = new MessageChannel();
-    port1.onmessage = resolve;
-    port2.postMessage(0);
+    waitingForTask.push(resolve);
+    taskChannel.port2.postMessage(0);
   });
   forgetFacts();
 }

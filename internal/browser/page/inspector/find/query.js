@@ -10,10 +10,10 @@ import { memoized } from "../base/memo.js";
 import { Refusal } from "../base/refusal.js";
 import { CASE_BLIND, EXACT, likeness, matcherFor, NO_MATCH, SECONDARY } from "../base/strings.js";
 import { closest, descend, holds, parentOf } from "../dom/flat-tree.js";
+import { mayShow, rowMayShow } from "../dom/prefilter.js";
 import { selectAll } from "../dom/roots.js";
 import { isSetAside, textOf } from "../dom/visibility.js";
 import { describe } from "./describe.js";
-import { mayShow, rowMayShow } from "./prefilter.js";
 import { follow } from "./refs.js";
 
 /**

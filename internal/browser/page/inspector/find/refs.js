@@ -4,10 +4,11 @@
 import { nameOf, shownRole, surfaceOf } from "../aria/controls.js";
 import { roleOf, setOf } from "../aria/roles.js";
 import { isInList, isRepeated, isTrueRow, keyText, ownTexts, rowOf } from "../aria/rows.js";
+import { memoized } from "../base/memo.js";
 import { Refusal } from "../base/refusal.js";
 import { descend } from "../dom/flat-tree.js";
+import { rowMayShow } from "../dom/prefilter.js";
 import { textOf } from "../dom/visibility.js";
-import { rowMayShow } from "./prefilter.js";
 
 /**
  * @typedef {object} Identity
@@ -20,6 +21,7 @@ import { rowMayShow } from "./prefilter.js";
  * @property {Identity} identity
  * @property {string} key The text that set its row apart.
  * @property {boolean} listed Its row is one of many, so the node may be given to another.
+ * @property {boolean} inTable Its row is a table's, so all the texts of its identity are inside that row.
  * @property {boolean} twin Another element had the same identity, so a repaint cannot be followed.
  */
 
@@ -43,14 +45,14 @@ function labelOf(element) {
   return nameOf(element) || (shownRole(element) && !isTrueRow(element) ? "" : textOf(element).slice(0, 200));
 }
 
-/** @param {Element} element @returns {Identity} */
-function identityOf(element) {
+/** @type {(element: Element) => Identity} */
+const identityOf = memoized((element) => {
   const row = rowOf(element);
   return { role: shownRole(element) || element.localName, name: labelOf(element), row: row ? ownTexts(row) : [] };
-}
+});
 
-/** @param {Element} element @returns {Ref} */
-function newRef(element) {
+/** @type {(element: Element) => Ref} */
+const newRef = memoized((element) => {
   const row = rowOf(element);
   const key = row ? keyText(row) : "";
   const ref = {
@@ -58,6 +60,7 @@ function newRef(element) {
     identity: identityOf(element),
     key,
     listed: isInList(element),
+    inTable: row !== null && roleOf(row) === "row",
     twin: false,
   };
   const signature = JSON.stringify(ref.identity);
@@ -68,7 +71,7 @@ function newRef(element) {
   }
   latestByIdentity.set(signature, ref);
   return ref;
-}
+});
 
 /** Whether the node now stands for another item than when it was numbered.
  * @param {Ref} ref @param {Element} element */
@@ -83,7 +86,10 @@ function isReused(ref, element) {
   return !kept.includes(ref.key) || kept.length * 3 < before.row.length;
 }
 
-/** @param {Element} element */
+/**
+ * Gives an element its number, and records what it is now.
+ * @param {Element} element
+ */
 export function numberOf(element) {
   let number = numbers.get(element);
   if (number === undefined || isReused(refs[number], element)) number = refs.length;
@@ -102,11 +108,13 @@ export function refIn(token) {
   return Number(token.slice(token.indexOf(":") + 1, -1));
 }
 
-/** @param {Identity} identity */
-function elementsWith(identity) {
+/** The visible elements that have the identity of a ref. @param {Ref} ref */
+function elementsLike({ identity, inTable }) {
   const row = identity.row.join("\n");
-  const mayHold = rowMayShow(identity.row.at(-1) ?? "");
-  const isOtherRow = (/** @type {Element} */ tr) => roleOf(tr) === "row" && !mayHold(tr);
+  // Most rows are ruled out by their first or last text, which is much quicker than looking at their elements.
+  const texts = inTable ? [identity.row[0], identity.row.at(-1)] : [identity.row.at(-1)];
+  const filters = texts.map((text) => rowMayShow(text ?? ""));
+  const isOtherRow = (/** @type {Element} */ tr) => roleOf(tr) === "row" && !filters.every((mayHold) => mayHold(tr));
   /** @type {Element[]} */
   const found = [];
   descend(document.documentElement, (element) => {
@@ -126,7 +134,7 @@ export function follow(number) {
     if (!isReused(ref, node)) return { element: node, moved: false };
     throw new Refusal("STALE_ELEMENT_UID", "its node now shows another row");
   }
-  const heirs = elementsWith(ref.identity);
+  const heirs = elementsLike(ref);
   if (heirs.length === 0) throw new Refusal("STALE_ELEMENT_UID", "its element is no longer on the page");
   if (heirs.length > 1 || ref.twin) {
     throw new Refusal("STALE_ELEMENT_UID", "its element was replaced, and it cannot be told from others like it");

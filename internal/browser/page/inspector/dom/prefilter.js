@@ -1,8 +1,11 @@
 // Rules out the parts of a page that cannot show a text, without asking for a style.
 
+import { memoized } from "../base/memo.js";
 import { comparable, loosened } from "../base/strings.js";
-import { allRoots, shadowAncestors } from "../dom/roots.js";
-import { contentTextOf } from "../dom/secret-text.js";
+import { allRoots, shadowAncestors } from "./roots.js";
+import { contentTextOf } from "./secret-text.js";
+
+const searchableTextOf = memoized((/** @type {Element} */ element) => loosened(comparable(contentTextOf(element))));
 
 /** @param {string} text */
 export function mayShow(text) {
@@ -10,8 +13,10 @@ export function mayShow(text) {
   const opaque = shadowAncestors(allRoots());
   return (/** @type {Element} */ element) => {
     if (opaque.has(element)) return true;
-    const content = loosened(comparable(contentTextOf(element)));
-    return words.every((word) => content.includes(word)) || element.matches("input, :has(input[value])");
+    const content = searchableTextOf(element);
+    if (words.every((word) => content.includes(word))) return true;
+    // A button that is an input shows its value.
+    return element.localName === "input" || element.querySelector("input[value]") !== null;
   };
 }
 
