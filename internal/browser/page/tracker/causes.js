@@ -42,6 +42,7 @@ let armed = true;
 let inputs = 0;
 let lateTimerDue = 0;
 let chainGoesOn = false;
+let onLastJob = () => {};
 /** @type {Cause | null | undefined} The running task's: null is background, undefined is unknown. */
 let running;
 
@@ -115,7 +116,12 @@ export function resume(job) {
 
 /** @param {Job | null | undefined} job */
 export function drop(job) {
-  if (job) jobs.delete(job);
+  if (job && jobs.delete(job) && jobs.size === 0) onLastJob();
+}
+
+/** @param {() => void} listener Called when the last job ends, just before that job's callback runs. */
+export function watchLastJob(listener) {
+  onLastJob = listener;
 }
 
 /** @param {Job | null | undefined} job */

@@ -1,7 +1,7 @@
 // The only script that runs in the page's own world. It defines no global: the agent
 // reaches it through events whose names the page does not know.
 
-import { arm, disarm, taskOrigin, listenForInput, openCause, pressWatchers, report } from "./causes.js";
+import { arm, disarm, taskOrigin, listenForInput, openCause, pressWatchers, report, watchLastJob } from "./causes.js";
 import { announceListeners, shadowCensus, trackMarks } from "./marks.js";
 import { trackRequests } from "./requests.js";
 import { trackSchedulers } from "./schedulers.js";
@@ -33,6 +33,7 @@ function install(channel) {
   pressWatchers.add((/** @type {MouseEvent} */ { clientX, clientY }) =>
     emit(bus, `${channel}:press`, `${clientX} ${clientY}`),
   );
+  watchLastJob(() => emit(bus, `${channel}:idle`));
   trackSchedulers();
   trackRequests();
   trackMarks();

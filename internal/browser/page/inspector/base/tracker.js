@@ -34,6 +34,24 @@ export function askTracker(command) {
   return JSON.parse(lastReply ?? "null");
 }
 
+/**
+ * Resolves when the tracker's last job ends, or after a time. The job's callback has not run yet then.
+ * @param {number} ms
+ * @returns {Promise<void>}
+ */
+export function lastJobOrTimeout(ms) {
+  return new Promise((resolve) => {
+    const type = `${channelName}:idle`;
+    const end = () => {
+      clearTimeout(timeout);
+      performance.removeEventListener(type, end);
+      resolve();
+    };
+    const timeout = setTimeout(end, ms);
+    performance.addEventListener(type, end);
+  });
+}
+
 /** @param {(x: number, y: number) => void} listener Hears of a press before the page does. */
 export function onPress(listener) {
   performance.addEventListener(`${channelName}:press`, (event) => {

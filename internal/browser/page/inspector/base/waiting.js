@@ -23,12 +23,6 @@ export async function nextTask() {
   forgetFacts();
 }
 
-/** @param {number} ms */
-export async function pause(ms) {
-  await timer(ms);
-  forgetFacts();
-}
-
 /** Resolves as the next frame begins. A hidden frame never draws, so there is a timeout. */
 export async function nextFrame() {
   await Promise.race([new Promise(requestAnimationFrame), timer(FRAME_TIMEOUT_MS)]);

@@ -1,12 +1,13 @@
 // Waits for the work that an action, or the loading of the page, caused.
 
 import { masked } from "../base/masking.js";
-import { askTracker } from "../base/tracker.js";
-import { afterFrame, FRAME_TIMEOUT_MS, nextTask, pause } from "../base/waiting.js";
+import { askTracker, lastJobOrTimeout } from "../base/tracker.js";
+import { afterFrame, FRAME_TIMEOUT_MS, nextTask } from "../base/waiting.js";
 import { allRoots } from "../dom/roots.js";
 import { glimpse, msSinceLastWrite } from "./traces.js";
 
-const POLL_MS = 4;
+// The tracker says when its last job ends. Polling is for the rest: animations, parsing, and jobs that expire.
+const POLL_MS = 8;
 const GLIMPSE_INTERVAL_MS = 80;
 const LONG_ANIMATION_MS = 1500;
 const LONG_POLL_MS = 1000;
@@ -84,7 +85,7 @@ export async function settle({ limit, loading, paint, noteMessages }) {
       glimpse(false);
       nextGlimpse = performance.now() + GLIMPSE_INTERVAL_MS;
     }
-    if (work.busy) await pause(POLL_MS);
+    if (work.busy) await lastJobOrTimeout(POLL_MS).then(nextTask);
     else await afterFrame();
     painted ||= !work.busy;
     work = pendingWork(loading);
