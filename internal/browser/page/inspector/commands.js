@@ -1,4 +1,4 @@
-// The table of commands. Each has a typed twin in ../*.go, from which go.d.ts is generated.
+// The table of commands. Each has a typed declaration in ../*.go, from which go.d.ts is generated.
 
 import { aim, frameTakes } from "./act/aim.js";
 import { changes, dropBaseline, takeBaseline } from "./act/changes.js";
@@ -51,7 +51,7 @@ import {
 import { endWatch } from "./watch/mutations.js";
 import { arm } from "./watch/settle.js";
 
-/** Ends a call. What changes from now on is the page's own doing. */
+/** Ends a call. Later changes count as the page's own. */
 function release() {
   endPress();
   endWatch();
@@ -59,7 +59,10 @@ function release() {
   askTracker("disarm");
 }
 
-/** @type {Go.Surveys} These look at a whole document, and the daemon repeats them in its frames. */
+/**
+ * The commands that examine a whole document. The daemon repeats them in the document's frames.
+ * @type {Go.Surveys}
+ */
 export const surveys = {
   changes,
   controlBoxes,

@@ -1,4 +1,4 @@
-// Commands that go on to run the commands which usually follow them, to save round trips. ../lookahead.go says more.
+// Commands that also run the commands that usually follow them, to save round trips. See ../lookahead.go.
 
 import { aim } from "./act/aim.js";
 import { changes, takeBaseline } from "./act/changes.js";
@@ -14,15 +14,20 @@ import { settle, settleOneFrame } from "./watch/settle.js";
 
 const TYPED_KINDS = setOf("text direct slider segments");
 
-/** Whether a select begins with a click that opens the field's list. @param {Go.Field} field */
+/**
+ * Returns whether the `select` action starts with a click that opens the field's list.
+ * @param {Go.Field} field
+ */
 function opensByClick({ kind, expanded, suggests }) {
   return (kind === "" || kind === "text") && !expanded && !suggests;
 }
 
 /**
- * What an action needs of a field that it will aim at straight away. Gives undefined if it may not aim at all, because
- * aiming can scroll the page or close a popup.
- * @param {string} action @param {Go.Field} field @returns {Go.Need | undefined}
+ * Returns the state that a field must be in, if the action will aim at it straight away. It returns undefined if the
+ * action might not aim at all, since aiming can scroll the page or close a popup.
+ * @param {string} action
+ * @param {Go.Field} field
+ * @returns {Go.Need | undefined}
  */
 function needOf(action, field) {
   const isCheckable = field.kind === "toggle" || field.kind === "radio";
@@ -45,7 +50,9 @@ async function aimAhead(element, need) {
 }
 
 /**
- * @param {Go.SearchRequest} request @param {Go.Plan} plan @param {Go.SearchReply} found
+ * @param {Go.SearchRequest} request
+ * @param {Go.Plan} plan
+ * @param {Go.SearchReply} found
  * @returns {Promise<Go.Prepared>}
  */
 async function prepare({ query, action }, plan, found) {
@@ -93,8 +100,11 @@ async function answerFollowUp(followUp) {
 }
 
 /**
- * The field that the step has just set, if it has set one. Gives null if the step may have more to do.
- * @param {Go.FollowUp} followUp @param {Go.Answers} answers @returns {Go.Expected[] | null}
+ * Returns a list with the field that the step has just set, or an empty list if it set none. It returns null if the
+ * step may have more to do.
+ * @param {Go.FollowUp} followUp
+ * @param {Go.Answers} answers
+ * @returns {Go.Expected[] | null}
  */
 function justSet(followUp, { choice, readBack }) {
   if (followUp.readBack) {

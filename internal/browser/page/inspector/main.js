@@ -1,8 +1,8 @@
-// The inspector observes one document, from an isolated world that the page cannot touch.
+// The inspector examines one document. It runs in an isolated world, which the page's scripts cannot reach.
 
 import { judgePress } from "./act/press.js";
 import { masked, setSecrets } from "./base/masking.js";
-import { forgetFacts } from "./base/memo.js";
+import { clearMemos } from "./base/memo.js";
 import { Refusal } from "./base/refusal.js";
 import { connectTracker, onPress } from "./base/tracker.js";
 import { commands, surveys } from "./commands.js";
@@ -19,7 +19,7 @@ import { observeMutations } from "./watch/mutations.js";
 
 /** @param {Message} message */
 async function answer({ command, request, scope }) {
-  forgetFacts();
+  clearMemos();
   if (Object.hasOwn(commands, command)) return { reply: await /** @type {Table} */ (commands)[command](request, []) };
   if (!document.documentElement) return {};
   if (!prepareSurvey()) {
@@ -28,7 +28,7 @@ async function answer({ command, request, scope }) {
   }
   const scopes = scope?.map(elementFor) ?? [document.documentElement];
   const reply = /** @type {Table} */ (surveys)[command](request, scopes);
-  // The frames are listed before the command can have waited, so that they are those of the page that it saw.
+  // List the frames before awaiting the reply, so that they match the page as the command saw it.
   const frames = visibleFramesIn(scopes).map(numberOf);
   return { reply: await reply, frames };
 }
@@ -54,12 +54,12 @@ export function main(channel, documentNumber, secrets) {
         });
       } finally {
         // The caches must not keep alive the nodes that the page goes on to remove.
-        forgetFacts();
+        clearMemos();
       }
     },
     /** @param {number} ref */
     node(ref) {
-      forgetFacts();
+      clearMemos();
       return ref < 0 ? document : elementOrNull(ref);
     },
     /** @param {ShadowRoot[]} roots */

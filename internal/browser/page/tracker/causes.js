@@ -1,18 +1,18 @@
-// Tells the work that an action caused from the work that the page was doing anyway.
-// A callback inherits the cause under which it was scheduled. One whose origin is unknown
-// counts as caused: waiting too long is a smaller fault than reporting too early.
+// Separates the work that an action caused from the page's background work. A callback inherits the cause under which
+// it was scheduled. A callback of unknown origin counts as caused by the action, because waiting too long does less
+// harm than reporting too early.
 
 import { listen } from "./wrap.js";
 
 /**
  * @typedef {object} Cause
- * @property {number} round The action it descends from.
- * @property {number} since When the input or the latest response of its chain came.
- * @property {number} timers Timers in a row since then.
- * @property {number} requests Requests in a row.
+ * @property {number} round The number of the action that started this chain of work.
+ * @property {number} since The time of the input, or of the latest response in the chain.
+ * @property {number} timers The number of consecutive timers since then.
+ * @property {number} requests The number of consecutive requests.
  *
  * @typedef {object} Job
- * @property {Cause} cause What its callback runs under.
+ * @property {Cause} cause The cause under which the job's callback runs.
  * @property {"request" | "timer"} kind
  * @property {string} label
  * @property {number} began
@@ -24,8 +24,8 @@ const INPUT_EVENTS = `pointerdown pointerup pointermove mousedown mouseup mouseo
 const SHORT_TIMER_MS = 1000;
 const SHORT_LOAD_TIMER_MS = 300;
 const LATE_TIMER_MS = 30_000;
-const TIMERS_IN_A_ROW = 3;
-const REQUESTS_IN_A_ROW = 6;
+const MAX_CHAINED_TIMERS = 3;
+const MAX_CHAINED_REQUESTS = 6;
 
 export const now = performance.now.bind(performance);
 
@@ -43,10 +43,13 @@ let inputs = 0;
 let lateTimerDue = 0;
 let chainGoesOn = false;
 let onLastJob = () => {};
-/** @type {Cause | null | undefined} The running task's: null is background, undefined is unknown. */
+/**
+ * The cause of the running event-loop task. It is null for background work, and undefined if it is unknown.
+ * @type {Cause | null | undefined}
+ */
 let running;
 
-// A message is the first task after the running one and its microtasks.
+// A posted message is handled right after the running task and its microtasks, so it marks the end of that task.
 const taskEnd = new MessageChannel();
 const postTaskEnd = taskEnd.port2.postMessage.bind(taskEnd.port2, 0);
 taskEnd.port1.onmessage = () => {
@@ -71,9 +74,9 @@ function currentCause() {
   return running?.round === round ? running : null;
 }
 
-/** @param {Cause} cause @param {Job["kind"]} kind @param {string} label @param {number} patience */
-function begin(cause, kind, label, patience) {
-  const job = { cause, kind, label, began: now(), expires: now() + patience };
+/** @param {Cause} cause @param {Job["kind"]} kind @param {string} label @param {number} timeout */
+function begin(cause, kind, label, timeout) {
+  const job = { cause, kind, label, began: now(), expires: now() + timeout };
   jobs.add(job);
   return job;
 }
@@ -87,28 +90,34 @@ export function beginTimer(delay, repeats) {
     if (delay <= LATE_TIMER_MS) lateTimerDue = now() + delay;
     return null;
   }
-  // A chain of timers is an animation or a poll; only its beginning is worth waiting for.
-  if (cause.timers >= TIMERS_IN_A_ROW && now() + delay - cause.since > short) {
+  // A long chain of timers is an animation or polling, so only its start is worth waiting for.
+  if (cause.timers >= MAX_CHAINED_TIMERS && now() + delay - cause.since > short) {
     chainGoesOn = true;
     return null;
   }
   return begin({ ...cause, timers: cause.timers + 1 }, "timer", "a timer", delay + 250);
 }
 
-/** @param {string} label @param {number} [patience] @returns {Job | null} */
-export function beginRequest(label, patience = Infinity) {
+/** @param {string} label @param {number} [timeout] @returns {Job | null} */
+export function beginRequest(label, timeout = Infinity) {
   const cause = currentCause();
-  if (!cause || cause.requests >= REQUESTS_IN_A_ROW) return null;
-  return begin({ ...cause, timers: 0, requests: cause.requests + 1 }, "request", label, patience);
+  if (!cause || cause.requests >= MAX_CHAINED_REQUESTS) return null;
+  return begin({ ...cause, timers: 0, requests: cause.requests + 1 }, "request", label, timeout);
 }
 
-/** Work that carries on its cause unchanged, such as reading a body. @param {string} label */
-export function beginSequel(label, patience = Infinity) {
+/**
+ * Begins a job that continues the current cause unchanged, such as reading a response body.
+ * @param {string} label
+ */
+export function beginContinuation(label, timeout = Infinity) {
   const cause = currentCause();
-  return cause && begin(cause, "request", label, patience);
+  return cause && begin(cause, "request", label, timeout);
 }
 
-/** Runs what follows under the job's cause, or as background. @param {Job | null | undefined} job */
+/**
+ * Makes the rest of the running task count under the job's cause, or as background work if there is no job.
+ * @param {Job | null | undefined} job
+ */
 export function resume(job) {
   if (job?.cause.timers === 0) job.cause.since = now();
   enter(job?.cause ?? null);
@@ -116,7 +125,9 @@ export function resume(job) {
 
 /** @param {Job | null | undefined} job */
 export function drop(job) {
-  if (job && jobs.delete(job) && jobs.size === 0) onLastJob();
+  if (!job) return;
+  const wasPending = jobs.delete(job);
+  if (wasPending && jobs.size === 0) onLastJob();
 }
 
 /** @param {() => void} listener Called when the last job ends, just before that job's callback runs. */

@@ -1,7 +1,7 @@
-// The only script that runs in the page's own world. It defines no global: the agent
+// The tracker is the only script that qz installs in the page's own world. It defines no global variable. The inspector
 // reaches it through events whose names the page does not know.
 
-import { arm, disarm, taskOrigin, listenForInput, openCause, pressWatchers, report, watchLastJob } from "./causes.js";
+import { arm, disarm, listenForInput, openCause, pressWatchers, report, taskOrigin, watchLastJob } from "./causes.js";
 import { announceListeners, shadowCensus, trackMarks } from "./marks.js";
 import { trackRequests } from "./requests.js";
 import { trackSchedulers } from "./schedulers.js";
@@ -41,14 +41,14 @@ function install(channel) {
 
 /**
  * @param {string} channel
- * @param {(target: EventTarget) => Record<string, unknown>} [listenersOf] DevTools' getEventListeners,
- *   given when the document was loaded before qz came.
+ * @param {(target: EventTarget) => Record<string, unknown>} [listenersOf] DevTools' getEventListeners, given if the
+ *   document loaded before the tracker was installed.
  */
 export function main(channel, listenersOf) {
   install(channel);
   for (const element of listenersOf ? document.querySelectorAll("*") : []) {
     const { click, mousedown, pointerdown } = listenersOf?.(element) ?? {};
-    // Adding no listener does nothing, but whichever tracker came first takes note of it.
+    // Adding a null listener has no effect on the page, but the tracker that was installed first records it.
     if (click || mousedown || pointerdown) element.addEventListener("click", /** @type {any} */ (null));
   }
 }

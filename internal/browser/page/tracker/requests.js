@@ -1,6 +1,6 @@
 // Tracks the requests, socket and worker messages, and storage transactions that an action causes.
 
-import { beginRequest, beginSequel, drop, finish, resume } from "./causes.js";
+import { beginContinuation, beginRequest, drop, finish, resume } from "./causes.js";
 import { apply, listen, wrapClass, wrapMethod } from "./wrap.js";
 
 /** @typedef {import("./causes.js").Job} Job */
@@ -46,9 +46,9 @@ function trackFetch() {
     beginRequest(requestLabel(init?.method ?? input?.method, input?.url ?? input)),
   );
   for (const reader of ["json", "text", "blob", "arrayBuffer", "bytes", "formData"]) {
-    wrapPromise(Response.prototype, reader, (response) => beginSequel(`the body of ${response.url}`));
+    wrapPromise(Response.prototype, reader, (response) => beginContinuation(`the body of ${response.url}`));
   }
-  wrapPromise(ReadableStreamDefaultReader.prototype, "read", () => beginSequel("a streamed response"));
+  wrapPromise(ReadableStreamDefaultReader.prototype, "read", () => beginContinuation("a streamed response"));
 }
 
 function trackXHR() {
@@ -105,7 +105,7 @@ function trackEventSources() {
     let job = beginRequest("an event stream", WORKER_REPLY_MS);
     listen(source, "message", () => {
       finish(job);
-      job = source.readyState === source.CLOSED ? null : beginSequel("an event stream", WORKER_REPLY_MS);
+      job = source.readyState === source.CLOSED ? null : beginContinuation("an event stream", WORKER_REPLY_MS);
     });
     listen(source, "error", () => finish(job));
   });
@@ -114,7 +114,7 @@ function trackEventSources() {
 function trackStorage() {
   wrapMethod(IDBDatabase.prototype, "transaction", (native, self, args) => {
     const transaction = apply(native, self, args);
-    const job = beginSequel("an IndexedDB transaction");
+    const job = beginContinuation("an IndexedDB transaction");
     for (const end of ["complete", "abort"]) listen(transaction, end, () => finish(job));
     return transaction;
   });

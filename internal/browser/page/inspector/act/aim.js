@@ -1,10 +1,10 @@
-// Finds the point at which an element takes input.
+// Finds a point at which pointer input reaches an element.
 
 import { isControl, surfaceOf } from "../aria/controls.js";
 import { labelsOf } from "../aria/labels.js";
 import { isDialog, isWidget } from "../aria/roles.js";
 import { isDisabled, isReadOnly, isTextControl } from "../aria/values.js";
-import { forgetFacts } from "../base/memo.js";
+import { clearMemos } from "../base/memo.js";
 import { nextFrame } from "../base/waiting.js";
 import {
   boxOf,
@@ -24,7 +24,7 @@ import { elementFor, tokenOf } from "../find/refs.js";
 import { isShifting } from "../watch/mutations.js";
 import { endsSoon, runningAnimations } from "../watch/settle.js";
 
-const SPOTS = [
+const CANDIDATE_POINTS = [
   [0.5, 0.5],
   [0.25, 0.5],
   [0.75, 0.5],
@@ -37,29 +37,37 @@ const SPOTS = [
   [0.1, 0.9],
   [0.9, 0.9],
 ];
-// The middle comes last as well, so that an element which stays covered is left in view.
-const RESTING_HEIGHTS = [0.5, 0.3, 0.7, 0.1, 0.9, 0.5];
+// The middle is tried again at the end, so that an element that stays covered is left in view.
+const SCROLL_HEIGHTS = [0.5, 0.3, 0.7, 0.1, 0.9, 0.5];
 const STARTING_MS = 200;
 const POPUP_GAP = 32;
-const COVER_CONTROLS = 6;
+const MAX_COVER_CONTROLS = 6;
 
-/** Whether input that hits `hit` goes to `element`. @param {Element} element @param {Element | null} hit */
+/**
+ * Returns whether input that lands on `hit` goes to `element`.
+ * @param {Element} element
+ * @param {Element | null} hit
+ */
 export function reachesElement(element, hit) {
   if (!hit) return false;
   const surface = surfaceOf(element) ?? element;
   const receiver = [surface, ...labelsOf(element)].find((candidate) => holds(candidate, hit));
   if (receiver) {
-    // A button inside a card, or a link inside a label, would take the click for itself.
-    const taker = closest(hit, (inner) => inner === receiver || (isWidget(inner) && inner !== element));
-    return taker === receiver || (taker !== null && standsFor(taker, receiver));
+    // A button inside a card, or a link inside a label, would handle the click itself.
+    const handler = closest(hit, (inner) => inner === receiver || (isWidget(inner) && inner !== element));
+    return handler === receiver || (handler !== null && standsFor(handler, receiver));
   }
-  // Slotted text is hit as its host, and an icon that ignores the pointer as its button.
+  // A hit test returns the shadow host for slotted text, and the button for an icon that ignores the pointer.
   const passesThrough = styleOf(surface).pointerEvents === "none" && !isWidget(surface);
   if ((passesThrough || surface.querySelector("slot")) && holds(hit, surface) && hit !== document.body) return true;
-  return isPictureOver(element, hit);
+  return isOwnOverlay(element, hit);
 }
 
-/** Whether a control is all that its wrapper shows. @param {Element} control @param {Element} wrapper */
+/**
+ * Returns whether a control is all that its wrapper shows.
+ * @param {Element} control
+ * @param {Element} wrapper
+ */
 function standsFor(control, wrapper) {
   if (textOf(control) !== textOf(wrapper)) return false;
   if (textOf(control) !== "") return true;
@@ -67,9 +75,13 @@ function standsFor(control, wrapper) {
   return fills && !holdsAny(wrapper, (inner) => inner !== control && isWidget(inner));
 }
 
-/** A field's own placeholder, or a checkbox's drawn box, lying over the input.
- * @param {Element} element @param {Element} hit */
-function isPictureOver(element, hit) {
+/**
+ * Returns whether `hit` is a part of the control that lies on top of its input, such as a field's placeholder or a
+ * checkbox's styled box.
+ * @param {Element} element
+ * @param {Element} hit
+ */
+function isOwnOverlay(element, hit) {
   if (!element.matches("input, textarea") || closest(hit, isWidget)) return false;
   const box = parentOf(element);
   if (!box || !holds(box, hit) || box.matches("body, form")) return false;
@@ -90,7 +102,9 @@ function spotsOn(surface) {
   return (own.length ? own : [...range.getClientRects()]).slice(0, 4).flatMap((box) => {
     const [left, top] = [Math.max(box.left, 0), Math.max(box.top, 0)];
     const [width, height] = [Math.min(box.right, innerWidth) - left, Math.min(box.bottom, innerHeight) - top];
-    return width > 0 && height > 0 ? SPOTS.map(([u, v]) => ({ x: left + width * u, y: top + height * v })) : [];
+    return width > 0 && height > 0
+      ? CANDIDATE_POINTS.map(([u, v]) => ({ x: left + width * u, y: top + height * v }))
+      : [];
   });
 }
 
@@ -102,12 +116,12 @@ export function coveredBy(hit) {
   descend(cover, (inner) => {
     if (inner !== cover && isControl(inner) && surfaceOf(inner))
       details.push(`${phraseFor(inner)} [${tokenOf(inner)}]`);
-    return details.length < COVER_CONTROLS;
+    return details.length < MAX_COVER_CONTROLS;
   });
   return {
     code: "ELEMENT_NOT_READY",
     reason: `is covered by ${mention(cover)}`,
-    details: details.slice(0, COVER_CONTROLS),
+    details: details.slice(0, MAX_COVER_CONTROLS),
   };
 }
 
@@ -132,7 +146,11 @@ function stateObstacle(element, need) {
   return null;
 }
 
-/** A long animation is judged by whether it moves the element, which does not show in its first frames. @param {Element} surface */
+/**
+ * Returns whether a short or newly started animation applies to the element. A long animation is judged instead by
+ * whether the element moves, but its first frames do not show that.
+ * @param {Element} surface
+ */
 function isAnimating(surface) {
   return runningAnimations((each) => endsSoon(each) || Number(each.currentTime) < STARTING_MS).some(({ effect }) => {
     const { target, pseudoElement } = /** @type {KeyframeEffect} */ (effect);
@@ -141,21 +159,26 @@ function isAnimating(surface) {
 }
 
 /** @param {Element} surface */
-function placeOf(surface) {
+function boxSignature(surface) {
   const { x, y, width, height } = boxOf(surface);
   return [x, y, width, height].map((number) => number.toFixed(1)).join();
 }
 
-/** @param {Element} surface @param {number} height From 0, the top of its pane, to 1. */
-function bringTo(surface, height) {
+/**
+ * Scrolls an element to a given height in its scrolling pane.
+ * @param {Element} surface
+ * @param {number} height From 0 (the top of the pane) to 1 (the bottom).
+ */
+function scrollToHeight(surface, height) {
   surface.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
   const pane = closest(parentOf(surface), (outer) => outer !== document.body && scrolls(outer));
   (pane ?? window).scrollBy({ top: (0.5 - height) * (pane?.clientHeight ?? innerHeight), behavior: "instant" });
-  forgetFacts();
+  clearMemos();
 }
 
 /**
- * A field's calendar or suggestions stay open until the focus leaves, as it is about to anyway.
+ * Blurs the focused field if its popup, such as a calendar or suggestions, covers the target. The popup stays open
+ * until the field loses the focus, which the action would cause anyway.
  * @param {Element} surface
  */
 function leaveFieldWhosePopupCovers(surface) {
@@ -169,8 +192,10 @@ function leaveFieldWhosePopupCovers(surface) {
 const MOVING = { code: "ELEMENT_NOT_READY", reason: "is still moving" };
 
 /**
- * Scrolls only if it must, and tries several heights: a sticky bar may lie over the middle.
- * @param {Go.AimRequest} request @returns {Promise<Go.Spot>}
+ * Finds a point at which the element receives input. It scrolls only if it must, and then tries several heights,
+ * because a sticky bar may cover the middle.
+ * @param {Go.AimRequest} request
+ * @returns {Promise<Go.Spot>}
  */
 export async function aim({ ref, need, scroll }) {
   const element = elementFor(ref);
@@ -180,32 +205,40 @@ export async function aim({ ref, need, scroll }) {
   const freeSpot = () => spotsOn(surface).find(({ x, y }) => reachesElement(element, elementAt(x, y)));
   let point = scroll ? undefined : freeSpot();
   const scrolled = !point;
-  for (const height of RESTING_HEIGHTS) {
+  for (const height of SCROLL_HEIGHTS) {
     if (point) break;
-    bringTo(surface, height);
+    scrollToHeight(surface, height);
     point = freeSpot();
   }
   if (!point) leaveFieldWhosePopupCovers(surface);
   if (!point) return { obstacle: whyUnreachable(element, surface) };
-  const box = placeOf(surface);
+  const box = boxSignature(surface);
   if (isAnimating(surface)) return { obstacle: MOVING };
-  // Scroll handlers run at the next frame, and may redraw what is here. Only a frame shows whether a script is moving it.
+  // Scroll handlers run in the next frame, and may render this area again. It also takes a frame to see whether a
+  // script is moving the element.
   if (scrolled || isShifting()) await nextFrame();
-  // Between frames an animation is already measured at its next one, so only the one after that shows it move.
+  // Between frames, an animated element is already measured at its next position, so it takes two frames to see it
+  // move.
   if (runningAnimations(() => true).length) await nextFrame().then(nextFrame);
   return { point, box, scrolled };
 }
 
-/** What now keeps input at a spot from reaching its element, if anything. @param {Go.ConfirmRequest} request */
+/**
+ * Returns what now prevents input at a point from reaching its element, or null.
+ * @param {Go.ConfirmRequest} request
+ */
 export function obstacleAt({ ref, point, box }) {
   const element = elementFor(ref);
   const surface = surfaceOf(element);
-  if (!surface || placeOf(surface) !== box) return MOVING;
+  if (!surface || boxSignature(surface) !== box) return MOVING;
   return reachesElement(element, elementAt(point.x, point.y)) ? null : whyUnreachable(element, surface);
 }
 
-/** Whether a point of this document falls on one of its frames.
- * @param {Go.FramePoint} request @returns {Go.Obstacle | null} */
+/**
+ * Checks that a point of this document is on the given frame. It returns the obstacle if it is not.
+ * @param {Go.FramePoint} request
+ * @returns {Go.Obstacle | null}
+ */
 export function frameTakes({ ref, point }) {
   const hit = elementAt(point.x, point.y);
   if (hit === elementFor(ref)) return null;

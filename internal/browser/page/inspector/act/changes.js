@@ -6,7 +6,7 @@ import { mention } from "../find/describe.js";
 import { documentNumber, elementFor, elementOrNull } from "../find/refs.js";
 import { buildTree, sampleInView, SLOT, withHandles } from "../read/tree.js";
 import { beginWatch, changesByItself, wasCaused, wasTouched } from "../watch/mutations.js";
-import { changedLooks, passedMessages } from "../watch/traces.js";
+import { styleChanges, transientMessages } from "../watch/traces.js";
 import { verdictOn } from "./fields.js";
 
 /**
@@ -190,8 +190,8 @@ export function changes(request) {
       baseline && baseline.title !== document.title && wasCaused(document.querySelector("title") ?? document.head)
         ? tidy(document.title)
         : "",
-    passed: passedMessages([...before, ...after].map((line) => line.text).join(" ")),
-    looks: real.length ? [] : changedLooks(),
+    passed: transientMessages([...before, ...after].map((line) => line.text).join(" ")),
+    looks: real.length ? [] : styleChanges(),
     expected: real.length - reported.length,
     lines: reported.map(({ sign, line }) => ({
       sign,

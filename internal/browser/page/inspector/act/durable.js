@@ -3,7 +3,7 @@
 import { isControl, nameOf, shownRole } from "../aria/controls.js";
 import { accessibleName } from "../aria/names.js";
 import { isField, roleOf } from "../aria/roles.js";
-import { isInList, keyText, ownTexts, PASSING, rowOf, textsIn } from "../aria/rows.js";
+import { isInList, keyText, ownTexts, rowOf, textsIn, TIME_TEXT } from "../aria/rows.js";
 import { closest, parentOf } from "../dom/flat-tree.js";
 import { textOf } from "../dom/visibility.js";
 import { bestMatches } from "../find/query.js";
@@ -49,7 +49,7 @@ function keysOf(row) {
   const penaltyOf = (text, at) =>
     [
       /^#?\d+\.?$/.test(text) && Math.abs(Number(text.replace(/\D/g, "")) - place) <= 1,
-      PASSING.test(text),
+      TIME_TEXT.test(text),
       !isIn(text, /^(heading|rowheader)$/),
       isCategory(row, at),
       !/\p{L}|^#?\d{3,}$/u.test(text),

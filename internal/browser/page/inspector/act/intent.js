@@ -2,7 +2,7 @@
 
 import { isControl, nameOf, surfaceOf } from "../aria/controls.js";
 import { isDialog, isField, roleOf } from "../aria/roles.js";
-import { ownTexts, PASSING, rowOf } from "../aria/rows.js";
+import { ownTexts, rowOf, TIME_TEXT } from "../aria/rows.js";
 import {
   checkedState,
   holdsSecret,
@@ -279,7 +279,7 @@ function describeWrite(control) {
   // A page may reuse one dialog for many items, and only the dialog's text says which item it is about.
   const [row, dialog] = [rowOf(control), closest(control, isDialog)];
   const about = [
-    ...(row ? ownTexts(row).filter((text) => !PASSING.test(text)) : []),
+    ...(row ? ownTexts(row).filter((text) => !TIME_TEXT.test(text)) : []),
     ...(dialog ? [textOf(dialog)] : []),
   ];
   return {

@@ -1,11 +1,11 @@
-// Choosing from native and custom dropdowns.
+// Chooses options in native and custom dropdowns.
 
 import { isControl, nameOf } from "../aria/controls.js";
 import { isField, OPTION_ROLES, roleOf } from "../aria/roles.js";
 import { checkedState, isEditable, isExpanded, isTextControl, rawValueOf, widgetOf } from "../aria/values.js";
 import { Refusal } from "../base/refusal.js";
 import {
-  CASE_BLIND,
+  CASE_INSENSITIVE,
   clip,
   comparable,
   hasWholeWords,
@@ -41,8 +41,9 @@ function listed(labels) {
 }
 
 /**
- * The browser draws a native list outside the page, where no input can reach it.
- * @param {Go.NativeRequest} request @returns {Go.NativeChoice}
+ * Sets a select element by script, because the browser draws its list outside the page, where no input can reach it.
+ * @param {Go.NativeRequest} request
+ * @returns {Go.NativeChoice}
  */
 export function selectNative({ ref, values, exact }) {
   const select = /** @type {HTMLSelectElement} */ (elementFor(ref));
@@ -52,11 +53,11 @@ export function selectNative({ ref, values, exact }) {
   let loose = false;
   for (const value of select.multiple ? values.filter(Boolean) : values) {
     const matches = matcherFor(value);
-    // A label beats another option's value attribute, which the person never sees.
+    // A matching label wins over another option's value attribute, which a person never sees.
     const gradeOf = (/** @type {HTMLOptionElement} */ option) =>
       Math.min(matches(option.label), option.value === value ? SECONDARY : NO_MATCH);
     const { grade, best } = bestOf(options, gradeOf);
-    if (!best.length || (exact && grade >= CASE_BLIND))
+    if (!best.length || (exact && grade >= CASE_INSENSITIVE))
       return { missing: value, options: listed(options.map((o) => tidy(o.label))) };
     if (new Set(best.map((option) => option.value)).size > 1) {
       return {
@@ -67,7 +68,7 @@ export function selectNative({ ref, values, exact }) {
     if (best[0].matches(":disabled"))
       throw new Refusal("ELEMENT_DISABLED", `option ${quoted(best[0].label)} is disabled`);
     chosen.push(best[0]);
-    loose ||= grade >= CASE_BLIND;
+    loose ||= grade >= CASE_INSENSITIVE;
   }
   select.focus({ preventScroll: true });
   for (const option of select.options) option.selected = chosen.includes(option);
@@ -76,10 +77,16 @@ export function selectNative({ ref, values, exact }) {
   return { shown, loose };
 }
 
-/** @type {{shown: WeakSet<Element>, value: string}} What was there before the dropdown opened. */
+/**
+ * The elements that were visible, and the control's value, before the dropdown opened.
+ * @type {{shown: WeakSet<Element>, value: string}}
+ */
 const beforeOpening = { shown: new WeakSet(), value: "" };
 
-/** Visible elements with text of their own near the control or in a floating layer. @param {Element} control */
+/**
+ * Returns the visible elements that have their own text, near the control or in a floating layer.
+ * @param {Element} control
+ */
 function textLeaves(control) {
   /** @type {Element[]} */
   const leaves = [];
@@ -108,12 +115,19 @@ export function beforeOpen({ ref, stillOpen }) {
   );
 }
 
-/** A search highlights part of an option's text, which splits it over several elements. @param {Element} leaf */
+/**
+ * Returns the whole option around a piece of text. A search may highlight part of an option's text, which splits it
+ * over several elements.
+ * @param {Element} leaf
+ */
 function wholeItem(leaf) {
   return closest(leaf, (outer) => styleOf(outer).display !== "inline") ?? leaf;
 }
 
-/** The options that the control offers now. @param {Element | null} control */
+/**
+ * Returns the options that the control offers now.
+ * @param {Element | null} control
+ */
 function offered(control) {
   /** @type {Element[]} */
   const lists = control ? [...referenced(control, "aria-controls"), ...referenced(control, "aria-owns")] : [];
@@ -146,7 +160,7 @@ function labelOfOption(option) {
 function isChosen(option) {
   if (option.ariaSelected !== null || checkedState(option))
     return option.ariaSelected === "true" || checkedState(option) === "checked";
-  // Without a role, the text is often a box within the option.
+  // An option without a role is found by its text, which is often in a child of the real option.
   return [option, option.parentElement].some((box) => /(^|[\s-])selected(\s|$)/.test(box?.getAttribute("class") ?? ""));
 }
 
@@ -158,14 +172,20 @@ function scrollerOf(options) {
   return scroller?.matches("html, body") ? null : scroller;
 }
 
-/** The search box that opened with the list. @param {Element | null} control */
+/**
+ * Returns the search box that opened with the list, or null.
+ * @param {Element | null} control
+ */
 function searchBoxFor(control) {
   const isNew = (/** @type {Element} */ input) =>
     input !== control && isEditable(input) && isVisible(input) && (input.matches(":focus") || wasTouched(input));
   return selectAll("input").find((input) => isNew(input) && input.matches(":focus")) ?? null;
 }
 
-/** A chosen option that is none of these. @param {Go.OtherChosenRequest} request */
+/**
+ * Describes a selected option whose label is not in `labels`, or returns null.
+ * @param {Go.OtherChosenRequest} request
+ */
 export function otherChosen({ ref, labels }) {
   const other = offered(elementOrNull(ref)).find(
     (option) => isChosen(option) && !labels.includes(labelOfOption(option)),
@@ -191,7 +211,7 @@ export function findOption({ ref, value, several }) {
     matches: best.slice(0, 10).map(describe),
     label: best[0] ? labelOfOption(best[0]) : "",
     chosen: best.length === 1 && isChosen(best[0]) && (list?.ariaMultiSelectable === "true" || several),
-    loose: grade >= CASE_BLIND,
+    loose: grade >= CASE_INSENSITIVE,
     partial: grade >= PARTIAL,
     offered: options.length,
     options: listed(options.map(labelOfOption)),
@@ -200,8 +220,10 @@ export function findOption({ ref, value, several }) {
   };
 }
 
-/** Moves a list that draws only the options in view. Gives false at its end.
- * @param {Go.ScrollOptionsRequest} request */
+/**
+ * Scrolls a list that renders only the options in view. It returns false at the end of the list.
+ * @param {Go.ScrollOptionsRequest} request
+ */
 export function scrollOptions({ ref, fromTop }) {
   const scroller = scrollerOf(offered(elementOrNull(ref)));
   if (!scroller) return false;
@@ -210,8 +232,11 @@ export function scrollOptions({ ref, fromTop }) {
   return fromTop || scroller.scrollTop > before;
 }
 
-/** All the text by which a control shows its choice: chips sit beside the input, not in it.
- * @param {Element} control */
+/**
+ * Returns all the text with which a control shows its choice. That includes chips, which are next to the input rather
+ * than in it.
+ * @param {Element} control
+ */
 function shownChoice(control) {
   const own = isField(control) ? rawValueOf(control) : textOf(control);
   if (!isTextControl(control)) return own;
@@ -230,7 +255,7 @@ export function checkChoice({ ref, option, label }) {
   const isList = options.some((each) => holds(control, each));
   const shown = isList ? "" : shownChoice(control);
   const [text, sought] = [shown, label].map((each) => comparable(each).toLowerCase());
-  // "A" is a whole word of "A+", but not what a control that shows "A+" has chosen.
+  // "A" is a whole word in "A+", but a control that shows "A+" has not chosen "A".
   const isShown =
     hasWholeWords(text, sought) && !new RegExp(`^[+#*-]`).test(text.slice(text.indexOf(sought) + sought.length));
   const abbreviated = text !== "" && shown !== beforeOpening.value && hasWholeWords(sought, text);

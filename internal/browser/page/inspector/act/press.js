@@ -1,6 +1,6 @@
 // Makes sure that a press lands on the element that it was aimed at.
 
-import { forgetFacts } from "../base/memo.js";
+import { clearMemos } from "../base/memo.js";
 import { askTracker } from "../base/tracker.js";
 import { elementAt, isFrame } from "../dom/flat-tree.js";
 import { elementFor } from "../find/refs.js";
@@ -29,7 +29,7 @@ let press = null;
  */
 export function judgePress(x, y) {
   if (!press || press.outcome) return;
-  forgetFacts();
+  clearMemos();
   press.outcome = reachesElement(press.element, elementAt(x, y)) ? "hit" : "missed";
 }
 

@@ -1,8 +1,8 @@
-// Which elements can be acted on, and what they are called when the page does not say.
+// Decides which elements are controls, and names those that the page gives no name.
 
 import { masked } from "../base/masking.js";
 import { memoized } from "../base/memo.js";
-import { clip, defused, tidy, withoutLabelMarks } from "../base/strings.js";
+import { clip, escapeHandles, tidy, withoutLabelMarks } from "../base/strings.js";
 import { hasPressListener } from "../base/tracker.js";
 import { boxOf, childElementsOf, closest, descend, holdsAny, parentOf, styleOf } from "../dom/flat-tree.js";
 import { dataOf } from "../dom/secret-text.js";
@@ -26,8 +26,9 @@ function isTiny(element) {
 }
 
 /**
- * What is seen and pressed for an element: itself, or the label or box that stands for a
- * hidden checkbox, radio or file input. Null if nothing of it is visible.
+ * Returns an element's surface, which is what a person sees and clicks. That is the element itself, or the label or box
+ * that stands in for a hidden checkbox, radio button or file input. It returns null if nothing of the element is
+ * visible.
  * @type {(element: Element) => Element | null}
  */
 export const surfaceOf = memoized((element) => {
@@ -36,9 +37,9 @@ export const surfaceOf = memoized((element) => {
   if (!(element instanceof HTMLInputElement)) return isVisible(element) ? element : null;
   if (!["checkbox", "radio", "file", "range"].includes(element.type)) {
     const widget = widgetOf(element);
-    // A library's twin of its own control, there only to be submitted.
-    const isTwin = element.ariaHidden === "true" && element.tabIndex < 0;
-    return !isTwin && element.checkVisibility() && isVisible(widget) ? widget : null;
+    // Some libraries add a hidden copy of their own control, only so that the form submits its value.
+    const isHiddenCopy = element.ariaHidden === "true" && element.tabIndex < 0;
+    return !isHiddenCopy && element.checkVisibility() && isVisible(widget) ? widget : null;
   }
   if (isVisible(element) && !isTiny(element)) return element;
   if (element.ariaHidden === "true") return null;
@@ -46,8 +47,12 @@ export const surfaceOf = memoized((element) => {
   const labels = labelsOf(element).filter(isVisible);
   const label = labels.find((candidate) => candidate.contains(element));
   if (label) return label;
-  const drawsIt = parent && element.checkVisibility() && isVisible(parent) && boxOf(parent).height <= 64;
-  if (drawsIt && !labels.some((candidate) => parent.contains(candidate)) && !holdsOtherWidget(parent, element)) {
+  const parentIsSurface = parent && element.checkVisibility() && isVisible(parent) && boxOf(parent).height <= 64;
+  if (
+    parentIsSurface &&
+    !labels.some((candidate) => parent.contains(candidate)) &&
+    !holdsOtherWidget(parent, element)
+  ) {
     return parent;
   }
   return labels[0] ?? null;
@@ -58,7 +63,10 @@ function holdsOtherWidget(box, element) {
   return holdsAny(box, (inner) => inner !== element && isWidget(inner));
 }
 
-/** The input for which this element is the surface, if any. @param {Element} element */
+/**
+ * Returns the input whose surface is this element, or null.
+ * @param {Element} element
+ */
 export function controlBehind(element) {
   if (element instanceof HTMLLabelElement) {
     return element.control && surfaceOf(element.control) === element ? element.control : null;
@@ -83,12 +91,15 @@ function startsPointerCursor(element) {
   return !parent || styleOf(parent).cursor !== "pointer";
 }
 
-/** Whether a listener is there for something else than a click on this element. @param {Element} element */
-function delegates(element) {
+/**
+ * Returns whether the element's listener is for something other than a click on the element itself.
+ * @param {Element} element
+ */
+function listensForOthers(element) {
   const role = roleOf(element);
   if (holdsAny(element, (inner) => isWidget(inner) || startsPointerCursor(inner))) return true;
   if (role === "row" || role === "listitem") return false;
-  // Grids listen on every cell and on its row.
+  // Grid libraries add a listener to every cell as well as to its row.
   if (CELL_ROLES.has(role) && closest(parentOf(element), (outer) => roleOf(outer) === "row" && hasPressListener(outer)))
     return true;
   if (element.localName === "canvas") return false;
@@ -96,7 +107,7 @@ function delegates(element) {
   if (parts.length > 3 || textOf(element).length > LISTENER_TEXT_CHARS) return true;
   const box = boxOf(element);
   if (box.width * box.height > (innerWidth * innerHeight) / 2 || holdsAny(element, hasPressListener)) return true;
-  // A resizing grip has no name, and a label only passes the focus on.
+  // A resize handle has no name, and a label only moves the focus to its field.
   const id = element.getAttribute("id");
   const root = /** @type {Document | ShadowRoot} */ (element.getRootNode());
   return (
@@ -105,14 +116,17 @@ function delegates(element) {
   );
 }
 
-/** A label or box that is the picture of a control. @param {Element} element */
+/**
+ * Returns whether the element is a label or a box that stands in for a control.
+ * @param {Element} element
+ */
 function drawsControl(element) {
   if (element instanceof HTMLLabelElement) return element.control !== null;
   const input = element.childElementCount < 6 && element.querySelector(":scope > input");
   return Boolean(controlBehind(element) || (input && surfaceOf(input) === element));
 }
 
-/** An element that takes clicks or drags although its role does not say so. */
+/** Returns whether the element can be clicked or dragged although its role does not say so. */
 export const isClickable = memoized((/** @type {Element} */ element) => {
   const draggable = element.getAttribute("draggable") === "true" || /^(grab|move)$/.test(styleOf(element).cursor);
   const pointed = startsPointerCursor(element);
@@ -123,8 +137,8 @@ export const isClickable = memoized((/** @type {Element} */ element) => {
   if (closest(element, drawsControl)) return false;
   if (draggable)
     return element.hasAttribute("draggable") || !parent || styleOf(parent).cursor !== styleOf(element).cursor;
-  if (!pointed) return !delegates(element);
-  // A wrapper with nothing in it but one control is that control.
+  if (!pointed) return !listensForOthers(element);
+  // A wrapper that contains only one control is not a separate control.
   return !holdsAny(element, (inner) => isWidget(inner) && (textOf(inner) === textOf(element) || isField(inner)));
 });
 
@@ -133,7 +147,10 @@ export function isControl(element) {
   return isWidget(element) || isClickable(element);
 }
 
-/** The role that the tree shows and queries match. @param {Element} element */
+/**
+ * Returns the role that the tree shows and that queries match.
+ * @param {Element} element
+ */
 export function shownRole(element) {
   const role = roleOf(element);
   if (element.localName === "canvas") return role || "canvas";
@@ -164,14 +181,21 @@ function iconHint(element) {
   return hint.replace(/[-_]+/g, " ");
 }
 
-/** What a cell shows that has a picture and no words. @param {Element} cell */
+/**
+ * Returns a description of the icon in a cell that has no text.
+ * @param {Element} cell
+ */
 export function iconText(cell) {
   const hint = textOf(cell) || !cell.firstElementChild || holdsAny(cell, isWidget) ? "" : iconHint(cell);
-  return hint && `(${defused(clip(hint, HINT_CHARS))})`;
+  return hint && `(${escapeHandles(clip(hint, HINT_CHARS))})`;
 }
 
-/** The nearest text on one side, short of another control.
- * @param {Node} from @param {"previousSibling" | "nextSibling"} side */
+/**
+ * Returns the nearest text on one side of a node. It returns null if another control, its label or a main heading comes
+ * first, and "" if there is no text.
+ * @param {Node} from
+ * @param {"previousSibling" | "nextSibling"} side
+ */
 function textBeside(from, side) {
   for (let node = from[side]; node; node = node[side]) {
     if (node instanceof Text && tidy(dataOf(node))) return tidy(dataOf(node));
@@ -211,20 +235,22 @@ function nearbyLabel(element) {
 /** @param {Element} element */
 function hintOf(element) {
   const labelled = isField(element) || CHECKABLE_ROLES.has(roleOf(element)) || element.matches("[type=file]");
-  const seen = labelled
-    ? nearbyLabel(element)
-    : textOf(element)
-        .replace(/\p{Co}/gu, "")
-        .trim() ||
-      iconHint(element) ||
-      (isWidget(element) ? "" : nearbyLabel(element));
+  let seen = "";
+  if (!labelled) {
+    const text = textOf(element).replace(/\p{Co}/gu, "");
+    seen = text.trim() || iconHint(element);
+  }
+  if (!seen && (labelled || !isWidget(element))) seen = nearbyLabel(element);
   const attributes = ["data-placeholder", "data-tooltip", "name", "id", "data-testid", "href"];
   return seen || clip(tidy(attributes.map((name) => element.getAttribute(name)).find(Boolean)), HINT_CHARS);
 }
 
-/** The accessible name or, for a control that has none, a hint at what it is. */
+/**
+ * Returns the accessible name. For a control that has none, it returns a hint from nearby text, an icon or an
+ * attribute.
+ */
 export const nameOf = memoized((/** @type {Element} */ element) => {
-  // An icon font's glyph is a private-use character, which names nothing.
+  // Icon fonts use private-use characters, which mean nothing in a name.
   const name = accessibleName(element)
     .replace(/\p{Co}/gu, "")
     .trim();

@@ -1,4 +1,4 @@
-// Tables that are only a CSS grid of cells, with no element for a row.
+// Recognises tables that are only a CSS grid of cells, with no element for each row.
 
 import { memoized } from "../base/memo.js";
 import { boxOf, childElementsOf, styleOf } from "../dom/flat-tree.js";
@@ -6,7 +6,10 @@ import { hidesSubtree } from "../dom/visibility.js";
 
 const CELL_CHARS = 120;
 
-/** The cells of each row, by each of them. It is empty for anything else, a grid of cards too. */
+/**
+ * Maps each cell of such a table to all the cells of its row. The map is empty for any other element, including a grid
+ * of cards.
+ */
 export const gridRowsOf = memoized((/** @type {Element} */ grid) => {
   /** @type {Map<Element, Element[]>} */
   const rows = new Map();
@@ -20,11 +23,11 @@ export const gridRowsOf = memoized((/** @type {Element} */ grid) => {
   const isFlat = (/** @type {Element} */ cell) =>
     (cell.textContent ?? "").length <= CELL_CHARS && !cell.querySelector("div, p, h2, h3, h4, label, img");
   const isRecord = columns >= 2 && cells.length >= 2 * columns && cells.length % columns === 0 && cells.every(isFlat);
-  // In a table, some columns hold controls and others only text; in a keypad or a gallery, all are alike.
-  const acting = cells
+  // In a table, some columns have controls and others only text. In a keypad or a gallery, all columns are alike.
+  const controlCells = cells
     .slice(-columns)
     .filter((cell) => cell.matches("button, a, input, select, :has(button, a, input, select)"));
-  if (!isRecord || acting.length === 0 || acting.length === columns) return rows;
+  if (!isRecord || controlCells.length === 0 || controlCells.length === columns) return rows;
   for (let at = 0; at < cells.length; at += columns) {
     const row = cells.slice(at, at + columns);
     if (boxOf(row[columns - 1]).top >= boxOf(row[0]).bottom + 40) return new Map();

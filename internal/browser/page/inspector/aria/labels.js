@@ -1,8 +1,11 @@
-// The label elements of a control.
+// Finds the label elements of a control.
 
 import { memoized } from "../base/memo.js";
 
-/** Every label by its control: `labels` searches the whole document each time it is read. */
+/**
+ * Groups a root's labels by their control. This is faster than the `labels` property, which searches the whole document
+ * each time it is read.
+ */
 const labelsInRoot = memoized((/** @type {Document | ShadowRoot} */ root) =>
   Map.groupBy(root.querySelectorAll("label"), (label) => label.control),
 );

@@ -1,4 +1,4 @@
-// Accessible names, after the accname algorithm as Chromium applies it.
+// Computes accessible names, following the accname algorithm as Chromium applies it.
 
 import { memoized } from "../base/memo.js";
 import { tidy } from "../base/strings.js";
@@ -10,7 +10,7 @@ import { valueOf } from "./values.js";
 
 const NAMED_BY_CONTENT = setOf(`button cell checkbox columnheader gridcell heading link menuitem menuitemcheckbox
   menuitemradio option radio row rowheader switch tab tooltip treeitem`);
-// What a container of these kinds holds is no part of an ancestor's name.
+// The content of these containers is not part of an ancestor's name.
 const NAME_BARRIERS = setOf("menu menubar tree treegrid grid listbox dialog alertdialog tabpanel");
 const CAPTION_OF_TAG = new Map([
   ["fieldset", "legend"],
@@ -22,8 +22,8 @@ const CAPTION_OF_TAG = new Map([
  * @typedef {object} Naming
  * @property {Element} subject
  * @property {Set<Element>} visited
- * @property {boolean} viaReference Inside an aria-labelledby target, where references are not followed again.
- * @property {boolean} withHidden A hidden label lends all of its text.
+ * @property {boolean} viaReference True inside an aria-labelledby target, where references are not followed again.
+ * @property {boolean} withHidden Whether hidden text counts, as it does inside a label that is itself hidden.
  */
 
 /** @param {Element} element */

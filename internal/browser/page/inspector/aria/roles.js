@@ -10,7 +10,7 @@ export function setOf(words) {
   return new Set(words.trim().split(/\s+/));
 }
 
-/** Roles whose content is their value, not their name. */
+/** The roles whose content is the element's value rather than its name. */
 export const VALUE_ROLES = setOf("textbox searchbox combobox spinbutton slider");
 export const CHECKABLE_ROLES = setOf("checkbox radio switch menuitemcheckbox menuitemradio");
 export const OPTION_ROLES = setOf("option menuitem menuitemcheckbox menuitemradio treeitem");
@@ -92,7 +92,7 @@ function implicitRole(element) {
   return ROLE_OF_TAG.get(element.localName) ?? "";
 }
 
-/** The empty string for an element that means nothing. */
+/** Returns an element's role, or "" if it has none. */
 export const roleOf = memoized((/** @type {Element} */ element) => {
   const declared = element.getAttribute("role");
   for (const role of declared ? declared.toLowerCase().split(/\s+/) : []) {
@@ -110,12 +110,18 @@ export function isDialog(element) {
   return roleOf(element) === "dialog" || roleOf(element) === "alertdialog";
 }
 
-/** An element that is a control by its role. @param {Element} element */
+/**
+ * Returns whether the element's role makes it a control.
+ * @param {Element} element
+ */
 export function isWidget(element) {
   return CONTROL_ROLES.has(roleOf(element)) || isField(element);
 }
 
-/** A control that holds a value. @param {Element} element */
+/**
+ * Returns whether the element is a control that has a value.
+ * @param {Element} element
+ */
 export function isField(element) {
   return VALUE_ROLES.has(roleOf(element)) || element instanceof HTMLSelectElement || segmentsOf(element).length > 0;
 }

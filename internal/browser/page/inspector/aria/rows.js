@@ -1,4 +1,4 @@
-// The table row, list item or card that holds an element.
+// Finds the table row, list item or card that contains an element.
 
 import { memoized } from "../base/memo.js";
 import { tidy, withoutLabelMarks } from "../base/strings.js";
@@ -19,7 +19,7 @@ const KEY_NEIGHBOURS = 8;
  * @typedef {object} RowText
  * @property {string} text
  * @property {Element} holder
- * @property {boolean} own False for a control's value or a button's label, which come and go.
+ * @property {boolean} own False for a control's value or a button's label, which may change at any time.
  */
 
 /** @param {Element} element */
@@ -47,12 +47,14 @@ const isCard = memoized((/** @type {Element} */ element) => {
   return (named || isRepeated(element)) && (element.textContent ?? "").length <= CARD_CHARS;
 });
 
-/** The runs of text in a row, without those of rows nested in it. */
+/** Returns the runs of text in a row, except those in nested rows. */
 export const textsIn = memoized((/** @type {Element} */ row) => {
   /** @type {RowText[]} */
   const texts = [];
   /** @param {string} text @param {Element} holder @param {boolean} own */
-  const add = (text, holder, own) => text && texts.push({ text, holder, own });
+  const add = (text, holder, own) => {
+    if (text) texts.push({ text, holder, own });
+  };
   /** @param {Element} element @param {boolean} own */
   const collect = (element, own) => {
     const field = isField(element) ? element : controlBehind(element);
@@ -79,59 +81,71 @@ export const textsIn = memoized((/** @type {Element} */ row) => {
 export const rowOf = memoized((element) => {
   if (isTrueRow(element)) return element;
   /** @type {Element | null} */
-  let bare = null;
+  let fallback = null;
   for (let inner = element, outer = parentOf(element); outer; inner = outer, outer = parentOf(outer)) {
-    // The first cell stands for a row that has no element.
+    // A row of a CSS grid has no element, so its first cell represents it.
     const [lead] = gridRowOf(inner) ?? [];
-    if (lead && (lead === element || saysMoreThanName(lead, element))) return lead;
+    if (lead && (lead === element || hasOtherText(lead, element))) return lead;
     if (isTrueRow(outer)) {
       if (roleOf(outer) === "row" || textsIn(outer).some(({ holder }) => !holds(element, holder))) return outer;
-      bare ??= outer;
-    } else if (!gridRowOf(outer) && isCard(outer) && !isInTableCell(outer) && saysMoreThanName(outer, element)) {
+      fallback ??= outer;
+    } else if (!gridRowOf(outer) && isCard(outer) && !isInTableCell(outer) && hasOtherText(outer, element)) {
       return outer;
     }
   }
-  return bare;
+  return fallback;
 });
 
-/** In a table, the row is the record, whatever boxes its cells hold. @param {Element} element */
+/**
+ * Returns whether the element is in a table cell with little text. There the record is the table's row, even if the
+ * cell contains something like a card.
+ * @param {Element} element
+ */
 function isInTableCell(element) {
   const cell = element.closest("td, th, [role=cell], [role=gridcell]");
   return cell !== null && (cell.textContent ?? "").length < CARD_CHARS / 10;
 }
 
-/** A box with only a field and its label is no card. @param {Element} box @param {Element} element */
-function saysMoreThanName(box, element) {
+/**
+ * Returns whether a box has text besides the element and its label. A box with only a field and its label is not a
+ * card.
+ * @param {Element} box
+ * @param {Element} element
+ */
+function hasOtherText(box, element) {
   return textsIn(box).some(
     ({ text, holder, own }) => own && !holds(element, holder) && !nameOf(element).includes(withoutLabelMarks(text)),
   );
 }
 
-/** The title of the card or list item around a row that is only a part of it. */
+/** Returns the title of the card or list item around a row, if the row is only a part of that item. */
 const outerTitle = memoized((/** @type {Element} */ row) => {
   if (roleOf(row) === "row" || gridRowOf(row)) return "";
   for (let outer = parentOf(row); outer; outer = parentOf(outer)) {
     if (!isTrueRow(outer) && !isCard(outer)) continue;
     const first = textsIn(outer).find(({ own }) => own);
     if (!first || holds(row, first.holder)) continue;
-    // The first text of a list is its first item's, which says nothing about the others.
+    // The first text of a list belongs to its first item, and is not a title for the other items.
     const siblings = childElementsOf(parentOf(row) ?? outer);
     return siblings.some((other) => looksAlike(row, other) && holds(other, first.holder)) ? "" : first.text;
   }
   return "";
 });
 
-/** A text that is about the moment, and not about its row. */
-export const PASSING = /\bago\b|^(today|yesterday|just now)\b|\d:\d\d/i;
+/** Matches a time or a relative date. Such a text changes, so it does not identify its row. */
+export const TIME_TEXT = /\bago\b|^(today|yesterday|just now)\b|\d:\d\d/i;
 
-/** What a row is known by. */
+/** Returns the texts that identify a row. */
 export const ownTexts = memoized((/** @type {Element} */ row) => {
   const own = textsIn(row).filter((run) => run.own);
   const texts = own.length ? own : textsIn(row).filter(({ holder }) => !isField(holder));
   return [outerTitle(row), ...texts.map(({ text }) => text)].filter(Boolean);
 });
 
-/** What a query's `row` may equal: `wholes` are cells, blocks and the row; `parts` lie within a sentence or around the row. */
+/**
+ * Returns the texts that a query's `row` can match. `wholes` are the texts of cells, of blocks and of the whole row.
+ * `parts` are pieces of a sentence, and the title of the enclosing card.
+ */
 export const matchableTexts = memoized((/** @type {Element} */ row) => {
   const runs = textsIn(row);
   const blocks = runs.map(({ holder }) => closest(holder, (outer) => outer === row || !isInline(outer)) ?? row);
@@ -139,7 +153,7 @@ export const matchableTexts = memoized((/** @type {Element} */ row) => {
   const boxes = [...new Set([...blocks, ...cells])].filter((block) => block !== row || !row.querySelector("li, tr"));
   const own = runs.filter((run) => run.own).map(({ text }) => text);
   const wholes = [...boxes.map(textOf), own[0], own.join(" "), own.join(" | ")];
-  // A list item is a record of its own; a line of a card belongs to the card's.
+  // A list item is a separate record, but a line in a card is part of the card's record.
   const parts = [
     ...runs.flatMap(({ text, holder }) => [text, holder === row ? "" : textOf(holder)]),
     isTrueRow(row) ? "" : outerTitle(row),
@@ -147,7 +161,7 @@ export const matchableTexts = memoized((/** @type {Element} */ row) => {
   return { wholes: wholes.filter(Boolean), parts: parts.filter(Boolean) };
 });
 
-/** The first text that sets a row apart from its neighbours, or "" if none does. */
+/** Returns the first text that distinguishes a row from its neighbours, or "" if none does. */
 export const keyText = memoized((/** @type {Element} */ row) => {
   if (gridRowOf(row)) return ownTexts(row)[0] ?? "";
   /** @type {Element[]} */
@@ -171,11 +185,18 @@ export const keyText = memoized((/** @type {Element} */ row) => {
 
 const controlsIn = memoized((/** @type {Element} */ card) => {
   const names = new Set();
-  descend(card, (element) => !(isControl(element) && names.add(`${roleOf(element)} ${nameOf(element)}`)));
+  descend(card, (element) => {
+    if (!isControl(element)) return true;
+    names.add(`${roleOf(element)} ${nameOf(element)}`);
+    return false;
+  });
   return names;
 });
 
-/** Whether the element's row is one of a list whose rows have the same controls. @param {Element} element */
+/**
+ * Returns whether the element's row is in a list whose rows have the same controls.
+ * @param {Element} element
+ */
 export function isInList(element) {
   const row = rowOf(element);
   if (!row || isTrueRow(row) || gridRowOf(row)) return row !== null;

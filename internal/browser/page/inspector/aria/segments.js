@@ -1,4 +1,4 @@
-// Date and time fields that a library draws as one spin button for each part.
+// Recognises date and time fields that a library renders as one spin button for each part.
 
 import { memoized } from "../base/memo.js";
 
@@ -8,7 +8,10 @@ export const segmentsOf = memoized((/** @type {Element} */ element) => {
   return parts.length > 1 && parts.every((part) => part.closest("[role=group]") === element) ? parts : [];
 });
 
-/** The parts with the marks between them, as a person reads the field. @param {Element} group */
+/**
+ * Returns the field's text as a person reads it: the parts and the separators between them.
+ * @param {Element} group
+ */
 export function shownSegments(group) {
   const parts = segmentsOf(group);
   const range = new Range();

@@ -1,4 +1,4 @@
-// The live value and states of a control.
+// Reads the current value and states of a control.
 
 import { hasSecrets, markOf, secretsIn } from "../base/masking.js";
 import { memoized } from "../base/memo.js";
@@ -13,7 +13,10 @@ export const HIDDEN_VALUE = "••••";
 const PLAIN_INPUTS = setOf("text search number range checkbox radio button submit reset image");
 const WIDGET_LEVELS = 5;
 
-/** A password stays one after a "show password" button has made its field plain. @type {WeakSet<Element>} */
+/**
+ * The password fields seen so far. A field stays here after a "show password" button makes it a text field.
+ * @type {WeakSet<Element>}
+ */
 const passwords = new WeakSet();
 
 /** @param {Element} element */
@@ -21,10 +24,16 @@ export function markPassword(element) {
   passwords.add(element);
 }
 
-/** @type {WeakMap<Element, string>} The name of the secret that was typed into each field. */
+/**
+ * The name of the secret that was typed into each field.
+ * @type {WeakMap<Element, string>}
+ */
 const secretFields = new WeakMap();
 
-/** @param {Element} field @param {string} name Empty once something else has replaced it. */
+/**
+ * @param {Element} field
+ * @param {string} name The secret's name, or "" once another value has replaced the secret.
+ */
 export function markSecret(field, name) {
   secretFields.set(field, name);
 }
@@ -61,8 +70,11 @@ export function isEditable(element) {
   );
 }
 
-/** A code editor that draws its text itself, and takes keys through a field that nobody sees.
- * @param {Element} element */
+/**
+ * Returns the code editor for which the element is the hidden input, or null. Such an editor renders its text itself,
+ * and receives keystrokes through that input.
+ * @param {Element} element
+ */
 export function codeEditorOf(element) {
   const takesKeys = element.matches("textarea, .native-edit-context");
   return takesKeys ? element.closest(".CodeMirror, .monaco-editor, .ace_editor") : null;
@@ -78,30 +90,32 @@ function codeIn(editor) {
 }
 
 /**
- * The box that a person takes for the control. Libraries draw a dropdown as a bare input
- * among the chosen value, a placeholder and an arrow.
+ * Returns the box that a person sees as the control. Libraries render a dropdown as a box that contains an unstyled
+ * input, the chosen value, a placeholder and an arrow.
  */
 export const widgetOf = memoized((/** @type {Element} */ element) => {
   let widget = codeEditorOf(element) ?? element;
   if (!(element instanceof HTMLInputElement) || roleOf(element) !== "combobox" || element.list) return widget;
   const labels = labelsOf(element);
-  const isForeign = (/** @type {Element} */ inner) =>
+  const belongsToOtherField = (/** @type {Element} */ inner) =>
     inner !== element && (inner.localName === "label" || (isField(inner) && isVisible(inner)));
-  const isDrawn = (/** @type {Element} */ box) => {
+  const hasBorder = (/** @type {Element} */ box) => {
     const style = styleOf(box);
     return style.borderBottomWidth !== "0px" || style.boxShadow !== "none";
   };
-  for (let level = 0; level < WIDGET_LEVELS && !isDrawn(widget); level++) {
+  for (let level = 0; level < WIDGET_LEVELS && !hasBorder(widget); level++) {
     const parent = parentOf(widget);
     if (!parent || parent.matches("body, form, td, li") || labels.some((label) => label === parent)) break;
-    if (holdsAny(parent, isForeign) || boxOf(parent).height > 4 * Math.max(boxOf(element).height, 24)) break;
+    if (holdsAny(parent, belongsToOtherField) || boxOf(parent).height > 4 * Math.max(boxOf(element).height, 24)) break;
     widget = parent;
   }
-  return isDrawn(widget) ? widget : element;
+  return hasBorder(widget) ? widget : element;
 });
 
-/** An editor's lines, without the doubled breaks that innerText puts between paragraphs.
- * @param {HTMLElement} editor */
+/**
+ * Returns a rich text editor's lines, without the double line breaks that innerText puts between paragraphs.
+ * @param {HTMLElement} editor
+ */
 function editorText(editor) {
   const blocks = childElementsOf(editor);
   const inParagraphs = blocks.length === editor.childNodes.length && blocks.every((block) => block.matches("p, div"));
@@ -113,7 +127,10 @@ function editorText(editor) {
   return shown.join("\n").replaceAll("\u00a0", " ");
 }
 
-/** The true value, a password's too: it is for comparing, never for showing. @param {Element} element */
+/**
+ * Returns the real value, even of a password. Use it only for comparing, and never show it.
+ * @param {Element} element
+ */
 export function rawValueOf(element) {
   const editor = codeEditorOf(element);
   if (editor) return codeIn(editor);
@@ -151,7 +168,7 @@ export function checkedState(element) {
 
 /** @param {Element} element */
 export function isDisabled(element) {
-  // A disabled fieldset leaves the links and text in it alone; its fields match for themselves.
+  // A disabled fieldset does not disable its links and text, and its fields match :disabled themselves.
   const disables = (/** @type {Element} */ outer) =>
     outer.ariaDisabled === "true" || (outer.matches(":disabled") && outer.localName !== "fieldset");
   return closest(element, disables) !== null;
@@ -168,7 +185,10 @@ export function isExpanded(element) {
   return element.ariaExpanded === "true";
 }
 
-/** Where a page gives a control no state but a class, that is the state. @param {Element} element */
+/**
+ * Returns the state that a class such as "active" indicates. Some pages show a control's state in no other way.
+ * @param {Element} element
+ */
 function stateByClass(element) {
   return /(?:^|\s|is-|--)(active|selected|checked|on)(?:\s|$)/.exec(element.getAttribute("class") ?? "")?.[1];
 }

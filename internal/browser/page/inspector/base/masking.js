@@ -1,6 +1,9 @@
-// Replaces secrets in text, before it is compared, clipped or escaped.
+// Replaces the secrets in a text with placeholders. This happens before the text is compared, clipped or escaped.
 
-/** @type {RegExp | null} It has a group for each secret. */
+/**
+ * Matches any secret, with one capture group for each.
+ * @type {RegExp | null}
+ */
 let secretPattern = null;
 /** @type {string[]} */
 let secretNames = [];
@@ -8,7 +11,7 @@ let secretNames = [];
 /** @param {{pattern: string, names: string[] | null}} secrets */
 export function setSecrets({ pattern, names }) {
   secretNames = names ?? [];
-  // An earlier mark matches too, so that a short secret is not found inside it.
+  // The pattern also matches existing placeholders, so that a short secret is not found inside one.
   secretPattern = pattern ? new RegExp(`<secret>(?:${secretNames.join("|")})</secret>|${pattern}`, "giu") : null;
 }
 

@@ -4,12 +4,12 @@
 const filledCaches = [];
 
 /** Must be called whenever the page may have changed: before a command, after a wait, and after a scroll. */
-export function forgetFacts() {
+export function clearMemos() {
   for (const cache of filledCaches.splice(0)) cache.clear();
 }
 
 /**
- * Makes a function remember its results until forgetFacts.
+ * Makes a function remember its results until clearMemos.
  * @template K
  * @template V
  * @param {(key: K) => V} compute

@@ -1,4 +1,4 @@
-/** A failure that the caller caused and can mend; it reaches the agent under its code. */
+/** An error that the caller caused and can correct. The agent receives it with its error code. */
 export class Refusal extends Error {
   /** @param {string} code @param {string} message @param {string[]} [details] */
   constructor(code, message, details) {

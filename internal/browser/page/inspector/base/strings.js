@@ -1,25 +1,28 @@
-// How text is tidied for showing, and compared for matching.
+// Cleans text up for display, and compares text for queries.
 
 import { masked } from "./masking.js";
 
 export const EXACT = 0;
-/** Exact, but of something that an exact match elsewhere beats. */
+/** The grade of an exact match on a less important text. An EXACT match elsewhere wins over it. */
 export const SECONDARY = 0.5;
-export const CASE_BLIND = 1;
+export const CASE_INSENSITIVE = 1;
 export const PARTIAL = 2;
 export const NO_MATCH = 3;
 
-// Control characters go because they mark handles; direction overrides, because they disguise text.
+// Control characters are removed because qz uses them to mark handles. Direction overrides are removed because they can
+// disguise text.
 const INVISIBLE = /(?![\t\n\r\f])\p{Cc}|[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]/gu;
 // Most text is plain ASCII, which needs none of the slow Unicode rules here.
 const BEYOND_PLAIN = /[^ -~\t\n\r]/;
 const UNSPACED_SCRIPT = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}]/u;
 
-// "Order 7" is no whole word of "Order 7-B" or "Order 7,000", nor "5" of "-5", nor "a.com" of "a.com.au".
+// Some punctuation joins words. "Order 7" is not a whole-word match in "Order 7-B" or "Order 7,000". Neither is "5" in
+// "-5", or "a.com" in "a.com.au".
 const JOINS_AFTER = /^(.[-._@][\p{L}\p{N}]|\d,\d)$/u;
 const JOINS_BEFORE = /([\p{L}\p{N}][._@].|\p{L}-\p{L}|(^|\P{L})[-−]\d|\d,\d)$/u;
 const NEGATION = /(\bnot|n't|\bnever) $/;
-// What a person would not type: vowel points, and the space that some libraries put between two characters.
+// Characters that a person would not type: Arabic and Hebrew vowel marks, and the space that some libraries put between
+// two Chinese characters.
 const OPTIONAL_MARKS = /[\u064b-\u065f\u05b0-\u05c7]|(?<=\p{sc=Han}) (?=\p{sc=Han})/gu;
 
 /** @param {string} text */
@@ -39,7 +42,7 @@ export function comparable(text) {
   return tidy(text.normalize("NFKC")).replace(/[‘’]/g, "'").replace(/[“”]/g, '"');
 }
 
-/** @param {string} text A comparable text. */
+/** @param {string} text A result of `comparable`. */
 export function loosened(text) {
   return BEYOND_PLAIN.test(text) ? text.toLowerCase().replace(OPTIONAL_MARKS, "") : text.toLowerCase();
 }
@@ -51,19 +54,25 @@ export function clip(whole, limit) {
   return text.slice(0, limit - 1).replace(/[\ud800-\udbff]$/, "") + "…";
 }
 
-/** The asterisk and colon around a label are no part of what it calls its field. @param {string} label */
+/**
+ * Removes the asterisks and colons around a label, which are not part of the field's name.
+ * @param {string} label
+ */
 export function withoutLabelMarks(label) {
   return label.replace(/^[*\s]+|[*:：\s]+$/g, "");
 }
 
-/** Keeps page text from passing for a handle. @param {string} text */
-export function defused(text) {
+/**
+ * Rewrites page text that looks like a handle, so that it cannot be mistaken for one.
+ * @param {string} text
+ */
+export function escapeHandles(text) {
   return text.replace(/\[(t\d+\.\d+)\]/g, "($1)");
 }
 
 /** @param {string} text */
 export function quoted(text) {
-  return JSON.stringify(defused(text));
+  return JSON.stringify(escapeHandles(text));
 }
 
 /** @param {string | undefined} character */
@@ -85,7 +94,10 @@ export function hasWholeWords(text, words) {
   return false;
 }
 
-/** @param {string} wanted @returns {(text: string) => number} How closely a text matches: EXACT to NO_MATCH. */
+/**
+ * @param {string} wanted
+ * @returns {(text: string) => number} A function that grades a text, from EXACT to NO_MATCH.
+ */
 export function matcherFor(wanted) {
   const exact = comparable(wanted);
   const lower = loosened(exact);
@@ -93,7 +105,7 @@ export function matcherFor(wanted) {
     const found = comparable(text);
     if (found === exact) return EXACT;
     const foundLower = loosened(found);
-    if (foundLower === lower) return CASE_BLIND;
+    if (foundLower === lower) return CASE_INSENSITIVE;
     return hasWholeWords(foundLower, lower) ? PARTIAL : NO_MATCH;
   };
 }
@@ -104,8 +116,12 @@ function letterPairs(text) {
   return new Set(Array.from({ length: padded.length - 1 }, (_, at) => padded.slice(at, at + 2)));
 }
 
-/** From 0 for nothing in common to 1 for the same. @param {string} a @param {string} b */
-export function likeness(a, b) {
+/**
+ * Returns how similar two texts are, from 0 (nothing in common) to 1 (the same).
+ * @param {string} a
+ * @param {string} b
+ */
+export function similarity(a, b) {
   const [ofA, ofB] = [letterPairs(a), letterPairs(b)];
   return (2 * [...ofA].filter((pair) => ofB.has(pair)).length) / (ofA.size + ofB.size);
 }

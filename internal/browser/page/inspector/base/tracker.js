@@ -1,4 +1,4 @@
-// The line to the tracker in the page's own world.
+// The inspector's connection to the tracker, which runs in the page's own world.
 
 /**
  * @typedef {object} TrackerReplies
@@ -8,7 +8,9 @@
  * @property {null} announceListeners
  * @property {"action" | "background" | "unknown"} taskOrigin
  * @property {{all: number, closed: string}} shadowCensus
- * @property {{pending: {kind: Go.WorkKind, label: string, age: number}[], inputs: number, lateTimer: number, chainGoesOn: boolean}} report
+ * @property {{pending: PendingJob[], inputs: number, lateTimer: number, chainGoesOn: boolean}} report
+ *
+ * @typedef {{kind: Go.WorkKind, label: string, age: number}} PendingJob
  */
 
 let channelName = "";
@@ -24,9 +26,11 @@ export function connectTracker(channel) {
 }
 
 /**
- * Gives null in a document that has no tracker, such as one whose scripts are sandboxed.
+ * Sends a command to the tracker and returns its reply. It returns null in a document that has no tracker, such as one
+ * whose scripts are sandboxed.
  * @template {keyof TrackerReplies} C
- * @param {C} command @returns {TrackerReplies[C] | null}
+ * @param {C} command
+ * @returns {TrackerReplies[C] | null}
  */
 export function askTracker(command) {
   lastReply = null;
@@ -52,7 +56,7 @@ export function lastJobOrTimeout(ms) {
   });
 }
 
-/** @param {(x: number, y: number) => void} listener Hears of a press before the page does. */
+/** @param {(x: number, y: number) => void} listener Called for each press, before the page's listeners are. */
 export function onPress(listener) {
   performance.addEventListener(`${channelName}:press`, (event) => {
     const [x, y] = /** @type {CustomEvent<string>} */ (event).detail.split(" ").map(Number);
@@ -66,8 +70,11 @@ const listened = new WeakSet();
 /** @type {Map<Event, EventTarget>} */
 const announced = new Map();
 
-/** From outside a closed root the event seems to aim at the host, so the innermost root has the last word.
- * @param {Event} event */
+/**
+ * Records the target of the tracker's event. Outside a closed shadow root the target appears to be the host, so the
+ * innermost root, whose listener runs last, overwrites the entry.
+ * @param {Event} event
+ */
 function onListenerAnnounced(event) {
   announced.set(event, event.composedPath()[0]);
 }

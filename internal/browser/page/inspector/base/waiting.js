@@ -1,6 +1,7 @@
-// Waiting for the page's event loop. The page may change meanwhile, so each wait ends by forgetting what was memoized.
+// Waits for the page's event loop. The page may change during a wait, so each wait ends by clearing the memoized
+// values.
 
-import { forgetFacts } from "./memo.js";
+import { clearMemos } from "./memo.js";
 
 export const FRAME_TIMEOUT_MS = 100;
 
@@ -20,24 +21,24 @@ export async function nextTask() {
     waitingForTask.push(resolve);
     taskChannel.port2.postMessage(0);
   });
-  forgetFacts();
+  clearMemos();
 }
 
-/** Resolves as the next frame begins. A hidden frame never draws, so there is a timeout. */
+/** Resolves when the next animation frame begins. It has a timeout, because a hidden frame never renders. */
 export async function nextFrame() {
   await Promise.race([new Promise(requestAnimationFrame), timer(FRAME_TIMEOUT_MS)]);
-  forgetFacts();
+  clearMemos();
 }
 
 /**
- * Resolves after the next frame, once the page's intersection observers have been told of it. They are told in a task
- * of their own, and an observer of ours is told in the same task.
+ * Resolves after the next animation frame, once the page's intersection observers have been notified. The browser
+ * notifies all of them in one separate task, so an observer created here shows when that has happened.
  */
 export async function afterFrame() {
-  const told = new Promise((resolve) => {
+  const notified = new Promise((resolve) => {
     const observer = new IntersectionObserver(() => resolve(observer.disconnect()));
     if (document.documentElement) observer.observe(document.documentElement);
   });
-  await Promise.race([Promise.all([new Promise(requestAnimationFrame), told]), timer(FRAME_TIMEOUT_MS)]);
+  await Promise.race([Promise.all([new Promise(requestAnimationFrame), notified]), timer(FRAME_TIMEOUT_MS)]);
   await nextTask();
 }

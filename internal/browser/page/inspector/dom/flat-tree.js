@@ -1,5 +1,5 @@
-// The flat tree: the DOM as it is rendered, through shadow roots and slots.
-// Nothing here uses `children` or `id`, which a form's field of that name would replace.
+// Traverses the flat tree, which is the DOM as it is rendered, through shadow roots and slots. This file avoids the
+// properties `children` and `id`, because a form field with one of those names overrides that property of its form.
 
 import { memoized } from "../base/memo.js";
 
@@ -42,21 +42,29 @@ export function parentOf(node) {
   return [...root.querySelectorAll("slot")].find((slot) => slot.assignedNodes().includes(node)) ?? parent;
 }
 
-/** The element itself or its nearest ancestor that passes. @param {Element | null} element
- * @param {(element: Element) => unknown} passes */
+/**
+ * Returns the element itself or its nearest ancestor that passes the test, or null.
+ * @param {Element | null} element
+ * @param {(element: Element) => unknown} passes
+ */
 export function closest(element, passes) {
   while (element && !passes(element)) element = parentOf(element);
   return element;
 }
 
-/** @param {Element} ancestor @param {Element | null} element */
+/**
+ * Returns whether `element` is `ancestor` or is inside it.
+ * @param {Element} ancestor
+ * @param {Element | null} element
+ */
 export function holds(ancestor, element) {
   return closest(element, (candidate) => candidate === ancestor) !== null;
 }
 
 /**
- * Visits in reading order, and goes below an element only if `visit` returns true.
- * @param {Element} element @param {(element: Element) => boolean} visit
+ * Visits an element and its descendants in reading order. It enters an element only if `visit` returns true for it.
+ * @param {Element} element
+ * @param {(element: Element) => boolean} visit
  */
 export function descend(element, visit) {
   if (!visit(element)) return;
@@ -68,8 +76,11 @@ export function descend(element, visit) {
   for (let child = parent.firstElementChild; child; child = child.nextElementSibling) descend(child, visit);
 }
 
-/** Whether any element below this one passes. @param {Element} element
- * @param {(element: Element) => unknown} passes */
+/**
+ * Returns whether any descendant of the element passes the test.
+ * @param {Element} element
+ * @param {(element: Element) => unknown} passes
+ */
 export function holdsAny(element, passes) {
   let found = false;
   descend(element, (inner) => {
@@ -79,7 +90,11 @@ export function holdsAny(element, passes) {
   return found;
 }
 
-/** The elements that an attribute such as aria-labelledby names. @param {Element} element @param {string} name */
+/**
+ * Returns the elements that an attribute such as aria-labelledby refers to.
+ * @param {Element} element
+ * @param {string} name
+ */
 export function referenced(element, name) {
   const ids = element.getAttribute(name)?.trim();
   if (!ids) return [];
@@ -118,7 +133,10 @@ export function isInline(element) {
   return display.startsWith("inline") || display === "contents" || display.startsWith("ruby");
 }
 
-/** Whether the element lies over the page's flow. @param {Element} element */
+/**
+ * Returns whether the element is positioned so that it can lie on top of the page's normal flow.
+ * @param {Element} element
+ */
 export function floats(element) {
   return /absolute|fixed|sticky/.test(styleOf(element).position);
 }

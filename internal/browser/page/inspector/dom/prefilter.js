@@ -1,4 +1,4 @@
-// Rules out the parts of a page that cannot show a text, without asking for a style.
+// Rules out the parts of a page that cannot contain a text, without computing any style.
 
 import { memoized } from "../base/memo.js";
 import { comparable, loosened } from "../base/strings.js";
@@ -20,7 +20,10 @@ export function mayShow(text) {
   };
 }
 
-/** Like mayShow, but a row is also known by what its fields hold. @param {string} text */
+/**
+ * Like mayShow, but allows for a row being identified by the values of its fields.
+ * @param {string} text
+ */
 export function rowMayShow(text) {
   const mayHold = mayShow(text);
   return (/** @type {Element} */ row) => mayHold(row) || row.querySelector("input, textarea") !== null;

@@ -1,14 +1,14 @@
-// The document and its shadow roots, kept up to date without a walk for every command.
+// Keeps the list of the document and its shadow roots up to date, without traversing the DOM for every command.
 
 import { memoized } from "../base/memo.js";
 import { askTracker } from "../base/tracker.js";
-import { closest, descend, shadowOf } from "./flat-tree.js";
+import { descend, parentOf, shadowOf } from "./flat-tree.js";
 
 /** @type {(Document | ShadowRoot)[]} */
 let knownRoots = [];
 let rootsAreStale = true;
 let shadowsAttached = 0;
-let closedCensus = "";
+let checkedRootsVersion = "";
 /** @type {(root: Document | ShadowRoot) => void} */
 let rootFound = () => {};
 
@@ -37,25 +37,25 @@ export function allRoots() {
   return knownRoots;
 }
 
-/** A text that changes whenever the document may have gained a closed root. */
-function takeCensus() {
-  const census = askTracker("shadowCensus");
-  if (census && census.all !== shadowsAttached) {
-    shadowsAttached = census.all;
+/** Returns a string that changes whenever the document may have gained a closed shadow root. */
+function closedRootsVersion() {
+  const counts = askTracker("shadowCensus");
+  if (counts && counts.all !== shadowsAttached) {
+    shadowsAttached = counts.all;
     rootsAreStale = true;
   }
-  // The parser makes closed roots too, unseen by the tracker.
-  return `${census?.closed} ${document.readyState === "loading"}`;
+  // The HTML parser can create closed roots too, and the tracker does not see those.
+  return `${counts?.closed} ${document.readyState === "loading"}`;
 }
 
-/** Whether the daemon must look for closed roots, which only it can reach. */
+/** Returns whether the daemon must look for closed shadow roots, which only it can reach. */
 export function mayHaveNewClosedRoots() {
-  return takeCensus() !== closedCensus;
+  return closedRootsVersion() !== checkedRootsVersion;
 }
 
 /** Records that the daemon has been asked to look for closed roots. */
 export function expectClosedRoots() {
-  closedCensus = takeCensus();
+  checkedRootsVersion = closedRootsVersion();
 }
 
 /** @param {string} selector */
@@ -63,14 +63,19 @@ export function selectAll(selector) {
   return allRoots().flatMap((root) => [...root.querySelectorAll(selector)]);
 }
 
-/** The elements whose textContent misses text that they show through a shadow root or slot. */
+/** Returns the elements that show text through a shadow root or slot. Their textContent lacks that text. */
 export const shadowAncestors = memoized((/** @type {(Document | ShadowRoot)[]} */ roots) => {
   /** @type {Set<Element>} */
   const ancestors = new Set();
   for (const root of roots) {
     if (!(root instanceof ShadowRoot)) continue;
     for (const start of [root.host, ...root.querySelectorAll("slot")]) {
-      closest(start, (element) => ancestors.has(element) || !ancestors.add(element));
+      /** @type {Element | null} */
+      let element = start;
+      while (element && !ancestors.has(element)) {
+        ancestors.add(element);
+        element = parentOf(element);
+      }
     }
   }
   return ancestors;

@@ -1,10 +1,14 @@
-// Finds the secrets that lie across text nodes, as a highlighted search match or a box for each character leaves them.
+// Finds secrets that are split across text nodes, for example by a highlighted search match or by one box for each
+// character.
 
 import { hasSecrets, markOf, secretsIn } from "../base/masking.js";
 import { memoized } from "../base/memo.js";
 import { childrenOf } from "./flat-tree.js";
 
-/** @typedef {{start: number, end: number, mark: string}} Piece A part of a node. Only a secret's first has its mark. */
+/**
+ * @typedef {{start: number, end: number, mark: string}} Piece The part of a secret that is in one text node. Only the
+ *   first piece of a secret has the placeholder in `mark`.
+ */
 
 /** @param {Element} element @param {Text[]} nodes */
 function gatherText(element, nodes) {
@@ -34,14 +38,20 @@ export const secretPieces = memoized((/** @type {Element} */ root) => {
   return pieces;
 });
 
-/** A text node's text, with no part of any secret. @param {Text} node */
+/**
+ * Returns a text node's text, with every part of a secret masked.
+ * @param {Text} node
+ */
 export function dataOf(node) {
   const pieces = hasSecrets() && secretPieces(document.documentElement).get(node);
   if (!pieces) return node.data;
   return pieces.reduceRight((rest, { start, end, mark }) => rest.slice(0, start) + mark + rest.slice(end), node.data);
 }
 
-/** textContent, with no part of any secret. @param {Element} element */
+/**
+ * Returns an element's textContent, with every part of a secret masked.
+ * @param {Element} element
+ */
 export function contentTextOf(element) {
   return hasSecrets() ? gatherText(element, []).map(dataOf).join("") : (element.textContent ?? "");
 }

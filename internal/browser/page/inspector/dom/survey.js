@@ -1,11 +1,11 @@
-// What must be done before a command looks at the whole document.
+// Prepares for a survey, which is a command that examines the whole document.
 
 import { learnListeners } from "../base/tracker.js";
 import { holds } from "./flat-tree.js";
 import { allRoots, mayHaveNewClosedRoots, selectAll } from "./roots.js";
 import { isVisible } from "./visibility.js";
 
-/** Gives false if a survey cannot run now, because there is no document or it may have new closed shadow roots. */
+/** Returns false if a survey cannot run now, because there is no document or it may have new closed shadow roots. */
 export function prepareSurvey() {
   if (!document.documentElement || mayHaveNewClosedRoots()) return false;
   learnListeners(allRoots());
@@ -17,7 +17,7 @@ export function visibleFramesIn(scopes) {
   return selectAll("iframe, frame").filter((frame) => isVisible(frame) && scopes.some((scope) => holds(scope, frame)));
 }
 
-/** Whether this document is all that the tab shows, so that a survey of it alone is a survey of the tab. */
+/** Returns whether this document is all that the tab shows, so that a survey of it covers the whole tab. */
 export function isWholeTab() {
   return self === top && visibleFramesIn([document.documentElement]).length === 0;
 }

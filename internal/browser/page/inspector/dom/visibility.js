@@ -1,4 +1,4 @@
-// What a person looking at the page, and free to scroll it, can see.
+// Decides what a person can see on the page, assuming that they may scroll it.
 
 import { memoized } from "../base/memo.js";
 import { tidy } from "../base/strings.js";
@@ -44,22 +44,28 @@ function isCollapsed(element, style) {
   return clipped && !childElementsOf(element).some((child) => styleOf(child).position === "fixed");
 }
 
-/** The box that cuts off this element's children, or its track's, with no way to scroll sideways. */
+/**
+ * Returns the element that clips a carousel's slides and cannot be scrolled sideways, or null. It is either the track,
+ * which is the slides' parent, or the track's parent.
+ */
 const slideWindowOf = memoized((/** @type {Element} */ track) => {
   const cutsOff = (/** @type {Element | null} */ box) =>
     box && !box.matches("html, body") && /hidden|clip/.test(styleOf(box).overflowX);
   return track.childElementCount > 1 ? ([track, track.parentElement].find(cutsOff) ?? null) : null;
 });
 
-/** A slide of a wizard or carousel that is not the one shown. @param {Element} element */
-function isSlideAway(element) {
+/**
+ * Returns whether the element is a slide of a wizard or carousel other than the current one.
+ * @param {Element} element
+ */
+function isHiddenSlide(element) {
   const frame = element.parentElement && slideWindowOf(element.parentElement);
   if (!frame) return false;
   const [own, outer] = [boxOf(element), boxOf(frame)];
   return own.width >= outer.width * 0.6 && (own.left >= outer.right - 1 || own.right <= outer.left + 1);
 }
 
-/** Whether the element, whatever its ancestors do, hides itself and all it holds. */
+/** Returns whether the element hides itself and all its descendants, regardless of its ancestors. */
 export const hidesSubtree = memoized((/** @type {Element} */ element) => {
   if (NEVER_SHOWN.has(element.localName)) return true;
   const style = styleOf(element);
@@ -67,7 +73,7 @@ export const hidesSubtree = memoized((/** @type {Element} */ element) => {
   if (display === "contents") return false;
   if (display === "none" || !element.checkVisibility()) return true;
   if (style.opacity === "0" && style.pointerEvents === "none") return true;
-  return isMovedOutOfSight(element, style) || isCollapsed(element, style) || isSlideAway(element);
+  return isMovedOutOfSight(element, style) || isCollapsed(element, style) || isHiddenSlide(element);
 });
 
 /** @type {(element: Element) => boolean} */
@@ -77,8 +83,9 @@ const isInHiddenSubtree = memoized((element) => {
 });
 
 /**
- * Transparent text is hidden, unless it waits below the fold to fade in. Transparent
- * controls stay: they appear under the pointer, or lie over their own styled picture.
+ * Returns whether an element's text is hidden by zero opacity. Text below the viewport that is waiting to fade in does
+ * not count as hidden. This is not applied to controls: a transparent one may appear on hover, or lie on top of a
+ * styled picture of itself.
  * @type {(element: Element) => boolean}
  */
 const isTransparent = memoized((element) => {
@@ -91,7 +98,7 @@ const isTransparent = memoized((element) => {
   return parent !== null && isTransparent(parent);
 });
 
-/** Whether text nodes directly inside a shown element can be read. */
+/** Returns whether the text nodes directly inside a visible element can be read. */
 export const showsOwnText = memoized((/** @type {Element} */ element) => {
   if (element instanceof HTMLDetailsElement && !element.open) return false;
   if (["textarea", "iframe", "canvas", "video", "audio", "object"].includes(element.localName)) return false;
@@ -130,7 +137,10 @@ const untidyTextOf = memoized((element) => {
   return text;
 });
 
-/** The text that an element shows. @type {(element: Element) => string} */
+/**
+ * Returns an element's visible text.
+ * @type {(element: Element) => string}
+ */
 export const textOf = memoized((element) => tidy(untidyTextOf(element)));
 
 /** @param {Element} element */
@@ -142,14 +152,17 @@ export function scrolls(element) {
   );
 }
 
-/** Whether a modal dialog or the inert attribute has put the element out of reach. @param {Element} element */
-export function isSetAside(element) {
+/**
+ * Returns whether a modal dialog, a backdrop, `inert` or `aria-hidden` puts the element out of reach.
+ * @param {Element} element
+ */
+export function isOutOfReach(element) {
   if (closest(element, (outer) => outer.hasAttribute("inert") || outer.ariaHidden === "true")) return true;
   const modal = openModal(document);
   if (modal) return !holds(modal, element);
-  const veil = closest(elementAt(1, innerHeight / 2), fillsViewport);
-  if (!veil || holds(veil, element)) return false;
-  // A hand-made dialog may lie on its veil without being in it.
+  const backdrop = closest(elementAt(1, innerHeight / 2), fillsViewport);
+  if (!backdrop || holds(backdrop, element)) return false;
+  // A custom dialog may lie on top of its backdrop without being inside it.
   const { x, y, width, height } = boxOf(element);
   return !holds(element, elementAt(x + width / 2, y + height / 2));
 }

@@ -8,7 +8,7 @@ import { isVisible, scrolls, textOf } from "../dom/visibility.js";
 import { mention } from "../find/describe.js";
 import { elementFor } from "../find/refs.js";
 import { isTableRow, layoutOf, tableOf } from "../read/tables.js";
-import { latestLook } from "./reading.js";
+import { currentListState } from "./reading.js";
 
 const NEXT_PAGE_NAME = /^((go to )?next( page)?|(load|show) more.*|older( posts)?|[›»→])\W*$/i;
 const PREVIOUS_PAGE_NAME = /^[‹«←\s]*((go to )?prev(ious)?( page)?|newer( posts)?|[‹«←])$/i;
@@ -58,10 +58,10 @@ function keepsRoom(items) {
 }
 
 export function isLoadingMore() {
-  const last = latestLook().seen.at(-1)?.node;
+  const last = currentListState().seen.at(-1)?.node;
   const follows = (/** @type {Element} */ sign) =>
     !last?.isConnected ||
-    (boxOf(sign).bottom >= boxOf(last).top && !latestLook().seen.some(({ node }) => node.contains(sign)));
+    (boxOf(sign).bottom >= boxOf(last).top && !currentListState().seen.some(({ node }) => node.contains(sign)));
   const signs = selectAll("[aria-busy=true], [role=progressbar]:not([aria-valuenow])");
   const words = selectAll("[role=status], [class*=load i], [id*=load i], [class*=spinner i]").filter((each) =>
     /^loading\b/i.test(textOf(each)),
@@ -70,7 +70,7 @@ export function isLoadingMore() {
 }
 
 function shownItems() {
-  return latestLook()
+  return currentListState()
     .seen.map(({ node }) => node)
     .filter((node) => node.isConnected);
 }

@@ -8,7 +8,7 @@ import { parseFields } from "../read/cells.js";
 import { sourceMarkup } from "../read/markup.js";
 import { arm } from "../watch/settle.js";
 import { itemsOf, readItem } from "./items.js";
-import { isBlank, recognise, turnBetween } from "./recognise.js";
+import { isBlank, pageTurnResult, recognise } from "./recognise.js";
 
 /** @typedef {import("./recognise.js").ItemSnapshot} ItemSnapshot */
 
@@ -26,7 +26,7 @@ function newListState(extraction) {
 
 let listState = newListState(0);
 
-export function latestLook() {
+export function currentListState() {
   return listState;
 }
 
@@ -124,7 +124,7 @@ export function readRows({ extraction, source, fields: given, count, scroll, tur
     return { ...reply, state: "blank", sample: now.length ? clip(sourceMarkup(now[0].node), SAMPLE_CHARS) : "" };
   }
   if (turned && listState.seen.length) {
-    const turn = turnBetween(listState.seen, now);
+    const turn = pageTurnResult(listState.seen, now);
     if (turn === "same") return { ...reply, state: "same" };
     if (turn === "replaced") Object.assign(listState, { seen: [], rewound: false });
   }

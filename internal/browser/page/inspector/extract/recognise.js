@@ -119,7 +119,7 @@ export function recognise(before, now) {
  * @param {ItemSnapshot[]} now
  * @returns {"same" | "grew" | "replaced"}
  */
-export function turnBetween(before, now) {
+export function pageTurnResult(before, now) {
   const [old, present] = [before, now].map((snapshots) => snapshots.filter((each) => !isBlank(each)));
   const texts = new Set(old.map(({ text }) => text));
   if (present.length <= old.length && present.every(({ text }) => texts.has(text))) return "same";

@@ -1,11 +1,11 @@
-// How an element is put into words.
+// Describes elements in words.
 
 import { nameOf, shownRole, surfaceOf } from "../aria/controls.js";
 import { isField } from "../aria/roles.js";
 import { ownTexts, rowOf } from "../aria/rows.js";
 import { checkedState, holdsSecret, isPassword, statesOf, valueOf } from "../aria/values.js";
 import { masked } from "../base/masking.js";
-import { clip, defused, quoted } from "../base/strings.js";
+import { clip, escapeHandles, quoted } from "../base/strings.js";
 import { boxOf } from "../dom/flat-tree.js";
 import { scrolls, textOf } from "../dom/visibility.js";
 import { tokenOf } from "./refs.js";
@@ -22,7 +22,10 @@ export function roleAndName(element) {
   return name ? `${role} ${quoted(clip(name, NAME_CHARS))}` : role;
 }
 
-/** The element as the tree shows it, less its handle. @param {Element} element */
+/**
+ * Returns the element as the tree shows it, without its handle.
+ * @param {Element} element
+ */
 export function phraseFor(element) {
   const value = clip(valueOf(element), VALUE_CHARS);
   const states = statesOf(element);
@@ -53,7 +56,9 @@ export function describe(element) {
   const shownRow = rowTexts.join(" | ");
   const { x, y, width, height } = boxOf(surfaceOf(element) ?? element);
   const token = tokenOf(element);
-  const saysMore = shownRow && row !== element && shownRow !== nameOf(element);
+  const rowAddsText = shownRow && row !== element && shownRow !== nameOf(element);
+  const hiddenNote = surfaceOf(element) ? "" : " (hidden)";
+  const rowNote = rowAddsText ? ` in row: ${escapeHandles(clip(shownRow, ROW_CHARS))}` : "";
   return {
     token,
     role: shownRole(element),
@@ -70,6 +75,6 @@ export function describe(element) {
     hidden: !surfaceOf(element),
     scrolls: scrolls(element),
     mention: `${roleAndName(element)} [${token}]`,
-    line: `${phraseFor(element)}${surfaceOf(element) ? "" : " (hidden)"} [${token}]${saysMore ? ` in row: ${defused(clip(shownRow, ROW_CHARS))}` : ""}`,
+    line: `${phraseFor(element)}${hiddenNote} [${token}]${rowNote}`,
   };
 }

@@ -1,4 +1,4 @@
-// Queries: which elements of this document match, and how closely.
+// Runs queries: finds which elements of this document match, and how closely.
 
 import { isControl, nameOf, shownRole, surfaceOf } from "../aria/controls.js";
 import { accessibleName } from "../aria/names.js";
@@ -8,11 +8,11 @@ import { isSegment } from "../aria/segments.js";
 import { checkedState, isEditable, valueOf } from "../aria/values.js";
 import { memoized } from "../base/memo.js";
 import { Refusal } from "../base/refusal.js";
-import { CASE_BLIND, EXACT, likeness, matcherFor, NO_MATCH, SECONDARY } from "../base/strings.js";
+import { CASE_INSENSITIVE, EXACT, matcherFor, NO_MATCH, SECONDARY, similarity } from "../base/strings.js";
 import { closest, descend, holds, parentOf } from "../dom/flat-tree.js";
 import { mayShow, rowMayShow } from "../dom/prefilter.js";
 import { selectAll } from "../dom/roots.js";
-import { isSetAside, textOf } from "../dom/visibility.js";
+import { isOutOfReach, textOf } from "../dom/visibility.js";
 import { describe } from "./describe.js";
 import { follow } from "./refs.js";
 
@@ -25,8 +25,11 @@ const LOOSE = 10;
 const NEAREST = 5;
 const NEAREST_POOL = 1500;
 
-/** @type {Record<string, (element: Element) => boolean>} What each action can work on. */
-const SUITS = {
+/**
+ * For each action, a test of whether it can work on an element.
+ * @type {Record<string, (element: Element) => boolean>}
+ */
+const ACTION_ACCEPTS = {
   fill: (element) => isField(element) || isEditable(element),
   type: isEditable,
   select: (element) => isField(element) || element.hasAttribute("aria-haspopup"),
@@ -71,9 +74,11 @@ function rowTest(wanted) {
 }
 
 /**
- * A row that matches better than the one found rules that one out, even if it lacks the control:
- * "Order 7" has been refunded, so "Order 7 copy" must not be.
- * @param {string} wanted @param {Match[]} matches @param {Element[]} scopes
+ * Keeps only the matches in the rows that match `wanted` best. A better row rules out a worse one even if it lacks the
+ * control. For example, if "Order 7" has no Refund button left, the button of "Order 7 copy" must not match.
+ * @param {string} wanted
+ * @param {Match[]} matches
+ * @param {Element[]} scopes
  */
 function inBestRows(wanted, matches, scopes) {
   const test = rowTest(wanted);
@@ -98,7 +103,11 @@ function shownText(element) {
     : textOf(element);
 }
 
-/** The tests of a query, cheapest first. @param {Go.Query} query @returns {Test[]} */
+/**
+ * Returns the tests that make up a query, cheapest first.
+ * @param {Go.Query} query
+ * @returns {Test[]}
+ */
 function testsFor({ css, tag, type, role, row, name, text, pattern }) {
   /** @type {Test[]} */
   const tests = [];
@@ -117,7 +126,8 @@ function testsFor({ css, tag, type, role, row, name, text, pattern }) {
   if (row) tests.push(rowTest(row));
   if (name) {
     const matches = matcherFor(name);
-    // A row or cell is named by all it holds, so it answers only to a query that asks for its role.
+    // The name of a row or cell is all of its content, so it matches only if the query asks for its role or it is a
+    // control.
     const isHolder = (/** @type {Element} */ element) => roleOf(element) === "row" || CELL_ROLES.has(roleOf(element));
     if (!role) require((element) => !isHolder(element) || isControl(element));
     tests.push((element) => Math.min(matches(nameOf(element)), matches(accessibleName(element))));
@@ -146,7 +156,11 @@ function innermost(matches) {
   return matches.filter(({ element, looseness }) => (bestBelow.get(element) ?? Infinity) > looseness);
 }
 
-/** Every match, hidden ones too, in reading order. @param {Go.Query} query @param {Element[]} scopes */
+/**
+ * Returns every match in reading order, including hidden ones.
+ * @param {Go.Query} query
+ * @param {Element[]} scopes
+ */
 function everyMatch(query, scopes) {
   const tests = testsFor(query);
   const mayHoldText = query.text ? mayShow(query.text) : () => true;
@@ -157,9 +171,10 @@ function everyMatch(query, scopes) {
     let looseness = EXACT;
     for (const test of tests) {
       const grade = test(element);
-      if (grade === NO_MATCH || (query.exact && grade >= CASE_BLIND)) return;
-      // The loosest field counts most, but an exact name still beats a loose one under a loose row.
-      looseness += grade < CASE_BLIND ? Math.ceil(grade) : LOOSE ** grade;
+      if (grade === NO_MATCH || (query.exact && grade >= CASE_INSENSITIVE)) return;
+      // The loosest field of the query counts most, but within a loosely matched row an exact name still beats a loose
+      // one.
+      looseness += grade < CASE_INSENSITIVE ? Math.ceil(grade) : LOOSE ** grade;
     }
     matches.set(element, { element, looseness });
   };
@@ -190,8 +205,11 @@ function closestMatches(matches) {
   return matches.filter((match) => match.looseness === best);
 }
 
-/** Text inside a control stands for the control. @param {Element} element */
-function actorFor(element) {
+/**
+ * Returns the control that a matched text belongs to, or the element itself if there is none.
+ * @param {Element} element
+ */
+function controlForText(element) {
   const outer = closest(element, (candidate) => isControl(candidate) || candidate.localName === "label");
   if (outer instanceof HTMLLabelElement) return outer.control && surfaceOf(outer.control) ? outer.control : element;
   return outer && textOf(outer) === textOf(element) ? outer : element;
@@ -201,33 +219,38 @@ function actorFor(element) {
 function visibleMatches(query, scopes, action) {
   const all = everyMatch(query, scopes);
   const byHandle = query.ref !== undefined;
-  const isUpload = (/** @type {Element} */ element) => action === "upload" && SUITS.upload(element);
+  const isUpload = (/** @type {Element} */ element) => action === "upload" && ACTION_ACCEPTS.upload(element);
   const seen = all.filter(({ element }) => byHandle || surfaceOf(element));
   let matches = seen.length ? seen : all.filter(({ element }) => isUpload(element));
   if (query.row && !byHandle) matches = inBestRows(query.row, matches, scopes);
   const structural = query.role || query.tag || query.type || query.css || byHandle;
   if (query.text || (query.pattern && !structural)) matches = innermost(matches);
   if (query.text && !structural) {
-    const actors = new Map(matches.map((match) => [actorFor(match.element), match.looseness]));
-    matches = [...actors].map(([element, looseness]) => ({ element, looseness }));
+    const controls = new Map(matches.map((match) => [controlForText(match.element), match.looseness]));
+    matches = [...controls].map(([element, looseness]) => ({ element, looseness }));
   }
   if (query.row && !structural && !query.name && !query.text && !query.pattern) {
-    // `row` alone means the row's control, or the row where it has none.
+    // A query with only `row` means the row's control, or the row itself if it has no control.
     matches = matches.filter(({ element }) => isControl(element) || element === rowOf(element));
     matches = preferring(closestMatches(matches), ({ element }) => isControl(element));
   }
   return { matches, hidden: all.filter(({ element }) => !byHandle && !surfaceOf(element)) };
 }
 
-/** The row under whose pointer the only hidden match may appear. @param {Match[]} hidden */
+/**
+ * Describes the row that may reveal the only hidden match when the pointer is over it.
+ * @param {Match[]} hidden
+ */
 function rowToHoverFor(hidden) {
   const row = hidden.length === 1 && isControl(hidden[0].element) ? rowOf(hidden[0].element) : null;
   return row && surfaceOf(row) ? describe(row) : null;
 }
 
 /**
- * The visible matches that fit best, and the hidden ones.
- * @param {Go.Query} query @param {Element[]} scopes @param {string} action
+ * Returns the visible matches that fit best, and the hidden matches.
+ * @param {Go.Query} query
+ * @param {Element[]} scopes
+ * @param {string} action
  */
 export function bestMatches(query, scopes, action) {
   const { matches: visible, hidden } = visibleMatches(query, scopes, action);
@@ -237,11 +260,11 @@ export function bestMatches(query, scopes, action) {
     matches = preferring(matches, ({ element }) => !isSegment(element));
   }
   if (action) {
-    // Of several, the only one that the action can reach and work on is the one meant.
-    const suits = SUITS[action] ?? isControl;
-    const reachable = preferring(matches, ({ element }) => !isSetAside(element));
+    // If the action can reach and work on only one of several matches, that one is chosen.
+    const suits = ACTION_ACCEPTS[action] ?? isControl;
+    const reachable = preferring(matches, ({ element }) => !isOutOfReach(element));
     let suited = reachable.filter(({ element }) => suits(element));
-    if (!suited.length && SUITS[action] && !reachable.some(({ element }) => isControl(element))) {
+    if (!suited.length && ACTION_ACCEPTS[action] && !reachable.some(({ element }) => isControl(element))) {
       suited = closestMatches(visible.filter(({ element }) => suits(element)));
     }
     if (suited.length === 1) matches = suited;
@@ -255,9 +278,9 @@ export function search({ query, action, limit }, scopes) {
   const moved = query.ref !== undefined && follow(query.ref).moved;
   const { matches, hidden } = bestMatches(query, scopes, action);
   const looseness = matches[0]?.looseness ?? 0;
-  const yields = Boolean(query.name || action) && !matches.some(({ element }) => isControl(element));
+  const lacksControl = Boolean(query.name || action) && !matches.some(({ element }) => isControl(element));
   return {
-    rank: 2 * looseness + Number(yields),
+    rank: 2 * looseness + (lacksControl ? 1 : 0),
     loose: looseness >= LOOSE,
     total: matches.length,
     matches: matches.slice(0, limit).map(({ element }) => describe(element)),
@@ -267,7 +290,11 @@ export function search({ query, action, limit }, scopes) {
   };
 }
 
-/** The elements most like those that a fruitless query asked for. @param {Go.Query} query @param {Element[]} scopes */
+/**
+ * Returns the elements that come closest to a query that matched nothing.
+ * @param {Go.Query} query
+ * @param {Element[]} scopes
+ */
 export function nearest(query, scopes) {
   const wanted = query.name || query.text || query.pattern || query.css || "";
   const isText = (/** @type {Element} */ element) => Boolean(query.text) && !element.firstElementChild;
@@ -281,8 +308,8 @@ export function nearest(query, scopes) {
       const label = nameOf(element) || textOf(element);
       if (!label && !isControl(element)) return true;
       const row = query.row ? rowOf(element) : null;
-      const rowScore = row ? Math.max(0, ...ownTexts(row).map((text) => likeness(query.row ?? "", text))) : 0;
-      scored.push({ element, score: (wanted ? likeness(wanted, label) : 0) + rowScore + (hasRole ? 0.2 : 0) });
+      const rowScore = row ? Math.max(0, ...ownTexts(row).map((text) => similarity(query.row ?? "", text))) : 0;
+      scored.push({ element, score: (wanted ? similarity(wanted, label) : 0) + rowScore + (hasRole ? 0.2 : 0) });
       return true;
     });
   }

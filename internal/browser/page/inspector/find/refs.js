@@ -1,5 +1,5 @@
-// Numbers for elements. A number follows its node, moves to the node that a repaint put in its
-// place, and never passes to another row.
+// Gives elements numbers. A number stays with its node, or moves to the node that replaces it when the page renders
+// again. It never passes to another row.
 
 import { nameOf, shownRole, surfaceOf } from "../aria/controls.js";
 import { roleOf, setOf } from "../aria/roles.js";
@@ -19,10 +19,10 @@ import { textOf } from "../dom/visibility.js";
  * @typedef {object} Ref
  * @property {WeakRef<Element>} node
  * @property {Identity} identity
- * @property {string} key The text that set its row apart.
- * @property {boolean} listed Its row is one of many, so the node may be given to another.
- * @property {boolean} inTable Its row is a table's, so all the texts of its identity are inside that row.
- * @property {boolean} twin Another element had the same identity, so a repaint cannot be followed.
+ * @property {string} key The text that distinguished the element's row from its neighbours.
+ * @property {boolean} listed Whether the row is in a list, so that the page may reuse the node for another row.
+ * @property {boolean} inTable Whether the row is a table row, so that all the identity's texts are inside it.
+ * @property {boolean} twin Whether another element had the same identity, so that a replacement cannot be identified.
  */
 
 const ITEM_ROLES = setOf("option treeitem menuitem link clickable checkbox radio gridcell");
@@ -73,12 +73,15 @@ const newRef = memoized((element) => {
   return ref;
 });
 
-/** Whether the node now stands for another item than when it was numbered.
- * @param {Ref} ref @param {Element} element */
+/**
+ * Returns whether the node now represents a different item than when it was numbered.
+ * @param {Ref} ref
+ * @param {Element} element
+ */
 function isReused(ref, element) {
   const [before, after] = [ref.identity, identityOf(element)];
   const renamed = before.name !== after.name;
-  // An option or link that is one of many is known by its name alone.
+  // An option or link among similar ones is identified only by its name.
   if (renamed && !ref.listed && ITEM_ROLES.has(before.role) && isRepeated(element)) return true;
   if (!ref.listed && !renamed) return false;
   const kept = before.row.filter((text) => after.row.includes(text));
@@ -98,17 +101,26 @@ export function numberOf(element) {
   return number;
 }
 
-/** What the daemon turns into a handle when it shows it. @param {Element} element */
+/**
+ * Returns a token for the element, which the daemon turns into a handle when it shows it.
+ * @param {Element} element
+ */
 export function tokenOf(element) {
   return `\u0001${documentNumber}:${numberOf(element)}\u0002`;
 }
 
-/** The element's number in a token that this document wrote. @param {string} token */
+/**
+ * Returns the element's number from a token that was made in this document.
+ * @param {string} token
+ */
 export function refIn(token) {
   return Number(token.slice(token.indexOf(":") + 1, -1));
 }
 
-/** The visible elements that have the identity of a ref. @param {Ref} ref */
+/**
+ * Returns the visible elements that have a ref's identity.
+ * @param {Ref} ref
+ */
 function elementsLike({ identity, inTable }) {
   const row = identity.row.join("\n");
   // Most rows are ruled out by their first or last text, which is much quicker than looking at their elements.
@@ -134,14 +146,14 @@ export function follow(number) {
     if (!isReused(ref, node)) return { element: node, moved: false };
     throw new Refusal("STALE_ELEMENT_UID", "its node now shows another row");
   }
-  const heirs = elementsLike(ref);
-  if (heirs.length === 0) throw new Refusal("STALE_ELEMENT_UID", "its element is no longer on the page");
-  if (heirs.length > 1 || ref.twin) {
+  const replacements = elementsLike(ref);
+  if (replacements.length === 0) throw new Refusal("STALE_ELEMENT_UID", "its element is no longer on the page");
+  if (replacements.length > 1 || ref.twin) {
     throw new Refusal("STALE_ELEMENT_UID", "its element was replaced, and it cannot be told from others like it");
   }
-  ref.node = new WeakRef(heirs[0]);
-  numbers.set(heirs[0], number);
-  return { element: heirs[0], moved: true };
+  ref.node = new WeakRef(replacements[0]);
+  numbers.set(replacements[0], number);
+  return { element: replacements[0], moved: true };
 }
 
 /** @param {number} number */
@@ -149,7 +161,10 @@ export function elementFor(number) {
   return follow(number).element;
 }
 
-/** The element for a number, or null where it is stale. @param {number} number */
+/**
+ * Returns the element for a number, or null if the number is stale.
+ * @param {number} number
+ */
 export function elementOrNull(number) {
   try {
     return elementFor(number);

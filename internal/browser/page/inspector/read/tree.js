@@ -6,7 +6,7 @@ import { accessibleName } from "../aria/names.js";
 import { CELL_ROLES, CHECKABLE_ROLES, isDialog, isField, isWidget, roleOf, setOf } from "../aria/roles.js";
 import { isRepeated } from "../aria/rows.js";
 import { isSegment } from "../aria/segments.js";
-import { clip, defused, printable, quoted, withoutLabelMarks } from "../base/strings.js";
+import { clip, escapeHandles, printable, quoted, withoutLabelMarks } from "../base/strings.js";
 import { boxOf, childrenOf, holdsAny, isFrame, isInline, parentOf, styleOf } from "../dom/flat-tree.js";
 import { dataOf } from "../dom/secret-text.js";
 import { hidesSubtree, isVisible, meetsViewport, scrolls, showsOwnText, textOf } from "../dom/visibility.js";
@@ -187,7 +187,7 @@ class TreeBuilder {
     else if (gridRowsOf(element).size)
       for (const cells of new Set(gridRowsOf(element).values())) this.visitRow(cells[0], cells);
     else if (!element.firstChild && element.hasAttribute("title")) this.visitPicture(element);
-    else if (element.localName === "math") this.write(defused(formulaOf(element)), element);
+    else if (element.localName === "math") this.write(escapeHandles(formulaOf(element)), element);
     else if (isInline(element) && marksAround(element)) this.visitMarked(element, marksAround(element) ?? ["", ""]);
     else if (isInline(element) && !LIVE_ROLES.has(role) && !isDialog(element)) this.visitChildren(element);
     else
@@ -207,7 +207,7 @@ class TreeBuilder {
 
   /** @param {Text} node @param {Element} parent */
   visitText(node, parent) {
-    const text = defused(printable(dataOf(node)));
+    const text = escapeHandles(printable(dataOf(node)));
     const [first, ...rest] = styleOf(parent).whiteSpaceCollapse === "collapse" ? [text] : text.split("\n");
     this.write(first, parent);
     for (const line of rest) {

@@ -3,7 +3,7 @@
 import { isControl, surfaceOf } from "../aria/controls.js";
 import { isSegment } from "../aria/segments.js";
 import { masked } from "../base/masking.js";
-import { forgetFacts } from "../base/memo.js";
+import { clearMemos } from "../base/memo.js";
 import { tidy } from "../base/strings.js";
 import { askTracker } from "../base/tracker.js";
 import { nextFrame } from "../base/waiting.js";
@@ -109,7 +109,7 @@ export function reveal({ ref, centred }) {
   const surface = surfaceOf(elementFor(ref));
   if (!surface) return null;
   surface.scrollIntoView({ block: centred ? "center" : "nearest", inline: "nearest", behavior: "instant" });
-  forgetFacts();
+  clearMemos();
   const { x, y, width, height } = boxOf(surface);
   return { x, y, width, height };
 }

@@ -2,7 +2,7 @@
 
 import { markPassword } from "../aria/values.js";
 import { askTracker } from "../base/tracker.js";
-import { closest, parentOf } from "../dom/flat-tree.js";
+import { parentOf } from "../dom/flat-tree.js";
 import { invalidateRoots, onEachRoot } from "../dom/roots.js";
 import { clearTraces, trace } from "./traces.js";
 
@@ -10,23 +10,29 @@ const SLOWEST_CLOCK_MS = 61_000;
 const SHIFTING_MS = 120;
 const ONE_TICK_MS = 1500;
 
-/** @type {WeakMap<Element, {last: number, gap: number}>} Changes that came with no action under way. */
-const unprompted = new WeakMap();
+/**
+ * When each element last changed without an action causing it, and the interval before that change.
+ * @type {WeakMap<Element, {last: number, gap: number}>}
+ */
+const backgroundChanges = new WeakMap();
 /** @type {{began: number, caused: WeakSet<Element>, touched: WeakSet<Element>} | null} */
 let watch = null;
 
-// What happened before the agent came is not known.
+// Nothing is known about the time before the inspector started, so assume that something has just moved.
 let lastShift = performance.now();
 addEventListener("scroll", () => (lastShift = performance.now()), { capture: true, passive: true });
 
-/** Whether a script, or scrolling, has only just moved something, and may go on to. */
+/** Returns whether a script or scrolling has just moved something, and may still be moving it. */
 export function isShifting() {
   return performance.now() - lastShift < SHIFTING_MS;
 }
 
-/** @param {Element} element @param {WeakSet<Element>} marks */
+/** @param {Element | null} element @param {WeakSet<Element>} marks */
 function markWithAncestors(element, marks) {
-  closest(element, (outer) => marks.has(outer) || !marks.add(outer));
+  while (element && !marks.has(element)) {
+    marks.add(element);
+    element = parentOf(element);
+  }
 }
 
 /** @param {MutationRecord[]} records */
@@ -47,26 +53,31 @@ function onMutations(records) {
       if (isCaused) trace(record, element);
     }
     const changesText = record.type !== "attributes" || record.attributeName?.startsWith("aria-value");
-    // During an action, only a beat that was heard before it is kept up.
-    if (changesText && (!watch || (!isCaused && keepsBeat(element, time, origin === "background")))) {
-      const last = unprompted.get(element)?.last ?? -Infinity;
-      if (time - last > 5) unprompted.set(element, { last: time, gap: time - last });
+    // During an action, a change is recorded only if it continues a regular pattern that began before the action.
+    if (changesText && (!watch || (!isCaused && fitsUpdateInterval(element, time, origin === "background")))) {
+      const last = backgroundChanges.get(element)?.last ?? -Infinity;
+      if (time - last > 5) backgroundChanges.set(element, { last: time, gap: time - last });
     }
   }
 }
 
 /**
- * Whether a change at this time fits how the element has been changing by itself.
- * @param {Element} element @param {number} time @param {boolean} oneIsEnough A single recent change counts.
+ * Returns whether a change at this time fits the interval at which the element has been changing by itself.
+ * @param {Element} element
+ * @param {number} time
+ * @param {boolean} oneIsEnough Whether a single recent change counts as a pattern.
  */
-function keepsBeat(element, time, oneIsEnough) {
-  const seen = unprompted.get(element);
+function fitsUpdateInterval(element, time, oneIsEnough) {
+  const seen = backgroundChanges.get(element);
   if (!seen) return false;
   const quiet = time - seen.last;
   return (seen.gap <= SLOWEST_CLOCK_MS && quiet <= 2 * seen.gap + 250) || (oneIsEnough && quiet <= ONE_TICK_MS);
 }
 
-/** A field's value changes without a mutation. @param {Event} event */
+/**
+ * Marks a field as touched on input, since a change of its value causes no mutation.
+ * @param {Event} event
+ */
 function onFieldInput(event) {
   const field = event.composedPath()[0];
   if (watch && field instanceof Element) markWithAncestors(field, watch.touched);
@@ -89,17 +100,21 @@ export function endWatch() {
   watch = null;
 }
 
-/** Whether the element, or anything in it, changed since the watch began. @param {Element} element */
+/**
+ * Returns whether the element, or anything in it, has changed since the watch began.
+ * @param {Element} element
+ */
 export function wasTouched(element) {
   return watch?.touched.has(element) ?? false;
 }
 
 /**
- * Whether the element was already changing before the action, which then left it alone.
- * @param {Element} element @param {boolean} onlyDigits The change is in its digits, as a clock's is.
+ * Returns whether the element was already changing before the action, and the action did not change it.
+ * @param {Element} element
+ * @param {boolean} onlyDigits Whether only digits changed, as they do in a clock.
  */
 export function changesByItself(element, onlyDigits) {
-  return watch !== null && !watch.caused.has(element) && keepsBeat(element, watch.began, onlyDigits);
+  return watch !== null && !watch.caused.has(element) && fitsUpdateInterval(element, watch.began, onlyDigits);
 }
 
 /** @param {Element} element */

@@ -4,14 +4,14 @@ import { masked } from "../base/masking.js";
 import { askTracker, lastJobOrTimeout } from "../base/tracker.js";
 import { afterFrame, FRAME_TIMEOUT_MS, nextTask } from "../base/waiting.js";
 import { allRoots } from "../dom/roots.js";
-import { glimpse, msSinceLastWrite } from "./traces.js";
+import { msSinceLastWrite, sampleMessages } from "./traces.js";
 
 // The tracker says when its last job ends. Polling is for the rest: animations, parsing, and jobs that expire.
 const POLL_MS = 8;
-const GLIMPSE_INTERVAL_MS = 80;
+const MESSAGE_SAMPLE_INTERVAL_MS = 80;
 const LONG_ANIMATION_MS = 1500;
 const LONG_POLL_MS = 1000;
-// A change of colour or shadow moves nothing and reveals nothing.
+// Animating these properties, such as a colour or shadow, does not move or reveal anything.
 const COSMETIC = /color|shadow|background|outline|fill|stroke|filter|^(offset|computedOffset|easing|composite)$/i;
 
 /** @type {WeakSet<Animation>} */
@@ -22,7 +22,10 @@ export function endsSoon({ effect }) {
   return Number(effect?.getComputedTiming().endTime) <= LONG_ANIMATION_MS;
 }
 
-/** Animations that are under way, and move or reveal something. @param {(animation: Animation) => boolean} [counts] */
+/**
+ * Returns the running animations that move or reveal something.
+ * @param {(animation: Animation) => boolean} [counts]
+ */
 export function runningAnimations(counts = endsSoon) {
   return allRoots()
     .flatMap((root) => root.getAnimations())
@@ -37,7 +40,11 @@ export function runningAnimations(counts = endsSoon) {
     });
 }
 
-/** An empty box that takes no clicks, such as a ripple, is decoration. @param {Animation} animation */
+/**
+ * Returns whether an animation is only decoration: it is on a pseudo-element, or on an empty box that ignores the
+ * pointer, such as a ripple.
+ * @param {Animation} animation
+ */
 function isDecoration({ effect }) {
   const { target, pseudoElement } = /** @type {KeyframeEffect} */ (effect);
   if (!target || pseudoElement) return true;
@@ -70,20 +77,20 @@ function pendingWork(loading) {
 }
 
 /**
- * Waits until no work is pending. With `paint`, a frame must then pass in which none starts, because observers and
- * running render loops draw only with a frame.
+ * Waits until no work is pending. With `paint`, it then waits for a frame in which no new work starts, because
+ * observers and render loops update the page only during a frame.
  * @param {Pick<Go.SettleRequest, "limit" | "loading" | "paint" | "noteMessages">} request
  */
 export async function settle({ limit, loading, paint, noteMessages }) {
   const deadline = performance.now() + limit;
-  let nextGlimpse = performance.now() + GLIMPSE_INTERVAL_MS;
+  let nextSample = performance.now() + MESSAGE_SAMPLE_INTERVAL_MS;
   let painted = !paint;
   await nextTask();
   let work = pendingWork(loading);
   while ((work.busy || !painted) && performance.now() < deadline) {
-    if (noteMessages && performance.now() > nextGlimpse) {
-      glimpse(false);
-      nextGlimpse = performance.now() + GLIMPSE_INTERVAL_MS;
+    if (noteMessages && performance.now() > nextSample) {
+      sampleMessages(false);
+      nextSample = performance.now() + MESSAGE_SAMPLE_INTERVAL_MS;
     }
     if (work.busy) await lastJobOrTimeout(POLL_MS).then(nextTask);
     else await afterFrame();
@@ -93,7 +100,7 @@ export async function settle({ limit, loading, paint, noteMessages }) {
   return endSettling(work.pending);
 }
 
-/** Like settle with `paint`, for a page that has only just settled. Gives null if the frame starts new work. */
+/** Like settle with `paint`, for a page that has just settled. It returns null if the frame starts new work. */
 export async function settleOneFrame() {
   await afterFrame();
   const work = pendingWork(false);
@@ -102,7 +109,7 @@ export async function settleOneFrame() {
 
 /** @param {Go.Work[]} pending */
 function endSettling(pending) {
-  glimpse(true);
+  sampleMessages(true);
   const { lateTimer = 0, chainGoesOn = false } = askTracker("report") ?? {};
   if (chainGoesOn && msSinceLastWrite() < FRAME_TIMEOUT_MS) {
     pending.push({ kind: "timerChain", text: "a timer that keeps changing the page" });
