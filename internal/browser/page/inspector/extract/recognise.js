@@ -62,7 +62,7 @@ function shiftBetween(before, now) {
 export function recognise(before, now) {
   const unmatched = new Set(before);
   /**
-   * @param {(sighting: ItemSnapshot) => unknown} keyOf
+   * @param {(snapshot: ItemSnapshot) => unknown} keyOf
    * @param {(old: ItemSnapshot, each: ItemSnapshot) => boolean} agrees
    */
   const pair = (keyOf, agrees) => {
