@@ -25,7 +25,7 @@ type shortfalls []shortfall
 // `stopped` is the reason that an extraction gave for stopping.
 func (s *shortfalls) note(facts store.Facts, stopped, stage string) int {
 	for _, each := range facts.Events {
-		if each.Kind == event.Popup {
+		if each.Kind == event.Popup || each.Kind == event.ErrorPage {
 			s.notePage(each.Page, stage)
 		}
 	}

@@ -2,6 +2,7 @@ package browser
 
 import (
 	"context"
+	"errors"
 
 	"qz/internal/browser/engine"
 	"qz/internal/fault"
@@ -61,8 +62,7 @@ func (t *Tab) dropPausedRun(dialog engine.Dialog) {
 func (t *Tab) Answer(call context.Context, accept bool, value *string) (*Receipt, error) {
 	dialog := t.Dialog()
 	if dialog == nil {
-		return nil, fault.New(fault.InvalidArguments, "%s has no open dialog.", t.ID).
-			Advise("This tool is for alert, confirm and prompt. A dialog that the page draws has buttons to click with locate.")
+		return nil, t.noDialog()
 	}
 	if accept {
 		if err := t.approveDialog(call, dialog); err != nil {
@@ -76,11 +76,17 @@ func (t *Tab) Answer(call context.Context, accept bool, value *string) (*Receipt
 			r.docs = paused.docs
 		}
 	}
-	if err := r.answer(call, dialog, accept, value); err != nil && t.Ending() == nil {
+	err := r.answer(call, dialog, accept, value)
+	wasGone := errors.Is(err, engine.ErrDialogGone)
+	if err != nil && !wasGone && t.Ending() == nil {
 		r.finish()
 		return nil, err
 	}
 	t.profile.dialogClosed(dialog.handle)
+	if wasGone {
+		r.finish()
+		return nil, t.noDialog()
+	}
 	if dialog.Type == "beforeunload" && accept {
 		t.expectNavigation()
 	} else if dialog.Type == "beforeunload" {
@@ -90,6 +96,11 @@ func (t *Tab) Answer(call context.Context, accept bool, value *string) (*Receipt
 	ctx, done := t.begin(call)
 	defer done()
 	return r.conclude(ctx, r.settle(ctx, nil))
+}
+
+func (t *Tab) noDialog() error {
+	return fault.New(fault.InvalidArguments, "%s has no open dialog.", t.ID).
+		Advise("This tool is for alert, confirm and prompt. A dialog that the page draws has buttons to click with locate.")
 }
 
 func (r *run) answer(ctx context.Context, dialog *Dialog, accept bool, value *string) error {

@@ -87,7 +87,8 @@ func (r *run) conclude(ctx context.Context, failure error) (*Receipt, error) {
 	receipt.Fields = len(r.fields)
 	receipt.Activity.Pending = r.settled.Pending
 	if r.delivery.anySent() {
-		receipt.Activity.Events = slices.Concat(r.announcePopups(ctx), t.takeEventsAndDialog(), receipt.Activity.Events)
+		receipt.Activity.Events = slices.Concat(
+			r.announcePopups(ctx), r.passedErrorPages(), t.takeEventsAndDialog(), receipt.Activity.Events)
 	}
 	r.finish()
 	if wasInterrupted {
@@ -100,6 +101,14 @@ func (r *run) conclude(ctx context.Context, failure error) (*Receipt, error) {
 		r.qualifyNoChange()
 	}
 	return receipt, failure
+}
+
+// passedErrorPages lists those that the receipt's own page does not show. It takes two navigations to pass one.
+func (r *run) passedErrorPages() event.List {
+	if r.tab.navState().documents < r.startDocument+2 {
+		return nil
+	}
+	return r.tab.log.PassedErrorPages(r.startTime, r.tab.Info().URL)
 }
 
 // qualifyNoChange keeps an agent from repeating an action that worked out of sight.

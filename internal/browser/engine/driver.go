@@ -59,7 +59,7 @@ func (d *Driver) start() error {
 	if err != nil {
 		return err
 	}
-	if d.api, err = playwright.Run(options); err == nil {
+	if d.api, err = runDriver(options); err == nil {
 		return nil
 	}
 	d.progress("Installing the browser driver (once) into " + options.DriverDirectory)
@@ -67,7 +67,7 @@ func (d *Driver) start() error {
 		return err
 	}
 	d.progress("The browser driver is installed")
-	d.api, err = playwright.Run(options)
+	d.api, err = runDriver(options)
 	return err
 }
 

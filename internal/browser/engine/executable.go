@@ -7,9 +7,6 @@ import (
 	"path/filepath"
 	"runtime"
 
-	"github.com/mxschmitt/playwright-go"
-
-	"qz/internal/browser/wait"
 	"qz/internal/fault"
 )
 
@@ -85,7 +82,7 @@ func (d *Driver) FindOrDownload(ctx context.Context, name string) (string, error
 	options.SkipInstallBrowsers = false
 	options.NoInstallShell = true
 	options.Browsers = []string{"chromium"}
-	if err := wait.Do(ctx, func() error { return playwright.Install(options) }); err != nil {
+	if err := download(ctx, options); err != nil {
 		return "", errNoBrowser()
 	}
 	return downloaded, nil

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -75,12 +76,35 @@ func driverOptions(output io.Writer) (*playwright.RunOptions, error) {
 		Stderr:              output,
 		Logger:              slog.Default(),
 	}
-	_, err := playwright.NewDriver(options) // This fills in DriverDirectory.
+	_, err := newDriver(options) // This fills in DriverDirectory.
 	return options, err
 }
 
+// libraryLogger guards a global variable of playwright-go, which NewDriver, Run and Install all write.
+var libraryLogger sync.Mutex
+
+func newDriver(options *playwright.RunOptions) (*playwright.PlaywrightDriver, error) {
+	libraryLogger.Lock()
+	defer libraryLogger.Unlock()
+	return playwright.NewDriver(options)
+}
+
+func runDriver(options *playwright.RunOptions) (*playwright.Playwright, error) {
+	libraryLogger.Lock()
+	defer libraryLogger.Unlock()
+	return playwright.Run(options)
+}
+
+func download(ctx context.Context, options *playwright.RunOptions) error {
+	return wait.Do(ctx, func() error {
+		libraryLogger.Lock()
+		defer libraryLogger.Unlock()
+		return playwright.Install(options)
+	})
+}
+
 func isInstalled(options *playwright.RunOptions) bool {
-	driver, err := playwright.NewDriver(options)
+	driver, err := newDriver(options)
 	if err != nil {
 		return false
 	}
@@ -110,7 +134,7 @@ func installDriver(options *playwright.RunOptions) error {
 	if err := os.RemoveAll(staged.DriverDirectory); err != nil {
 		return err
 	}
-	if err := wait.Do(ctx, func() error { return playwright.Install(&staged) }); err != nil {
+	if err := download(ctx, &staged); err != nil {
 		return err
 	}
 	return moveContents(staged.DriverDirectory, folder)

@@ -66,7 +66,7 @@ func (p *Page) forwardEvents() {
 	p.page.OnCrash(func(playwright.Page) { p.emit(Crashed{}) })
 	p.page.OnPageError(func(err error) { p.emit(UncaughtError{describeUncaught(err)}) })
 	p.page.OnPopup(func(popup playwright.Page) { p.emit(PopupOpened{p.context.wrap(popup)}) })
-	p.page.OnDownload(func(download playwright.Download) { p.emit(DownloadBegan{download}) })
+	p.page.OnDownload(func(began playwright.Download) { p.emit(DownloadBegan{began}) })
 }
 
 // describeUncaught gives an error's name, its message and the first line of its stack.

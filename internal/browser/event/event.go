@@ -21,6 +21,8 @@ const (
 	Uncaught       Kind = "uncaught"
 	RequestFailed  Kind = "requestFailed"
 	RequestRefused Kind = "requestRefused"
+	// ErrorPage is a page with a status of 400 or more that the tab showed during a call, and then left.
+	ErrorPage Kind = "errorPage"
 	// StillPending says that a wait ended before the page's work did.
 	StillPending Kind = "stillPending"
 	// Detail is a line of page content that belongs to an error.
@@ -35,7 +37,7 @@ type Event struct {
 	Text string `json:"text"`
 	// URL is the address of a navigation, a popup or a request.
 	URL string `json:"url,omitempty"`
-	// Status is the HTTP status of a failed request or of a popup's page, if there was a response.
+	// Status is the HTTP status of a failed request, an error page or a popup's page, if there was a response.
 	Status int `json:"status,omitempty"`
 	// Path is where a download was saved.
 	Path string `json:"path,omitempty"`

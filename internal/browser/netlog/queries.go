@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"qz/internal/browser/event"
+	"qz/internal/words"
 )
 
 // WhyNoPage says what became of the latest request for an address, for which the browser shows its error page.
@@ -81,4 +82,19 @@ func (l *Log) FailedFetch(since time.Time, pageURL string) string {
 		}
 	}
 	return ""
+}
+
+// PassedErrorPages lists the error pages that the main frame has loaded since a moment, and has left for another page.
+func (l *Log) PassedErrorPages(since time.Time, pageURL string) event.List {
+	pageURL, _, _ = strings.Cut(pageURL, "#")
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	var events event.List
+	for _, each := range l.requests.failed {
+		if each.IsPage && each.status >= http.StatusBadRequest && each.began.After(since) && each.URL != pageURL {
+			text := fmt.Sprintf("passed an error page: %s · %d", words.Clip(each.URL, 200), each.status)
+			events = append(events, event.Event{Kind: event.ErrorPage, Text: text, URL: each.URL, Status: each.status})
+		}
+	}
+	return events
 }

@@ -15,9 +15,9 @@ import {
 import { masked } from "../base/masking.js";
 import { clip, quoted } from "../base/strings.js";
 import {
+  allIn,
   boxOf,
   closest,
-  descend,
   elementAt,
   focusedElement,
   holds,
@@ -48,17 +48,6 @@ const SEARCH_FIELD = /^(q|s|query|search\w*|keywords?|term|filter\w*)$/i;
 const PER_LOAD_FIELD = /token|csrf|xsrf|nonce|viewstate|validation|captcha|timestamp/i;
 const CHOOSING_ROLES =
   /^(option|combobox|listbox|checkbox|radio|switch|tab|treeitem|slider|menuitemradio|menuitemcheckbox)$/;
-
-/** @param {Element} holder @param {(element: Element) => unknown} passes */
-function allIn(holder, passes) {
-  /** @type {Element[]} */
-  const found = [];
-  descend(holder, (inner) => {
-    if (passes(inner)) found.push(inner);
-    return true;
-  });
-  return found;
-}
 
 /** @param {Element} holder */
 function fieldsIn(holder) {

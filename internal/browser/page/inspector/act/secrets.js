@@ -4,7 +4,7 @@ import { roleOf } from "../aria/roles.js";
 import { holdsSecret, isTextControl, markSecret, rawValueOf } from "../aria/values.js";
 import { secretsIn } from "../base/masking.js";
 import { Refusal } from "../base/refusal.js";
-import { boxOf, closest, descend, focusedElement, parentOf, styleOf } from "../dom/flat-tree.js";
+import { allIn, boxOf, closest, focusedElement, parentOf, styleOf } from "../dom/flat-tree.js";
 import { allRoots, selectAll } from "../dom/roots.js";
 import { secretPieces } from "../dom/secret-text.js";
 import { isVisible } from "../dom/visibility.js";
@@ -76,17 +76,6 @@ function drawsSecret(element) {
   return element.matches("input, textarea, img, select, option") || secretsIn(generated.join()).length > 0;
 }
 
-/** @param {(element: Element) => boolean} passes */
-function elementsThat(passes) {
-  /** @type {Element[]} */
-  const found = [];
-  descend(document.documentElement, (element) => {
-    if (passes(element)) found.push(element);
-    return true;
-  });
-  return found;
-}
-
 /**
  * Returns whether an element's text is also painted where a highlight does not cover it, as a shadow is.
  * @param {Element} element
@@ -132,7 +121,7 @@ export function coverSecrets() {
   cover = {
     sheet,
     texts: new Map(pieces.map(([node]) => [node, node.data])),
-    boxes: new Map(elementsThat(drawsSecret).map((box) => [box, blackOut(box)])),
+    boxes: new Map(allIn(document.documentElement, drawsSecret).map((box) => [box, blackOut(box)])),
   };
   for (const [node] of pieces) {
     const holder = parentOf(node);
@@ -147,7 +136,7 @@ export function uncoverSecrets() {
   cover = null;
   const allCovered =
     [...secretPieces(document.documentElement).keys()].every((node) => texts?.get(node) === node.data) &&
-    elementsThat(drawsSecret).every((box) => boxes?.has(box));
+    allIn(document.documentElement, drawsSecret).every((box) => boxes?.has(box));
   if (texts?.size) {
     CSS.highlights.delete(HIGHLIGHT);
     for (const root of allRoots()) root.adoptedStyleSheets = root.adoptedStyleSheets.filter((each) => each !== sheet);
@@ -160,7 +149,7 @@ export function uncoverSecrets() {
 export function hasSecretAnywhere() {
   return (
     secretsIn(location.href).length + secretPieces(document.documentElement).size > 0 ||
-    elementsThat((element) => drawsSecret(element) || hasSecretAttribute(element)).length > 0
+    allIn(document.documentElement, (element) => drawsSecret(element) || hasSecretAttribute(element)).length > 0
   );
 }
 

@@ -140,3 +140,14 @@ export function isInline(element) {
 export function floats(element) {
   return /absolute|fixed|sticky/.test(styleOf(element).position);
 }
+
+/** @param {Element} holder @param {(element: Element) => unknown} passes */
+export function allIn(holder, passes) {
+  /** @type {Element[]} */
+  const found = [];
+  descend(holder, (inner) => {
+    if (passes(inner)) found.push(inner);
+    return true;
+  });
+  return found;
+}
