@@ -47,8 +47,8 @@ func (b *bench) byTurns(ctx context.Context, all []*contender, work func(*client
 }
 
 func (b *bench) actions(ctx context.Context, all []*contender) {
-	review := &row{work: "the review form, opened and verified", unit: "ms", target: 0.9}
-	click := &row{work: "click and see the change, never idle", unit: "ms", target: 1}
+	review := &row{work: "the review form, opened and verified", unit: "ms", target: 0.8}
+	click := &row{work: "click and see the change, never idle", unit: "ms", target: 0.8}
 	slow := &row{work: "the same, with a result that takes 700 ms", unit: "ms"}
 	screenshot := &row{work: "screenshot", unit: "ms", target: 1}
 	var ratings []string
