@@ -31,7 +31,11 @@ func (e *Element) field(ctx context.Context) (field, error) {
 
 // resolveField finds the field that the step's element stands for.
 func (r *run) resolveField(ctx context.Context, step Step) (field, error) {
-	element, err := r.resolve(ctx, step, page.Plan{Field: true})
+	return r.resolveFieldWith(ctx, step, page.Plan{Field: true})
+}
+
+func (r *run) resolveFieldWith(ctx context.Context, step Step, plan page.Plan) (field, error) {
+	element, err := r.resolve(ctx, step, plan)
 	if err != nil {
 		return field{}, err
 	}
@@ -44,8 +48,10 @@ func (r *run) resolveField(ctx context.Context, step Step) (field, error) {
 // set does fill, select, check and uncheck. The kind of control decides how.
 func (r *run) set(ctx context.Context, step Step) error {
 	var found field
+	// Only this first search notes what shows before a dropdown opens. Later, the pointer may have opened it by hovering.
+	plan := page.Plan{Field: true, BeforeOpen: step.Action == "select"}
 	err := r.tab.retry(ctx, func() (err error) {
-		found, err = r.resolveField(ctx, step)
+		found, err = r.resolveFieldWith(ctx, step, plan)
 		return err
 	})
 	if err != nil {

@@ -132,11 +132,12 @@ func (r *run) pressAndSettle(ctx context.Context, element *Element, how clicking
 	if err != nil {
 		return "", err
 	}
-	after := settling{paint: how.paint, endPress: element.doc.parent == nil}
+	// The wait passes over a frame that does not answer, and does not ask a page that is about to navigate. In those
+	// cases the press is asked about first.
+	after := settling{paint: how.paint, endPress: element.doc.parent == nil && !r.tab.navState().isPending()}
 	if how.followUp != nil {
 		after.followUp = how.followUp(element)
 	}
-	// The wait passes over a frame that does not answer, so a frame is asked about its press first.
 	if !after.endPress {
 		outcome, err := page.EndPress(ctx, element.doc)
 		// A click that took its document away has arrived.

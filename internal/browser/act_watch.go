@@ -71,7 +71,7 @@ func (r *run) settleWith(ctx context.Context, doc *document, how settling) (err 
 		if !how.paint && r.isLastInput() {
 			how.followUp.Compare = r.compareAhead()
 		}
-		if r.settled, err = t.awaitQuiet(ctx, r.followed(doc), how); err != nil {
+		if r.settled, err = t.awaitQuiet(ctx, r.followed(doc), how); err != nil || !didHit(r.settled.Press) {
 			return err
 		}
 		r.ahead = lookahead{doc: doc, aimed: r.settled.Answers.Aimed, changes: r.settled.Answers.Changes}

@@ -2,6 +2,7 @@ package browser
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"time"
 
@@ -74,9 +75,11 @@ func (t *Tab) preparePopup(ctx context.Context) error {
 		_ = t.prepare(ctx)
 	} else {
 		// Nothing has checked where the popup went before openSession. prepare returns only after any navigation that was
-		// under way then has committed, so the check sees where that led.
-		if err := t.prepare(ctx); err != nil {
-			return err
+		// under way then has committed, so the check sees where that led. If one cuts it short, it is run again.
+		for errors.Is(t.prepare(ctx), engine.ErrGone) && t.Ending() == nil {
+			if err := wait.Sleep(ctx, pollInterval); err != nil {
+				return err
+			}
 		}
 		if err := t.checkPopupAddress(ctx); err != nil {
 			return err

@@ -11,9 +11,10 @@ import "qz/internal/browser/durable"
 type Plan struct {
 	// Aim asks for Aim at the match.
 	Aim Need `json:"aim,omitempty"`
-	// Field asks for FieldFor. If the action will use that field straight away, it also asks for Aim at it, and for
-	// BeforeOpen if it is a closed dropdown.
+	// Field asks for FieldFor. If the action will use that field straight away, it also asks for Aim at it.
 	Field bool `json:"field"`
+	// BeforeOpen asks for BeforeOpen, if that field is a closed dropdown.
+	BeforeOpen bool `json:"beforeOpen"`
 	// Baseline asks for TakeBaseline once the aim has succeeded.
 	Baseline bool `json:"baseline"`
 	// Durable asks for a durable query. A loose match gets one anyway.

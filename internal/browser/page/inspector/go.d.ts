@@ -288,6 +288,7 @@ declare global { namespace Go {
   type Plan = {
     aim?: Need;
     field: boolean;
+    beforeOpen: boolean;
     baseline: boolean;
     durable: boolean;
     exactOnly: boolean;

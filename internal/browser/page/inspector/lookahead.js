@@ -6,13 +6,10 @@ import { firstUniqueQuery } from "./act/durable.js";
 import { fieldFor, readBack } from "./act/fields.js";
 import { beforeOpen, checkChoice, findOption } from "./act/options.js";
 import { endPress } from "./act/press.js";
-import { setOf } from "./aria/roles.js";
 import { isWholeTab, prepareSurvey } from "./dom/survey.js";
 import { search } from "./find/query.js";
-import { documentNumber, elementOrNull, refIn } from "./find/refs.js";
+import { documentNumber, elementFor, elementOrNull, refIn } from "./find/refs.js";
 import { settle, settleOneFrame } from "./watch/settle.js";
-
-const TYPED_KINDS = setOf("text direct slider segments");
 
 /**
  * Returns whether the `select` action starts with a click that opens the field's list.
@@ -20,6 +17,11 @@ const TYPED_KINDS = setOf("text direct slider segments");
  */
 function opensByClick({ kind, expanded, suggests }) {
   return (kind === "" || kind === "text") && !expanded && !suggests;
+}
+
+/** @param {Go.Field} field */
+function isNumberInput({ element }) {
+  return elementFor(refIn(element.token)).matches("[type=number]");
 }
 
 /**
@@ -34,7 +36,8 @@ function needOf(action, field) {
   switch (action) {
     case "fill":
     case "type":
-      return TYPED_KINDS.has(field.kind) ? "editable" : undefined;
+      // A value that is not plain text may be refused first.
+      return field.kind === "text" && !isNumberInput(field) ? "editable" : undefined;
     case "select":
       return field.kind === "select" || opensByClick(field) ? "enabled" : undefined;
     case "check":
@@ -66,7 +69,7 @@ async function prepare({ query, action }, plan, found) {
     prepared.field = fieldFor({ ref });
     element = prepared.field.element;
     need = needOf(action, prepared.field);
-    prepared.beforeOpen = action === "select" && opensByClick(prepared.field);
+    prepared.beforeOpen = plan.beforeOpen && opensByClick(prepared.field);
   }
   // Without a durable query the daemon looks for one itself, and must do so before the aim scrolls the page.
   if ((plan.durable || found.loose) && !prepared.durable) return { field: prepared.field };
