@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"time"
 
 	"qz/internal/browser/engine"
 	"qz/internal/browser/page"
@@ -29,12 +30,17 @@ func valuesOf(value string) []string {
 func (r *run) selectNative(ctx context.Context, step Step, find finder) error {
 	var element *Element
 	var choice page.NativeChoice
+	var latest error
+	lastTry := endOfWait(ctx, time.Hour)
 	err := r.tab.retry(ctx, func() (err error) {
 		if element, _, err = r.ready(ctx, approach{need: page.NeedEnabled}, find); err != nil {
 			return err
 		}
-		choice, err = r.chooseNative(ctx, element, step)
-		return err
+		// If the deadline cut a try short, nobody could say whether it had chosen.
+		if latest == nil || time.Now().Before(lastTry) {
+			choice, latest = r.chooseNative(ctx, element, step)
+		}
+		return latest
 	})
 	if err != nil {
 		return err
