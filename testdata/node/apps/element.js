@@ -23,7 +23,8 @@ createApp({
     </el-form>
     <el-table :data="people">
       <el-table-column prop="name" label="Person" />
-      <el-table-column label="Action" v-slot="{ row }"><el-button @click="report(row.name)">Greet</el-button></el-table-column>
+      <el-table-column label="Action" v-slot="{ row }"><el-button
+        @click="report(row.name)">Greet</el-button></el-table-column>
     </el-table>
     <el-dialog v-model="asking" title="Save the profile?"><el-button @click="save">Confirm</el-button></el-dialog>`,
   data: () => ({
