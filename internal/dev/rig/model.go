@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync"
 	"testing"
 )
 
@@ -45,10 +46,24 @@ func Finish(outcome, summary string) Says {
 	return Calls("finish", fmt.Sprintf(`{"outcome": %q, "summary": %q}`, outcome, summary))
 }
 
+// modelOrigins holds the origins that models have had. Consent is stored by origin, so a model on a port that an
+// earlier test used would find it already given.
+var modelOrigins sync.Map
+
+func serveAtNewOrigin(handler http.Handler) *httptest.Server {
+	for {
+		server := httptest.NewServer(handler)
+		if _, wasUsed := modelOrigins.LoadOrStore(server.URL, true); !wasUsed {
+			return server
+		}
+		server.Close()
+	}
+}
+
 // NewModel serves a scripted model in the three wire formats, and returns its URL.
 // It fails the test on a request that a real service would refuse.
 func NewModel(t testing.TB, answer func(Seen) Says) string {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	server := serveAtNewOrigin(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		apiKey := r.Header.Get("X-Api-Key") + strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
 		if apiKey != ModelKey {
