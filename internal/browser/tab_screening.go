@@ -12,8 +12,12 @@ import (
 	"qz/internal/fault"
 )
 
-// refusalMatchDelay is how long the browser has to report the request that the proxy has just refused.
-const refusalMatchDelay = 300 * time.Millisecond
+const (
+	// refusalMatchDelay is how long the browser has to report the request that the proxy has just refused.
+	refusalMatchDelay = 300 * time.Millisecond
+	// rateLimitInterval is how often a navigation that waits for its turn checks whether it has been given up.
+	rateLimitInterval = 250 * time.Millisecond
+)
 
 // isBehindOwnProxy reports whether a proxy enforces the session's rules on the tab. None does in an attached browser,
 // nor for a Skill that has its own sites in the lasting profile.
@@ -66,9 +70,11 @@ func (t *Tab) awaitRateLimit(request engine.RequestPaused) bool {
 		if delay == 0 {
 			return true
 		}
-		time.Sleep(delay)
-		if now := t.navState(); now.starts != starts || now.target == "" || t.Ending() != nil {
-			return false
+		for end := time.Now().Add(delay); time.Now().Before(end); {
+			time.Sleep(min(time.Until(end), rateLimitInterval))
+			if now := t.navState(); now.starts != starts || now.target == "" || t.Ending() != nil {
+				return false
+			}
 		}
 	}
 }
