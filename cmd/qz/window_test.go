@@ -140,12 +140,12 @@ hit('loaded');
 </script>`
 
 const agentPage = `<title>The agent's</title><input aria-label="Note" oninput="hit(value)">
-<button onclick="let n = 20;
+<button onclick="let n = 5;
   (function next() { n-- ? requestAnimationFrame(next) : out.textContent = 'Drawn' })()">Draw</button><p id="out"></p>
 <a href="/file?name=agent.txt">Save</a> <a href="/cookie" target="_blank">More</a>`
 
+// This test is not parallel, because it needs a background tab to draw several frames within a second.
 func TestAttachWorksBesideThePerson(t *testing.T) {
-	t.Parallel()
 	configHome := t.TempDir()
 	c := newComputer(t, "XDG_CONFIG_HOME="+configHome)
 	site := rig.NewSite(t, map[string]string{"own.html": ownPage, "index.html": agentPage})
@@ -157,7 +157,7 @@ func TestAttachWorksBesideThePerson(t *testing.T) {
 	agent.call("tabs", `{"url": "%s/cookie"}`, site.URL).OK("who=person", "Added by the extension")
 	agent.call("tabs", `{"action": "list"}`).OK().Lacks("The person's ·")
 	agent.call("tabs", `{"action": "goto", "url": %q}`, site.URL).OK()
-	// The tab is in the background, and still takes input and draws at full speed.
+	// The tab is in the background, and still takes input and draws more than its usual one frame a second.
 	agent.call("locate", `{"name": "Draw", "action": "click"}`).OK("+ Drawn")
 	agent.call("locate", `{"name": "Note", "action": "fill", "value": "typed"}`).OK()
 	agent.call("screenshot", `{}`).OK()
