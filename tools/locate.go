@@ -24,15 +24,17 @@ const (
 
 type step struct {
 	query
-	Action  string   `json:"action,omitempty" enum:"inspect,click,doubleClick,rightClick,hover,fill,type,press,select,check,uncheck,scroll,drag,upload"`
-	Value   *string  `json:"value,omitempty" doc:"fill: replaces the text. type: key by key. press: Enter, Control+a. select: a label, or a JSON list of them. scroll: down, up, top, bottom or pixels."`
-	Secret  string   `json:"secret,omitempty" doc:"In place of value: the name of a key."`
-	Submit  bool     `json:"submit,omitempty" doc:"Press Enter after fill or type."`
-	To      string   `json:"to,omitempty" doc:"drag: a target, or \"x,y\"."`
-	Files   []string `json:"files,omitempty" doc:"upload: paths in the workspace."`
-	X       float64  `json:"x,omitempty" doc:"With y, in place of a query: a pixel of the last screenshot."`
-	Y       float64  `json:"y,omitempty"`
-	WaitFor string   `json:"waitFor,omitempty" enum:"navigation,popup" doc:"For one that takes over 3 s."`
+	Action    string   `json:"action,omitempty" enum:"inspect,click,doubleClick,rightClick,hover,fill,type,press,select,check,uncheck,scroll,drag,upload"`
+	Value     *string  `json:"value,omitempty" doc:"fill: replaces the text. type: key by key. press: Enter, Control+a. select: a label, or a JSON list of them. scroll: down, up, top, bottom or pixels."`
+	Secret    string   `json:"secret,omitempty" doc:"In place of value: the name of a key."`
+	Submit    bool     `json:"submit,omitempty" doc:"Press Enter after fill or type."`
+	To        string   `json:"to,omitempty" doc:"drag: a target, or points \"x,y x,y\"."`
+	Place     string   `json:"place,omitempty" enum:"before,after" doc:"drag: on which side of to."`
+	Modifiers string   `json:"modifiers,omitempty" doc:"Keys held for a click or drag: ControlOrMeta+Shift."`
+	Files     []string `json:"files,omitempty" doc:"upload: paths in the workspace."`
+	X         float64  `json:"x,omitempty" doc:"With y, in place of a query: a pixel of the last screenshot."`
+	Y         float64  `json:"y,omitempty"`
+	WaitFor   string   `json:"waitFor,omitempty" enum:"navigation,popup" doc:"For one that takes over 3 s."`
 }
 
 type locateArgs struct {
@@ -137,9 +139,11 @@ func (s step) forBrowser() browser.Step {
 		Secret:  s.Secret,
 		Submit:  s.Submit,
 		To:      s.To,
+		Place:   s.Place,
 		Files:   s.Files,
 		WaitFor: s.WaitFor,
 	}
+	converted.Modifiers, _ = browser.ParseModifiers(s.Modifiers) // check has refused unknown ones.
 	if s.Value != nil {
 		converted.Value = *s.Value
 	}
@@ -177,12 +181,17 @@ func (s step) check() error {
 		return invalid("drag needs to: a handle, css:SELECTOR or \"x,y\".")
 	case (action == "upload") != (len(s.Files) > 0):
 		return invalid("files and action=upload go together.")
-	case s.To != "" && action != "drag":
-		return invalid("to is for action=drag.")
+	case (s.To != "" || s.Place != "") && action != "drag":
+		return invalid("to and place are for action=drag.")
+	case s.Modifiers != "" && !isOneOf(action, "click doubleClick rightClick drag scroll"):
+		return invalid("modifiers are for clicks, drags and the wheel.").Advise("For keys, press a chord such as Shift+Tab.")
 	case s.Submit && !isOneOf(action, "fill type"):
 		return invalid("submit is for fill and type.").Advise("Leave it out; to send a form otherwise, click its button.")
 	case s.WaitFor != "" && action == "inspect":
 		return invalid("waitFor needs an action.").Advise("To wait for a page, use expect with url.")
+	}
+	if _, err := browser.ParseModifiers(s.Modifiers); err != nil {
+		return err
 	}
 	return checkValue(action, given.Value)
 }

@@ -80,7 +80,7 @@ func TestTheToolListIsShort(t *testing.T) {
 	}
 	encoded, _ := json.Marshal(listed.Tools)
 	t.Log(len(encoded))
-	if len(encoded) > 17_000 {
+	if len(encoded) > 19_000 {
 		t.Errorf("with task, it has %d characters", len(encoded))
 	}
 }

@@ -23,8 +23,14 @@ type Step struct {
 	// Secret names a secret to type in place of a value.
 	Secret string
 	Submit bool
-	// To is a drag's destination: a target, or "x,y" in the last screenshot.
+	// To is a drag's destination: a target, or points of the last screenshot, as "x,y x,y".
 	To string
+	// Place is "before" or "after", if a drag is to end on that side of its destination.
+	Place string
+	// Modifiers are the keys to hold during a click or drag, as ParseModifiers returns them.
+	Modifiers []string
+	// Optional is true if the step is skipped when its element is absent.
+	Optional bool
 	// Files are real paths that policy has allowed.
 	Files []string
 	// At is a pixel of the last screenshot.

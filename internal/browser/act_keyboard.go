@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"qz/internal/browser/page"
+	"qz/internal/browser/wait"
 	"qz/internal/fault"
 	"qz/internal/words"
 )
@@ -152,4 +153,18 @@ func (r *run) elementOfStep() *Element {
 		}
 	}
 	return nil
+}
+
+// holding runs some input with modifier keys held down. It lets go of them even if the input fails.
+func (r *run) holding(ctx context.Context, modifiers []string, input func() error) error {
+	for _, key := range modifiers {
+		defer func() {
+			_ = wait.Detached(ctx, probeTimeout, func(ctx context.Context) error { return r.tab.page.KeyUp(ctx, key) })
+		}()
+		err := r.tab.unlessFrozen(ctx, 0, func(ctx context.Context) error { return r.tab.page.KeyDown(ctx, key) })
+		if err != nil {
+			return err
+		}
+	}
+	return input()
 }

@@ -42,6 +42,20 @@ func ParseKeys(keys string) ([]string, error) {
 	return chords, nil
 }
 
+// ParseModifiers turns "ctrl+shift" into the driver's names of those keys.
+func ParseModifiers(keys string) ([]string, error) {
+	var names []string
+	for _, given := range strings.FieldsFunc(keys, func(r rune) bool { return strings.ContainsRune("+, ", r) }) {
+		name := keyName(given)
+		if !slices.Contains(modifierKeys, name) {
+			return nil, fault.New(fault.InvalidArguments, "%s is not a modifier.", words.Quote(given)).
+				Advise("They are %s, joined with +.", strings.Join(modifierKeys, ", "))
+		}
+		names = append(names, name)
+	}
+	return names, nil
+}
+
 func parseChord(given string) (chord string, ok bool) {
 	parts := strings.Split(given, "+")
 	if given == "+" || strings.HasSuffix(given, "++") {

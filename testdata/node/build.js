@@ -1,11 +1,12 @@
-// Builds the apps into the folder that is named.
+// Builds one app into a folder: build.js APP FOLDER
 import { build } from "esbuild";
 
 await build({
-  entryPoints: [`${import.meta.dirname}/apps/*`],
-  outdir: process.argv[2],
+  entryPoints: [process.argv[2]],
+  outdir: process.argv[3],
   bundle: true,
   jsx: "automatic",
+  loader: { ".ttf": "dataurl" },
   define: { "process.env.NODE_ENV": '"production"', __VUE_OPTIONS_API__: "true", __VUE_PROD_DEVTOOLS__: "false" },
   logLevel: "error",
 });

@@ -6,13 +6,14 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	"qz/internal/browser/durable"
-	"qz/internal/browser/event"
 )
 
 var update = flag.Bool("update", false, "rewrite inspector/go.d.ts")
@@ -31,20 +32,18 @@ func TestDeclarationsMatchTheGoTypes(t *testing.T) {
 	}
 }
 
-// enums lists the values of each string type, which reflection cannot find.
-var enums = [][]any{
-	{NeedVisible, NeedEnabled, NeedEditable},
-	{PressHit, PressMissed, PressLost},
-	{SelectAll, CaretAtEnd, KeepCaret},
-	{Same, Reformatted, Differs, PartlyDrawn},
-	{ChoiceShown, ChoiceNotShown, ControlGone},
-	{NoValues, SamePage, Rewound, NewPage, MoreRows},
-	{LeaveEnd, EnterEnd, GoBack},
-	{event.Request, event.Timer, event.TimerChain, event.Animation, event.Document},
-	{
-		NoField, TextField, DirectField, SegmentedField, Slider, Toggle, Radio, FileField, NativeSelect, NativeOption,
-		OpenList,
-	},
+// valuesOf returns a string type's constants. Reflection cannot find them, so they are read from the source.
+func valuesOf(goType reflect.Type) (quoted []string) {
+	folder := filepath.Join("../../..", strings.TrimPrefix(goType.PkgPath(), "qz/"))
+	constant := regexp.MustCompile(`(?m)^(?:\t|const )\w+ +` + goType.Name() + ` = (".*")`)
+	files, _ := filepath.Glob(filepath.Join(folder, "*.go"))
+	for _, file := range files {
+		source, _ := os.ReadFile(file)
+		for _, found := range constant.FindAllSubmatch(source, -1) {
+			quoted = append(quoted, string(found[1]))
+		}
+	}
+	return quoted
 }
 
 // typeScript collects a declaration for each named type that it meets.
@@ -107,18 +106,12 @@ func (types typeScript) nameOf(goType reflect.Type) string {
 }
 
 func (types typeScript) stringType(goType reflect.Type) string {
-	for _, values := range enums {
-		if reflect.TypeOf(values[0]) != goType {
-			continue
-		}
-		var quoted []string
-		for _, value := range values {
-			quoted = append(quoted, fmt.Sprintf("%q", value))
-		}
-		types[goType.Name()] = strings.Join(quoted, " | ")
-		return goType.Name()
+	values := valuesOf(goType)
+	if len(values) == 0 {
+		return "string"
 	}
-	return "string"
+	types[goType.Name()] = strings.Join(values, " | ")
+	return goType.Name()
 }
 
 // structType makes a field optional if Go may leave it out, or if it is a pointer, which the page may leave out.

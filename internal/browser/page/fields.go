@@ -11,12 +11,6 @@ var (
 	CheckValue = order[FieldValue]("checkValue")
 	// SetDirectly sets a field that takes no typed text, such as a date or a colour.
 	SetDirectly = order[FieldValue]("setDirectly")
-	// SliderPosition returns an ARIA slider's value.
-	SliderPosition = command[Target, float64]("sliderPosition")
-	// SegmentValues splits a date or time into the text for each of a segmented field's parts.
-	SegmentValues = command[FieldValue, []string]("segmentValues")
-	// FocusSegment moves the focus to one part of a segmented field.
-	FocusSegment = order[Segment]("focusSegment")
 	// ReadBack compares a field with what was put into it. That is done in the page, so that no password leaves it.
 	ReadBack = command[Expected, Reading]("readBack")
 	// FirstChanged returns the first of some fields that no longer holds what it should. It skips those that are gone.
@@ -36,15 +30,12 @@ const (
 	NoField   FieldKind = ""
 	TextField FieldKind = "text"
 	// DirectField is an input that takes no typed text, such as a date or a colour.
-	DirectField FieldKind = "direct"
-	// SegmentedField is a date or time that is drawn as one spin button for each part.
-	SegmentedField FieldKind = "segments"
-	Slider         FieldKind = "slider"
-	Toggle         FieldKind = "toggle"
-	Radio          FieldKind = "radio"
-	FileField      FieldKind = "file"
-	NativeSelect   FieldKind = "select"
-	NativeOption   FieldKind = "option"
+	DirectField  FieldKind = "direct"
+	Toggle       FieldKind = "toggle"
+	Radio        FieldKind = "radio"
+	FileField    FieldKind = "file"
+	NativeSelect FieldKind = "select"
+	NativeOption FieldKind = "option"
 	// OpenList is a listbox, radio group or tab list, whose options are always shown.
 	OpenList FieldKind = "list"
 )
@@ -83,12 +74,6 @@ type FocusRequest struct {
 type FieldValue struct {
 	Ref   int    `json:"ref"`
 	Value string `json:"value"`
-}
-
-// Segment is one part of a segmented field, counted from 0.
-type Segment struct {
-	Ref   int `json:"ref"`
-	Index int `json:"index"`
 }
 
 // Expected is what a field should hold: a checked state if Checked is set, and else a value.

@@ -34,7 +34,10 @@ func Apps(t testing.TB) map[string]string {
 	// A new install empties node_modules, so it also leads to a new build.
 	built := nodePath("node_modules", ".apps")
 	sources, _ := filepath.Glob(nodePath("apps", "*"))
-	runIfChanged(t, Node(t, "build.js", built), built+".built", append(sources, nodePath("build.js"))...)
+	for _, source := range sources {
+		stamp := built + "-" + filepath.Base(source)
+		runIfChanged(t, Node(t, "build.js", source, built), stamp, source, nodePath("build.js"))
+	}
 
 	paths, _ := filepath.Glob(filepath.Join(built, "*"))
 	files := map[string]string{}

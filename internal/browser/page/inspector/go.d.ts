@@ -60,6 +60,7 @@ declare global { namespace Go {
     label: string;
   };
   type ChoiceVerdict = "shown" | "notShown" | "gone";
+  type Code = "INVALID_ARGUMENTS" | "TAB_REF_REQUIRED" | "TAB_CLOSED" | "NAVIGATION_FAILED" | "ELEMENT_NOT_FOUND" | "AMBIGUOUS_ELEMENT" | "STALE_ELEMENT_UID" | "ELEMENT_NOT_READY" | "ELEMENT_DISABLED" | "ELEMENT_VALUE_MISMATCH" | "DIALOG_OPEN" | "EXPECTATION_FAILED" | "TOOL_TIMEOUT" | "OPERATION_ABORTED" | "SCRIPT_SYNTAX_ERROR" | "SCRIPT_EVALUATION_FAILED" | "SECURITY_GUARDRAIL_BLOCKED" | "APPROVAL_REQUIRED" | "SKILL_NOT_FOUND" | "TABLE_NOT_FOUND" | "SESSION_NOT_FOUND" | "LIMIT_EXCEEDED" | "BROWSER_UNAVAILABLE" | "MODEL_UNAVAILABLE" | "INTERNAL";
   type Commands = {
     advance: () => Reply<boolean>;
     aim: (request: AimRequest) => Reply<Spot>;
@@ -192,7 +193,7 @@ declare global { namespace Go {
     suggests: boolean;
     rich: boolean;
   };
-  type FieldKind = "" | "text" | "direct" | "segments" | "slider" | "toggle" | "radio" | "file" | "select" | "option" | "list";
+  type FieldKind = "" | "text" | "direct" | "toggle" | "radio" | "file" | "select" | "option" | "list" | "segments" | "slider";
   type FieldValue = {
     ref: number;
     value: string;
@@ -257,7 +258,7 @@ declare global { namespace Go {
   };
   type Need = "visible" | "enabled" | "editable";
   type Obstacle = {
-    code: string;
+    code: Code;
     reason: string;
     details?: Array<string>;
   };
@@ -467,7 +468,7 @@ declare global { namespace Go {
     kind: WorkKind;
     text: string;
   };
-  type WorkKind = "request" | "timer" | "timerChain" | "animation" | "document";
+  type WorkKind = "request" | "timer" | "timerChain" | "animation" | "document" | "navigation" | "newTab" | "download" | "frame" | "rows";
   type Write = {
     origin: string;
     page: string;

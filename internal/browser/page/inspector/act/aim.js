@@ -189,6 +189,7 @@ function leaveFieldWhosePopupCovers(surface) {
   if (Math.min(Math.abs(over.top - own.bottom), Math.abs(own.top - over.bottom)) <= POPUP_GAP) field.blur();
 }
 
+/** @type {Go.Obstacle} */
 const MOVING = { code: "ELEMENT_NOT_READY", reason: "is still moving" };
 
 /**

@@ -2,7 +2,6 @@
 
 import { surfaceOf } from "../aria/controls.js";
 import { isField, roleOf } from "../aria/roles.js";
-import { segmentsOf } from "../aria/segments.js";
 import {
   checkedState,
   codeEditorOf,
@@ -24,7 +23,7 @@ import { describe } from "../find/describe.js";
 import { elementFor, elementOrNull } from "../find/refs.js";
 import { arm } from "../watch/settle.js";
 import { keepsValue } from "./same-value.js";
-import { asSegmentsShow } from "./segment-values.js";
+import { asWidgetShows, widgetKindOf, widgetValue } from "./widgets.js";
 
 /** The input types that accept no typed text, each with an example of its value. */
 const SET_DIRECTLY = new Map([
@@ -44,10 +43,8 @@ function kindOf(element) {
   if (element instanceof HTMLInputElement && element.type === "file") return "file";
   if (element instanceof HTMLInputElement && SET_DIRECTLY.has(element.type)) return "direct";
   if (checkedState(element)) return element.matches("[type=radio], [role=radio]") ? "radio" : "toggle";
-  if (element.matches("[role=slider]")) return "slider";
   if (/^(listbox|radiogroup|tablist)$/.test(roleOf(element))) return "list";
-  if (segmentsOf(element).length) return "segments";
-  return isEditable(element) ? "text" : "";
+  return widgetKindOf(element) || (isEditable(element) ? "text" : "");
 }
 
 /**
@@ -168,7 +165,8 @@ export function setDirectly({ ref, value }) {
 
 /** @param {Element} element */
 function heldValue(element) {
-  if (kindOf(element) === "slider") return element.ariaValueNow ?? "";
+  const ofWidget = element instanceof HTMLInputElement && SET_DIRECTLY.has(element.type) ? null : widgetValue(element);
+  if (ofWidget !== null) return ofWidget;
   return isTextControl(element) && !codeEditorOf(element) ? element.value : rawValueOf(element);
 }
 
@@ -203,7 +201,7 @@ export function comparedValue({ ref }) {
 export function verdictOn(element, { value, checked }) {
   if (checked) return checkedState(element) === checked ? "same" : "differs";
   const found = heldValue(element);
-  let wanted = kindOf(element) === "segments" ? asSegmentsShow(element, value) : value;
+  let wanted = asWidgetShows(element, value);
   if (element instanceof HTMLInputElement && kindOf(element) === "direct") wanted = asInputHolds(element, value);
   const verdict = keepsValue(wanted, found);
   return verdict === "differs" && drawsOnlyPart(element, value, found) ? "partlyDrawn" : verdict;
@@ -222,11 +220,6 @@ export function firstChanged(fields) {
     if (element && verdictOn(element, expected) === "differs") return { index, element: describe(element) };
   }
   return null;
-}
-
-/** @param {Go.Target} request */
-export function sliderPosition({ ref }) {
-  return Number(elementFor(ref).ariaValueNow ?? NaN);
 }
 
 export function describeFocus() {

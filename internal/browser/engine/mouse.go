@@ -40,18 +40,3 @@ func (p *Page) MouseUp(ctx context.Context) error {
 func (p *Page) TurnWheel(ctx context.Context, pixels float64) error {
 	return p.do(ctx, func() error { return p.page.Mouse().Wheel(0, pixels) })
 }
-
-// PressKey presses and releases a key or a chord, such as "Control+a".
-func (p *Page) PressKey(ctx context.Context, chord string) error {
-	return p.do(ctx, func() error { return p.page.Keyboard().Press(chord) })
-}
-
-// TypeText sends key events for each character.
-func (p *Page) TypeText(ctx context.Context, text string) error {
-	return p.do(ctx, func() error { return p.page.Keyboard().Type(text) })
-}
-
-// InsertText puts text in at the focus all at once, without key events.
-func (p *Page) InsertText(ctx context.Context, text string) error {
-	return p.do(ctx, func() error { return p.page.Keyboard().InsertText(text) })
-}
