@@ -76,6 +76,7 @@ func (r findResult) Text() catalog.Text {
 	if r.Loose {
 		text.Lead = words.Count(r.Total, "match") + ", none exact."
 	}
+	text.Lead = words.Join(" ", text.Lead, r.Unsearched)
 	if r.Moved {
 		text.Lead += " The element was redrawn, and its handle moved."
 	}

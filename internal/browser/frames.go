@@ -18,8 +18,17 @@ const (
 	frameTimeout = 2 * time.Second
 	// silentFrameTimeout is for a frame that did not answer the last time.
 	silentFrameTimeout = 150 * time.Millisecond
-	deepestFrame       = 8
-	framesInDocument   = 40
+	// framesAtOnce is how many of a document's frames are asked at the same time.
+	framesAtOnce = 40
+)
+
+// frameLimits say how far a survey goes: into how many frames of each document, and how many documents deep.
+type frameLimits struct{ count, depth int }
+
+var (
+	usualFrames = frameLimits{count: 40, depth: 8}
+	// searchedFrames go further, because a query's result says that there is no other match.
+	searchedFrames = frameLimits{count: 200, depth: 32}
 )
 
 // unlessFrameIsSilent is unlessFrozen for a frame.
@@ -97,28 +106,37 @@ type surveyed[Reply any] struct {
 	skipped int
 }
 
-// survey runs a command in a scope and then, all at once, in the visible frames within that scope.
+// survey runs a command in a scope, and then in the visible frames within that scope.
 func survey[Request, Reply any](
 	ctx context.Context, from scope, command page.Survey[Request, Reply], request Request,
+) (*surveyed[Reply], error) {
+	return surveyUpTo(ctx, usualFrames, from, command, request)
+}
+
+func surveyUpTo[Request, Reply any](
+	ctx context.Context, limits frameLimits, from scope, command page.Survey[Request, Reply], request Request,
 ) (*surveyed[Reply], error) {
 	reply, owners, err := command(ctx, from.doc, request, from.refs)
 	if err != nil {
 		return nil, err
 	}
 	result := &surveyed[Reply]{doc: from.doc, reply: reply, frames: map[int]*surveyed[Reply]{}}
-	if len(from.doc.withAncestors()) < deepestFrame {
-		result.order = owners[:min(len(owners), framesInDocument)]
+	if limits.depth--; limits.depth > 0 {
+		result.order = owners[:min(len(owners), limits.count)]
 	}
 	result.skipped = len(owners) - len(result.order)
 	inner := make([]*surveyed[Reply], len(result.order))
 	var asking sync.WaitGroup
+	turns := make(chan struct{}, framesAtOnce)
 	for i, owner := range result.order {
+		turns <- struct{}{}
 		asking.Go(func() {
+			defer func() { <-turns }()
 			// If the frame has navigated, the second try finds its new document.
 			for range 2 {
 				child, err := from.doc.child(ctx, owner)
 				if err == nil {
-					inner[i], err = survey(ctx, scope{doc: child}, command, request)
+					inner[i], err = surveyUpTo(ctx, limits, scope{doc: child}, command, request)
 				}
 				if !errors.Is(err, engine.ErrGone) {
 					return
@@ -184,6 +202,23 @@ func (s *surveyed[Reply]) unanswered() int {
 		}
 	}
 	return count
+}
+
+// omissions counts the frames, at any depth, from which there is no reply.
+func (s *surveyed[Reply]) omissions() omissions {
+	left := omissions{silentFrames: s.unanswered()}
+	for _, each := range s.all() {
+		left.skippedFrames += each.skipped
+	}
+	return left
+}
+
+// whyNoReply says why there is no reply from one of this document's frames.
+func (s *surveyed[Reply]) whyNoReply(owner int) string {
+	if slices.Contains(s.order, owner) {
+		return "not answering"
+	}
+	return "past the limit on frames; read it as target"
 }
 
 func (t *Tab) visibleDocuments(ctx context.Context) ([]*document, error) {

@@ -83,10 +83,7 @@ func (m *Matches) Absence() string {
 	if m.hidden > 0 {
 		reasons = append(reasons, fmt.Sprintf("%s hidden.", words.Count(m.hidden, "match")))
 	}
-	if m.silentFrames > 0 {
-		reasons = append(reasons, fmt.Sprintf("%s did not answer.", words.Count(m.silentFrames, "frame")))
-	}
-	return strings.Join(reasons, " ")
+	return words.Join(" ", strings.Join(reasons, " "), m.Unsearched)
 }
 
 // errNoMatch gets its list of the nearest elements only once the wait is over, because finding them is slow.

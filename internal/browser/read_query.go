@@ -64,8 +64,11 @@ type Matches struct {
 	Moved bool `json:"moved,omitempty"`
 	// Nearest is filled if nothing matched.
 	Nearest []string `json:"nearest,omitempty"`
+	// Unsearched says which parts of the page were not searched, if any. They may hold more matches.
+	Unsearched string `json:"unsearched,omitempty"`
 
-	hidden, silentFrames int
+	hidden  int
+	omitted omissions
 	// withinIsMissing is true if the query's Within itself matched nothing.
 	withinIsMissing bool
 	// rowToHover is the row that holds the only hidden match.
@@ -129,24 +132,25 @@ func (t *Tab) searchOnce(ctx context.Context, q Query, wanted searching) (*Match
 		found.merge(answer.all(), wanted)
 		return found, nil
 	}
-	scopes, err := t.scopesOf(ctx, q.Within)
+	scopes, omitted, err := t.scopesOf(ctx, q.Within)
 	if err != nil {
 		return nil, err
 	}
-	found.withinIsMissing = len(scopes) == 0
+	found.withinIsMissing, found.omitted = len(scopes) == 0, omitted
 	// One document cannot know whether its match is the only one in all the scopes.
 	if len(scopes) > 1 {
 		request.Plan = nil
 	}
 	var answers []*surveyed[page.SearchReply]
 	for _, each := range scopes {
-		answer, err := survey(ctx, each, page.Search, request)
+		answer, err := surveyUpTo(ctx, searchedFrames, each, page.Search, request)
 		if err != nil {
 			return nil, err
 		}
 		answers = append(answers, answer.all()...)
-		found.silentFrames += answer.unanswered()
+		found.omitted.add(answer.omissions())
 	}
+	found.Unsearched = found.omitted.String()
 	found.merge(answers, wanted)
 	return found, nil
 }
@@ -168,14 +172,14 @@ func (t *Tab) searchHandle(
 }
 
 // scopesOf returns the whole main document for an empty `within`.
-func (t *Tab) scopesOf(ctx context.Context, within string) ([]scope, error) {
+func (t *Tab) scopesOf(ctx context.Context, within string) ([]scope, omissions, error) {
 	if within == "" {
 		main, err := t.mainDocument(ctx)
-		return []scope{{doc: main}}, err
+		return []scope{{doc: main}}, omissions{}, err
 	}
 	holders, err := t.search(ctx, Query{Target: within}, searching{limit: mostScopes})
 	if err != nil {
-		return nil, err
+		return nil, omissions{}, err
 	}
 	var scopes []scope
 	for _, holder := range holders.Elements {
@@ -185,7 +189,12 @@ func (t *Tab) scopesOf(ctx context.Context, within string) ([]scope, error) {
 		last := &scopes[len(scopes)-1]
 		last.refs = append(last.refs, holder.ref)
 	}
-	return scopes, nil
+	omitted := omissions{skippedScopes: holders.Total - len(holders.Elements)}
+	// An unrelated frame that is stuck must not make every search in a part of the page fail.
+	if len(scopes) == 0 {
+		omitted = holders.omitted
+	}
+	return scopes, omitted, nil
 }
 
 // merge keeps the matches of the documents that match best.

@@ -100,7 +100,7 @@ func joinTrees(answer *surveyed[[]page.TreeLine]) []outline.Line {
 		inner := answer.frames[*line.Frame]
 		if inner == nil {
 			token := page.Token(answer.doc.number, *line.Frame)
-			line.Text = fmt.Sprintf("%s [%s] (not answering)", strings.TrimSuffix(line.Text, ":"), token)
+			line.Text = fmt.Sprintf("%s [%s] (%s)", strings.TrimSuffix(line.Text, ":"), token, answer.whyNoReply(*line.Frame))
 			lines = append(lines, line.Line)
 			continue
 		}

@@ -122,6 +122,13 @@ func (t *Tab) checkElements(ctx context.Context, wanted Expectation) (*Matches, 
 	if checksEach && wanted.Count != nil {
 		limit = max(limit, *wanted.Count)
 	}
+	counts := wanted.Count != nil || wanted.Items != nil
+	if counts && !wantsNone {
+		// A search loads the lazy frames only if it finds nothing.
+		if _, err := t.wakeFrames(ctx); err != nil {
+			return nil, err
+		}
+	}
 	found, err := t.search(ctx, wanted.Query, searching{limit: limit})
 	if wantsNone && fault.Is(err, fault.StaleElement) {
 		return &Matches{}, nil
@@ -134,6 +141,9 @@ func (t *Tab) checkElements(ctx context.Context, wanted Expectation) (*Matches, 
 		return found, found.checkNone(wanted.Query)
 	case found.Total == 0:
 		return nil, found.noMatch(fault.ExpectationFailed, wanted.Query)
+	case counts && found.Unsearched != "":
+		return nil, found.unmet("%s has %s so far, and may have more: %s",
+			wanted.Query, words.Count(found.Total, "match"), found.Unsearched)
 	case wanted.Count != nil && found.Total != *wanted.Count:
 		return nil, found.unmet("%s has %s, not %d.", wanted.Query, words.Count(found.Total, "match"), *wanted.Count)
 	case checksEach && found.Total > 1 && wanted.Count == nil && wanted.Items == nil:
@@ -157,7 +167,7 @@ func (m *Matches) checkNone(q Query) error {
 	case m.withinIsMissing:
 		return notYet{unmet("within=%s matches nothing visible, so there is nothing to check.", words.Quote(q.Within)).
 			Advise("Mend within; or, if it should be gone too, expect it as target with state=hidden.")}
-	case m.silentFrames > 0:
+	case m.Unsearched != "":
 		return m.unmet("%s cannot be ruled out: %s", q, m.Absence())
 	}
 	return nil

@@ -7,10 +7,11 @@ import { hasPressListener } from "../base/tracker.js";
 import { boxOf, childElementsOf, closest, descend, holdsAny, parentOf, styleOf } from "../dom/flat-tree.js";
 import { dataOf } from "../dom/secret-text.js";
 import { hidesSubtree, isVisible, textOf } from "../dom/visibility.js";
+import { codeEditorOf } from "./editors.js";
 import { labelsOf } from "./labels.js";
 import { accessibleName } from "./names.js";
 import { CELL_ROLES, CHECKABLE_ROLES, isField, isWidget, roleOf, setOf } from "./roles.js";
-import { codeEditorOf, widgetOf } from "./values.js";
+import { widgetOf } from "./values.js";
 
 const HINT_CHARS = 60;
 const LISTENER_TEXT_CHARS = 120;

@@ -3,8 +3,10 @@
 import { hasSecrets, markOf, secretsIn } from "../base/masking.js";
 import { memoized } from "../base/memo.js";
 import { printable, tidy } from "../base/strings.js";
-import { boxOf, childElementsOf, closest, holdsAny, parentOf, styleOf } from "../dom/flat-tree.js";
+import { boxOf, closest, holdsAny, parentOf, styleOf } from "../dom/flat-tree.js";
 import { isVisible, textOf } from "../dom/visibility.js";
+import { linesIn } from "./editors-lines.js";
+import { codeEditorOf, editorValueOf } from "./editors.js";
 import { labelsOf } from "./labels.js";
 import { CHECKABLE_ROLES, isField, isWidget, roleOf, setOf } from "./roles.js";
 import { segmentsOf, shownSegments } from "./segments.js";
@@ -71,25 +73,6 @@ export function isEditable(element) {
 }
 
 /**
- * Returns the code editor for which the element is the hidden input, or null. Such an editor renders its text itself,
- * and receives keystrokes through that input.
- * @param {Element} element
- */
-export function codeEditorOf(element) {
-  const takesKeys = element.matches("textarea, .native-edit-context");
-  return takesKeys ? element.closest(".CodeMirror, .monaco-editor, .ace_editor") : null;
-}
-
-/** @param {Element} editor */
-function codeIn(editor) {
-  const lines = [...editor.querySelectorAll(".CodeMirror-code .CodeMirror-line, .view-line, .ace_line")];
-  return lines
-    .sort((a, b) => boxOf(a).top - boxOf(b).top)
-    .map((line) => printable(line.textContent ?? "").replaceAll("\u00a0", " "))
-    .join("\n");
-}
-
-/**
  * Returns the box that a person sees as the control. Libraries render a dropdown as a box that contains an unstyled
  * input, the chosen value, a placeholder and an arrow.
  */
@@ -113,27 +96,12 @@ export const widgetOf = memoized((/** @type {Element} */ element) => {
 });
 
 /**
- * Returns a rich text editor's lines, without the double line breaks that innerText puts between paragraphs.
- * @param {HTMLElement} editor
- */
-function editorText(editor) {
-  const blocks = childElementsOf(editor);
-  const inParagraphs = blocks.length === editor.childNodes.length && blocks.every((block) => block.matches("p, div"));
-  const lines = inParagraphs ? /** @type {HTMLElement[]} */ (blocks) : [editor];
-  const shown = lines.map((line) => {
-    const placeholder = line.querySelector("[contenteditable=false][class*=placeholder], [data-slate-placeholder]");
-    return placeholder ? "" : line.innerText.replace(/\n$/, "");
-  });
-  return shown.join("\n").replaceAll("\u00a0", " ");
-}
-
-/**
  * Returns the real value, even of a password. Use it only for comparing, and never show it.
  * @param {Element} element
  */
 export function rawValueOf(element) {
-  const editor = codeEditorOf(element);
-  if (editor) return codeIn(editor);
+  const code = editorValueOf(element);
+  if (code !== null) return code;
   if (segmentsOf(element).length) return shownSegments(element);
   if (element instanceof HTMLSelectElement) return [...element.selectedOptions].map((o) => tidy(o.label)).join(", ");
   if (element instanceof HTMLInputElement && element.files) return [...element.files].map((f) => f.name).join(", ");
@@ -143,7 +111,7 @@ export function rawValueOf(element) {
     return element.ariaValueText ?? element.ariaValueNow ?? textOf(element);
   }
   if (!isField(element)) return "";
-  return element instanceof HTMLElement && element.isContentEditable ? editorText(element) : textOf(element);
+  return element instanceof HTMLElement && element.isContentEditable ? linesIn(element) : textOf(element);
 }
 
 /** @param {Element} element */

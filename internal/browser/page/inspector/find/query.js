@@ -32,10 +32,14 @@ const NEAREST_POOL = 1500;
 const ACTION_ACCEPTS = {
   fill: (element) => isField(element) || isEditable(element),
   type: isEditable,
+  paste: isEditable,
+  selectText: isEditable,
   select: (element) => isField(element) || element.hasAttribute("aria-haspopup"),
   check: (element) => checkedState(element) !== "",
   uncheck: (element) => checkedState(element) !== "",
   upload: (element) => element.matches("input[type=file]"),
+  expand: (element) => element.matches("summary, [aria-expanded]"),
+  collapse: (element) => element.matches("summary, [aria-expanded]"),
 };
 
 /** @param {string} source */
