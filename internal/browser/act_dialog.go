@@ -62,7 +62,7 @@ func (t *Tab) dropPausedRun(dialog engine.Dialog) {
 func (t *Tab) Answer(call context.Context, accept bool, value *string) (*Receipt, error) {
 	dialog := t.Dialog()
 	if dialog == nil {
-		return nil, t.noDialog()
+		return t.answerPrompt(call, accept)
 	}
 	if accept {
 		if err := t.approveDialog(call, dialog); err != nil {
@@ -100,7 +100,7 @@ func (t *Tab) Answer(call context.Context, accept bool, value *string) (*Receipt
 
 func (t *Tab) noDialog() error {
 	return fault.New(fault.InvalidArguments, "%s has no open dialog.", t.ID).
-		Advise("This tool is for alert, confirm and prompt. A dialog that the page draws has buttons to click with locate.")
+		Advise("This tool is for the browser's own dialogs. One that the page draws has buttons to click with locate.")
 }
 
 func (r *run) answer(ctx context.Context, dialog *Dialog, accept bool, value *string) error {

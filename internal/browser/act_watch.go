@@ -23,6 +23,14 @@ func (r *run) noticeNewDocument() {
 // watch gets the page ready for input. It takes the baseline, unless that has been done, and arms the tracker in each
 // followed document but `armed`, which may be nil.
 func (r *run) watch(ctx context.Context, armed *document) error {
+	if err := r.tab.refuseUnderModalPrompt(ctx); err != nil {
+		return err
+	}
+	return r.watchUnderPrompt(ctx, armed)
+}
+
+// watchUnderPrompt is watch for what is not input, and so works while a modal prompt is open.
+func (r *run) watchUnderPrompt(ctx context.Context, armed *document) error {
 	r.noticeNewDocument()
 	if r.docs == nil {
 		answer, err := surveyTab(ctx, r.tab, page.TakeBaseline, page.None{})

@@ -23,6 +23,8 @@ type document struct {
 
 	// handles holds the handle's number for each ref that has been shown. The tab's lock guards it.
 	handles map[int]int
+	// prompts are the browser's prompts that the document had open at its latest answer. The tab's lock guards them.
+	prompts []page.Prompt
 }
 
 // documents are those of a tab's present page.
@@ -78,6 +80,7 @@ func (d *document) install(ctx context.Context) (err error) {
 		Secrets: t.secrets,
 		Guard:   d.guard,
 		Gone:    d.forget,
+		Noticed: d.noticed,
 	})
 	if err != nil {
 		return err
@@ -109,6 +112,11 @@ func (d *document) guard(ctx context.Context, expected time.Duration, work func(
 		return d.tab.unlessFrameIsSilent(ctx, d.frameID, expected, work)
 	}
 	return d.tab.unlessFrozen(ctx, expected, work)
+}
+
+func (d *document) noticed(notices page.Notices) {
+	d.tab.log.MarkSharedWorkers(notices.SharedWorkerScripts)
+	d.notePrompts(notices.Prompts)
 }
 
 func (d *document) forget() {

@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"slices"
 	"sync"
 
 	"qz/internal/browser/event"
@@ -58,6 +59,13 @@ func (n *news) add(added event.Event) {
 		n.omitted = map[newsGroup]int{}
 	}
 	n.omitted[group]++
+}
+
+// remove takes back an event that no result has reported yet.
+func (n *news) remove(outdated event.Event) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.events = slices.DeleteFunc(n.events, func(each event.Event) bool { return each.Text == outdated.Text })
 }
 
 func (n *news) isEmpty() bool {

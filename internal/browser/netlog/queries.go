@@ -30,7 +30,7 @@ func (l *Log) WhyNoPage(address string) string {
 
 // isResource is true for scripts, style sheets and frames. The tracker in the page sees none of them load.
 func (r *record) isResource() bool {
-	return r.Type == "script" || r.Type == "stylesheet" || r.Type == "document"
+	return !r.isHandedOver && (r.Type == "script" || r.Type == "stylesheet" || r.Type == "document")
 }
 
 // RequestedResource reports whether a script, style sheet or frame has been requested since a moment.

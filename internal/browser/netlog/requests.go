@@ -40,6 +40,8 @@ type record struct {
 	place          string
 	number, status int
 	began, ended   time.Time
+	// isHandedOver is true for a request whose end the browser does not report to the page.
+	isHandedOver bool
 }
 
 type requests struct {
@@ -61,6 +63,8 @@ func (r *record) outcome() string {
 		return r.Failure
 	case r.Cancelled:
 		return "cancelled"
+	case r.isHandedOver:
+		return "loaded by a shared worker"
 	}
 	return "pending"
 }
@@ -125,6 +129,18 @@ func (l *Log) EndRequest(source Source, ending Ending) {
 	ended.ended = time.Now()
 	if ended.hasFailed() && !hadFailed {
 		l.requests.keepIn(&l.requests.failed, ended)
+	}
+}
+
+// MarkSharedWorkers marks the requests for the scripts of shared workers, which the browser leaves open for ever.
+func (l *Log) MarkSharedWorkers(addresses []string) {
+	for _, address := range addresses {
+		address, _, _ = strings.Cut(l.secrets.Mask(address), "#")
+		l.mu.Lock()
+		for _, each := range l.requests.open {
+			each.isHandedOver = each.isHandedOver || (each.URL == address && each.status == 0)
+		}
+		l.mu.Unlock()
 	}
 }
 

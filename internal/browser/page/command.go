@@ -95,6 +95,7 @@ type answer struct {
 	// NeedsClosedRoots means that the command did not run, because the document may have new closed shadow roots.
 	NeedsClosedRoots bool
 	Refusal          *fault.Error
+	Notices          Notices
 }
 
 func (i *Inspector) run(ctx context.Context, sent message, reply any) (frames []int, err error) {
@@ -120,6 +121,7 @@ func (i *Inspector) run(ctx context.Context, sent message, reply any) (frames []
 			received.Refusal.Message += "."
 			return nil, received.Refusal
 		}
+		i.noticed(received.Notices)
 		if !received.NeedsClosedRoots {
 			return received.Frames, nil
 		}

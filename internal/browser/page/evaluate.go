@@ -1,6 +1,7 @@
 package page
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -79,29 +80,28 @@ func (s Subject) Run(ctx context.Context, code string, args json.RawMessage) (js
 	if err := reply.thrown(); err != nil {
 		return nil, fault.New(fault.ScriptSyntax, "%s. Nothing was run.", words.Line(engine.FirstLine(err), 300))
 	}
-	var outcome struct{ JSON, Thrown *string }
+	var outcome struct {
+		Value  json.RawMessage
+		Thrown *string
+	}
 	text, _ := reply.Result.Value.(string)
-	// The page may have replaced JSON.stringify.
-	if json.Unmarshal([]byte(text), &outcome) != nil || (outcome.JSON != nil && !json.Valid([]byte(*outcome.JSON))) {
-		return nil, fault.New(fault.ScriptFailed, "the code ran, but the page's JSON object garbled its value.")
+	if json.Unmarshal([]byte(text), &outcome) != nil {
+		return nil, fault.New(fault.ScriptFailed, "the code ran, but the page's changes to Promise garbled its value.")
 	}
 	if outcome.Thrown != nil {
 		return nil, fault.New(fault.ScriptFailed, "the code threw. What it did until then stands.").
 			Show(words.Clip(*outcome.Thrown, 2000))
 	}
-	if outcome.JSON == nil {
-		return nil, nil
-	}
-	return json.RawMessage(*outcome.JSON), nil
+	return outcome.Value, nil
 }
 
 func (s Subject) call(ctx context.Context, body string, args json.RawMessage) (evaluation, error) {
-	const wrapper = "function (args) { return %s(async (element, args) => %s, this, args) }"
+	// The arguments are written as a literal, since the page may have replaced JSON.parse.
+	const wrapper = "function () { return %s(async (element, args) => %s, this, %s) }"
 	var reply evaluation
 	err := s.inspector.session.Send(ctx, "Runtime.callFunctionOn", engine.Params{
 		"objectId":            s.object,
-		"functionDeclaration": fmt.Sprintf(wrapper, evaluateSource(), body),
-		"arguments":           []engine.Params{{"value": string(args)}},
+		"functionDeclaration": fmt.Sprintf(wrapper, evaluateSource(), body, cmp.Or(string(args), "undefined")),
 		"awaitPromise":        true,
 	}, &reply)
 	return reply, err

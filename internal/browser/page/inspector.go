@@ -36,6 +36,8 @@ type Setup struct {
 	Guard   Guard
 	// Gone is called when the browser says that the inspector no longer exists.
 	Gone func()
+	// Noticed is called with the document's Notices after each command.
+	Noticed func(Notices)
 }
 
 // Inspector is the inspector in one document. It lasts until its frame navigates.
@@ -43,6 +45,7 @@ type Inspector struct {
 	session *engine.Session
 	guard   Guard
 	gone    func()
+	noticed func(Notices)
 	context int
 	// object is the id of what inspector/main.js returned. Unlike a context id, it is not reused after a process swap.
 	object string
@@ -75,6 +78,7 @@ func Install(ctx context.Context, setup Setup) (*Inspector, error) {
 		session:     setup.Session,
 		guard:       setup.Guard,
 		gone:        setup.Gone,
+		noticed:     setup.Noticed,
 		context:     world.ExecutionContextID,
 		object:      reply.Result.ObjectID,
 		closedRoots: map[int]bool{},

@@ -4,7 +4,7 @@ import { judgePress } from "./act/press.js";
 import { masked, setSecrets } from "./base/masking.js";
 import { clearMemos } from "./base/memo.js";
 import { Refusal } from "./base/refusal.js";
-import { connectTracker, onPress } from "./base/tracker.js";
+import { askTracker, connectTracker, onPress } from "./base/tracker.js";
 import { commands, surveys } from "./commands.js";
 import { adoptClosedRoot } from "./dom/flat-tree.js";
 import { expectClosedRoots, invalidateRoots } from "./dom/roots.js";
@@ -33,6 +33,13 @@ async function answer({ command, request, scope }) {
   return { reply: await reply, frames };
 }
 
+/** Returns the Notices of ../prompts.go. */
+function notices() {
+  const { prompts = [], sharedWorkerScripts = [] } = askTracker("notices") ?? {};
+  const addresses = sharedWorkerScripts.map((address) => URL.parse(address, document.baseURI)?.href ?? "");
+  return { prompts, sharedWorkerScripts: addresses };
+}
+
 /** @param {string} channel @param {number} documentNumber @param {Parameters<typeof setSecrets>[0]} secrets */
 export function main(channel, documentNumber, secrets) {
   setDocumentNumber(documentNumber);
@@ -46,7 +53,7 @@ export function main(channel, documentNumber, secrets) {
     /** @param {string} message A Message as JSON. */
     async run(message) {
       try {
-        return JSON.stringify(await answer(JSON.parse(message)));
+        return JSON.stringify({ ...(await answer(JSON.parse(message))), notices: notices() });
       } catch (error) {
         if (!(error instanceof Refusal)) throw error;
         return JSON.stringify({
@@ -62,6 +69,8 @@ export function main(channel, documentNumber, secrets) {
       clearMemos();
       return ref < 0 ? document : elementOrNull(ref);
     },
+    /** @param {string} kind */
+    dismissPrompts: (kind) => askTracker("dismissPrompts", kind),
     /** @param {ShadowRoot[]} roots */
     adopt(...roots) {
       roots.forEach(adoptClosedRoot);

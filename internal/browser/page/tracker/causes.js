@@ -2,7 +2,8 @@
 // it was scheduled. A callback of unknown origin counts as caused by the action, because waiting too long does less
 // harm than reporting too early.
 
-import { listen } from "./wrap.js";
+import { append, max, now, SafeMap, SafeSet } from "./builtins.js";
+import { addSafeListener, safeListener } from "./wrap.js";
 
 /**
  * @typedef {object} Cause
@@ -10,36 +11,46 @@ import { listen } from "./wrap.js";
  * @property {number} since The time of the input, or of the latest response in the chain.
  * @property {number} timers The number of consecutive timers since then.
  * @property {number} requests The number of consecutive requests.
+ * @property {string} lastRequest The label of the latest of those.
+ * @property {Beat | null} beat The latest slow timer in the chain.
+ * @property {number} streamEnds When to stop following the event stream that the chain reads, or 0 if it reads none.
+ *
+ * @typedef {object} Beat A slow timer, and the timers of the same delay that follow it.
+ * @property {number} delay
+ * @property {boolean} isClock Whether a tick was seen to be that of a clock or a countdown.
  *
  * @typedef {object} Job
  * @property {Cause} cause The cause under which the job's callback runs.
- * @property {"request" | "timer"} kind
+ * @property {"request" | "timer" | "message"} kind A message may never come, so it is awaited but not reported.
  * @property {string} label
  * @property {number} began
  * @property {number} expires When to stop waiting for something that may never come.
+ * @property {boolean} repeats Whether it is the same timer or request as the one before it in the chain.
  */
 
 const INPUT_EVENTS = `pointerdown pointerup pointermove mousedown mouseup mouseover click dblclick
   contextmenu keydown keyup beforeinput input change wheel dragstart drop`.split(/\s+/);
 const SHORT_TIMER_MS = 1000;
 const SHORT_LOAD_TIMER_MS = 300;
+const FASTEST_BEAT_MS = 200;
+const ABOUT_A_SECOND_MS = 900;
 const LATE_TIMER_MS = 30_000;
 const MAX_CHAINED_TIMERS = 3;
 const MAX_CHAINED_REQUESTS = 6;
 
-export const now = performance.now.bind(performance);
-
 /** @type {Set<Job>} */
-const jobs = new Set();
+const jobs = new SafeSet();
 /** @type {Set<() => void>} */
-export const inputWatchers = new Set();
+export const inputWatchers = new SafeSet();
 /** @type {Set<(press: MouseEvent) => void>} */
-export const pressWatchers = new Set();
+export const pressWatchers = new SafeSet();
 
 // Round 0 is the loading of the document.
 let round = 0;
 let armed = true;
 let inputs = 0;
+let lastInput = now();
+let personIsActing = false;
 let lateTimerDue = 0;
 let chainGoesOn = false;
 let onLastJob = () => {};
@@ -65,18 +76,18 @@ function enter(cause) {
 
 /** @returns {Cause} */
 function freshCause() {
-  return { round, since: now(), timers: 0, requests: 0 };
+  return { round, since: now(), timers: 0, requests: 0, lastRequest: "", beat: null, streamEnds: 0 };
 }
 
-function currentCause() {
+export function currentCause() {
   if (!armed) return null;
   if (running === undefined) return freshCause();
   return running?.round === round ? running : null;
 }
 
 /** @param {Cause} cause @param {Job["kind"]} kind @param {string} label @param {number} timeout */
-function begin(cause, kind, label, timeout) {
-  const job = { cause, kind, label, began: now(), expires: now() + timeout };
+function begin(cause, kind, label, timeout, repeats = false) {
+  const job = { cause, kind, label, began: now(), expires: now() + timeout, repeats };
   jobs.add(job);
   return job;
 }
@@ -85,6 +96,8 @@ function begin(cause, kind, label, timeout) {
 export function beginTimer(delay, repeats) {
   const cause = currentCause();
   if (!cause || (round === 0 && repeats)) return null;
+  const repeatsBeat = cause.beat?.delay === delay;
+  if (repeatsBeat && cause.beat?.isClock) return null;
   const short = round === 0 ? SHORT_LOAD_TIMER_MS : SHORT_TIMER_MS;
   if (delay > short) {
     if (delay <= LATE_TIMER_MS) lateTimerDue = now() + delay;
@@ -95,23 +108,39 @@ export function beginTimer(delay, repeats) {
     chainGoesOn = true;
     return null;
   }
-  return begin({ ...cause, timers: cause.timers + 1 }, "timer", "a timer", delay + 250);
+  const beat = delay >= FASTEST_BEAT_MS && !repeatsBeat ? { delay, isClock: false } : cause.beat;
+  return begin({ ...cause, timers: cause.timers + 1, beat }, "timer", "a timer", delay + 250, repeatsBeat);
 }
 
-/** @param {string} label @param {number} [timeout] @returns {Job | null} */
-export function beginRequest(label, timeout = Infinity) {
+/**
+ * Is told that the running tick changed only digits. If that makes its timer a clock, the next ticks are not awaited.
+ * @param {boolean} showsTime Whether the digits count down or look like a time. Any that change each second do too.
+ */
+export function markClock(showsTime) {
+  if (running?.beat && (showsTime || running.beat.delay >= ABOUT_A_SECOND_MS)) running.beat.isClock = true;
+}
+
+/** @param {string} label @param {Job["kind"]} [kind] @returns {Job | null} */
+export function beginRequest(label, kind = "request", timeout = Infinity) {
   const cause = currentCause();
   if (!cause || cause.requests >= MAX_CHAINED_REQUESTS) return null;
-  return begin({ ...cause, timers: 0, requests: cause.requests + 1 }, "request", label, timeout);
+  const next = { ...cause, timers: 0, requests: cause.requests + 1, lastRequest: label, beat: null, streamEnds: 0 };
+  return begin(next, kind, label, timeout, label === cause.lastRequest);
 }
 
 /**
  * Begins a job that continues the current cause unchanged, such as reading a response body.
  * @param {string} label
+ * @param {Job["kind"]} [kind]
  */
-export function beginContinuation(label, timeout = Infinity) {
+export function beginContinuation(label, kind = "request", timeout = Infinity) {
   const cause = currentCause();
-  return cause && begin(cause, "request", label, timeout);
+  return cause && begin(cause, kind, label, timeout);
+}
+
+/** @param {Job | null | undefined} job @returns {job is Job} */
+export function isAwaited(job) {
+  return !!job && jobs.has(job) && job.expires > now();
 }
 
 /**
@@ -143,29 +172,58 @@ export function finish(job) {
 
 export function openCause() {
   enter(freshCause());
-  for (const watcher of inputWatchers) watcher();
+  lastInput = now();
+  inputWatchers.forEach((watcher) => watcher());
 }
 
-/** @param {Event} event */
-function onInput(event) {
-  if (!armed || !event.isTrusted) return;
-  if (event.type !== "pointermove" && event.type !== "mouseover") inputs++;
-  if (event.type === "pointerdown") for (const watcher of pressWatchers) watcher(/** @type {MouseEvent} */ (event));
+export function lastInputTime() {
+  return lastInput;
+}
+
+export function isLoading() {
+  return round === 0;
+}
+
+/** Returns whether the latest press of a button or key was the person's, and not qz's. */
+export function isPersonActing() {
+  return personIsActing;
+}
+
+/** Is for a document that was the person's until now. */
+export function assumePersonIsActing() {
+  personIsActing = true;
+}
+
+/** @param {string} type @param {Event} event */
+function onInput(type, event) {
+  if (!event.isTrusted) return;
+  if (type === "pointerdown" || type === "keydown") personIsActing = !armed || round === 0;
+  if (!armed) return;
+  if (type !== "pointermove" && type !== "mouseover") inputs++;
+  if (type === "pointerdown") pressWatchers.forEach((watcher) => watcher(/** @type {MouseEvent} */ (event)));
   openCause();
+}
+
+/** @type {Map<string, (event: Event) => void>} */
+const inputListeners = new SafeMap();
+for (const type of INPUT_EVENTS) {
+  const listener = safeListener((event) => onInput(type, event));
+  inputListeners.set(type, listener);
 }
 
 export function arm() {
   round++;
   armed = true;
   inputs = lateTimerDue = 0;
-  chainGoesOn = false;
+  chainGoesOn = personIsActing = false;
+  lastInput = now();
   jobs.clear();
   listenForInput();
 }
 
 // document.open() removes the window's listeners, so every action adds them again.
 export function listenForInput() {
-  for (const type of INPUT_EVENTS) listen(window, type, onInput);
+  inputListeners.forEach((listener, type) => addSafeListener(window, type, listener));
 }
 
 export function disarm() {
@@ -180,8 +238,11 @@ export function taskOrigin() {
 
 export function report() {
   const time = now();
-  const pending = [...jobs]
-    .filter((job) => job.expires > time)
-    .map((job) => ({ kind: job.kind, label: job.label, age: time - job.began }));
-  return { pending, inputs, chainGoesOn, lateTimer: Math.max(0, lateTimerDue - time) };
+  /** @type {{kind: Job["kind"], label: string, age: number, repeats: boolean}[]} */
+  const pending = [];
+  jobs.forEach(({ cause, kind, label, began, expires, repeats }) => {
+    const isClockTick = kind === "timer" && repeats && cause.beat?.isClock;
+    if (expires > time && !isClockTick) append(pending, { kind, label, age: time - began, repeats });
+  });
+  return { pending, inputs, chainGoesOn, lateTimer: max(0, lateTimerDue - time) };
 }

@@ -1,42 +1,61 @@
 // The tracker is the only script that qz installs in the page's own world. It defines no global variable. The inspector
-// reaches it through events whose names the page does not know.
+// reaches it through events whose names the page does not know. builtins.js says what its code must not use.
 
-import { arm, disarm, listenForInput, openCause, pressWatchers, report, taskOrigin, watchLastJob } from "./causes.js";
+import { captureGetter, captureMethod } from "./builtins.js";
+import {
+  arm,
+  assumePersonIsActing,
+  disarm,
+  listenForInput,
+  markClock,
+  openCause,
+  pressWatchers,
+  report,
+  taskOrigin,
+  watchLastJob,
+} from "./causes.js";
 import { announceListeners, shadowCensus, trackMarks } from "./marks.js";
+import { trackPorts } from "./ports.js";
+import { dismissPrompts, openPrompts, trackPrompts } from "./prompts.js";
+import { sharedWorkerScripts, trackReplies } from "./replies.js";
 import { trackRequests } from "./requests.js";
 import { trackSchedulers } from "./schedulers.js";
-import { emit, listen } from "./wrap.js";
+import { emit, listen, safely } from "./wrap.js";
+
+const detailOf = captureGetter(CustomEvent.prototype, "detail");
+const preventDefault = captureMethod(Event.prototype.preventDefault);
+const pressX = captureGetter(MouseEvent.prototype, "clientX");
+const pressY = captureGetter(MouseEvent.prototype, "clientY");
 
 /** @param {string} channel */
 function install(channel) {
   // Unlike the window, `performance` keeps its listeners through document.open().
   const bus = performance;
-  if (!bus.dispatchEvent(new Event(`${channel}:claim`, { cancelable: true }))) return;
-  bus.addEventListener(`${channel}:claim`, (event) => event.preventDefault());
+  if (!bus.dispatchEvent(new CustomEvent(`${channel}:claim`, { cancelable: true }))) return;
+  bus.addEventListener(`${channel}:claim`, (event) => preventDefault(event));
 
-  const { stringify } = JSON;
-  /** @type {Record<string, () => unknown>} */
+  /** @type {Record<string, (argument: any) => unknown>} */
   const commands = {
     arm,
     disarm,
     report,
     taskOrigin,
     openCause,
+    markClock,
     shadowCensus,
+    dismissPrompts,
+    notices: () => ({ prompts: openPrompts(), sharedWorkerScripts }),
     announceListeners: () => announceListeners(`${channel}:listener`),
   };
-  listen(bus, channel, (/** @type {CustomEvent<string>} */ event) => {
-    emit(bus, `${channel}:reply`, stringify(commands[event.detail]() ?? null));
-  });
+  for (const [name, command] of Object.entries(commands)) {
+    listen(bus, `${channel}:${name}`, (event) => emit(bus, `${channel}:reply`, command(detailOf(event))));
+  }
   listenForInput();
   // The tracker's listener runs before any of the page's, which might move things.
-  pressWatchers.add((/** @type {MouseEvent} */ { clientX, clientY }) =>
-    emit(bus, `${channel}:press`, `${clientX} ${clientY}`),
-  );
+  pressWatchers.add((press) => emit(bus, `${channel}:press`, `${pressX(press)} ${pressY(press)}`));
   watchLastJob(() => emit(bus, `${channel}:idle`));
-  trackSchedulers();
-  trackRequests();
-  trackMarks();
+  for (const track of [trackSchedulers, trackPorts, trackRequests, trackReplies, trackMarks, trackPrompts])
+    safely(track);
 }
 
 /**
@@ -46,9 +65,12 @@ function install(channel) {
  */
 export function main(channel, listenersOf) {
   install(channel);
-  for (const element of listenersOf ? document.querySelectorAll("*") : []) {
-    const { click, mousedown, pointerdown } = listenersOf?.(element) ?? {};
+  if (!listenersOf) return;
+  assumePersonIsActing();
+  for (const element of document.querySelectorAll("*")) {
+    const { click, mousedown, pointerdown, wheel } = listenersOf(element) ?? {};
     // Adding a null listener has no effect on the page, but the tracker that was installed first records it.
     if (click || mousedown || pointerdown) element.addEventListener("click", /** @type {any} */ (null));
+    if (wheel) element.addEventListener("wheel", /** @type {any} */ (null));
   }
 }

@@ -1,59 +1,75 @@
-// Records what the inspector cannot see from its isolated world: click listeners and new shadow roots.
+// Records what the inspector cannot see from its isolated world: click and wheel listeners, and new shadow roots.
 
-import { apply, emit, wrapMethod, wrapSetter } from "./wrap.js";
+import { captureGetter, isPrototypeOf, SafeMap, SafeSet, SafeWeakRef, SafeWeakSet } from "./builtins.js";
+import { emit, observeMethod, observeSetter } from "./wrap.js";
 
-const PRESS_EVENTS = new Set(["click", "dblclick", "mousedown", "mouseup", "pointerdown", "pointerup"]);
+const LISTENED_EVENTS = {
+  press: ["click", "dblclick", "mousedown", "mouseup", "pointerdown", "pointerup"],
+  wheel: ["wheel", "mousewheel"],
+};
+// A document that loaded before the tracker may have a global `Element` or `Node` of its own.
+const elementPrototype = Object.getPrototypeOf(HTMLElement.prototype);
+const isConnected = captureGetter(Object.getPrototypeOf(elementPrototype), "isConnected");
+const modeOf = captureGetter(ShadowRoot.prototype, "mode");
 
-/** @type {WeakSet<Element>} */
-const noted = new WeakSet();
-/** @type {WeakRef<Element>[]} */
-let unannounced = [];
-/** @type {WeakRef<Element>[]} */
-let closedHosts = [];
+/**
+ * The elements that have a listener of each kind, by the type of event.
+ * @type {Map<string, {kind: string, noted: WeakSet<Element>}>}
+ */
+const listened = new SafeMap();
+/** @type {Set<{kind: string, ref: WeakRef<Element>}>} */
+const unannounced = new SafeSet();
+/** @type {Set<WeakRef<Element>>} */
+const closedHosts = new SafeSet();
 let shadowRoots = 0;
 let closedRoots = 0;
 
-/** @param {unknown} target */
-function noteListener(target) {
-  if (!(target instanceof Element) || noted.has(target)) return;
-  noted.add(target);
-  unannounced.push(new WeakRef(target));
+/** @param {any} target @param {string} type */
+function noteListener(target, type) {
+  const known = listened.get(type);
+  if (!known || !isPrototypeOf(elementPrototype, target) || known.noted.has(target)) return;
+  known.noted.add(target);
+  unannounced.add({ kind: known.kind, ref: new SafeWeakRef(target) });
+}
+
+/** @param {string} type */
+function trackHandlerProperty(type) {
+  for (const owner of [HTMLElement.prototype, SVGElement.prototype]) {
+    observeSetter(owner, `on${type}`, (self, args) => {
+      if (args[0]) noteListener(self, type);
+    });
+  }
 }
 
 export function trackMarks() {
-  wrapMethod(EventTarget.prototype, "addEventListener", (native, self, args) => {
-    if (PRESS_EVENTS.has(args[0])) noteListener(self);
-    return apply(native, self, args);
-  });
-  for (const type of PRESS_EVENTS) {
-    for (const owner of [HTMLElement.prototype, SVGElement.prototype]) {
-      wrapSetter(owner, `on${type}`, (native, self, args) => {
-        if (args[0]) noteListener(self);
-        return apply(native, self, args);
-      });
+  observeMethod(EventTarget.prototype, "addEventListener", (self, args) => noteListener(self, args[0]));
+  for (const [kind, types] of Object.entries(LISTENED_EVENTS)) {
+    const noted = new SafeWeakSet();
+    for (const type of types) {
+      listened.set(type, { kind, noted });
+      trackHandlerProperty(type);
     }
   }
-  wrapMethod(Element.prototype, "attachShadow", (native, host, args) => {
-    const root = apply(native, host, args);
+  observeMethod(elementPrototype, "attachShadow", (host, _, root) => {
     shadowRoots++;
-    if (root.mode === "closed") {
+    if (modeOf(root) === "closed") {
       closedRoots++;
-      closedHosts.push(new WeakRef(host));
+      closedHosts.add(new SafeWeakRef(host));
     }
-    return root;
   });
 }
 
 /**
- * Tells the inspector which elements have gained a click listener, by dispatching an event on each. A message cannot
+ * Tells the inspector which elements have gained a listener, by dispatching an event on each. A message cannot
  * carry a node between worlds, but a node can be an event's target.
  * @param {string} type
  */
 export function announceListeners(type) {
-  unannounced = unannounced.filter((ref) => {
-    const element = ref.deref();
-    if (element?.isConnected) emit(element, type);
-    return element && !element.isConnected;
+  unannounced.forEach((entry) => {
+    const element = entry.ref.deref();
+    if (element && !isConnected(element)) return;
+    unannounced.delete(entry);
+    if (element) emit(element, type, entry.kind);
   });
 }
 
@@ -62,7 +78,11 @@ export function announceListeners(type) {
  * before.
  */
 export function shadowCensus() {
-  closedHosts = closedHosts.filter((ref) => ref.deref());
-  const connected = closedHosts.filter((ref) => ref.deref()?.isConnected).length;
+  let connected = 0;
+  closedHosts.forEach((ref) => {
+    const host = ref.deref();
+    if (!host) closedHosts.delete(ref);
+    else if (isConnected(host)) connected++;
+  });
   return { all: shadowRoots, closed: `${closedRoots}/${connected}` };
 }

@@ -1,14 +1,41 @@
-// Tracks the requests, socket and worker messages, and storage transactions that an action causes.
+// Tracks the requests, event streams and storage transactions that an action causes.
 
-import { beginContinuation, beginRequest, drop, finish, resume } from "./causes.js";
-import { apply, listen, wrapClass, wrapMethod } from "./wrap.js";
+import {
+  apply,
+  captureGetter,
+  captureMethod,
+  isPrototypeOf,
+  min,
+  now,
+  promiseThen,
+  SafeWeakMap,
+  textIncludes,
+  upperCase,
+} from "./builtins.js";
+import { beginContinuation, beginRequest, currentCause, drop, finish, isLoading, resume } from "./causes.js";
+import { listen, observeClass, observeMethod, safely, wrapMethod } from "./wrap.js";
 
 /** @typedef {import("./causes.js").Job} Job */
 
-// A message may never get a reply, so the wait for one is short.
-const SOCKET_REPLY_MS = 600;
-const WORKER_REPLY_MS = 1000;
-const nativeThen = Promise.prototype.then;
+// An event stream never ends, so only its first messages are awaited, and only while they follow each other closely.
+const EVENT_STREAM_MS = 1500;
+const LOAD_EVENT_STREAM_MS = 500;
+const EVENT_GAP_MS = 700;
+// Any other body that has been silent for this long is being held open too.
+const CHUNK_GAP_MS = 1500;
+const { OPENED, DONE } = XMLHttpRequest;
+
+const requestPrototype = Request.prototype;
+const urlPrototype = URL.prototype;
+const requestURL = captureGetter(requestPrototype, "url");
+const requestMethod = captureGetter(requestPrototype, "method");
+const hrefOf = captureGetter(urlPrototype, "href");
+const responseURL = captureGetter(Response.prototype, "url");
+const responseHeaders = captureGetter(Response.prototype, "headers");
+const headerOf = captureMethod(Headers.prototype.get);
+const xhrState = captureGetter(XMLHttpRequest.prototype, "readyState");
+const xhrHeader = captureMethod(XMLHttpRequest.prototype.getResponseHeader);
+const startsWith = captureMethod(String.prototype.startsWith);
 
 /**
  * Tracks a method that returns a promise. The page gets a derived promise, because the tracker's handler on the
@@ -16,115 +43,141 @@ const nativeThen = Promise.prototype.then;
  * @param {any} owner
  * @param {string} name
  * @param {(self: any, args: any[]) => Job | null} beginJob
+ * @param {(job: Job, value: any) => void} [onValue]
  */
-function wrapPromise(owner, name, beginJob) {
+function wrapPromise(owner, name, beginJob, onValue) {
   wrapMethod(owner, name, (native, self, args) => {
     const promise = apply(native, self, args);
-    const job = beginJob(self, args);
-    return apply(nativeThen, promise, [
-      (/** @type {unknown} */ value) => {
-        finish(job);
-        return value;
-      },
-      (/** @type {unknown} */ error) => {
-        finish(job);
-        throw error;
-      },
-    ]);
+    /** @type {Job | null | undefined} */
+    let job;
+    const fulfilled = (/** @type {unknown} */ value) => {
+      safely(() => finish(job));
+      safely(() => job && onValue?.(job, value));
+      return value;
+    };
+    const rejected = (/** @type {unknown} */ error) => {
+      safely(() => finish(job));
+      throw error;
+    };
+    const derived = safely(() => promiseThen(promise, fulfilled, rejected));
+    if (derived) job = safely(() => beginJob(self, args));
+    return derived ?? promise;
   });
+}
+
+/** Returns "" for an object whose conversion would run the page's code. @param {unknown} url */
+export function addressOf(url) {
+  if (typeof url === "string") return url;
+  return isPrototypeOf(urlPrototype, url) ? hrefOf(url) : "";
 }
 
 /** @param {unknown} method @param {unknown} url */
 function requestLabel(method, url) {
-  const address = typeof url === "string" || url instanceof URL ? String(url) : "";
-  const verb = typeof method === "string" ? method.toUpperCase() : "GET";
-  return `${verb} ${address.replace(location.origin, "")}`;
+  return `${typeof method === "string" ? upperCase(method) : "GET"} ${addressOf(url)}`;
+}
+
+/** @param {any} input @param {RequestInit | undefined} init */
+function fetchLabel(input, init) {
+  if (!isPrototypeOf(requestPrototype, input)) return requestLabel(init?.method, input);
+  return requestLabel(init?.method ?? requestMethod(input), requestURL(input));
+}
+
+function endOfEventStream() {
+  return now() + (isLoading() ? LOAD_EVENT_STREAM_MS : EVENT_STREAM_MS);
+}
+
+/**
+ * Returns whether a response is a subscription to events. A stream that answers a POST is a reply that is still being
+ * written, and is awaited like any other body.
+ * @param {Job} job
+ * @param {string | null} contentType
+ */
+function isEventStream(job, contentType) {
+  if (!contentType || !startsWith(job.label, "GET ")) return false;
+  return textIncludes(contentType, "event-stream") || textIncludes(contentType, "ndjson");
+}
+
+/** @param {number} streamEnds */
+function awaitNextEvent(streamEnds) {
+  const timeout = min(EVENT_GAP_MS, streamEnds - now());
+  return timeout > 0 ? beginContinuation("an event stream", "message", timeout) : null;
+}
+
+function awaitNextChunk() {
+  const streamEnds = currentCause()?.streamEnds;
+  return streamEnds ? awaitNextEvent(streamEnds) : beginContinuation("a streamed response", "request", CHUNK_GAP_MS);
+}
+
+/** @param {Job} job @param {Response} response */
+function noteEventStream(job, response) {
+  const contentType = headerOf(responseHeaders(response), "content-type");
+  if (isEventStream(job, contentType)) job.cause.streamEnds = endOfEventStream();
 }
 
 function trackFetch() {
-  wrapPromise(window, "fetch", (_, [input, init]) =>
-    beginRequest(requestLabel(init?.method ?? input?.method, input?.url ?? input)),
-  );
+  wrapPromise(window, "fetch", (_, args) => beginRequest(fetchLabel(args[0], args[1])), noteEventStream);
   for (const reader of ["json", "text", "blob", "arrayBuffer", "bytes", "formData"]) {
-    wrapPromise(Response.prototype, reader, (response) => beginContinuation(`the body of ${response.url}`));
+    wrapPromise(Response.prototype, reader, (response) => beginContinuation(`the body of ${responseURL(response)}`));
   }
-  wrapPromise(ReadableStreamDefaultReader.prototype, "read", () => beginContinuation("a streamed response"));
+  wrapPromise(ReadableStreamDefaultReader.prototype, "read", awaitNextChunk);
 }
 
 function trackXHR() {
-  /** @type {WeakMap<XMLHttpRequest, {label: string, job?: Job | null}>} */
-  const requests = new WeakMap();
-  wrapClass("XMLHttpRequest", (/** @type {XMLHttpRequest} */ xhr) => {
+  /** @type {WeakMap<XMLHttpRequest, {label: string, job: Job | null | undefined}>} */
+  const requests = new SafeWeakMap();
+  observeClass("XMLHttpRequest", (/** @type {XMLHttpRequest} */ xhr) => {
     listen(xhr, "readystatechange", () => {
-      if (xhr.readyState === XMLHttpRequest.DONE) finish(requests.get(xhr)?.job);
-      else if (xhr.readyState > XMLHttpRequest.OPENED) resume(requests.get(xhr)?.job);
+      const job = requests.get(xhr)?.job;
+      const state = xhrState(xhr);
+      if (state === DONE) return finish(job);
+      if (state <= OPENED) return;
+      resume(job);
+      if (job?.kind === "request" && isEventStream(job, xhrHeader(xhr, "content-type"))) {
+        job.kind = "message";
+        job.expires = now() + EVENT_GAP_MS;
+      }
     });
   });
-  wrapMethod(XMLHttpRequest.prototype, "open", (native, xhr, args) => {
-    const result = apply(native, xhr, args);
+  observeMethod(XMLHttpRequest.prototype, "open", (xhr, args) => {
     drop(requests.get(xhr)?.job);
-    requests.set(xhr, { label: requestLabel(args[0], args[1]) });
-    return result;
+    requests.set(xhr, { label: requestLabel(args[0], args[1]), job: null });
   });
+  // The job begins first, because a synchronous request ends inside `send`.
   wrapMethod(XMLHttpRequest.prototype, "send", (native, xhr, args) => {
     const request = requests.get(xhr);
-    if (request) request.job = beginRequest(request.label);
+    if (request) request.job = safely(() => beginRequest(request.label));
     try {
       return apply(native, xhr, args);
     } catch (error) {
-      drop(request?.job);
+      safely(() => drop(request?.job));
       throw error;
     }
   });
 }
 
-/** @param {string} className @param {string} sender @param {number} timeout */
-function trackReplies(className, sender, timeout) {
-  /** @type {WeakMap<EventTarget, Job | null>} */
-  const awaited = new WeakMap();
-  wrapClass(className, (peer) =>
-    listen(peer, "message", () => {
-      finish(awaited.get(peer));
-      awaited.delete(peer);
-    }),
-  );
-  wrapMethod(/** @type {any} */ (window)[className]?.prototype, sender, (native, peer, args) => {
-    const result = apply(native, peer, args);
-    const job = beginRequest(`a ${className} reply`, timeout);
-    if (job) {
-      drop(awaited.get(peer));
-      awaited.set(peer, job);
-    }
-    return result;
-  });
-}
-
-/** Tracks an event stream that an action opened, for as long as its messages keep arriving. */
 function trackEventSources() {
-  wrapClass("EventSource", (source) => {
-    let job = beginRequest("an event stream", WORKER_REPLY_MS);
+  observeClass("EventSource", (source) => {
+    const streamEnds = endOfEventStream();
+    let job = beginRequest("an event stream", "message", isLoading() ? LOAD_EVENT_STREAM_MS : 1000);
     listen(source, "message", () => {
       finish(job);
-      job = source.readyState === source.CLOSED ? null : beginContinuation("an event stream", WORKER_REPLY_MS);
+      job = awaitNextEvent(streamEnds);
     });
     listen(source, "error", () => finish(job));
   });
 }
 
 function trackStorage() {
-  wrapMethod(IDBDatabase.prototype, "transaction", (native, self, args) => {
-    const transaction = apply(native, self, args);
+  observeMethod(IDBDatabase.prototype, "transaction", (_self, _args, transaction) => {
     const job = beginContinuation("an IndexedDB transaction");
-    for (const end of ["complete", "abort"]) listen(transaction, end, () => finish(job));
-    return transaction;
+    listen(transaction, "complete", () => finish(job));
+    listen(transaction, "abort", () => finish(job));
   });
 }
 
 export function trackRequests() {
   trackFetch();
   trackXHR();
-  trackReplies("WebSocket", "send", SOCKET_REPLY_MS);
-  trackReplies("Worker", "postMessage", WORKER_REPLY_MS);
   trackEventSources();
   trackStorage();
 }

@@ -1,50 +1,109 @@
 // Wraps the browser's built-ins. Each wrapper is a proxy, so the built-in keeps its name and length and still looks
-// native.
+// native. The page never sees an error of the tracker's own.
 
-export const { apply, construct } = Reflect;
-const nativeListen = EventTarget.prototype.addEventListener;
-const nativeDispatch = EventTarget.prototype.dispatchEvent;
+import { apply, bare, captureMethod, construct } from "./builtins.js";
+
+const addListener = captureMethod(EventTarget.prototype.addEventListener);
+const dispatch = captureMethod(EventTarget.prototype.dispatchEvent);
 const NativeCustomEvent = CustomEvent;
+const LISTENER_OPTIONS = bare({ capture: true, passive: true });
 
-/** @typedef {(native: Function, self: any, args: any[]) => any} Trap */
+/**
+ * @typedef {(native: Function, self: any, args: any[]) => any} Trap
+ * @typedef {(self: any, args: any[], result: any) => void} Observer
+ */
 
-/** @param {any} owner @param {string} name @param {Trap} trap */
-export function wrapMethod(owner, name, trap) {
-  if (typeof owner?.[name] === "function") owner[name] = new Proxy(owner[name], { apply: trap });
+/**
+ * Runs the tracker's own work. It returns undefined if that fails, which at worst makes a wait too short.
+ * @template Result
+ * @param {() => Result} work
+ */
+export function safely(work) {
+  try {
+    return work();
+  } catch {
+    return undefined;
+  }
 }
 
-/** @param {object} owner @param {string} name @param {Trap} trap */
-export function wrapSetter(owner, name, trap) {
+/**
+ * Replaces a method. The trap must do all its own work through `safely`.
+ * @param {any} owner
+ * @param {string} name
+ * @param {Trap} trap
+ */
+export function wrapMethod(owner, name, trap) {
+  safely(() => {
+    if (typeof owner?.[name] === "function") owner[name] = new Proxy(owner[name], bare({ apply: trap }));
+  });
+}
+
+/**
+ * Calls an observer after each call of a method that does not throw.
+ * @param {any} owner
+ * @param {string} name
+ * @param {Observer} observer
+ */
+export function observeMethod(owner, name, observer) {
+  wrapMethod(owner, name, (native, self, args) => {
+    const result = apply(native, self, args);
+    safely(() => observer(self, args, result));
+    return result;
+  });
+}
+
+/** @param {object} owner @param {string} name @param {Observer} observer */
+export function observeSetter(owner, name, observer) {
   const property = Object.getOwnPropertyDescriptor(owner, name);
-  if (!property) return;
-  wrapMethod(property, "set", trap);
-  Object.defineProperty(owner, name, property);
+  if (!property?.configurable) return;
+  observeMethod(property, "set", observer);
+  Object.defineProperty(owner, name, bare(property));
 }
 
 /**
  * Wraps a global class so that `created` is called with each new instance, before the page can add a listener to it.
  * @param {string} name
- * @param {(instance: any) => void} created
+ * @param {(instance: any, args: any[]) => void} created
  */
-export function wrapClass(name, created) {
+export function observeClass(name, created) {
   const globals = /** @type {any} */ (window);
   const Native = globals[name];
   if (!Native) return;
-  globals[name] = Native.prototype.constructor = new Proxy(Native, {
+  /** @type {ProxyHandler<any>} */
+  const handler = {
     construct(target, args, newTarget) {
       const instance = construct(target, args, newTarget);
-      created(instance);
+      safely(() => created(instance, args));
       return instance;
     },
-  });
+  };
+  globals[name] = Native.prototype.constructor = new Proxy(Native, bare(handler));
+}
+
+/**
+ * Returns a listener for `addSafeListener`. Adding the same one again has no effect.
+ * @param {(event: any) => void} listener
+ */
+export function safeListener(listener) {
+  return (/** @type {Event} */ event) => void safely(() => listener(event));
+}
+
+/** @param {EventTarget} target @param {string} type @param {ReturnType<typeof safeListener>} listener */
+export function addSafeListener(target, type, listener) {
+  addListener(target, type, listener, LISTENER_OPTIONS);
 }
 
 /** @param {EventTarget} target @param {string} type @param {(event: any) => void} listener */
 export function listen(target, type, listener) {
-  apply(nativeListen, target, [type, listener, { capture: true, passive: true }]);
+  addSafeListener(target, type, safeListener(listener));
 }
 
-/** @param {EventTarget} target @param {string} type @param {string} [detail] */
+/**
+ * Sends an event to the inspector. The browser copies `detail` into its world, and calls no `toJSON` in doing so.
+ * @param {EventTarget} target
+ * @param {string} type
+ * @param {unknown} [detail]
+ */
 export function emit(target, type, detail) {
-  apply(nativeDispatch, target, [new NativeCustomEvent(type, { detail, composed: true })]);
+  dispatch(target, new NativeCustomEvent(type, bare({ detail, composed: true })));
 }

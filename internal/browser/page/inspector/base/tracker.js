@@ -5,23 +5,26 @@
  * @property {null} arm
  * @property {null} disarm
  * @property {null} openCause
+ * @property {null} markClock
  * @property {null} announceListeners
+ * @property {boolean} dismissPrompts
+ * @property {{prompts: {id: number, kind: string}[], sharedWorkerScripts: string[]}} notices
  * @property {"action" | "background" | "unknown"} taskOrigin
  * @property {{all: number, closed: string}} shadowCensus
  * @property {{pending: PendingJob[], inputs: number, lateTimer: number, chainGoesOn: boolean}} report
  *
- * @typedef {{kind: Go.WorkKind, label: string, age: number}} PendingJob
+ * @typedef {{kind: "request" | "timer" | "message", label: string, age: number, repeats: boolean}} PendingJob
  */
 
 let channelName = "";
-/** @type {string | null} */
+/** @type {any} */
 let lastReply = null;
 
 /** @param {string} channel */
 export function connectTracker(channel) {
   channelName = channel;
   performance.addEventListener(`${channel}:reply`, (event) => {
-    lastReply = /** @type {CustomEvent<string>} */ (event).detail;
+    lastReply = /** @type {CustomEvent} */ (event).detail;
   });
 }
 
@@ -30,12 +33,13 @@ export function connectTracker(channel) {
  * whose scripts are sandboxed.
  * @template {keyof TrackerReplies} C
  * @param {C} command
+ * @param {string | boolean} [argument]
  * @returns {TrackerReplies[C] | null}
  */
-export function askTracker(command) {
+export function askTracker(command, argument) {
   lastReply = null;
-  performance.dispatchEvent(new CustomEvent(channelName, { detail: command }));
-  return JSON.parse(lastReply ?? "null");
+  performance.dispatchEvent(new CustomEvent(`${channelName}:${command}`, { detail: argument }));
+  return lastReply;
 }
 
 /**
@@ -64,8 +68,11 @@ export function onPress(listener) {
   });
 }
 
-/** @type {WeakSet<EventTarget>} */
-const listened = new WeakSet();
+/**
+ * The elements that have a listener, by its kind.
+ * @type {Record<string, WeakSet<EventTarget>>}
+ */
+const listened = { press: new WeakSet(), wheel: new WeakSet() };
 
 /** @type {Map<Event, EventTarget>} */
 const announced = new Map();
@@ -83,11 +90,16 @@ function onListenerAnnounced(event) {
 export function learnListeners(roots) {
   for (const root of roots) root.addEventListener(`${channelName}:listener`, onListenerAnnounced, true);
   askTracker("announceListeners");
-  for (const target of announced.values()) listened.add(target);
+  for (const [event, target] of announced) listened[/** @type {CustomEvent<string>} */ (event).detail].add(target);
   announced.clear();
 }
 
 /** @param {Element} element */
 export function hasPressListener(element) {
-  return listened.has(element) || element.hasAttribute("onclick") || element.hasAttribute("onmousedown");
+  return listened.press.has(element) || element.hasAttribute("onclick") || element.hasAttribute("onmousedown");
+}
+
+/** @param {Element} element */
+export function hasWheelListener(element) {
+  return listened.wheel.has(element) || element.hasAttribute("onwheel");
 }

@@ -4,6 +4,7 @@ import { markPassword } from "../aria/values.js";
 import { askTracker } from "../base/tracker.js";
 import { parentOf } from "../dom/flat-tree.js";
 import { invalidateRoots, onEachRoot } from "../dom/roots.js";
+import { tickIn } from "./clocks.js";
 import { clearTraces, trace } from "./traces.js";
 
 const SLOWEST_CLOCK_MS = 61_000;
@@ -35,11 +36,23 @@ function markWithAncestors(element, marks) {
   }
 }
 
+/**
+ * Tells the tracker if the running task has done nothing to the page's content but change digits.
+ * @param {MutationRecord[]} records
+ */
+function noteClock(records) {
+  const writes = records.filter(({ type }) => type !== "attributes");
+  if (!writes.length || !writes.every(tickIn)) return;
+  const showsTime = writes.some((record) => tickIn(record) === "time");
+  askTracker("markClock", showsTime);
+}
+
 /** @param {MutationRecord[]} records */
 function onMutations(records) {
   const time = performance.now();
   const origin = watch && askTracker("taskOrigin");
   const isCaused = origin === "action";
+  if (isCaused) noteClock(records);
   for (const record of records) {
     const element = record.target instanceof Element ? record.target : parentOf(record.target);
     const added = [...record.addedNodes].filter((node) => node instanceof Element);
@@ -86,7 +99,7 @@ function onFieldInput(event) {
 export function observeMutations() {
   const observer = new MutationObserver(onMutations);
   onEachRoot((root) => {
-    observer.observe(root, { subtree: true, childList: true, characterData: true, attributeOldValue: true });
+    observer.observe(root, { subtree: true, childList: true, characterDataOldValue: true, attributeOldValue: true });
     root.addEventListener("input", onFieldInput, true);
   });
 }

@@ -11,6 +11,7 @@ const POLL_MS = 8;
 const MESSAGE_SAMPLE_INTERVAL_MS = 80;
 const LONG_ANIMATION_MS = 1500;
 const LONG_POLL_MS = 1000;
+const POLL_ADDRESS = /(\b|_)(long[-_]?poll(ing)?\b|poll(ing)?($|[?&])|cometd?\b)/i;
 // Animating these properties, such as a colour or shadow, does not move or reveal anything.
 const COSMETIC = /color|shadow|background|outline|fill|stroke|filter|^(offset|computedOffset|easing|composite)$/i;
 
@@ -62,12 +63,28 @@ function looksUnfinished() {
   return text === "" || /\b(loading|please wait)\b/i.test(text.slice(0, 2000));
 }
 
+/**
+ * Returns whether a request is being held open until the server has news: it is slow, and it either repeats the request
+ * that was just answered or calls itself a poll.
+ * @param {import("../base/tracker.js").PendingJob} job
+ */
+function isLongPoll({ kind, label, age, repeats }) {
+  return (
+    kind === "request" && age > LONG_POLL_MS && (POLL_ADDRESS.test(label) || (repeats && label.startsWith("GET ")))
+  );
+}
+
+/** @param {import("../base/tracker.js").PendingJob} job @returns {Go.Work[]} */
+function describeJob({ kind, label }) {
+  return kind === "message" ? [] : [{ kind, text: masked(label.replace(`${location.origin}/`, "/")) }];
+}
+
 /** @param {boolean} loading @returns {{busy: boolean, pending: Go.Work[]}} */
 function pendingWork(loading) {
-  let jobs = askTracker("report")?.pending ?? [];
+  let jobs = (askTracker("report")?.pending ?? []).filter((job) => !isLongPoll(job));
   // A slow request on a page that already shows its content is most often a long poll.
   const slow = loading && jobs.length > 0 && jobs.every(({ age }) => age > LONG_POLL_MS);
-  const pending = jobs.map(({ kind, label }) => ({ kind, text: masked(label) }));
+  const pending = jobs.flatMap(describeJob);
   if (loading && document.readyState === "loading")
     return { busy: true, pending: [{ kind: "document", text: "the document itself" }, ...pending] };
   if (slow && !looksUnfinished()) jobs = [];

@@ -5,6 +5,7 @@ import { isControl } from "../aria/controls.js";
 import { clip, quoted } from "../base/strings.js";
 import { isVisible, textOf } from "../dom/visibility.js";
 import { roleAndName } from "../find/describe.js";
+import { tickIn } from "./clocks.js";
 
 const MAX_TRACED = 40;
 const MAX_LISTED_TRACES = 3;
@@ -49,7 +50,7 @@ export function trace(record, element) {
     !MESSAGE_BOX.test(`${element.getAttribute("role")} ${element.getAttribute("class")} ${element.getAttribute("id")}`)
   )
     return;
-  if (!attribute) lastWrite = performance.now();
+  if (!attribute && tickIn(record) !== "time") lastWrite = performance.now();
   const added = [...record.addedNodes].filter((node) => node instanceof Element);
   if (!added.length && record.removedNodes.length > record.addedNodes.length) return;
   for (const holder of added.length ? added : [element]) {

@@ -1,0 +1,133 @@
+package browser
+
+import (
+	"context"
+	"slices"
+
+	"qz/internal/browser/event"
+	"qz/internal/browser/page"
+	"qz/internal/fault"
+)
+
+// promptNames holds what each of the browser's own prompts is called.
+var promptNames = map[page.PromptKind]string{
+	page.PromptPrint:         "print dialog",
+	page.PromptPasskey:       "passkey prompt",
+	page.PromptLocation:      "permission prompt for the location",
+	page.PromptNotifications: "permission prompt for notifications",
+	page.PromptCamera:        "permission prompt for the camera",
+	page.PromptMicrophone:    "permission prompt for the microphone",
+	page.PromptScreen:        "permission prompt for sharing the screen",
+	page.PromptClipboard:     "permission prompt for the clipboard",
+	page.PromptDevice:        "permission prompt for a device",
+	page.PromptStorage:       "permission prompt for a frame's cookies",
+	page.PromptShare:         "share dialog",
+}
+
+// openPrompt is one of the browser's own prompts. Unlike a dialog, it does not stop the page's scripts.
+type openPrompt struct {
+	doc  *document
+	kind page.PromptKind
+}
+
+// isModal is true for a prompt that keeps all input from the page.
+func (p openPrompt) isModal() bool { return p.kind == page.PromptPasskey }
+
+func (p openPrompt) announcement() event.Event {
+	text := "the page opened the browser's " + promptNames[p.kind]
+	if p.kind == page.PromptPrint {
+		text = "the page asked for the browser's print dialog; nothing was printed (screenshot format=pdf saves the page)"
+	}
+	return event.Event{Kind: event.Prompt, Text: text + "; dialog action=dismiss cancels it"}
+}
+
+// notePrompts records which prompts the document has open, and has the next result announce the new ones.
+func (d *document) notePrompts(open []page.Prompt) {
+	d.tab.mu.Lock()
+	known := d.prompts
+	d.prompts = open
+	d.tab.mu.Unlock()
+	for _, prompt := range open {
+		if !slices.Contains(known, prompt) {
+			d.tab.news.add(openPrompt{d, prompt.Kind}.announcement())
+		}
+	}
+}
+
+// knownPrompt returns the prompt to answer first: a modal one, or else the newest. It does not ask the page.
+func (t *Tab) knownPrompt() (first openPrompt, isOpen bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, doc := range t.docs.byNumber {
+		for _, prompt := range doc.prompts {
+			if !first.isModal() {
+				first = openPrompt{doc, prompt.Kind}
+			}
+		}
+	}
+	return first, first.doc != nil
+}
+
+// currentPrompt is knownPrompt, once the prompt's document has confirmed it. The person may have answered it, or its
+// frame may have gone.
+func (t *Tab) currentPrompt(ctx context.Context) (openPrompt, bool) {
+	for {
+		prompt, isOpen := t.knownPrompt()
+		if !isOpen {
+			return prompt, false
+		}
+		if _, _, err := page.Frames(ctx, prompt.doc, page.None{}, nil); err != nil {
+			prompt.doc.notePrompts(nil)
+		} else if now, _ := t.knownPrompt(); now == prompt {
+			return prompt, true
+		}
+	}
+}
+
+// refuseUnderModalPrompt returns an error if a prompt would swallow input.
+func (t *Tab) refuseUnderModalPrompt(ctx context.Context) error {
+	if known, _ := t.knownPrompt(); !known.isModal() {
+		return nil
+	}
+	prompt, _ := t.currentPrompt(ctx)
+	if !prompt.isModal() {
+		return nil
+	}
+	return fault.New(fault.DialogOpen, "the browser's %s keeps input from %s.", promptNames[prompt.kind], t.ID).
+		Advise("Cancel it with dialog action=dismiss, or ask the person to answer it.")
+}
+
+// answerPrompt dismisses the tab's open prompt, and reports what the page then did. Only the person can accept one.
+func (t *Tab) answerPrompt(call context.Context, accept bool) (*Receipt, error) {
+	ctx, done := t.begin(call)
+	defer done()
+	// Each document's answer says which prompts it has open.
+	if _, err := t.visibleDocuments(ctx); err != nil && ctx.Err() != nil {
+		return nil, err
+	}
+	prompt, isOpen := t.currentPrompt(ctx)
+	if !isOpen {
+		return nil, t.noDialog()
+	}
+	name := promptNames[prompt.kind]
+	t.news.remove(prompt.announcement())
+	if accept {
+		return nil, fault.New(fault.InvalidArguments, "only the person can accept the browser's %s.", name).
+			Advise("Cancel it with action=dismiss, or ask the person to answer it.")
+	}
+	r := t.newRun()
+	if err := r.watchUnderPrompt(ctx, nil); err != nil {
+		return nil, err
+	}
+	wasOpen, err := prompt.doc.DismissPrompts(ctx, prompt.kind)
+	if err == nil && !wasOpen {
+		r.finish()
+		return nil, t.noDialog()
+	}
+	r.did("Dismissed the %s.", name)
+	r.delivery.markSent()
+	if err == nil {
+		err = r.settle(ctx, prompt.doc)
+	}
+	return r.conclude(ctx, err)
+}
