@@ -83,9 +83,10 @@ export function observeClass(name, created) {
 /**
  * Returns a listener for `addSafeListener`. Adding the same one again has no effect.
  * @param {(event: any) => void} listener
+ * @returns {(event: Event) => void}
  */
 export function safeListener(listener) {
-  return (/** @type {Event} */ event) => void safely(() => listener(event));
+  return (event) => void safely(() => listener(event));
 }
 
 /** @param {EventTarget} target @param {string} type @param {ReturnType<typeof safeListener>} listener */
