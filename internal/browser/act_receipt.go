@@ -40,6 +40,8 @@ type Receipt struct {
 	Popups   []string       `json:"popups,omitempty"`
 	Pending  []string       `json:"pending,omitempty"`
 	Activity event.Activity `json:"-"`
+	// Skipped lists the optional steps whose element was absent, from 1.
+	Skipped []int `json:"skipped,omitempty"`
 	// Fields counts the fields that were set and read back.
 	Fields   int  `json:"fields,omitempty"`
 	NoChange bool `json:"noChange,omitempty"`
