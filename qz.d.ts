@@ -68,23 +68,29 @@ declare namespace Qz {
   /** With `waitFor: "popup"`, an action gives the new tab. */
   interface Action<Given extends unknown[] = [], More = {}> {
     (...given: [...Given, options: { waitFor: "popup"; tabAlias?: string } & Timeout & More]): Promise<Page>;
-    (...given: [...Given, options?: { waitFor?: "navigation" } & Timeout & More]): Promise<Receipt>;
+    (...given: [...Given, options?: { waitFor?: "navigation"; optional?: boolean } & Timeout & More]): Promise<Receipt>;
   }
 
   interface Locator {
-    click: Action;
-    doubleClick: Action;
-    rightClick: Action;
+    click: Action<[], Held>;
+    doubleClick: Action<[], Held>;
+    rightClick: Action<[], Held>;
     hover: Action;
     /** A secret is typed by its name. */
     fill: Action<[value: string | number | { secret: string }], { submit?: boolean }>;
     type: Action<[text: string | { secret: string }], { submit?: boolean }>;
     press: Action<[keys: string]>;
+    /** At the caret, without the clipboard. */
+    paste: Action<[text: string], { submit?: boolean }>;
+    /** With no words, or "", it selects all the text. */
+    selectText: Action<[]> & Action<[words: string]>;
     select: Action<[choice: string | string[]]>;
     check: Action;
     uncheck: Action;
+    expand: Action;
+    collapse: Action;
     upload: Action<[files: string | string[]]>;
-    dragTo: Action<[destination: Locator | Query | string]>;
+    dragTo: Action<[destination: Locator | Query | string], Held & { place?: "before" | "after" }>;
     scrollIntoView: Action;
     /** One of the matches, from 0. */
     nth(index: number): Locator;
@@ -98,6 +104,11 @@ declare namespace Qz {
     evaluate(code: string | ((element: any, args: any) => unknown), args?: unknown): Promise<any>;
     /** The `expect` tool: it waits 5 s by default, and throws if the expectation does not hold by then. */
     wait(options?: Expectation): Promise<{ seen: string[] }>;
+  }
+
+  interface Held {
+    /** Such as "ControlOrMeta+Shift". */
+    modifiers?: string;
   }
 
   interface Timeout {
@@ -145,6 +156,8 @@ declare namespace Qz {
     /** Lines of the tree that came (+), went (-) or changed (~). */
     changes?: string[];
     noChange?: boolean;
+    /** The optional steps whose element was absent, from 1. */
+    skipped?: number[];
     /** The action was sent, and its effect could not be read back. */
     confirmationRequired?: boolean;
     /** A new page, or a new URL of the same one. */
@@ -170,6 +183,8 @@ declare namespace Qz {
     totalChars: number;
     hasMore: boolean;
     nextOffset?: number;
+    /** A sentence for each editor, terminal or pane of which the text has only a part. */
+    missing?: string[];
   }
 
   interface ShotOptions extends Timeout {

@@ -20,14 +20,16 @@ import (
 const (
 	mostSteps    = 500
 	longestTyped = 5000
+	// entersText lists the actions whose value may be a password.
+	entersText = "fill type paste"
 )
 
 type step struct {
 	query
-	Action    string   `json:"action,omitempty" enum:"inspect,click,doubleClick,rightClick,hover,fill,type,press,select,check,uncheck,scroll,drag,upload"`
-	Value     *string  `json:"value,omitempty" doc:"fill: replaces the text. type: key by key. press: Enter, Control+a. select: a label, or a JSON list of them. scroll: down, up, top, bottom or pixels."`
+	Action    string   `json:"action,omitempty" enum:"inspect,click,doubleClick,rightClick,hover,fill,type,press,paste,selectText,select,check,uncheck,expand,collapse,scroll,drag,upload"`
+	Value     *string  `json:"value,omitempty" doc:"fill: replaces the text. type: key by key. press: Enter, ControlOrMeta+a. paste: goes in at the caret. selectText: the words (none: all). select: a label, or a JSON list of them. scroll: down, up, top, bottom or pixels."`
 	Secret    string   `json:"secret,omitempty" doc:"In place of value: the name of a key."`
-	Submit    bool     `json:"submit,omitempty" doc:"Press Enter after fill or type."`
+	Submit    bool     `json:"submit,omitempty" doc:"Press Enter after fill, type or paste."`
 	To        string   `json:"to,omitempty" doc:"drag: a target, or points \"x,y x,y\"."`
 	Place     string   `json:"place,omitempty" enum:"before,after" doc:"drag: on which side of to."`
 	Modifiers string   `json:"modifiers,omitempty" doc:"Keys held for a click or drag: ControlOrMeta+Shift."`
@@ -35,6 +37,7 @@ type step struct {
 	X         float64  `json:"x,omitempty" doc:"With y, in place of a query: a pixel of the last screenshot."`
 	Y         float64  `json:"y,omitempty"`
 	WaitFor   string   `json:"waitFor,omitempty" enum:"navigation,popup" doc:"For one that takes over 3 s."`
+	Optional  bool     `json:"optional,omitempty" doc:"Skip it if its element is absent."`
 }
 
 type locateArgs struct {
@@ -134,14 +137,15 @@ func (a locateArgs) refuse(at int, err error) error {
 
 func (s step) forBrowser() browser.Step {
 	converted := browser.Step{
-		Query:   s.query.forBrowser(),
-		Action:  cmp.Or(s.Action, "inspect"),
-		Secret:  s.Secret,
-		Submit:  s.Submit,
-		To:      s.To,
-		Place:   s.Place,
-		Files:   s.Files,
-		WaitFor: s.WaitFor,
+		Query:    s.query.forBrowser(),
+		Action:   cmp.Or(s.Action, "inspect"),
+		Secret:   s.Secret,
+		Submit:   s.Submit,
+		To:       s.To,
+		Place:    s.Place,
+		Files:    s.Files,
+		Optional: s.Optional,
+		WaitFor:  s.WaitFor,
 	}
 	converted.Modifiers, _ = browser.ParseModifiers(s.Modifiers) // check has refused unknown ones.
 	if s.Value != nil {
@@ -158,9 +162,9 @@ func isOneOf(action, actions string) bool { return slices.Contains(strings.Field
 func (s step) check() error {
 	given := s.forBrowser()
 	action, hasPixel := given.Action, given.At != nil
-	takesValue := isOneOf(action, "fill type press select scroll") || (action == "check" && given.Value == "true")
+	takesValue := isOneOf(action, "fill type press paste selectText select scroll") || (action == "check" && given.Value == "true")
 	lacksValue := (s.Value == nil && isOneOf(action, "fill select")) ||
-		(given.Value == "" && isOneOf(action, "type press"))
+		(given.Value == "" && isOneOf(action, "type press paste"))
 	switch {
 	case s.Secret != "" && (!isOneOf(action, "fill type") || given.Value != "" || s.isEmpty()):
 		return invalid("secret goes with action=fill and a query, in place of value.")
@@ -175,7 +179,7 @@ func (s step) check() error {
 		return invalid("%s needs a query, not x and y.", action).Advise("Click the pixel, then type with no query.")
 	case hasPixel && !s.isEmpty() && (action != "drag" || s.To != ""):
 		return invalid("give a query or x and y, not both.")
-	case s.isEmpty() && !hasPixel && !isOneOf(action, "type press scroll"):
+	case s.isEmpty() && !hasPixel && !isOneOf(action, "type press paste scroll"):
 		return invalid("%s needs an element.", action).Advise("%s", queryHint)
 	case action == "drag" && s.To == "" && (!hasPixel || s.isEmpty()):
 		return invalid("drag needs to: a handle, css:SELECTOR or \"x,y\".")
@@ -185,8 +189,11 @@ func (s step) check() error {
 		return invalid("to and place are for action=drag.")
 	case s.Modifiers != "" && !isOneOf(action, "click doubleClick rightClick drag scroll"):
 		return invalid("modifiers are for clicks, drags and the wheel.").Advise("For keys, press a chord such as Shift+Tab.")
-	case s.Submit && !isOneOf(action, "fill type"):
-		return invalid("submit is for fill and type.").Advise("Leave it out; to send a form otherwise, click its button.")
+	case s.Optional && s.isEmpty():
+		return invalid("optional needs a query.")
+	case s.Submit && !isOneOf(action, "fill type paste"):
+		return invalid("submit is for fill, type and paste.").
+			Advise("Leave it out; to send a form otherwise, click its button.")
 	case s.WaitFor != "" && action == "inspect":
 		return invalid("waitFor needs an action.").Advise("To wait for a page, use expect with url.")
 	}
@@ -203,7 +210,7 @@ func checkValue(action, value string) error {
 		return err
 	case "type":
 		if words.Len(value) > longestTyped {
-			return fault.New(fault.LimitExceeded, "type takes up to %d characters.", longestTyped).Advise("Use fill.")
+			return fault.New(fault.LimitExceeded, "type takes up to %d characters.", longestTyped).Advise("Use fill or paste.")
 		}
 	case "scroll":
 		_, err := strconv.Atoi(value)
@@ -218,7 +225,7 @@ func checkValue(action, value string) error {
 func guardLocate(_ context.Context, call *catalog.Call, args *locateArgs) (err error) {
 	for _, each := range args.steps() {
 		// A value stays out of the journal until its field is known not to be a password field.
-		if isOneOf(each.Action, "fill type") && each.Secret == "" {
+		if isOneOf(each.Action, entersText) && each.Secret == "" {
 			call.Conceal(*each.Value)
 		}
 	}
@@ -246,7 +253,7 @@ func runLocate(ctx context.Context, call *catalog.Call, args locateArgs) (receip
 	call.Acted(done)
 	for _, used := range done.Resolved {
 		step := steps[used.Step-1]
-		if typed := used.Use == "" && isOneOf(step.Action, "fill type"); typed && used.Password {
+		if typed := used.Use == "" && isOneOf(step.Action, entersText); typed && used.Password {
 			call.Session.RememberPassword(step.Value)
 		} else if typed {
 			call.Reveal(step.Value)

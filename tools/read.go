@@ -44,11 +44,12 @@ var readTool = catalog.Tool[readArgs, readResult]{
 
 type readResult struct {
 	browser.View
-	Mode       string `json:"mode"`
-	Content    string `json:"text"`
-	TotalChars int    `json:"totalChars"`
-	HasMore    bool   `json:"hasMore"`
-	NextOffset int    `json:"nextOffset,omitempty"`
+	Mode       string   `json:"mode"`
+	Content    string   `json:"text"`
+	TotalChars int      `json:"totalChars"`
+	HasMore    bool     `json:"hasMore"`
+	NextOffset int      `json:"nextOffset,omitempty"`
+	Missing    []string `json:"missing,omitempty"`
 
 	left, limit int
 	picked      bool
@@ -64,14 +65,15 @@ func runRead(ctx context.Context, call *catalog.Call, args readArgs) (readResult
 		View:       reading.View,
 		Mode:       reading.Mode,
 		TotalChars: words.Len(reading.Text),
+		Missing:    reading.Missing,
 		picked:     mode != reading.Mode,
 	}
 	if args.Offset > result.TotalChars {
 		return result, invalid("offset is %d, but the %s has only %d characters.",
 			args.Offset, reading.Mode, result.TotalChars)
 	}
-	around := usualResult - call.Room
-	room := min(cmp.Or(args.Limit, call.Room), longestRead-around)
+	around := usualResult - call.Room + words.Len(result.notice())
+	room := min(cmp.Or(args.Limit, usualResult-around), longestRead-around)
 	result.limit = max(usualResult, room+around)
 	if reading.Lines != nil && args.Offset == 0 && result.TotalChars > room && room >= foldableLimit {
 		result.Content, result.left, result.NextOffset = outline.Fold(reading.Lines, room)
@@ -89,8 +91,16 @@ func runRead(ctx context.Context, call *catalog.Call, args readArgs) (readResult
 	return result, nil
 }
 
+// notice comes before the text, so that every part of a long one has it.
+func (r readResult) notice() string {
+	if len(r.Missing) == 0 {
+		return ""
+	}
+	return "(Not all is here: " + strings.Join(r.Missing, " ") + ")"
+}
+
 func (r readResult) Text() catalog.Text {
-	text := catalog.Text{Limit: r.limit, Page: words.Join("\n", r.Heading(), strings.TrimSuffix(r.Content, "\n"))}
+	text := catalog.Text{Limit: r.limit, Page: words.Join("\n", r.Heading(), r.notice(), strings.TrimSuffix(r.Content, "\n"))}
 	switch {
 	case r.TotalChars == 0:
 		text.Lead = "There is no visible text."

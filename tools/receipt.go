@@ -47,13 +47,24 @@ func eventFacts(activity event.Activity) (facts store.Facts) {
 	return facts
 }
 
+func (r receipt) leadOfSteps() string {
+	parts := []string{words.Count(r.Steps-len(r.Skipped), "step") + " done"}
+	if len(r.Skipped) > 0 {
+		parts = append(parts, fmt.Sprintf("%d skipped", len(r.Skipped)))
+	}
+	if r.Fields > 0 {
+		parts = append(parts, words.Count(r.Fields, "field")+" read back")
+	}
+	if r.Unverified {
+		parts = append(parts, "but not every effect could be checked")
+	}
+	return strings.Join(parts, ", ") + "."
+}
+
 func (r receipt) Text() catalog.Text {
 	text := catalog.Text{Limit: receiptLimit, Lead: strings.Join(r.Done, " ")}
 	if r.Steps > 1 {
-		text.Lead = fmt.Sprintf("%d steps done.", r.Steps)
-		if r.Fields > 0 {
-			text.Lead = fmt.Sprintf("%d steps done, %s read back.", r.Steps, words.Count(r.Fields, "field"))
-		}
+		text.Lead = r.leadOfSteps()
 	}
 	notes := r.Notes
 	if len(notes) > listedNotes {

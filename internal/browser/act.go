@@ -86,6 +86,11 @@ type run struct {
 	// unsubmitted are the fields that the steps just before this one set. This step may be about to submit them.
 	unsubmitted []setField
 
+	// hasSelectedText is true once a step has changed the selection, which the tree does not show.
+	hasSelectedText bool
+	// terminals are those that have had input.
+	terminals []*Element
+
 	// approved is what the person has approved for the present step.
 	approved *policy.Action
 	// clearingField is true while keys empty a field that is about to be filled.
@@ -118,6 +123,10 @@ func (t *Tab) Perform(call context.Context, steps []Step) (*Receipt, error) {
 		return r.receipt, r.explain(context.Cause(ctx))
 	}
 	err := r.performAll(ctx, steps)
+	var printed []string
+	if err == nil {
+		printed = r.terminalOutput(ctx)
+	}
 	// A dialog, or a page that closes itself, is no failure of the action that caused it. But it stops what was to follow.
 	if r.wasInterrupted(err) && (r.delivery.state() == fault.SentPart || r.step < r.steps) {
 		_, _ = r.conclude(ctx, err)
@@ -126,6 +135,8 @@ func (t *Tab) Perform(call context.Context, steps []Step) (*Receipt, error) {
 	if _, err := r.conclude(ctx, t.withNearest(ctx, err)); err != nil {
 		return r.receipt, r.explain(err)
 	}
+	r.receipt.Changes = append(r.receipt.Changes, printed...)
+	r.receipt.NoChange = r.receipt.NoChange && len(printed) == 0 && !r.hasSelectedText
 	return r.receipt, nil
 }
 
@@ -165,6 +176,11 @@ func (r *run) beginStep(step Step) {
 }
 
 func (r *run) perform(ctx context.Context, step Step) error {
+	if step.Optional {
+		if isAbsent, err := r.skipIfAbsent(ctx, step); isAbsent || err != nil {
+			return err
+		}
+	}
 	if slices.Contains([]string{"fill", "select", "check", "uncheck"}, step.Action) {
 		r.unsubmitted = nil
 	} else if err := r.recheckFields(ctx); err != nil {
@@ -199,6 +215,12 @@ func (r *run) act(ctx context.Context, step Step) error {
 		if step.Secret == "" {
 			return r.useKeyboard(ctx, step)
 		}
+	case "paste":
+		return r.paste(ctx, step)
+	case "selectText":
+		return r.selectText(ctx, step)
+	case "expand", "collapse":
+		return r.disclose(ctx, step)
 	case "upload":
 		return r.upload(ctx, step)
 	}

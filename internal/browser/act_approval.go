@@ -166,8 +166,7 @@ func (r *run) approveKey(ctx context.Context, chord string) error {
 			return err
 		}
 		if guardsSecrets && found.Secret && key != "Enter" && key != "Tab" && key != "Escape" {
-			return fault.New(fault.Blocked, "the field holds a secret, and editing that would show the rest of it.").
-				Advise("fill replaces it.")
+			return errEditsSecret()
 		}
 		if isApproved, err := r.approve(ctx, found); isApproved || err != nil {
 			return err

@@ -104,14 +104,12 @@ func (r *run) fill(ctx context.Context, value string, found field, find finder) 
 	if err != nil {
 		return err
 	}
-	switch found.Kind {
-	case page.DirectField:
-		err = page.SetDirectly(ctx, element.doc, element.with(value))
-		if !fault.Is(err, fault.StaleElement) {
-			r.delivery.markSent()
-		}
-	default:
-		err = r.replaceText(ctx, element, found.Rich, value)
+	if found.Kind != page.DirectField {
+		return r.fillText(ctx, element, found.Editor, value)
+	}
+	err = page.SetDirectly(ctx, element.doc, element.with(value))
+	if !fault.Is(err, fault.StaleElement) {
+		r.delivery.markSent()
 	}
 	return r.verifyFilled(ctx, element, value, err)
 }
@@ -127,34 +125,4 @@ func (r *run) verifyFilled(ctx context.Context, element *Element, value string, 
 		return err
 	}
 	return r.verify(ctx, filled, setField{Element: element, value: value})
-}
-
-// replaceText is overwrite for a value that is no secret.
-func (r *run) replaceText(ctx context.Context, element *Element, rich bool, value string) error {
-	err := r.overwrite(ctx, element, rich, value)
-	if err == nil && r.tab.secrets != nil {
-		_ = page.ForgetSecret(ctx, element.doc, element.target()) // If the field has gone, reading it back finds that out.
-	}
-	return err
-}
-
-func (r *run) overwrite(ctx context.Context, element *Element, rich bool, value string) error {
-	if err := element.focus(ctx, page.SelectAll); err != nil {
-		return err
-	}
-	r.clearingField = true
-	defer func() { r.clearingField = false }()
-	var clearing []string
-	// An editor keeps a selection of its own, and may hold more text than it has drawn.
-	if rich {
-		clearing = append(clearing, "ControlOrMeta+a")
-	}
-	if value == "" || (rich && element.Value != "") {
-		clearing = append(clearing, "Backspace")
-	}
-	err := r.delivery.withMoreIf(value != "", func() error { return r.pressKeys(ctx, clearing...) })
-	if err != nil || value == "" {
-		return err
-	}
-	return r.sendText(ctx, r.tab.page.InsertText, value)
 }

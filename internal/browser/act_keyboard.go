@@ -12,17 +12,8 @@ import (
 )
 
 // useKeyboard types text or presses keys, in an element or wherever the focus is.
-func (r *run) useKeyboard(ctx context.Context, step Step) (err error) {
-	var doc *document
-	place := "at the focus"
-	if step.IsEmpty() {
-		err = r.readyAtFocus(ctx, step)
-	} else {
-		var element *Element
-		if element, err = r.focusOn(ctx, step); err == nil {
-			doc, place = element.doc, "in "+element.mention
-		}
-	}
+func (r *run) useKeyboard(ctx context.Context, step Step) error {
+	doc, place, err := r.readyForKeys(ctx, step)
 	if err != nil {
 		return err
 	}
@@ -40,40 +31,89 @@ func (r *run) useKeyboard(ctx context.Context, step Step) (err error) {
 	return r.settle(ctx, doc)
 }
 
-// readyAtFocus gets the page ready for keys. Before typing, it records the field that has the focus, since that may be
-// a password's.
+// readyForKeys focuses the step's element, if it names one, and returns its document. `place` is for a sentence.
+func (r *run) readyForKeys(ctx context.Context, step Step) (doc *document, place string, err error) {
+	if step.IsEmpty() {
+		return nil, "at the focus", r.readyAtFocus(ctx, step)
+	}
+	element, err := r.focusOn(ctx, step)
+	if err != nil {
+		return nil, "", err
+	}
+	return element.doc, "in " + element.mention, nil
+}
+
+// readyAtFocus gets the page ready for keys. Before text goes in, it records the field that has the focus, since that
+// may be a password's.
 func (r *run) readyAtFocus(ctx context.Context, step Step) error {
-	err := r.tab.acrossNavigations(ctx, func() error { return r.watch(ctx, nil) })
-	if err != nil || step.Action != "type" {
+	if err := r.tab.acrossNavigations(ctx, func() error { return r.watch(ctx, nil) }); err != nil {
 		return err
 	}
 	for _, doc := range r.docs {
 		focused, err := page.DescribeFocus(ctx, doc)
-		if focused != nil {
-			r.use(doc.element(*focused), "")
-		}
 		if err != nil && doc.parent == nil {
 			return err
+		}
+		if focused == nil {
+			continue
+		}
+		element := doc.element(*focused)
+		if step.Action != "press" {
+			r.use(element, "")
+		}
+		if element.Tag != "input" {
+			found, err := element.field(ctx)
+			if err != nil {
+				return err
+			}
+			return r.followEditor(ctx, step, found)
 		}
 	}
 	return nil
 }
 
-func (r *run) focusOn(ctx context.Context, step Step) (*Element, error) {
-	need, caret, find := page.NeedEnabled, page.KeepCaret, r.finderFor(ctx, step, page.NeedEnabled)
-	if step.Action == "type" {
-		need, caret = page.NeedEditable, page.CaretAtEnd
-		find = func() (*Element, error) {
-			found, err := r.resolveField(ctx, step)
-			return found.element, err
-		}
+// followEditor gets ready to read what a step does in a terminal or a code editor.
+func (r *run) followEditor(ctx context.Context, step Step, found field) error {
+	switch {
+	case found.Editor == page.Terminal:
+		return r.watchTerminal(ctx, found.element)
+	case found.Editor == page.Code && step.Action == "paste":
+		return page.ConnectEditors(ctx, found.element.doc, found.element.ref)
 	}
-	element, _, err := r.ready(ctx, approach{need: need}, find)
+	return nil
+}
+
+func (r *run) focusOn(ctx context.Context, step Step) (*Element, error) {
+	need, caret := page.NeedEditable, page.CaretAtEnd
+	if step.Action == "press" {
+		need, caret = page.NeedEnabled, page.KeepCaret
+	}
+	var found field
+	element, _, err := r.ready(ctx, approach{need: need}, func() (*Element, error) {
+		var err error
+		found, err = r.resolveForKeys(ctx, step)
+		return found.element, err
+	})
 	if err != nil {
 		return nil, err
 	}
 	r.use(element, "")
+	if err := r.followEditor(ctx, step, found); err != nil {
+		return nil, err
+	}
 	return element, element.focus(ctx, caret)
+}
+
+// resolveForKeys finds the field that text goes into. A key is pressed in the very element that the step names.
+func (r *run) resolveForKeys(ctx context.Context, step Step) (field, error) {
+	if step.Action != "press" {
+		return r.resolveField(ctx, step)
+	}
+	element, err := r.resolve(ctx, step, page.Plan{Aim: page.NeedEnabled})
+	if err != nil || element.Tag != "textarea" {
+		return field{element: element}, err
+	}
+	return element.field(ctx) // It may be a terminal's.
 }
 
 func (e *Element) focus(ctx context.Context, caret page.Caret) error {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strconv"
 	"strings"
 
 	"qz/internal/browser/engine"
@@ -66,7 +67,7 @@ func (r *run) readBack(ctx context.Context, done verb, set setField) error {
 	}
 	now := set.doc.element(reading.Element)
 	if reading.Verdict == page.Differs {
-		return mismatch(now, set, reading.Length)
+		return mismatch(now, set, reading)
 	}
 	mayShowValue := set.checked == "" && !now.Password && set.secret == ""
 	if mayShowValue && reading.Verdict == page.Same && done == selected {
@@ -77,6 +78,10 @@ func (r *run) readBack(ctx context.Context, done verb, set setField) error {
 	if reading.Verdict == page.PartlyDrawn {
 		r.note("%s draws only part of its text; that part is right.", now.mention)
 		r.receipt.Unverified = true
+		return nil
+	}
+	if reading.Verdict == page.InBlocks {
+		r.note("The editor put the text into new blocks, from %s on.", now.mention)
 		return nil
 	}
 	if mayShowValue && reading.Verdict == page.Reformatted {
@@ -100,8 +105,9 @@ func (r *run) unverified(done string, element *Element) {
 	r.receipt.Unverified = true
 }
 
-// mismatch is the error for a field that holds `length` characters, and not what was put into it.
-func mismatch(now *Element, set setField, length int) error {
+// mismatch is the error for a field that does not hold what was put into it.
+func mismatch(now *Element, set setField, reading page.Reading) error {
+	length := reading.Length
 	switch {
 	case set.checked != "":
 		return fault.New(fault.ValueMismatch, "%s was clicked and is not %s.", now.mention, set.checked)
@@ -110,6 +116,8 @@ func mismatch(now *Element, set setField, length int) error {
 	case now.Password:
 		return fault.New(fault.ValueMismatch, "%s holds %s that differ from the %d given.",
 			now.mention, words.Count(length, "character"), words.Len(set.value))
+	case reading.Difference != nil:
+		return linesDiffer(now, *reading.Difference)
 	}
 	failure := fault.New(fault.ValueMismatch, "%s holds %s, not %s.",
 		now.mention, words.Quote(now.Value), words.Quote(set.value))
@@ -122,6 +130,18 @@ func mismatch(now *Element, set setField, length int) error {
 	}
 	return failure.Advise(
 		"Give the value in the form that the field shows; if it reacts only to keys, clear it and use action=type.")
+}
+
+func linesDiffer(now *Element, first page.Difference) error {
+	shown := func(line *string) string {
+		if line == nil {
+			return "the end of the text"
+		}
+		return strconv.Quote(*line)
+	}
+	return fault.New(fault.ValueMismatch, "%s changed the text: its line %d is %s, not %s.",
+		now.mention, first.Line, shown(first.Found), shown(first.Wanted)).
+		Advise("It holds the changed text now. Do not save that unless it will do; read with this target shows all of it.")
 }
 
 // remember adds a field to those that the call has set. It replaces an earlier entry for the same field.

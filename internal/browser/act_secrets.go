@@ -39,7 +39,7 @@ func (r *run) fillSecret(ctx context.Context, step Step, found field, find finde
 	if len(boxes) > 0 {
 		return r.fillCode(ctx, element, boxes, step.Secret, value)
 	}
-	err = r.overwrite(ctx, element, found.Rich, value)
+	err = r.overwrite(ctx, element, found.Editor, value, insertionsFor(found.Editor, value)[0])
 	if err == nil && step.Action == "type" {
 		// Some fields look at their value only when a key comes up.
 		err = r.sendText(ctx, r.tab.page.PressKey, "Shift")
@@ -77,6 +77,11 @@ func (r *run) fillCode(ctx context.Context, first *Element, boxes []page.Descrip
 	}
 	r.did("Filled %d boxes from %s on.", len(boxes), first.mention)
 	return err
+}
+
+func errEditsSecret() error {
+	return fault.New(fault.Blocked, "the field holds a secret, and editing that would show the rest of it.").
+		Advise("fill replaces it.")
 }
 
 // checkDragForSecrets keeps a selected part of a secret from being dropped where it could be read.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"qz/internal/browser/engine"
 	"qz/internal/fault"
 	"qz/internal/words"
 )
@@ -76,7 +77,7 @@ func parseChord(given string) (chord string, ok bool) {
 }
 
 func keyName(given string) string {
-	if physicalKey.MatchString(given) {
+	if physicalKey.MatchString(given) || engine.IsBeyondLayout(given) {
 		return given
 	}
 	if i := slices.IndexFunc(namedKeys, func(name string) bool { return strings.EqualFold(name, given) }); i >= 0 {

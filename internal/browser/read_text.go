@@ -27,6 +27,8 @@ type Reading struct {
 	Text string
 	// Lines is set in tree mode.
 	Lines []outline.Line
+	// Missing has a sentence for each editor, terminal or pane of which Text has only a part.
+	Missing []string
 }
 
 // cachedReading lets the later parts of a long text come from the same moment as the first part.
@@ -101,7 +103,7 @@ func joinMarkup(answer *surveyed[page.Markup]) string {
 		frame := answer.frames[owner]
 		switch {
 		case frame == nil:
-			return "<p>(a frame that is not answering)</p>"
+			return "<p>(a frame that is " + answer.whyNoReply(owner) + ")</p>"
 		case frame.reply.Plain:
 			return "<pre>" + html.EscapeString(frame.reply.HTML) + "</pre>"
 		}
@@ -110,7 +112,7 @@ func joinMarkup(answer *surveyed[page.Markup]) string {
 }
 
 func (t *Tab) readMarkup(ctx context.Context, from scope, reading *Reading) error {
-	answer, err := survey(ctx, from, page.ReadMarkup, page.MarkupRequest{Source: reading.Mode == "html"})
+	answer, err := surveyMarkup(ctx, from, page.MarkupRequest{Source: reading.Mode == "html"})
 	if err != nil {
 		return err
 	}
@@ -119,13 +121,14 @@ func (t *Tab) readMarkup(ctx context.Context, from scope, reading *Reading) erro
 		return nil
 	}
 	markup := joinMarkup(answer)
+	reading.Missing = t.missingFrom(answer)
 	if reading.Mode == "html" {
 		reading.Text = escapedSecret.ReplaceAllString(markup, "<secret>$1</secret>")
 		return nil
 	}
 	markup, restore := hideSecretMarks(markup)
 	source := Reading{View: reading.View, Mode: reading.Mode, Text: markup}
-	mayBeArticle := from.refs == nil && answer.reply.Fields < formFields
+	mayBeArticle := from.refs == nil && answer.reply.Fields < formFields && !answer.reply.HasEditor
 	converted, err := wait.For(ctx, func() (Reading, error) { return toMarkdown(source, mayBeArticle) })
 	if err == nil {
 		reading.Mode, reading.Text = converted.Mode, restore.Replace(converted.Text)

@@ -27,6 +27,10 @@ var (
 		"fill":        "Fill",
 		"type":        "Type into",
 		"press":       "Press a key in",
+		"paste":       "Paste into",
+		"selectText":  "Select text in",
+		"expand":      "Expand",
+		"collapse":    "Collapse",
 		"select":      "Select",
 		"check":       "Tick",
 		"uncheck":     "Untick",
@@ -63,11 +67,25 @@ func (Actions) compile(c *compiler, entry store.Entry, args arguments) {
 		if at == entry.Done {
 			step = arguments(step.without("submit waitFor"))
 		}
-		if verbs[step.text("action")] != "" {
+		if verbs[step.text("action")] != "" && canRepeat(c, entry, at+1, step) {
 			c.readAction(entry, at+1, step)
 			c.byAction[tabAction{entry.Tab, entry.Action + at}] = c.ops[len(c.ops)-1]
 		}
 	}
+}
+
+// canRepeat is false for an optional step that was skipped, if it named its element by a handle or had text to enter.
+// The journal hides such text, since its field was never seen and may be a password's.
+func canRepeat(c *compiler, entry store.Entry, number int, step arguments) bool {
+	if !step.isSet("optional") || pinned(entry, number, "") != nil {
+		return true
+	}
+	usesHandle := isHandle(step.text("target")) || isHandle(step.text("within")) || isHandle(step.text("to"))
+	if usesHandle || slices.Contains([]string{"fill", "type", "paste"}, step.text("action")) {
+		c.warn("Step %d skipped an optional %s, which the Skill leaves out.", entry.Step, step.text("action"))
+		return false
+	}
+	return true
 }
 
 // methodFor returns the name of the locator's method for an action.
@@ -145,7 +163,12 @@ func writeRawAction(added *op, tool string, element *store.Element, step argumen
 	default:
 		added.label = []any{strings.Fields(verbs[action])[0]}
 	}
-	properties = append(properties, added.properties(step.without(queryArguments+" steps"))...)
+	omitted := queryArguments + " steps"
+	// An optional step that was skipped has no element, and keeps its query as it was given.
+	if element == nil && step.isSet("optional") {
+		omitted = "tab steps"
+	}
+	properties = append(properties, added.properties(step.without(omitted))...)
 	added.shape = fmt.Sprintf("qz.call(%s, %s)", quote(tool), braces(properties))
 }
 
@@ -174,7 +197,7 @@ func (c *compiler) givenTo(added *op, entry store.Entry, number int, step argume
 		return added.text("value", entry.Labels[number])
 	case action == "press":
 		return quote(value)
-	case action == "fill" || action == "type" || action == "select":
+	case slices.Contains([]string{"fill", "type", "select", "paste", "selectText"}, action):
 		return added.text("value", value)
 	}
 	return ""

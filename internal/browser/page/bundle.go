@@ -10,7 +10,7 @@ import (
 	"sync"
 )
 
-//go:embed inspector tracker evaluate.js
+//go:embed inspector tracker evaluate.js models.js
 var sources embed.FS
 
 var (
@@ -26,6 +26,7 @@ var (
 	inspectorSource = sync.OnceValue(func() string { return bundle("inspector/main.js") })
 	trackerSource   = sync.OnceValue(func() string { return bundle("tracker/main.js") })
 	evaluateSource  = sync.OnceValue(func() string { return bundle("evaluate.js") })
+	modelsSource    = sync.OnceValue(func() string { return bundle("models.js") })
 )
 
 // readModule returns a module's source, and the paths of the modules that it imports.

@@ -1,5 +1,7 @@
 package page
 
+import "context"
+
 // The commands that set fields and read them back.
 var (
 	// FieldFor returns the field that an element stands for: itself, its label's control, the editor around it, or the
@@ -15,11 +17,18 @@ var (
 	ReadBack = command[Expected, Reading]("readBack")
 	// FirstChanged returns the first of some fields that no longer holds what it should. It skips those that are gone.
 	FirstChanged = command[[]Expected, *ChangedField]("firstChanged")
-	// HasValue compares an element's value, or its text if it is no field.
-	HasValue = command[FieldValue, bool]("hasValue")
+	hasValue     = command[FieldValue, bool]("hasValue")
 	// ComparedValue returns what a dropdown holds, to expect when it is read again. It returns nil for a secret.
 	ComparedValue = command[Target, *string]("comparedValue")
 )
+
+// HasValue compares an element's value, or its text if it is no field.
+func HasValue(ctx context.Context, doc Document, request FieldValue) (bool, error) {
+	if err := ConnectEditors(ctx, doc, request.Ref); err != nil {
+		return false, err
+	}
+	return hasValue(ctx, doc, request)
+}
 
 // FieldKind says how a control is set.
 type FieldKind string
@@ -48,9 +57,8 @@ type Field struct {
 	// Searchable is true for a dropdown that can be typed into.
 	Searchable bool `json:"searchable"`
 	// Suggests is true for an input with a datalist.
-	Suggests bool `json:"suggests"`
-	// Rich is true for an editor that is no plain input or textarea.
-	Rich bool `json:"rich"`
+	Suggests bool   `json:"suggests"`
+	Editor   Editor `json:"editor"`
 }
 
 // Caret says where Focus leaves the selection.
@@ -94,6 +102,8 @@ const (
 	Differs     Verdict = "differs"
 	// PartlyDrawn means that an editor draws only some of its lines, and that those are right.
 	PartlyDrawn Verdict = "partlyDrawn"
+	// InBlocks means that a block editor has put the text into several blocks, or into a new one.
+	InBlocks Verdict = "inBlocks"
 )
 
 // Reading is the reply of ReadBack.
@@ -102,6 +112,15 @@ type Reading struct {
 	Verdict Verdict     `json:"verdict"`
 	// Length counts the characters that the field holds.
 	Length int `json:"length"`
+	// Difference is set if a text of several lines differs.
+	Difference *Difference `json:"difference"`
+}
+
+// Difference is the first line that is not as wanted. Found or Wanted is nil if that text has ended by then.
+type Difference struct {
+	Line   int     `json:"line"`
+	Found  *string `json:"found"`
+	Wanted *string `json:"wanted"`
 }
 
 // ChangedField is the reply of FirstChanged. Index is the field's place in the request.

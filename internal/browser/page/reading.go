@@ -71,6 +71,9 @@ type Markup struct {
 	Plain bool   `json:"plain"`
 	// Fields counts the form fields outside the page's header, footer and navigation.
 	Fields int `json:"fields"`
+	// HasEditor is true if a code editor or a terminal shows, which makes the page an application.
+	HasEditor  bool        `json:"hasEditor"`
+	Shortfalls []Shortfall `json:"shortfalls"`
 }
 
 var frameMark = regexp.MustCompile("\x03(\\d+)\x03")

@@ -81,9 +81,18 @@ export class Locator {
     return isTarget ? this.#query.target : (await this.#ask(call, "locate")).element.target;
   }
 
+  /** @param {Call} call @returns {Promise<boolean>} */
+  async #isOuterAbsent(call) {
+    const outer = this.#outer;
+    if (!outer) return false;
+    return (await outer.#isOuterAbsent(call)) || "skipped" in (await outer.#ask(call, "locate", { optional: true }));
+  }
+
   /** @param {Call} call @param {string} action @param {Options} more */
   async #perform(call, action, { tabAlias, ...more }) {
+    if (more.optional && this.#outer && (await this.#isOuterAbsent(call))) return { tabRef: this.#tab, skipped: [1] };
     const receipt = await this.#ask(call, "locate", { action, ...more });
+    if (receipt.skipped) return receipt;
     if (tabAlias && receipt.popups)
       await call("tabs", { action: "alias", tab: receipt.popups.at(-1), alias: tabAlias });
     return more.waitFor === "popup" ? this.#pageOf(call, receipt.popups.at(-1)) : receipt;
@@ -128,6 +137,26 @@ export class Locator {
   /** @param {string} keys @param {Options} [options] */
   press(keys, options) {
     return this.#act("press", options, keys);
+  }
+
+  /** @param {unknown} value @param {Options} [options] */
+  paste(value, options) {
+    return this.#act("paste", options, value);
+  }
+
+  /** @param {string} [words] @param {Options} [options] */
+  selectText(words, options) {
+    return this.#act("selectText", options, words);
+  }
+
+  /** @param {Options} [options] */
+  expand(options) {
+    return this.#act("expand", options);
+  }
+
+  /** @param {Options} [options] */
+  collapse(options) {
+    return this.#act("collapse", options);
   }
 
   /** @param {string | string[]} choice @param {Options} [options] */

@@ -63,10 +63,12 @@ declare global { namespace Go {
   type Code = "INVALID_ARGUMENTS" | "TAB_REF_REQUIRED" | "TAB_CLOSED" | "NAVIGATION_FAILED" | "ELEMENT_NOT_FOUND" | "AMBIGUOUS_ELEMENT" | "STALE_ELEMENT_UID" | "ELEMENT_NOT_READY" | "ELEMENT_DISABLED" | "ELEMENT_VALUE_MISMATCH" | "DIALOG_OPEN" | "EXPECTATION_FAILED" | "TOOL_TIMEOUT" | "OPERATION_ABORTED" | "SCRIPT_SYNTAX_ERROR" | "SCRIPT_EVALUATION_FAILED" | "SECURITY_GUARDRAIL_BLOCKED" | "APPROVAL_REQUIRED" | "SKILL_NOT_FOUND" | "TABLE_NOT_FOUND" | "SESSION_NOT_FOUND" | "LIMIT_EXCEEDED" | "BROWSER_UNAVAILABLE" | "MODEL_UNAVAILABLE" | "INTERNAL";
   type Commands = {
     advance: () => Reply<boolean>;
+    afterPaste: (request: string) => Reply<Pasted>;
     aim: (request: AimRequest) => Reply<Spot>;
     arm: () => Reply<void>;
     awaitStill: (request: StillRequest) => Reply<Geometry>;
     beforeOpen: (request: OpenRequest) => Reply<void>;
+    beforePaste: () => Reply<void>;
     boxesHold: (request: BoxesRequest) => Reply<boolean>;
     cancelPress: () => Reply<void>;
     checkChoice: (request: ChoiceRequest) => Reply<Choice>;
@@ -76,6 +78,7 @@ declare global { namespace Go {
     describeAt: (request: DescribeAtRequest) => Reply<ElementAt>;
     describeFocus: () => Reply<Description | null>;
     deselect: () => Reply<void>;
+    disclosureOf: (request: Target) => Reply<Disclosure | null>;
     drawSkipped: (request: boolean) => Reply<void>;
     durableQueries: (request: DurableRequest) => Reply<Array<DurableQuery>>;
     endPress: () => Reply<PressOutcome>;
@@ -91,10 +94,13 @@ declare global { namespace Go {
     intentOf: (request: IntentRequest) => Reply<Intent>;
     isLastPage: (request: Target) => Reply<boolean>;
     isLoadingMore: () => Reply<boolean>;
+    madeBlocks: (request: Target) => Reply<boolean>;
+    nextConnection: (request: Target) => Reply<Connection | null>;
     origin: () => Reply<string>;
     otherChosen: (request: OtherChosenRequest) => Reply<Description | null>;
     pageFacts: () => Reply<Facts>;
     paint: () => Reply<void>;
+    paste: (request: PasteRequest) => Reply<boolean>;
     previousControl: () => Reply<string>;
     readBack: (request: Expected) => Reply<Reading>;
     release: () => Reply<void>;
@@ -103,13 +109,17 @@ declare global { namespace Go {
     scrollBy: (request: ScrollRequest) => Reply<Scrolled>;
     scrollOptions: (request: ScrollOptionsRequest) => Reply<boolean>;
     segmentValues: (request: FieldValue) => Reply<Array<string>>;
+    selectForFill: (request: Target) => Reply<Selection>;
     selectNative: (request: NativeRequest) => Reply<NativeChoice>;
+    selectText: (request: FieldValue) => Reply<SelectedText>;
     selectorFor: (request: Target) => Reply<string>;
     setDirectly: (request: FieldValue) => Reply<void>;
     settle: (request: SettleRequest) => Reply<Settled>;
     signsOfMore: () => Reply<Signs>;
     sliderPosition: (request: Target) => Reply<number>;
     takeSecret: (request: SecretRequest) => Reply<Array<Description>>;
+    terminalOutput: (request: OutputRequest) => Reply<Output>;
+    watchTerminal: (request: Target) => Reply<void>;
   };
   type CompareRequest = {
     fields: Record<number, Array<Expected>>;
@@ -124,6 +134,10 @@ declare global { namespace Go {
   type Confirmation = {
     obstacle?: Obstacle | null;
     intent?: Intent | null;
+  };
+  type Connection = {
+    event: string;
+    searchHeap: boolean;
   };
   type ControlBox = {
     token: string;
@@ -151,6 +165,17 @@ declare global { namespace Go {
     mention: string;
     line: string;
   };
+  type Difference = {
+    line: number;
+    found?: string | null;
+    wanted?: string | null;
+  };
+  type Disclosure = {
+    element: Description;
+    expanded: boolean;
+    isBranch: boolean;
+    isPopup: boolean;
+  };
   type DurableQuery = {
     role?: string;
     name?: string;
@@ -170,6 +195,7 @@ declare global { namespace Go {
     use: string;
     row: string;
   };
+  type Editor = "" | "textarea" | "rich" | "code" | "terminal";
   type ElementAt = {
     point: Point;
     element?: Description | null;
@@ -191,7 +217,7 @@ declare global { namespace Go {
     expanded: boolean;
     searchable: boolean;
     suggests: boolean;
-    rich: boolean;
+    editor: Editor;
   };
   type FieldKind = "" | "text" | "direct" | "toggle" | "radio" | "file" | "select" | "option" | "list" | "segments" | "slider";
   type FieldValue = {
@@ -236,6 +262,8 @@ declare global { namespace Go {
     html: string;
     plain: boolean;
     fields: number;
+    hasEditor: boolean;
+    shortfalls: Array<Shortfall>;
   };
   type MarkupRequest = {
     source: boolean;
@@ -286,6 +314,24 @@ declare global { namespace Go {
     ref: number;
     labels: Array<string>;
   };
+  type Output = {
+    lines: Array<string>;
+    omitted: number;
+    goesOn: boolean;
+  };
+  type OutputRequest = {
+    ref: number;
+    limit: number;
+  };
+  type PasteOutcome = "held" | "ignored" | "unknown";
+  type PasteRequest = {
+    text: string;
+    asHTML: boolean;
+  };
+  type Pasted = {
+    outcome: PasteOutcome;
+    element?: Description | null;
+  };
   type Plan = {
     aim?: Need;
     field: boolean;
@@ -322,6 +368,7 @@ declare global { namespace Go {
     element: Description;
     verdict: Verdict;
     length: number;
+    difference?: Difference | null;
   };
   type Rect = {
     x: number;
@@ -395,6 +442,15 @@ declare global { namespace Go {
     ref: number;
     index: number;
   };
+  type SelectedText = {
+    count: number;
+    position: number;
+    isSelected: boolean;
+  };
+  type Selection = {
+    needsKey: boolean;
+    isEmpty: boolean;
+  };
   type SettleRequest = {
     limit: number;
     loading: boolean;
@@ -409,6 +465,13 @@ declare global { namespace Go {
     lateTimer: number;
     answers: Answers;
   };
+  type Shortfall = {
+    mention: string;
+    kind: ShortfallKind;
+    given: number;
+    total: number;
+  };
+  type ShortfallKind = "unconnected" | "lines" | "screen" | "pane" | "picture";
   type Signs = {
     statedRows?: number;
     undrawnColumns?: number;
@@ -463,7 +526,7 @@ declare global { namespace Go {
   type TreeRequest = {
     whole: boolean;
   };
-  type Verdict = "same" | "reformatted" | "differs" | "partlyDrawn";
+  type Verdict = "same" | "reformatted" | "differs" | "partlyDrawn" | "inBlocks";
   type Work = {
     kind: WorkKind;
     text: string;

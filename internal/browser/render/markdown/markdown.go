@@ -28,6 +28,8 @@ var (
 	blankLines = regexp.MustCompile(`\n{3,}`)
 	// The converter escapes these characters for Markdown renderers, but a model reads them better unescaped.
 	entities = strings.NewReplacer("&lt;", "<", "&gt;", ">", "&amp;", "&")
+	// The inspector writes these for the spaces and tabs that the page shows, and that the converter would collapse.
+	keptSpaces = strings.NewReplacer("\x04", " ", "\x05", "\t")
 )
 
 // Page is the parsed HTML of a page. The caller has already removed hidden content.
@@ -125,7 +127,7 @@ func convert(root *html.Node) (string, error) {
 			table.WithSkipEmptyRows(true),
 		),
 	), converter.WithEscapeMode(converter.EscapeModeDisabled)).ConvertNode(root)
-	return strings.TrimSpace(unescapeOutsideCode(string(text))), err
+	return keptSpaces.Replace(strings.TrimSpace(unescapeOutsideCode(string(text)))), err
 }
 
 // unescapeOutsideCode undoes HTML escapes and collapses blank lines, except in code, which the converter never escapes.

@@ -1,10 +1,11 @@
 // Sets fields and reads their values back.
 
 import { surfaceOf } from "../aria/controls.js";
+import { linesIn } from "../aria/editors-lines.js";
+import { codeEditorOf, EDITOR_BOXES, editorBoxOf, isTerminal, modelOf } from "../aria/editors.js";
 import { isField, roleOf } from "../aria/roles.js";
 import {
   checkedState,
-  codeEditorOf,
   holdsSecret,
   isEditable,
   isExpanded,
@@ -15,13 +16,16 @@ import {
   rawValueOf,
 } from "../aria/values.js";
 import { Refusal } from "../base/refusal.js";
-import { comparable } from "../base/strings.js";
+import { comparable, printable } from "../base/strings.js";
 import { askTracker } from "../base/tracker.js";
-import { closest, descend, focusedElement, holds } from "../dom/flat-tree.js";
+import { allIn, closest, descend, focusedElement, holds, isInline } from "../dom/flat-tree.js";
 import { textOf } from "../dom/visibility.js";
 import { describe } from "../find/describe.js";
 import { elementFor, elementOrNull } from "../find/refs.js";
+import { isPartlyDrawn } from "../read/editors.js";
 import { arm } from "../watch/settle.js";
+import { blocksMadeFor, focusHolderOf } from "./editing.js";
+import { firstDifference, keepsText, keepsWhiteSpace, showsPartOf, withoutEmptyLines } from "./same-text.js";
 import { keepsValue } from "./same-value.js";
 import { asWidgetShows, widgetKindOf, widgetValue } from "./widgets.js";
 
@@ -56,7 +60,7 @@ function kindOf(element) {
 export function fieldFor({ ref }) {
   let element = elementFor(ref);
   if (element instanceof HTMLLabelElement && element.control) element = element.control;
-  if (element instanceof HTMLElement && element.isContentEditable) element = closest(element, isField) ?? element;
+  element = editorAround(element) ?? element;
   if (!kindOf(element) && !isField(element)) {
     /** @type {Element[]} */
     const inner = [];
@@ -72,9 +76,32 @@ export function fieldFor({ ref }) {
     kind: kindOf(element),
     expanded: isExpanded(element),
     searchable: isTextControl(element) && !isReadOnly(element),
-    rich: !isTextControl(element) || codeEditorOf(element) !== null,
+    editor: editorKindOf(element),
     suggests: element instanceof HTMLInputElement && element.list !== null,
   };
+}
+
+/**
+ * Returns the editor for a part of one. A paragraph of rich text stands for itself if there is other text beside it,
+ * which filling the whole editor would lose.
+ * @param {Element} element
+ */
+function editorAround(element) {
+  if (isTextControl(element)) return null;
+  const box = element.closest(EDITOR_BOXES);
+  if (box) return allIn(box, (inner) => editorBoxOf(inner) === box && surfaceOf(inner))[0];
+  if (!(element instanceof HTMLElement) || !element.isContentEditable) return null;
+  const editor = closest(element, isField);
+  const block = closest(element, (outer) => outer === editor || !isInline(outer));
+  return editor && textOf(editor) === textOf(block ?? element) ? editor : block;
+}
+
+/** @param {Element} element @returns {Go.Editor} */
+function editorKindOf(element) {
+  const box = editorBoxOf(element);
+  if (box) return isTerminal(box) ? "terminal" : "code";
+  if (element instanceof HTMLTextAreaElement) return "textarea";
+  return element instanceof HTMLElement && element.isContentEditable && !isTextControl(element) ? "rich" : "";
 }
 
 /**
@@ -84,14 +111,24 @@ export function fieldFor({ ref }) {
  */
 export function focus({ ref, caret }) {
   const element = /** @type {HTMLElement} */ (elementFor(ref));
-  const hadFocus = holds(element, focusedElement());
+  const holder = /** @type {HTMLElement} */ (focusHolderOf(element));
+  const hadFocus = holds(holder, focusedElement());
   askTracker("openCause");
-  if (!hadFocus) element.focus({ preventScroll: true });
-  if (!holds(element, focusedElement())) return false;
-  if (caret === "keep" || (caret === "end" && hadFocus)) return true;
+  if (!hadFocus) holder.focus({ preventScroll: true });
+  // A block editor may keep the focus on an element around all its blocks.
+  const takesKeys =
+    holder.isContentEditable &&
+    isEditable(focusedElement() ?? document.documentElement) &&
+    holds(focusedElement() ?? holder, holder);
+  if (!holds(holder, focusedElement()) && !takesKeys) return false;
+  const hadCaret = hadFocus && (holder === element || element.contains(getSelection()?.anchorNode ?? null));
+  if (caret === "keep" || (caret === "end" && hadCaret)) return true;
+  // A code editor keeps a caret of its own, which stays where the person or an earlier step left it.
+  if (editorBoxOf(element) && caret === "end") return true;
   if (isTextControl(element)) element.select();
   else getSelection()?.selectAllChildren(element);
-  if (caret === "end") getSelection()?.modify("move", "forward", "documentboundary");
+  if (caret === "end" && holder !== element) getSelection()?.collapseToEnd();
+  else if (caret === "end") getSelection()?.modify("move", "forward", "documentboundary");
   return true;
 }
 
@@ -140,6 +177,9 @@ function asInputHolds(input, value) {
 export function checkValue({ ref, value }) {
   const input = elementFor(ref);
   if (!(input instanceof HTMLInputElement) || value === "") return;
+  if (/[\r\n]/.test(value.trim()) && isTextControl(input)) {
+    throw new Refusal("INVALID_ARGUMENTS", "this field takes one line, and the value has several");
+  }
   const example = input.type === "number" ? "12.5" : SET_DIRECTLY.get(input.type);
   if (!example) return;
   const held = asInputHolds(input, value);
@@ -167,25 +207,8 @@ export function setDirectly({ ref, value }) {
 function heldValue(element) {
   const ofWidget = element instanceof HTMLInputElement && SET_DIRECTLY.has(element.type) ? null : widgetValue(element);
   if (ofWidget !== null) return ofWidget;
+  if (editorKindOf(element) === "rich") return linesIn(element);
   return isTextControl(element) && !codeEditorOf(element) ? element.value : rawValueOf(element);
-}
-
-/**
- * Returns whether a code editor shows just the end of the wanted text. Such an editor renders only the lines in view,
- * and after filling those are the last lines.
- * @param {Element} element
- * @param {string} wanted
- * @param {string} found
- */
-function drawsOnlyPart(element, wanted, found) {
-  const editor = codeEditorOf(element) ?? element.closest(".cm-editor");
-  const lines = found.split("\n").filter(Boolean);
-  return (
-    editor !== null &&
-    lines.length > 2 &&
-    lines.every((line) => wanted.includes(line)) &&
-    wanted.trimEnd().endsWith(lines[lines.length - 1])
-  );
 }
 
 /**
@@ -203,14 +226,36 @@ export function verdictOn(element, { value, checked }) {
   const found = heldValue(element);
   let wanted = asWidgetShows(element, value);
   if (element instanceof HTMLInputElement && kindOf(element) === "direct") wanted = asInputHolds(element, value);
-  const verdict = keepsValue(wanted, found);
-  return verdict === "differs" && drawsOnlyPart(element, value, found) ? "partlyDrawn" : verdict;
+  const editor = editorKindOf(element);
+  if (!editor) return keepsValue(wanted, found);
+  if (isPartlyDrawn(element)) return showsPartOf(value, found) ? "partlyDrawn" : "differs";
+  const box = editorBoxOf(element);
+  // Without its model, an editor's tabs and long lines are known only as it draws them.
+  if (box && !modelOf(box) && found !== value && showsPartOf(value, found) && showsPartOf(found, value)) {
+    return "partlyDrawn";
+  }
+  return keepsText(editor, value, found);
 }
 
 /** @param {Go.Expected} expected @returns {Go.Reading} */
 export function readBack(expected) {
-  const element = elementFor(expected.ref);
-  return { element: describe(element), verdict: verdictOn(element, expected), length: [...heldValue(element)].length };
+  const blocks = expected.checked ? [] : blocksMadeFor(expected.ref);
+  const own = elementOrNull(expected.ref);
+  const element = own ?? blocks[0] ?? elementFor(expected.ref);
+  let verdict = own ? verdictOn(own, expected) : "differs";
+  let found = heldValue(element);
+  if (verdict === "differs" && blocks.length) {
+    found = blocks.map((block) => linesIn(block)).join("\n");
+    if (withoutEmptyLines(found) === withoutEmptyLines(expected.value)) verdict = "inBlocks";
+  }
+  const hasLines = verdict === "differs" && editorKindOf(element) && /\n/.test(found + expected.value);
+  const difference = hasLines && !holdsSecret(element) ? firstDifference(expected.value, found) : null;
+  return { element: describe(element), verdict, length: [...found].length, difference };
+}
+
+/** @param {Go.Target} request */
+export function madeBlocks({ ref }) {
+  return blocksMadeFor(ref).length > 0;
 }
 
 /** @param {Go.Expected[]} fields @returns {Go.ChangedField | null} */
@@ -233,6 +278,10 @@ export function describeFocus() {
  */
 export function hasValue({ ref, value }) {
   const element = elementFor(ref);
+  if (keepsWhiteSpace(editorKindOf(element), value)) {
+    const found = printable(heldValue(element));
+    return !isPartlyDrawn(element) && keepsText(editorKindOf(element), value, found) !== "differs";
+  }
   const held = [isField(element) || kindOf(element) === "file" ? rawValueOf(element) : textOf(element)];
   if (element instanceof HTMLSelectElement) held.push(element.value);
   return held.some((each) => comparable(each) === comparable(value));

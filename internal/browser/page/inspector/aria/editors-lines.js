@@ -6,6 +6,12 @@ import { hidesSubtree } from "../dom/visibility.js";
 /** What an editor draws among its text, and is no part of it. */
 const DECORATIONS = "[contenteditable=false][class*=placeholder], [data-slate-placeholder], [aria-hidden=true]";
 
+/**
+ * @typedef {object} LineOptions
+ * @property {(node: Text) => string} [read] Gives a text node's text.
+ * @property {(element: Element) => string} [before] Gives the text that is drawn before an element's own.
+ */
+
 class LineReader {
   text = "";
   /** Whether the present line has any content. */
@@ -13,9 +19,10 @@ class LineReader {
   /** Whether a collapsed space is due, which shows only if more text follows on its line. */
   owesSpace = false;
 
-  /** @param {(node: Text) => string} read */
-  constructor(read) {
+  /** @param {LineOptions} options */
+  constructor({ read = (node) => node.data, before = () => "" }) {
     this.read = read;
+    this.before = before;
   }
 
   breakLine() {
@@ -62,8 +69,10 @@ class LineReader {
     if (isCell && this.isOpen) this.append("\t");
     // Some editors move each token of a line into place, which makes it a block.
     const isToken = element.localName === "span" && styleOf(element).position === "absolute";
-    if (isCell || isToken || isInline(element)) return this.visitChildren(element);
-    this.endBlock();
+    const isBlock = !isCell && !isToken && !isInline(element);
+    if (isBlock) this.endBlock();
+    this.append(this.before(element));
+    if (!isBlock) return this.visitChildren(element);
     if (element.matches("p:empty, div:empty") && boxOf(element).height > 1) this.breakLine();
     this.visitChildren(element);
     this.endBlock();
@@ -73,10 +82,10 @@ class LineReader {
 /**
  * Returns an element's text with one line break after each block, where innerText has two after a paragraph.
  * @param {Element} element
- * @param {(node: Text) => string} [read]
+ * @param {LineOptions} [options]
  */
-export function linesIn(element, read = (node) => node.data) {
-  const reader = new LineReader(read);
+export function linesIn(element, options = {}) {
+  const reader = new LineReader(options);
   reader.visitChildren(element);
   return asTyped(reader.text.replace(/\n$/, ""));
 }

@@ -76,7 +76,7 @@ export function drawnLinesOf(box) {
 export function codeIn(box, read) {
   const model = modelOf(box);
   if (model) return model.text;
-  const drawn = drawnLinesOf(box).map((line) => linesIn(line, read).replaceAll("\n", ""));
+  const drawn = drawnLinesOf(box).map((line) => linesIn(line, { read }).replaceAll("\n", ""));
   return isTerminal(box) ? drawn.join("\n").trimEnd() : drawn.join("\n");
 }
 

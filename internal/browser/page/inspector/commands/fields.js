@@ -1,5 +1,7 @@
 // The commands that set fields and edit text.
 
+import { disclosureOf } from "../act/disclosures.js";
+import { afterPaste, beforePaste, paste, selectForFill } from "../act/editing.js";
 import {
   checkValue,
   comparedValue,
@@ -9,22 +11,36 @@ import {
   focus,
   forgetSecret,
   hasValue,
+  madeBlocks,
   readBack,
   setDirectly,
 } from "../act/fields.js";
 import { boxesHold, takeSecret } from "../act/secrets.js";
+import { selectText } from "../act/select-text.js";
+import { terminalOutput, watchTerminal } from "../act/terminals.js";
+import { nextConnection } from "../read/editors.js";
 
 export const fieldCommands = {
+  afterPaste,
+  beforePaste,
   boxesHold,
   checkValue,
   comparedValue,
   describeFocus,
+  disclosureOf,
   fieldFor,
   firstChanged,
   focus,
   forgetSecret,
   hasValue,
+  madeBlocks,
+  nextConnection,
+  paste,
   readBack,
+  selectForFill,
+  selectText,
   setDirectly,
   takeSecret,
+  terminalOutput,
+  watchTerminal,
 };

@@ -1,19 +1,28 @@
 // Serialises the page as HTML for the `read` tool. Shadow roots and slots are flattened into one document.
 
 import { iconText, isControl, nameOf, surfaceOf } from "../aria/controls.js";
+import { codeIn, EDITOR_BOXES, editorBoxOf } from "../aria/editors.js";
 import { CELL_ROLES, isField, roleOf, setOf } from "../aria/roles.js";
 import { segmentsOf } from "../aria/segments.js";
 import { checkedState, holdsSecret, isPassword, isTextControl, valueOf } from "../aria/values.js";
 import { printable } from "../base/strings.js";
+import { drawnText } from "../dom/drawn-text.js";
 import { childrenOf, isFrame, isInline, styleOf } from "../dom/flat-tree.js";
 import { dataOf } from "../dom/secret-text.js";
 import { hidesSubtree, isVisible, showsOwnText, textOf } from "../dom/visibility.js";
 import { numberOf } from "../find/refs.js";
+import { codeLines, codeOfBlock, codeOfTable, keepsSpaces } from "./code.js";
+import { drawsText } from "./editors.js";
 import { formulaOf, marksAround } from "./notation.js";
+import { Shortfalls } from "./shortfalls.js";
 
 const VOID_TAGS = setOf("area base br col embed hr img input link meta source track wbr");
 const READER_ATTRIBUTES = setOf("class id role alt title colspan rowspan start lang");
-const UNREADABLE = setOf("svg canvas video audio object embed");
+const UNREADABLE = setOf("canvas video audio object embed");
+/** An HTML parser refuses markup that is nested much deeper than this, and frames add their depths. */
+const DEEPEST_TAG = 100;
+/** These stand for a space and a tab that must not be collapsed. ../../../render/markdown puts them back. */
+const [KEPT_SPACE, KEPT_TAB] = ["\u0004", "\u0005"];
 const OMITTED_SOURCE_TAGS = setOf("script style noscript template");
 
 /** @param {string} text */
@@ -48,9 +57,15 @@ function readerTag(element) {
     if (role === "row") return "tr";
     if (CELL_ROLES.has(role)) return role === "columnheader" ? "th" : "td";
   }
-  const isGeneric = /^(div|span|form|label|slot|html|body|fieldset|legend|summary|details|dialog|output)$|-/.test(tag);
+  const isGeneric =
+    /^(div|span|form|label|slot|html|body|frameset|fieldset|legend|summary|details|dialog|output)$|-/.test(tag);
   if (isGeneric || (tag === "a" && !element.hasAttribute("href"))) return isInline(element) ? "span" : "div";
   return tag;
+}
+
+/** @param {string} code @param {string} [language] */
+function fenced(code, language) {
+  return `<pre>${wrapped("code", language ? [["class", `language-${language}`]] : [], escaped(code))}</pre>`;
 }
 
 /** @param {Element} field */
@@ -59,6 +74,7 @@ function fieldText(field) {
   const checked = checkedState(field);
   if (checked) return checked === "checked" ? " ☑ " : " ☐ ";
   const shown = isField(field) ? valueOf(field) : nameOf(field);
+  if (shown.includes("\n")) return fenced(shown);
   return shown ? ` ${escaped(shown)} ` : "";
 }
 
@@ -70,37 +86,75 @@ function fieldText(field) {
 function codeBlock(block) {
   const code = block.querySelector("code") ?? block;
   const language = /\blang(?:uage)?-([\w+#-]+)/.exec(`${code.className} ${block.className}`)?.[1];
-  const text = block.querySelectorAll("code").length > 1 ? block.innerText : code.innerText;
   return showsOwnText(block)
-    ? `<pre>${wrapped("code", language ? [["class", `language-${language}`]] : [], escaped(text))}</pre>`
+    ? fenced(codeLines(block.querySelectorAll("code").length > 1 ? block : code), language)
     : "";
+}
+
+/**
+ * Returns the markup of an element that is read as one piece, or null if its children are to be read one by one.
+ * @param {Element} element
+ * @param {Shortfalls} shortfalls
+ */
+function wholeMarkup(element, shortfalls) {
+  const editor = element.matches(EDITOR_BOXES) && drawsText(element) ? element : editorBoxOf(element);
+  if (editor) {
+    if (!isVisible(editor)) return "";
+    shortfalls.noteEditor(editor);
+    const code = codeIn(editor, dataOf);
+    return code ? fenced(code) : "";
+  }
+  if (element.matches("input, select, textarea")) return fieldText(element);
+  if (segmentsOf(element).length) return `<div>${fieldText(element)}</div>`;
+  if (hidesSubtree(element)) return "";
+  shortfalls.note(element);
+  if (UNREADABLE.has(element.localName)) return "";
+  if (element.localName === "svg") return textOf(element) && ` ${escaped(textOf(element))} `;
+  if (isFrame(element)) return frameMark(element);
+  if (element.localName === "math") return escaped(formulaOf(element));
+  if (element instanceof HTMLPreElement) return codeBlock(element);
+  const isAnchorMark = element.matches("a[href*='#']") && /^[¶#§🔗]?$/u.test(textOf(element));
+  if (isAnchorMark && !element.querySelector("img")) return "";
+  const code = element instanceof HTMLTableElement ? codeOfTable(element) : codeOfBlock(element);
+  return code === null ? null : fenced(code);
+}
+
+/** @param {Text} node @param {Element} parent */
+function textMarkup(node, parent) {
+  const text = escaped(dataOf(node));
+  if (styleOf(parent).whiteSpaceCollapse === "collapse") return text;
+  const kept = (/** @type {string} */ gap) => gap.replaceAll(" ", KEPT_SPACE).replaceAll("\t", KEPT_TAB);
+  const indented = keepsSpaces(parent) ? text.replace(/^[ \t]+|[ \t]{2,}|\t/gm, kept) : text;
+  return indented.replaceAll("\n", "<br>");
 }
 
 /**
  * Returns the markup of the visible content only, because Readability would keep text that CSS hides.
  * @param {Element} element
+ * @param {Shortfalls} shortfalls
  * @param {boolean} inTable
+ * @param {number} depth
  * @returns {string}
  */
-function visibleMarkup(element, inTable) {
-  if (element.matches("input, select, textarea")) return fieldText(element);
-  if (segmentsOf(element).length) return `<div>${fieldText(element)}</div>`;
-  if (hidesSubtree(element) || UNREADABLE.has(element.localName)) return "";
-  if (isFrame(element)) return frameMark(element);
-  if (element.localName === "math") return escaped(formulaOf(element));
-  if (element instanceof HTMLPreElement) return codeBlock(element);
-  if (element.matches("a[href*='#']") && /^[¶#§🔗]?$/u.test(textOf(element)) && !element.querySelector("img"))
-    return "";
+function visibleMarkup(element, shortfalls, inTable = false, depth = 0) {
+  const whole = wholeMarkup(element, shortfalls);
+  if (whole !== null) return whole;
   const tag = readerTag(element);
   const isTablePart = tag === "table" || tag === "tr" || (inTable && tag !== "td" && tag !== "th");
-  const keepsBreaks = styleOf(element).whiteSpaceCollapse !== "collapse";
-  let content = "";
+  let content = escaped(drawnText(element, "::before"));
   for (const node of childrenOf(element)) {
-    if (node instanceof Element) content += visibleMarkup(node, isTablePart);
-    else if (node instanceof Text && showsOwnText(element)) {
-      content += keepsBreaks ? escaped(dataOf(node)).replaceAll("\n", "<br>") : escaped(dataOf(node));
-    }
+    if (node instanceof Element) content += visibleMarkup(node, shortfalls, isTablePart, depth + 1);
+    else if (node instanceof Text && showsOwnText(element)) content += textMarkup(node, element);
   }
+  content += escaped(drawnText(element, "::after"));
+  if (depth > DEEPEST_TAG && element.querySelector(":scope > * > * > * > * > * > * > * > *")) {
+    return isInline(element) ? content : `<p></p>${content}<p></p>`;
+  }
+  return withTag(element, tag, content, inTable);
+}
+
+/** @param {Element} element @param {string} tag @param {string} content @param {boolean} inTable */
+function withTag(element, tag, content, inTable) {
   // An HTML parser moves a div or span out of a table, so the wrappers in an ARIA grid are left out.
   if (inTable && (tag === "div" || tag === "span")) return content;
   if (tag === "td") content = escaped(iconText(element)) || content;
@@ -153,12 +207,15 @@ export function sourceMarkup(element) {
 /** @param {Go.MarkupRequest} request @param {Element[]} scopes */
 export function markup({ source }, scopes) {
   const isPlain = !/html|xml/.test(document.contentType) && document.querySelector("body > pre");
-  if (isPlain) return { plain: true, html: printable(isPlain.textContent ?? ""), fields: 0 };
+  if (isPlain)
+    return { plain: true, html: printable(isPlain.textContent ?? ""), fields: 0, hasEditor: false, shortfalls: [] };
+  const shortfalls = new Shortfalls();
   const html = scopes.map((scope) => {
-    const own = source ? sourceMarkup(scope) : visibleMarkup(scope, false);
+    const own = source ? sourceMarkup(scope) : visibleMarkup(scope, shortfalls);
     return !source && /^<(tr|tbody|thead)\b/.test(own) ? `<table>${own}</table>` : own;
   });
   const fields = scopes.flatMap((scope) => [...scope.querySelectorAll("input, select, textarea, [role=combobox]")]);
+  const hasEditor = scopes.some((scope) => [...scope.querySelectorAll(EDITOR_BOXES)].some(isVisible));
   const contentFields = fields.filter((field) => !field.closest("nav, header, footer, aside") && surfaceOf(field));
-  return { plain: false, html: html.join(""), fields: contentFields.length };
+  return { plain: false, html: html.join(""), fields: contentFields.length, hasEditor, shortfalls: shortfalls.found };
 }

@@ -1,0 +1,56 @@
+// Follows what a terminal prints in answer to input.
+
+import { codeIn, editorBoxOf, isTerminal } from "../aria/editors.js";
+import { clearMemos } from "../base/memo.js";
+import { clip, escapeHandles, printable } from "../base/strings.js";
+import { elementFor } from "../find/refs.js";
+
+const QUIET_MS = 300;
+const LOOK_MS = 50;
+const MOST_LINES = 20;
+const LINE_CHARS = 200;
+
+/** @type {WeakMap<Element, string>} */
+const earlierScreens = new WeakMap();
+
+/** @param {Go.Target} request */
+export function watchTerminal({ ref }) {
+  const box = editorBoxOf(elementFor(ref));
+  if (box && isTerminal(box)) earlierScreens.set(box, codeIn(box));
+}
+
+/**
+ * Returns the lines of `after` from the first that is new. The top lines of `before` may have scrolled away.
+ * @param {string[]} before
+ * @param {string[]} after
+ */
+function newLines(before, after) {
+  const finished = before.slice(0, -1);
+  const gone = finished.findIndex((_, from) => finished.slice(from).every((line, at) => line === after[at]));
+  const kept = gone < 0 ? 0 : finished.length - gone;
+  return after.slice(after[kept] === before.at(-1) ? kept + 1 : kept);
+}
+
+/**
+ * Waits until a terminal has been quiet for a moment, and returns what it has printed since watchTerminal.
+ * @param {Go.OutputRequest} request
+ * @returns {Promise<Go.Output>}
+ */
+export async function terminalOutput({ ref, limit }) {
+  const box = editorBoxOf(elementFor(ref));
+  const before = box && earlierScreens.get(box);
+  if (!box || typeof before !== "string") return { lines: [], omitted: 0, goesOn: false };
+  const began = performance.now();
+  let [text, changedAt] = [codeIn(box), began];
+  while (performance.now() - changedAt < QUIET_MS && performance.now() - began < limit) {
+    await new Promise((resolve) => setTimeout(resolve, LOOK_MS));
+    clearMemos();
+    if (codeIn(box) !== text) [text, changedAt] = [codeIn(box), performance.now()];
+  }
+  const lines = newLines(printable(before).split("\n"), printable(text).split("\n"));
+  return {
+    lines: lines.slice(-MOST_LINES).map((line) => escapeHandles(clip(line, LINE_CHARS))),
+    omitted: Math.max(lines.length - MOST_LINES, 0),
+    goesOn: changedAt > began && performance.now() - changedAt < QUIET_MS,
+  };
+}
