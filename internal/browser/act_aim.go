@@ -2,7 +2,9 @@ package browser
 
 import (
 	"context"
+	"errors"
 	"slices"
+	"time"
 
 	"qz/internal/browser/page"
 	"qz/internal/fault"
@@ -21,7 +23,37 @@ func (e *Element) blockedBy(obstacle *page.Obstacle) error {
 	if len(obstacle.Details) > 0 {
 		failure.Show("In it:").Show(t.allWithHandles(obstacle.Details)...).Advise("Deal with that first, then call again.")
 	}
+	if obstacle.Modal != "" {
+		return notYet{errBehindModal{failure, obstacle.Modal}}
+	}
 	return notYet{failure}
+}
+
+// errBehindModal is the failure of an element that a dialog covers until somebody answers it.
+type errBehindModal struct {
+	failure *fault.Error
+	text    string
+}
+
+func (e errBehindModal) Error() string { return e.failure.Error() }
+func (e errBehindModal) Unwrap() error { return e.failure }
+
+// modalWatch keeps a long timeout from being spent on an element behind a modal dialog.
+type modalWatch struct {
+	text  string
+	since time.Time
+}
+
+// judge passes a failure on. It makes the failure final if the same dialog has stood for the usual wait.
+func (w *modalWatch) judge(ctx context.Context, err error) error {
+	behind, _ := errors.AsType[errBehindModal](err)
+	if behind.text != w.text {
+		w.text, w.since = behind.text, time.Now()
+	}
+	if w.text != "" && time.Since(w.since) > elementTimeoutOf(Patient(ctx, false)) {
+		return behind.failure
+	}
+	return err
 }
 
 // orRedrawn is for a command about an element that was only just found. If it is stale already, the page is redrawing
@@ -59,6 +91,9 @@ func (r *run) aimInFrame(ctx context.Context, element *Element, request page.Aim
 		}
 	}
 	if found.Obstacle != nil {
+		if found.Obstacle.MayShowOnHover {
+			r.hoverFor(ctx, scope{doc: element.doc}, page.Query{Ref: &element.ref})
+		}
 		return found, element.blockedBy(found.Obstacle)
 	}
 	if found.Scrolled && element.doc.parent != nil {
@@ -111,13 +146,14 @@ func (r *run) finderFor(ctx context.Context, step Step, need page.Need) finder {
 // ready waits until the element is visible, still, enabled and uncovered, and the input is approved. It leaves the page
 // watching for what the input will cause.
 func (r *run) ready(ctx context.Context, how approach, find finder) (element *Element, found spot, err error) {
+	var modal modalWatch
 	for isApproved := false; !isApproved && err == nil; {
 		err = r.tab.retry(ctx, func() (err error) {
 			if element, err = find(); err != nil {
 				return err
 			}
 			found, isApproved, err = r.readyOnce(ctx, element, how)
-			return element.orRedrawn(err)
+			return modal.judge(ctx, element.orRedrawn(err))
 		})
 	}
 	return element, found, err

@@ -3,6 +3,7 @@ package browser
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"qz/internal/browser/engine"
 	"qz/internal/browser/page"
@@ -53,13 +54,43 @@ func (r *run) clickHere(how gesture) func(context.Context) error {
 }
 
 func (r *run) usePointer(ctx context.Context, step Step) error {
+	if len(step.Modifiers) == 0 {
+		return r.makeGesture(ctx, step)
+	}
+	var docs []*document
+	err := r.tab.acrossNavigations(ctx, func() (err error) {
+		docs, err = r.tab.visibleDocuments(ctx)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	ownNewTabs(ctx, docs, true)
+	defer ownNewTabs(ctx, docs, false)
+	// The keys go down first, because they may change what a control says and does, and so what has to be approved.
+	err = r.holding(ctx, step.Modifiers, func() error { return r.makeGesture(ctx, step) })
+	r.ahead = lookahead{} // The page may change again as the keys come up.
+	return err
+}
+
+// ownNewTabs also runs after the call's end, and passes over a document that has gone.
+func ownNewTabs(ctx context.Context, docs []*document, on bool) {
+	_ = wait.Detached(ctx, frameTimeout, func(ctx context.Context) error {
+		for _, doc := range docs {
+			_ = page.OwnNewTabs(ctx, doc, on)
+		}
+		return nil
+	})
+}
+
+func (r *run) makeGesture(ctx context.Context, step Step) error {
 	how := gestures[step.Action]
 	if step.At != nil {
-		return r.usePointerAt(ctx, *step.At, how)
+		return r.usePointerAt(ctx, step, how)
 	}
 	record := func(element *Element) {
 		r.use(element, "")
-		r.did("%s %s.", how.verb, element.mention)
+		r.did("%s %s%s.", how.verb, element.mention, withKeys(step.Modifiers))
 	}
 	if how != hover {
 		_, err := r.click(ctx, clicking{gesture: how, find: r.finderFor(ctx, step, page.NeedEnabled), landed: record})
@@ -75,6 +106,14 @@ func (r *run) usePointer(ctx context.Context, step Step) error {
 		return err
 	}
 	return r.settleAndPaint(ctx, element.doc)
+}
+
+// withKeys ends a sentence about input during which keys were held.
+func withKeys(modifiers []string) string {
+	if len(modifiers) == 0 {
+		return ""
+	}
+	return " with " + strings.Join(modifiers, "+")
 }
 
 // clicking describes a click on an element, and the wait that follows it.
@@ -168,13 +207,14 @@ func (r *run) clickAfterFields(ctx context.Context, button *Element) error {
 }
 
 // usePointerAt acts on a pixel, for what has no element of its own, such as a drawing on a canvas.
-func (r *run) usePointerAt(ctx context.Context, pixel [2]float64, how gesture) error {
+func (r *run) usePointerAt(ctx context.Context, step Step, how gesture) error {
+	pixel := *step.At
 	element, at, err := r.readyAt(ctx, pixel, how.leftPresses())
 	if err != nil {
 		return err
 	}
 	r.use(element, "")
-	r.did("%s %.0f,%.0f, on %s.", how.verb, pixel[0], pixel[1], element.mention)
+	r.did("%s %.0f,%.0f, on %s%s.", how.verb, pixel[0], pixel[1], element.mention, withKeys(step.Modifiers))
 	if how == hover {
 		r.delivery.markSent()
 	}

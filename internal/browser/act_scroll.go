@@ -27,10 +27,13 @@ func (e *Element) reveal(ctx context.Context, centred bool) (Rect, error) {
 }
 
 func (r *run) scroll(ctx context.Context, step Step) error {
+	if step.At != nil {
+		return r.turnWheelAtPixel(ctx, step)
+	}
 	var element *Element
 	var doc *document
 	err := r.tab.retry(ctx, func() (err error) {
-		if step.IsEmpty() && step.At == nil {
+		if step.IsEmpty() {
 			doc, err = r.tab.mainDocument(ctx)
 		} else if element, err = r.resolve(ctx, step, page.Plan{}); err == nil {
 			doc = element.doc
@@ -43,21 +46,18 @@ func (r *run) scroll(ctx context.Context, step Step) error {
 	if err != nil {
 		return err
 	}
-	request := page.ScrollRequest{Direction: cmp.Or(strings.ToLower(step.Value), "down")}
-	if pixels, err := strconv.ParseFloat(step.Value, 64); err == nil {
-		request = page.ScrollRequest{Direction: "down", Pixels: pixels}
-	}
+	request := scrollRequestFor(step.Value)
 	if element != nil {
 		r.use(element, "")
 		request.Ref = &element.ref
 	}
 	r.delivery.markSent()
-	if element != nil && step.Value == "" && !element.scrolls {
+	if element != nil && step.Value == "" && !element.scrolls && len(step.Modifiers) == 0 {
 		r.scrolled = true
 		r.did("Scrolled to %s.", element.mention)
 		_, err = element.reveal(ctx, true)
 	} else {
-		err = r.scrollBy(ctx, doc, request)
+		err = r.scrollOrTurnWheel(ctx, doc, request, step.Modifiers)
 	}
 	if err != nil {
 		return err
@@ -65,13 +65,41 @@ func (r *run) scroll(ctx context.Context, step Step) error {
 	return r.settleAndPaint(ctx, doc)
 }
 
+func scrollRequestFor(value string) page.ScrollRequest {
+	if pixels, err := strconv.ParseFloat(value, 64); err == nil {
+		return page.ScrollRequest{Direction: "down", Pixels: pixels}
+	}
+	return page.ScrollRequest{Direction: cmp.Or(strings.ToLower(value), "down")}
+}
+
+// scrollOrTurnWheel uses the wheel for what the browser itself does not scroll, such as a map or a code editor.
+func (r *run) scrollOrTurnWheel(ctx context.Context, doc *document, request page.ScrollRequest, keys []string) error {
+	spot, err := page.WheelSpot(ctx, doc, page.WheelSpotRequest{Ref: request.Ref, Always: len(keys) > 0})
+	if err != nil {
+		return err
+	}
+	if spot == nil {
+		return r.scrollBy(ctx, doc, request)
+	}
+	mapping, err := doc.toTab(ctx)
+	if err != nil {
+		return err
+	}
+	_, err = r.turnWheel(ctx, wheeling{at: mapping.apply(*spot), request: request, keys: keys})
+	return err
+}
+
 func (r *run) scrollBy(ctx context.Context, doc *document, request page.ScrollRequest) error {
 	reached, err := page.ScrollBy(ctx, doc, request)
+	r.sayScrolled(reached)
+	return err
+}
+
+func (r *run) sayScrolled(reached page.Scrolled) {
 	r.scrolled = reached.Moved
 	if reached.Moved {
 		r.did("Scrolled to %d of %d px.", reached.Top, reached.End)
 	} else {
 		r.did("It scrolls no further that way than %d of %d px.", reached.Top, reached.End)
 	}
-	return err
 }

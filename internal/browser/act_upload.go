@@ -1,18 +1,21 @@
 package browser
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"qz/internal/browser/engine"
 	"qz/internal/browser/page"
+	"qz/internal/browser/wait"
 	"qz/internal/fault"
 	"qz/internal/words"
 )
 
-// upload gives files to a file field, or to the chooser that a click on the element opens.
+// upload gives files to a file field, to the chooser that a click on the element opens, or to a drop zone.
 func (r *run) upload(ctx context.Context, step Step) error {
 	var found field
 	err := r.tab.retry(ctx, func() (err error) {
@@ -30,7 +33,7 @@ func (r *run) upload(ctx context.Context, step Step) error {
 	if found.Kind == page.FileField {
 		err = r.uploadToField(ctx, element, step.Files)
 	} else {
-		err = r.uploadByChooser(ctx, element, step.Files)
+		err = r.handOver(ctx, element, step.Files)
 	}
 	if err != nil {
 		return err
@@ -59,26 +62,106 @@ func (r *run) uploadToField(ctx context.Context, element *Element, files []strin
 	return element.doc.SendAbout(ctx, element.ref, "DOM.setFileInputFiles", engine.Params{"files": files}, nil)
 }
 
-func (r *run) uploadByChooser(ctx context.Context, element *Element, files []string) error {
-	r.tab.takeChooser()
-	err := r.delivery.withMore(func() error {
-		_, err := r.click(ctx, clicking{gesture: leftClick, find: element.itself, paint: true})
-		return err
-	})
+// offer is one way to give files to an element that is no file field. It returns whether the page took them.
+type offer func(ctx context.Context, element *Element, via page.Handover, files []string) (bool, error)
+
+func (r *run) handOver(ctx context.Context, element *Element, files []string) error {
+	handover, err := element.doc.BeginHandover(ctx)
 	if err != nil {
 		return err
 	}
-	chooser := r.tab.takeChooser()
-	if chooser == nil {
-		const format = "%s is no file field, and a click on it asked for no file."
-		return fault.New(fault.ElementNotFound, format, element.mention).
-			Advise(`Try target="css:input[type=file]", which finds a hidden field too.`)
+	defer wait.Detached(ctx, probeTimeout, handover.End) //nolint:errcheck // A page that has gone has nothing to undo.
+	// A click on a folder's row or in an editor does something else, and a drop on a button may go to the whole page.
+	offers := []offer{r.offerByDrop, r.offerByClick}
+	if slices.Contains(opensChoosers, element.Role) {
+		slices.Reverse(offers)
 	}
-	if len(files) > 1 && !chooser.Multiple {
-		return tooManyFiles(element, files)
+	for _, try := range offers {
+		isTaken := false
+		err := r.delivery.withMore(func() (err error) {
+			isTaken, err = try(ctx, element, handover, files)
+			return err
+		})
+		if isTaken || err != nil {
+			return err
+		}
 	}
-	return element.doc.guard(ctx, 0, func(ctx context.Context) error {
-		params := engine.Params{"files": files, "backendNodeId": chooser.Node}
-		return chooser.Session.Send(ctx, "DOM.setFileInputFiles", params, nil)
-	})
+	const format = "%s took no file: it is no file field, a click on it asked for none, and it takes no drop."
+	return fault.New(fault.ElementNotFound, format, element.mention).
+		Advise(`Try target="css:input[type=file]", which finds a hidden field too.`)
+}
+
+// opensChoosers are the roles of the elements that are more likely to open a chooser than to take a drop.
+var opensChoosers = []string{"button", "link", "menuitem", "clickable", "img"}
+
+// offerByClick answers the file chooser or the file picker that a click opens.
+func (r *run) offerByClick(ctx context.Context, element *Element, via page.Handover, files []string) (bool, error) {
+	r.tab.takeChooser()
+	if _, err := r.click(ctx, clicking{gesture: leftClick, find: element.itself, paint: true}); err != nil {
+		return false, err
+	}
+	// A chooser without a node is a picker that no file can be given to, such as one for a folder or for saving.
+	if chooser := r.tab.takeChooser(); chooser != nil && chooser.Node != 0 {
+		if len(files) > 1 && !chooser.Multiple {
+			return false, tooManyFiles(element, files)
+		}
+		return true, element.doc.guard(ctx, 0, func(ctx context.Context) error {
+			params := engine.Params{"files": files, "backendNodeId": chooser.Node}
+			return chooser.Session.Send(ctx, "DOM.setFileInputFiles", params, nil)
+		})
+	}
+	state, err := via.State(ctx)
+	switch {
+	case isGone(err) || (err == nil && !state.PickerIsOpen):
+		return false, nil
+	case err != nil:
+		return false, err
+	case len(files) > 1 && !state.PickerTakesMany:
+		return false, tooManyFiles(element, files)
+	}
+	if err := r.watch(ctx, nil); err != nil {
+		return false, err
+	}
+	return true, via.AnswerPicker(ctx, files)
+}
+
+// offerByDrop drags the files onto the element, as from another program.
+func (r *run) offerByDrop(ctx context.Context, element *Element, via page.Handover, files []string) (bool, error) {
+	var found spot
+	var err error
+	if r.delivery.state() == fault.SentNothing {
+		_, found, err = r.ready(ctx, approach{need: page.NeedEnabled}, element.itself)
+	} else if found, err = r.aim(ctx, element, page.NeedEnabled); err != nil {
+		return false, context.Cause(ctx) // The click has removed or covered the element.
+	}
+	if err != nil {
+		return false, err
+	}
+	dragTo := func(event string, at point) error {
+		return r.dispatch(ctx, func(ctx context.Context) error {
+			return r.tab.session.DragFiles(ctx, event, at.X, at.Y, files)
+		})
+	}
+	// Many pages draw their drop zone only once files come in, and it must be entered in its turn.
+	at := found.inTab
+	err = errors.Join(dragTo("dragEnter", at), page.AwaitDrag(ctx, element.doc), dragTo("dragOver", at),
+		dragTo("dragOver", at))
+	var state page.HandoverState
+	if err == nil {
+		state, err = via.State(ctx)
+	}
+	if err != nil || !state.AcceptsDrop {
+		return false, cmp.Or(err, dragTo("dragOver", point{X: -1, Y: -1}), dragTo("dragCancel", at))
+	}
+	if err := via.GuardDrop(ctx); err != nil {
+		return false, err
+	}
+	r.delivery.markSent()
+	if err := dragTo("drop", at); err != nil {
+		return false, err
+	}
+	if state, err = via.State(ctx); isGone(err) {
+		return true, nil // Only a page that took the files goes on to another.
+	}
+	return state.TookDrop, err
 }

@@ -47,6 +47,10 @@ type shotPlace struct {
 	scale    float64
 	scroll   point
 	document int
+	// isViewport is true for a picture of just what was in view.
+	isViewport bool
+	// scrolledByWheel is true once the wheel, turned at one of its pixels, has scrolled the page.
+	scrolledByWheel bool
 }
 
 // pointOfPixel returns the point of the page that a pixel of the last screenshot shows.
@@ -129,10 +133,11 @@ func (t *Tab) captureTiles(
 			"offset is %d, but the picture has only %s.", shot.Offset, words.Count(total, "tile"))
 	}
 	place := &shotPlace{
-		region:   Rect{X: region.X, Y: region.Y + float64(shot.Offset)*height, Width: region.Width},
-		scale:    scale,
-		scroll:   point{X: geometry.ScrollX, Y: geometry.ScrollY},
-		document: t.navState().documents,
+		region:     Rect{X: region.X, Y: region.Y + float64(shot.Offset)*height, Width: region.Width},
+		scale:      scale,
+		scroll:     point{X: geometry.ScrollX, Y: geometry.ScrollY},
+		document:   t.navState().documents,
+		isViewport: shot.Target == "" && !shot.FullPage,
 	}
 	for number := shot.Offset; number < min(total, shot.Offset+tilesInACall); number++ {
 		above := float64(number) * height

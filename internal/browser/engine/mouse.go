@@ -38,5 +38,17 @@ func (p *Page) MouseUp(ctx context.Context) error {
 
 // TurnWheel scrolls down by so many pixels, or up if they are negative.
 func (p *Page) TurnWheel(ctx context.Context, pixels float64) error {
-	return p.do(ctx, func() error { return p.page.Mouse().Wheel(0, pixels) })
+	return p.Wheel(ctx, 0, pixels)
+}
+
+// Wheel sends one turn of the wheel, to the right and down, where the pointer is.
+func (p *Page) Wheel(ctx context.Context, right, down float64) error {
+	return p.do(ctx, func() error { return p.page.Mouse().Wheel(right, down) })
+}
+
+// DragFiles sends one event of a drag of files from outside the browser: dragEnter, dragOver, drop or dragCancel.
+func (s *Session) DragFiles(ctx context.Context, event string, x, y float64, files []string) error {
+	const copyOnly = 1
+	data := Params{"items": []Params{}, "files": files, "dragOperationsMask": copyOnly}
+	return s.Send(ctx, "Input.dispatchDragEvent", Params{"type": event, "x": x, "y": y, "data": data}, nil)
 }

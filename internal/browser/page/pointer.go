@@ -4,6 +4,8 @@ import "qz/internal/fault"
 
 // The commands around a press of the pointer, in the order of their use.
 var (
+	// HoverSpot returns the point at which the pointer may bring out what a query looks for, or nil.
+	HoverSpot = command[HoverRequest, *Point]("hoverSpot")
 	// Aim finds a point at which an element takes input. It scrolls if it must.
 	Aim = command[AimRequest, Spot]("aim")
 	// FrameTakes returns what lies over a frame element at a point, or nil if input there reaches the frame.
@@ -13,6 +15,8 @@ var (
 	ConfirmAim = command[ConfirmRequest, Confirmation]("confirmAim")
 	// IntentOf says whether a press at a point, or a key at the focus, would write something.
 	IntentOf = command[IntentRequest, Intent]("intentOf")
+	// OwnNewTabs turns on or off that a click with a key held opens a link's tab as a popup of this page.
+	OwnNewTabs = order[bool]("ownNewTabs")
 	// CancelPress keeps the rest of a guarded press from the page.
 	CancelPress = signal("cancelPress")
 	// EndPress stops guarding the press, and says what became of it.
@@ -20,6 +24,12 @@ var (
 	// Deselect removes the document's text selection.
 	Deselect = signal("deselect")
 )
+
+// HoverRequest gives the query, and the refs of the elements that it looks in. Without any, it looks everywhere.
+type HoverRequest struct {
+	Query  Query `json:"query"`
+	Within []int `json:"within,omitempty"`
+}
 
 // Need is what an action requires of its element.
 type Need string
@@ -45,6 +55,10 @@ type Obstacle struct {
 	Reason string `json:"reason"`
 	// Details are the controls in whatever covers the element.
 	Details []string `json:"details,omitempty"`
+	// Modal is set if that is a dialog which waits for an answer, and shows no sign of leaving. It is the dialog's text.
+	Modal string `json:"modal,omitempty"`
+	// MayShowOnHover is true if the pointer could bring the element out.
+	MayShowOnHover bool `json:"mayShowOnHover,omitempty"`
 }
 
 // Spot is where an element takes input or, if Obstacle is set, why it does not.

@@ -66,6 +66,7 @@ declare global { namespace Go {
     afterPaste: (request: string) => Reply<Pasted>;
     aim: (request: AimRequest) => Reply<Spot>;
     arm: () => Reply<void>;
+    awaitDrag: () => Reply<void>;
     awaitStill: (request: StillRequest) => Reply<Geometry>;
     beforeOpen: (request: OpenRequest) => Reply<void>;
     beforePaste: () => Reply<void>;
@@ -79,6 +80,7 @@ declare global { namespace Go {
     describeFocus: () => Reply<Description | null>;
     deselect: () => Reply<void>;
     disclosureOf: (request: Target) => Reply<Disclosure | null>;
+    dragDirection: () => Reply<Point>;
     drawSkipped: (request: boolean) => Reply<void>;
     durableQueries: (request: DurableRequest) => Reply<Array<DurableQuery>>;
     endPress: () => Reply<PressOutcome>;
@@ -90,19 +92,25 @@ declare global { namespace Go {
     forgetSecret: (request: Target) => Reply<void>;
     frameTakes: (request: FramePoint) => Reply<Obstacle | null>;
     geometry: () => Reply<Geometry>;
+    gripOf: (request: Target) => Reply<Description | null>;
     hasValue: (request: FieldValue) => Reply<boolean>;
+    hoverSpot: (request: HoverRequest) => Reply<Point | null>;
     intentOf: (request: IntentRequest) => Reply<Intent>;
     isLastPage: (request: Target) => Reply<boolean>;
     isLoadingMore: () => Reply<boolean>;
+    judgeDrag: (request: Point) => Reply<DragOutcome>;
     madeBlocks: (request: Target) => Reply<boolean>;
     nextConnection: (request: Target) => Reply<Connection | null>;
     origin: () => Reply<string>;
     otherChosen: (request: OtherChosenRequest) => Reply<Description | null>;
+    ownNewTabs: (request: boolean) => Reply<void>;
     pageFacts: () => Reply<Facts>;
     paint: () => Reply<void>;
     paste: (request: PasteRequest) => Reply<boolean>;
+    planDrag: (request: DragPlan) => Reply<boolean>;
     previousControl: () => Reply<string>;
     readBack: (request: Expected) => Reply<Reading>;
+    readWheel: () => Reply<Wheeled>;
     release: () => Reply<void>;
     reveal: (request: RevealRequest) => Reply<Rect | null>;
     revisitEnd: (request: RevisitStage) => Reply<boolean>;
@@ -117,9 +125,12 @@ declare global { namespace Go {
     settle: (request: SettleRequest) => Reply<Settled>;
     signsOfMore: () => Reply<Signs>;
     sliderPosition: (request: Target) => Reply<number>;
+    steerDrag: (request: Point) => Reply<Point | null>;
     takeSecret: (request: SecretRequest) => Reply<Array<Description>>;
     terminalOutput: (request: OutputRequest) => Reply<Output>;
     watchTerminal: (request: Target) => Reply<void>;
+    watchWheel: (request: Point) => Reply<Rect>;
+    wheelSpot: (request: WheelSpotRequest) => Reply<Point | null>;
   };
   type CompareRequest = {
     fields: Record<number, Array<Expected>>;
@@ -176,6 +187,18 @@ declare global { namespace Go {
     isBranch: boolean;
     isPopup: boolean;
   };
+  type DragOutcome = {
+    verdict: DragVerdict;
+    before?: string;
+    after?: string;
+  };
+  type DragPlan = {
+    source?: number;
+    destination?: number;
+    place: string;
+    from: Point;
+  };
+  type DragVerdict = "arrived" | "misplaced" | "refused" | "ignored" | "stayed" | "elsewhere" | "gone" | "picture";
   type DurableQuery = {
     role?: string;
     name?: string;
@@ -247,6 +270,10 @@ declare global { namespace Go {
     pageHeight: number;
     pixelRatio: number;
   };
+  type HoverRequest = {
+    query: Query;
+    within?: Array<number>;
+  };
   type Intent = {
     frame?: number | null;
     secret?: boolean;
@@ -289,6 +316,8 @@ declare global { namespace Go {
     code: Code;
     reason: string;
     details?: Array<string>;
+    modal?: string;
+    mayShowOnHover?: boolean;
   };
   type OpenRequest = {
     ref: number;
@@ -527,6 +556,15 @@ declare global { namespace Go {
     whole: boolean;
   };
   type Verdict = "same" | "reformatted" | "differs" | "partlyDrawn" | "inBlocks";
+  type WheelSpotRequest = {
+    ref?: number;
+    always: boolean;
+  };
+  type Wheeled = {
+    scrolled?: Scrolled | null;
+    isPage: boolean;
+    shift: number;
+  };
   type Work = {
     kind: WorkKind;
     text: string;

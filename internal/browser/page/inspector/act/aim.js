@@ -1,15 +1,15 @@
 // Finds a point at which pointer input reaches an element.
 
-import { isControl, surfaceOf } from "../aria/controls.js";
+import { surfaceOf } from "../aria/controls.js";
 import { labelsOf } from "../aria/labels.js";
-import { isDialog, isWidget } from "../aria/roles.js";
+import { isWidget } from "../aria/roles.js";
+import { rowOf } from "../aria/rows.js";
 import { isDisabled, isReadOnly, isTextControl } from "../aria/values.js";
 import { clearMemos } from "../base/memo.js";
 import { nextFrame } from "../base/waiting.js";
 import {
   boxOf,
   closest,
-  descend,
   elementAt,
   floats,
   focusedElement,
@@ -18,11 +18,11 @@ import {
   parentOf,
   styleOf,
 } from "../dom/flat-tree.js";
-import { openModal, scrolls, textOf } from "../dom/visibility.js";
-import { mention, phraseFor } from "../find/describe.js";
-import { elementFor, tokenOf } from "../find/refs.js";
+import { isOutOfReach, openModal, scrolls, textOf } from "../dom/visibility.js";
+import { elementFor } from "../find/refs.js";
 import { isShifting } from "../watch/mutations.js";
 import { endsSoon, runningAnimations } from "../watch/settle.js";
+import { controlLinesIn, coveredBy } from "./covers.js";
 
 const CANDIDATE_POINTS = [
   [0.5, 0.5],
@@ -41,7 +41,6 @@ const CANDIDATE_POINTS = [
 const SCROLL_HEIGHTS = [0.5, 0.3, 0.7, 0.1, 0.9, 0.5];
 const STARTING_MS = 200;
 const POPUP_GAP = 32;
-const MAX_COVER_CONTROLS = 6;
 
 /**
  * Returns whether input that lands on `hit` goes to `element`.
@@ -50,6 +49,8 @@ const MAX_COVER_CONTROLS = 6;
  */
 export function reachesElement(element, hit) {
   if (!hit) return false;
+  // The options of a native list may cover all of it.
+  if (element instanceof HTMLSelectElement && holds(element, hit)) return true;
   const surface = surfaceOf(element) ?? element;
   const receiver = [surface, ...labelsOf(element)].find((candidate) => holds(candidate, hit));
   if (receiver) {
@@ -90,7 +91,7 @@ function isOwnOverlay(element, hit) {
 }
 
 /** @param {Element} surface @returns {Go.Point[]} */
-function spotsOn(surface) {
+export function spotsOn(surface) {
   const range = new Range();
   range.selectNodeContents(surface);
   const own = [...surface.getClientRects()].filter((box) => box.width > 0 && box.height > 0);
@@ -108,23 +109,6 @@ function spotsOn(surface) {
   });
 }
 
-/** @param {Element} hit @returns {Go.Obstacle} */
-export function coveredBy(hit) {
-  const cover = closest(hit, isDialog) ?? openModal(document) ?? closest(hit, floats) ?? hit;
-  /** @type {string[]} */
-  const details = [];
-  descend(cover, (inner) => {
-    if (inner !== cover && isControl(inner) && surfaceOf(inner))
-      details.push(`${phraseFor(inner)} [${tokenOf(inner)}]`);
-    return details.length < MAX_COVER_CONTROLS;
-  });
-  return {
-    code: "ELEMENT_NOT_READY",
-    reason: `is covered by ${mention(cover)}`,
-    details: details.slice(0, MAX_COVER_CONTROLS),
-  };
-}
-
 /** @param {Element} element @param {Element} surface @returns {Go.Obstacle} */
 function whyUnreachable(element, surface) {
   const [middle] = spotsOn(surface);
@@ -133,14 +117,19 @@ function whyUnreachable(element, surface) {
   if (styleOf(surface).pointerEvents === "none" && !openModal(document) && holds(hit, element)) {
     return { code: "ELEMENT_DISABLED", reason: "ignores the pointer (pointer-events: none)" };
   }
-  if (holds(surface, hit)) return { ...coveredBy(surface), reason: "is filled by other controls; act on one of them" };
+  if (holds(surface, hit)) {
+    const reason = "is filled by other controls; act on one of them";
+    return { code: "ELEMENT_NOT_READY", reason, details: controlLinesIn(surface) };
+  }
   if (holds(hit, surface) && !openModal(document)) return { code: "ELEMENT_NOT_READY", reason: "is inert or clipped" };
   return coveredBy(hit);
 }
 
 /** @param {Element} element @param {Go.Need} need @returns {Go.Obstacle | null} */
 function stateObstacle(element, need) {
-  if (!surfaceOf(element)) return { code: "ELEMENT_NOT_READY", reason: "is hidden" };
+  if (!surfaceOf(element)) return { code: "ELEMENT_NOT_READY", reason: "is hidden", mayShowOnHover: true };
+  const modal = isDisabled(element) && openModal(document);
+  if (modal && !holds(modal, element) && isOutOfReach(element)) return coveredBy(modal);
   if (need !== "visible" && isDisabled(element)) return { code: "ELEMENT_DISABLED", reason: "is disabled" };
   if (need === "editable" && isReadOnly(element)) return { code: "ELEMENT_DISABLED", reason: "is read-only" };
   return null;
@@ -189,6 +178,16 @@ function leaveFieldWhosePopupCovers(surface) {
   if (Math.min(Math.abs(over.top - own.bottom), Math.abs(own.top - over.bottom)) <= POPUP_GAP) field.blur();
 }
 
+/**
+ * Returns whether an element that cannot be reached is off the page, or under a part of its own row.
+ * @param {Element} surface
+ */
+function isTuckedIntoRow(surface) {
+  const [row, [middle]] = [rowOf(surface), spotsOn(surface)];
+  const hit = middle && elementAt(middle.x, middle.y);
+  return row !== null && (!hit || holds(row, hit) || holds(hit, row));
+}
+
 /** @type {Go.Obstacle} */
 const MOVING = { code: "ELEMENT_NOT_READY", reason: "is still moving" };
 
@@ -212,7 +211,7 @@ export async function aim({ ref, need, scroll }) {
     point = freeSpot();
   }
   if (!point) leaveFieldWhosePopupCovers(surface);
-  if (!point) return { obstacle: whyUnreachable(element, surface) };
+  if (!point) return { obstacle: { ...whyUnreachable(element, surface), mayShowOnHover: isTuckedIntoRow(surface) } };
   const box = boxSignature(surface);
   if (isAnimating(surface)) return { obstacle: MOVING };
   // Scroll handlers run in the next frame, and may render this area again. It also takes a frame to see whether a

@@ -70,7 +70,7 @@ export function drawSkipped(on) {
 }
 
 /** Returns what to scroll when no element is named: the page if it scrolls, or else the pane at its centre. */
-function mainScroller() {
+export function mainScroller() {
   const page = document.scrollingElement ?? document.documentElement;
   if (page.scrollHeight > innerHeight + 1) return page;
   return closest(elementAt(innerWidth / 2, innerHeight / 2), scrolls) ?? page;
