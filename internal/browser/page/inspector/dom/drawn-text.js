@@ -4,15 +4,14 @@ import { memoized } from "../base/memo.js";
 import { printable } from "../base/strings.js";
 import { styleOf } from "./flat-tree.js";
 import { allRoots } from "./roots.js";
+import { selectorsIn } from "./style-rules.js";
 
 /** @typedef {"::before" | "::after"} Pseudo */
 
-const PSEUDO_SELECTOR = /::(before|after)/g;
-const MAY_HOLD_WORDS = /"[^"]*[\p{L}\p{N}][^"]*"|attr\(|var\(/u;
 const ICON_FONT = /^[^,]*(icon|symbol|awesome|glyph|fontello|icomoon)/i;
 
 /**
- * Returns the text in a computed `content`: what is drawn, and what a screen reader says in its place, if that is given.
+ * Returns the text in a computed `content`: what is drawn, and what a screen reader is to say in its place.
  * @param {string} content
  */
 export function textsInContent(content) {
@@ -33,55 +32,10 @@ export function isPseudoRendered(style) {
   return style.display !== "none" && style.visibility === "visible";
 }
 
-/**
- * Adds the selectors of the elements on which some rules may draw words.
- * @param {CSSRuleList} rules
- * @param {string} outer The selector of the rule around them.
- * @param {string[]} selectors
- */
-function gatherDrawingSelectors(rules, outer, selectors) {
-  for (const rule of rules) {
-    let selector = outer;
-    if (rule instanceof CSSStyleRule) {
-      selector = outer ? rule.selectorText.replaceAll("&", `:is(${outer})`) : rule.selectorText;
-      if (/::(before|after)/.test(selector) && MAY_HOLD_WORDS.test(rule.style.content)) {
-        selectors.push(selector.replace(PSEUDO_SELECTOR, ":where(*)"));
-      }
-    }
-    const holder = rule instanceof CSSImportRule ? rule.styleSheet : rule;
-    const inner = /** @type {Partial<CSSGroupingRule> | null} */ (holder)?.cssRules;
-    if (inner?.length) gatherDrawingSelectors(inner, selector, selectors);
-  }
-  return selectors;
-}
-
-/** @type {WeakMap<CSSStyleSheet, {size: number, selectors: string[]}>} */
-const scannedSheets = new WeakMap();
-
-/** @param {CSSStyleSheet} sheet */
-function drawingSelectorsOf(sheet) {
-  try {
-    let scanned = scannedSheets.get(sheet);
-    if (scanned?.size !== sheet.cssRules.length) {
-      scanned = { size: sheet.cssRules.length, selectors: gatherDrawingSelectors(sheet.cssRules, "", []) };
-      scannedSheets.set(sheet, scanned);
-    }
-    return scanned.selectors;
-  } catch {
-    // A sheet from another origin cannot be read. Words are nearly always drawn on innermost elements.
-    return [":not(:has(> *))"];
-  }
-}
-
-/** Returns a selector for the elements of a root that may draw words. Asking every element would be slow. */
-const drawingSelectorIn = memoized((/** @type {Document | ShadowRoot} */ root) => {
-  const selectors = new Set([...root.styleSheets, ...root.adoptedStyleSheets].flatMap(drawingSelectorsOf));
-  return selectors.size ? `:is(${[...selectors].join()})` : "";
-});
-
+/** Returns the elements on which a rule may draw words. Asking every element would be slow. */
 const mayDrawWords = memoized((/** @type {(Document | ShadowRoot)[]} */ roots) => {
   const inRoot = (/** @type {Document | ShadowRoot} */ root) => {
-    const selector = drawingSelectorIn(root);
+    const selector = selectorsIn(root).drawing;
     if (!selector) return [];
     const host = root instanceof ShadowRoot && selector.includes(":host") ? [root.host] : [];
     return [...host, ...root.querySelectorAll(selector)];

@@ -67,13 +67,30 @@ export function holds(ancestor, element) {
  * @param {(element: Element) => boolean} visit
  */
 export function descend(element, visit) {
-  if (!visit(element)) return;
-  if (element instanceof HTMLSlotElement) {
-    for (const child of childElementsOf(element)) descend(child, visit);
-    return;
+  // This keeps its own stack, because a page's markup can be deeper than the call stack.
+  const waiting = [element];
+  for (let next = waiting.pop(); next; next = waiting.pop()) {
+    if (!visit(next)) continue;
+    if (next instanceof HTMLSlotElement) {
+      waiting.push(...childElementsOf(next).reverse());
+      continue;
+    }
+    const parent = shadowOf(next) ?? next;
+    for (let child = parent.lastElementChild; child; child = child.previousElementSibling) waiting.push(child);
   }
-  const parent = shadowOf(element) ?? element;
-  for (let child = parent.firstElementChild; child; child = child.nextElementSibling) descend(child, visit);
+}
+
+/**
+ * Visits an element's descendants in reading order, text nodes too. It enters an element if `visit` returns true.
+ * @param {Element} element
+ * @param {(node: Node) => boolean} visit
+ */
+export function descendNodes(element, visit) {
+  const waiting = childrenOf(element).reverse();
+  for (let next = waiting.pop(); next; next = waiting.pop()) {
+    if (!visit(next) || !(next instanceof Element)) continue;
+    for (const child of childrenOf(next).reverse()) waiting.push(child);
+  }
 }
 
 /**
@@ -121,6 +138,7 @@ export function focusedElement() {
 
 /** @param {Element} element */
 export function isFrame(element) {
+  if (element instanceof HTMLObjectElement) return element.contentWindow !== null;
   return element.localName === "iframe" || element.localName === "frame";
 }
 

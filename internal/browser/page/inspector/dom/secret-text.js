@@ -3,24 +3,26 @@
 
 import { hasSecrets, markOf, secretsIn } from "../base/masking.js";
 import { memoized } from "../base/memo.js";
-import { childrenOf } from "./flat-tree.js";
+import { descendNodes } from "./flat-tree.js";
 
 /**
  * @typedef {{start: number, end: number, mark: string}} Piece The part of a secret that is in one text node. Only the
  *   first piece of a secret has the placeholder in `mark`.
  */
 
-/** @param {Element} element @param {Text[]} nodes */
-function gatherText(element, nodes) {
-  for (const node of childrenOf(element)) {
+/** @param {Element} element */
+function gatherText(element) {
+  /** @type {Text[]} */
+  const nodes = [];
+  descendNodes(element, (node) => {
     if (node instanceof Text) nodes.push(node);
-    else if (node instanceof Element && !/^(script|style|noscript)$/.test(node.localName)) gatherText(node, nodes);
-  }
+    return node instanceof Element && !/^(script|style|noscript)$/.test(node.localName);
+  });
   return nodes;
 }
 
 export const secretPieces = memoized((/** @type {Element} */ root) => {
-  const nodes = gatherText(root, []);
+  const nodes = gatherText(root);
   /** @type {Map<Text, Piece[]>} */
   const pieces = new Map();
   let [at, offset] = [0, 0];
@@ -53,5 +55,5 @@ export function dataOf(node) {
  * @param {Element} element
  */
 export function contentTextOf(element) {
-  return hasSecrets() ? gatherText(element, []).map(dataOf).join("") : (element.textContent ?? "");
+  return hasSecrets() ? gatherText(element).map(dataOf).join("") : (element.textContent ?? "");
 }

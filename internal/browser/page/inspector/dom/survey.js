@@ -1,7 +1,7 @@
 // Prepares for a survey, which is a command that examines the whole document.
 
 import { learnListeners } from "../base/tracker.js";
-import { holds } from "./flat-tree.js";
+import { holds, isFrame } from "./flat-tree.js";
 import { allRoots, mayHaveNewClosedRoots, selectAll } from "./roots.js";
 import { isVisible } from "./visibility.js";
 
@@ -14,7 +14,7 @@ export function prepareSurvey() {
 
 /** @param {Element[]} scopes */
 export function visibleFramesIn(scopes) {
-  return selectAll("iframe, frame").filter((frame) => isVisible(frame) && scopes.some((scope) => holds(scope, frame)));
+  return selectAll("iframe, frame, object").filter((frame) => isFrame(frame) && isVisible(frame) && scopes.some((scope) => holds(scope, frame)));
 }
 
 /** Returns whether this document is all that the tab shows, so that a survey of it covers the whole tab. */

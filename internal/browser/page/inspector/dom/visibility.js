@@ -2,146 +2,139 @@
 
 import { memoized } from "../base/memo.js";
 import { tidy } from "../base/strings.js";
-import {
-  boxOf,
-  childElementsOf,
-  childrenOf,
-  closest,
-  elementAt,
-  holds,
-  isInline,
-  parentOf,
-  styleOf,
-} from "./flat-tree.js";
+import { isCollapsed, isCutOff, topLayerOf } from "./clipping.js";
+import { concealsContent, isConcealed, isTransparent } from "./concealment.js";
+import { memoizedFromAncestors, memoizedFromChildren } from "./deep.js";
+import { drawnText } from "./drawn-text.js";
+import { boxOf, childElementsOf, childrenOf, closest, elementAt, holds, isInline, parentOf, styleOf } from "./flat-tree.js";
 import { dataOf } from "./secret-text.js";
 
-const NEVER_SHOWN = new Set(["script", "style", "template", "noscript", "head", "title", "desc", "defs", "datalist"]);
-const FAR_OFF_SCREEN = -900;
+const HIDES_OWN_TEXT = new Set(["textarea", "iframe", "canvas", "video", "audio", "object"]);
 
 /** @param {DOMRect} box */
 export function meetsViewport(box) {
   return box.bottom > 0 && box.right > 0 && box.top < innerHeight && box.left < innerWidth;
 }
 
-/** @param {Element} element @param {CSSStyleDeclaration} style */
-function isMovedOutOfSight(element, style) {
-  const { position } = style;
-  if (position !== "absolute" && position !== "fixed") return false;
-  if (/^rect\(([01]px,? ?){4}\)$/.test(style.clip) || /^inset\((50|100)%\)$/.test(style.clipPath)) return true;
-  const box = boxOf(element);
-  if (position === "fixed") return box.width > 0 && box.height > 0 && !meetsViewport(box);
-  return (
-    (parseFloat(style.left) < FAR_OFF_SCREEN && box.right <= 0) ||
-    (parseFloat(style.top) < FAR_OFF_SCREEN && box.bottom <= 0)
-  );
-}
-
-/** @param {Element} element @param {CSSStyleDeclaration} style */
-function isCollapsed(element, style) {
-  if (style.overflow === "visible" || element === document.body || element === document.documentElement) return false;
-  const { width, height } = boxOf(element);
-  const clipped = (width <= 1 && style.overflowX !== "visible") || (height <= 1 && style.overflowY !== "visible");
-  return clipped && !childElementsOf(element).some((child) => styleOf(child).position === "fixed");
+/** @param {Element} element */
+function skipsContent(element) {
+  return (element instanceof HTMLDetailsElement && !element.open) || styleOf(element).contentVisibility === "hidden";
 }
 
 /**
- * Returns the element that clips a carousel's slides and cannot be scrolled sideways, or null. It is either the track,
- * which is the slides' parent, or the track's parent.
+ * Returns whether the browser draws nothing at all for the element and its descendants.
+ * @type {(element: Element) => boolean}
  */
-const slideWindowOf = memoized((/** @type {Element} */ track) => {
-  const cutsOff = (/** @type {Element | null} */ box) =>
-    box && !box.matches("html, body") && /hidden|clip/.test(styleOf(box).overflowX);
-  return track.childElementCount > 1 ? ([track, track.parentElement].find(cutsOff) ?? null) : null;
+const isUnrendered = memoizedFromAncestors((element) => {
+  if (element.checkVisibility()) return false;
+  const parent = parentOf(element);
+  if (styleOf(element).display !== "contents" || !parent) return true;
+  return isUnrendered(parent) || (skipsContent(parent) && element.localName !== "summary");
 });
 
 /**
- * Returns whether the element is a slide of a wizard or carousel other than the current one.
- * @param {Element} element
+ * Returns whether a person can see nothing of the element or of its descendants, however they scroll.
+ * @type {(element: Element) => boolean}
  */
-function isHiddenSlide(element) {
-  const frame = element.parentElement && slideWindowOf(element.parentElement);
-  if (!frame) return false;
-  const [own, outer] = [boxOf(element), boxOf(frame)];
-  return own.width >= outer.width * 0.6 && (own.left >= outer.right - 1 || own.right <= outer.left + 1);
+export const hidesSubtree = memoizedFromChildren((element) => {
+  if (isUnrendered(element)) return true;
+  if (isConcealed(element)) return ![...topLayerOf(document)].some((top) => top !== element && holds(element, top));
+  return isCutOff(element) && childElementsOf(element).every(hidesSubtree);
+});
+
+/** @param {Element} element */
+function isOwnContentHidden(element) {
+  return isConcealed(element) || isCutOff(element);
 }
 
-/** Returns whether the element hides itself and all its descendants, regardless of its ancestors. */
-export const hidesSubtree = memoized((/** @type {Element} */ element) => {
-  if (NEVER_SHOWN.has(element.localName)) return true;
+/**
+ * Returns whether the text nodes directly inside an element can be read. For a hidden element, it returns whether they
+ * could be if it were shown, so that a query can tell that it has hidden matches.
+ */
+export const showsOwnText = memoized((/** @type {Element} */ element) => {
+  if (HIDES_OWN_TEXT.has(element.localName) || skipsContent(element)) return false;
   const style = styleOf(element);
-  const { display } = style;
-  if (display === "contents") return false;
-  if (display === "none" || !element.checkVisibility()) return true;
-  if (style.opacity === "0" && style.pointerEvents === "none") return true;
-  return isMovedOutOfSight(element, style) || isCollapsed(element, style) || isHiddenSlide(element);
+  if (style.visibility !== "visible" || style.fontSize === "0px") return false;
+  return hidesSubtree(element) || (!isTransparent(element) && !isOwnContentHidden(element));
 });
 
 /** @type {(element: Element) => boolean} */
-const isInHiddenSubtree = memoized((element) => {
-  const parent = parentOf(element);
-  return (parent !== null && isInHiddenSubtree(parent)) || hidesSubtree(element);
-});
-
-/**
- * Returns whether an element's text is hidden by zero opacity. Text below the viewport that is waiting to fade in does
- * not count as hidden. This is not applied to controls: a transparent one may appear on hover, or lie on top of a
- * styled picture of itself.
- * @type {(element: Element) => boolean}
- */
-const isTransparent = memoized((element) => {
-  const style = styleOf(element);
-  if (style.opacity === "0") {
-    const fadesIn = style.transitionDuration !== "0s" || style.transform !== "none";
-    if (!fadesIn || boxOf(element).top < innerHeight) return true;
+const takesSpace = memoizedFromChildren((element) => {
+  if (!isOwnContentHidden(element)) {
+    const { width, height } = boxOf(element);
+    if ((width > 0 && height > 0) || (element instanceof SVGGeometryElement && width + height > 0)) return true;
+    // An empty editable block may have no size until something is typed into it.
+    if (height + width > 0 && element.matches("[contenteditable]:read-write")) return true;
+    // Text can flow out of a box that has no height.
+    if (textOf(element) && [...element.childNodes].some((node) => node instanceof Text && node.data.trim())) return true;
+    if (styleOf(element).display === "contents" && textOf(element)) return true;
   }
-  const parent = parentOf(element);
-  return parent !== null && isTransparent(parent);
-});
-
-/** Returns whether the text nodes directly inside a visible element can be read. */
-export const showsOwnText = memoized((/** @type {Element} */ element) => {
-  if (element instanceof HTMLDetailsElement && !element.open) return false;
-  if (["textarea", "iframe", "canvas", "video", "audio", "object"].includes(element.localName)) return false;
-  const style = styleOf(element);
-  if (style.visibility !== "visible" || style.contentVisibility === "hidden") return false;
-  return style.fontSize !== "0px" && !isTransparent(element);
-});
-
-/** @param {Element} element @returns {boolean} */
-function takesSpace(element) {
-  const { width, height } = boxOf(element);
-  if ((width > 0 && height > 0) || (element instanceof SVGGeometryElement && width + height > 0)) return true;
-  if (styleOf(element).display === "contents" && textOf(element)) return true;
   return childElementsOf(element).some((child) => !hidesSubtree(child) && takesSpace(child));
-}
+});
 
 export const isVisible = memoized(
   (/** @type {Element} */ element) =>
-    element.isConnected &&
-    !isInHiddenSubtree(element) &&
-    styleOf(element).visibility === "visible" &&
-    takesSpace(element),
+    element.isConnected && !hidesSubtree(element) && styleOf(element).visibility === "visible" && takesSpace(element),
 );
 
-/** @type {(element: Element) => string} */
-const untidyTextOf = memoized((element) => {
+/**
+ * Returns whether a child adds nothing to its parent's text. In a hidden parent, only a child that hides itself does.
+ * @param {Element} child
+ * @param {Element} parent
+ */
+function isLeftOutOfText(child, parent) {
+  if (!hidesSubtree(child)) return false;
+  return !hidesSubtree(parent) || isUnrendered(child) || concealsContent(child) || isCollapsed(child);
+}
+
+/**
+ * @param {Element} element
+ * @param {(child: Element) => string} read
+ */
+function textFromChildren(element, read) {
   if (element instanceof HTMLSelectElement) return "";
   let text = "";
   for (const node of childrenOf(element)) {
     if (node instanceof Text) {
       if (showsOwnText(element)) text += dataOf(node);
-    } else if (node instanceof Element && !hidesSubtree(node)) {
-      text += isInline(node) && node.localName !== "br" ? untidyTextOf(node) : ` ${untidyTextOf(node)} `;
+    } else if (node instanceof Element && !isLeftOutOfText(node, element)) {
+      text += isInline(node) && node.localName !== "br" ? read(node) : ` ${read(node)} `;
     }
   }
   return text;
-});
+}
+
+/** @type {(element: Element) => string} */
+const untidyTextOf = memoizedFromChildren((element) => textFromChildren(element, untidyTextOf));
 
 /**
- * Returns an element's visible text.
+ * Returns an element's visible text. It lacks what ::before and ::after draw, which is seldom part of a value.
  * @type {(element: Element) => string}
  */
 export const textOf = memoized((element) => tidy(untidyTextOf(element)));
+
+/**
+ * Returns the words that a pseudo-element shows, or "".
+ * @param {Element} element
+ * @param {import("./drawn-text.js").Pseudo} pseudo
+ */
+export function shownDrawnText(element, pseudo) {
+  const text = drawnText(element, pseudo);
+  return text && !isTransparent(element) && !isOwnContentHidden(element) ? text : "";
+}
+
+/** @type {(element: Element) => string} */
+const untidyWithDrawnText = memoizedFromChildren(
+  (element) =>
+    shownDrawnText(element, "::before") +
+    textFromChildren(element, untidyWithDrawnText) +
+    shownDrawnText(element, "::after"),
+);
+
+/** Is textOf with the words that ::before and ::after draw. @param {Element} element */
+export function textWithDrawn(element) {
+  return tidy(untidyWithDrawnText(element));
+}
 
 /** @param {Element} element */
 export function scrolls(element) {
