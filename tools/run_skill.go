@@ -128,7 +128,7 @@ func runSkill(ctx context.Context, call *catalog.Call, tasks *task.Tasks, args r
 	outcome := runOutcome{Skill: skill.Name, Refused: -replay.In.Summary().Refused}
 	if skill.HasFlow {
 		resumption := &script.Resumption{At: args.ResumeAt, Values: replay.Values}
-		outcome.scriptOutcome, err = host.run(browser.Replaying(ctx), skill.Flow, encoded, resumption)
+		outcome.scriptOutcome, err = host.run(replaying(ctx, skill), skill.Flow, encoded, resumption)
 	} else {
 		outcome.scriptOutcome, err = host.follow(ctx, tasks, skill, encoded)
 	}
@@ -153,6 +153,14 @@ func runSkill(ctx context.Context, call *catalog.Call, tasks *task.Tasks, args r
 		return outcome, outcome
 	}
 	return outcome, nil
+}
+
+// replaying returns the context for the calls of a Skill's flow.
+func replaying(ctx context.Context, skill *skills.Skill) context.Context {
+	if skill.Origin != skills.BuiltIn && !flow.HasPresentNames(skill.Flow) {
+		ctx = browser.WithFormerNames(ctx)
+	}
+	return browser.Replaying(ctx)
 }
 
 // skillToRun finds the Skill, checks its arguments, and asks for the person's consent if that is still needed.

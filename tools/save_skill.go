@@ -90,6 +90,7 @@ func runSave(ctx context.Context, call *catalog.Call, args saveArgs) (result sav
 	if err != nil {
 		return result, err
 	}
+	compiled.Code = flow.WithNamesMark(compiled.Code, args.Code)
 	if failure := script.CheckSyntax(ctx, compiled.Code); failure != nil {
 		return result, failure.Advise("Nothing was saved. Give code that is a script's body.")
 	}

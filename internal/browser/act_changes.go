@@ -52,6 +52,9 @@ func (r *run) changes(ctx context.Context) (page.Changes, error) {
 		all.Reset = append(all.Reset, each.Reset...)
 		all.Expected += each.Expected
 	}
+	if left := answer.omissions(); len(all.Lines) == 0 && left != (omissions{}) {
+		r.note("%s could not be checked for changes.", words.Count(left.silentFrames+left.skippedFrames, "frame"))
+	}
 	return all, nil
 }
 

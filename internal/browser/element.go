@@ -17,6 +17,8 @@ type Element struct {
 	States []string `json:"states"`
 	Row    string   `json:"row"`
 	Href   string   `json:"href,omitempty"`
+	// NameGuessed is true if the page gives no name, and Name comes from a caption, an icon or an attribute.
+	NameGuessed bool `json:"nameGuessed,omitempty"`
 	// Rect is in the viewport of the element's own frame.
 	Rect Rect `json:"rect"`
 
@@ -39,22 +41,23 @@ func (e *Element) itself() (*Element, error) { return e, nil }
 // element gives an element that the inspector has described its handle.
 func (d *document) element(from page.Description) *Element {
 	return &Element{
-		Target:     "uid:" + d.tab.withHandles(from.Token),
-		Role:       from.Role,
-		Name:       from.Name,
-		Tag:        from.Tag,
-		Text:       from.Text,
-		Value:      from.Value,
-		States:     from.States,
-		Row:        from.Row,
-		Href:       from.Href,
-		Rect:       from.Rect,
-		Line:       d.tab.withHandles(from.Line),
-		Password:   from.Password,
-		elementRef: elementRef{d, from.Ref()},
-		mention:    d.tab.withHandles(from.Mention),
-		checked:    from.Checked,
-		hidden:     from.Hidden,
-		scrolls:    from.Scrolls,
+		Target:      "uid:" + d.tab.withHandles(from.Token),
+		Role:        from.Role,
+		Name:        from.Name,
+		NameGuessed: from.NameGuessed,
+		Tag:         from.Tag,
+		Text:        from.Text,
+		Value:       from.Value,
+		States:      from.States,
+		Row:         from.Row,
+		Href:        from.Href,
+		Rect:        from.Rect,
+		Line:        d.tab.withHandles(from.Line),
+		Password:    from.Password,
+		elementRef:  elementRef{d, from.Ref()},
+		mention:     d.tab.withHandles(from.Mention),
+		checked:     from.Checked,
+		hidden:      from.Hidden,
+		scrolls:     from.Scrolls,
 	}
 }

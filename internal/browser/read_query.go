@@ -122,6 +122,8 @@ func (t *Tab) searchOnce(ctx context.Context, q Query, wanted searching) (*Match
 		Action: wanted.action,
 		Limit:  wanted.offset + wanted.limit,
 		Plan:   wanted.plan,
+
+		FormerNames: usesFormerNames(ctx),
 	}
 	found := &Matches{Elements: []*Element{}}
 	if isHandle(q.Target) {
@@ -149,6 +151,11 @@ func (t *Tab) searchOnce(ctx context.Context, q Query, wanted searching) (*Match
 		}
 		answers = append(answers, answer.all()...)
 		found.omitted.add(answer.omissions())
+	}
+	for _, answer := range answers {
+		if answer.reply.Renamed != "" {
+			return nil, renamedError(q, t.withHandles(answer.reply.Renamed))
+		}
 	}
 	found.Unsearched = found.omitted.String()
 	found.merge(answers, wanted)

@@ -13,6 +13,9 @@ const (
 	longestName = 50
 	// longestAlias leaves room for a number in the 40 characters that an alias may have.
 	longestAlias = 36
+	// firstLine begins every compiled flow.
+	firstLine = "// Each step is named, so that a run that has stopped can resume at it. " +
+		"`qz script --types` lists what a flow can use."
 )
 
 // nameTabs gives each tab a variable and an alias. A run that resumes finds its tabs again by their aliases.
@@ -62,8 +65,7 @@ func (c *compiler) bindScripts(ops []*op) {
 
 func (c *compiler) render(blocks []block) string {
 	var head, body strings.Builder
-	head.WriteString("// Each step is named, so that a run that has stopped can resume at it. " +
-		"`qz script --types` lists what a flow can use.\n")
+	head.WriteString(firstLine + "\n")
 	names := namer{}
 	for _, each := range c.named {
 		fmt.Fprintf(&head, "const %s = qz.tab(%s);\n", each.variable, quote(each.alias))

@@ -1,6 +1,9 @@
 // Package durable holds the queries that the browser records and that Skills are compiled from.
 package durable
 
+// NamesMark is a line of a flow whose queries hold the names that qz gives now, and not those of its first release.
+const NamesMark = "// qz:names 2"
+
 // Query finds an element on another day. It is matched exactly.
 type Query struct {
 	Role    string `json:"role,omitempty"`

@@ -59,6 +59,8 @@ type Description struct {
 	Href     string   `json:"href"`
 	Rect     Rect     `json:"rect"`
 	Password bool     `json:"password"`
+	// NameGuessed is true if the page gives no name, and Name comes from a caption, an icon or an attribute.
+	NameGuessed bool `json:"nameGuessed"`
 	// Checked is "checked", "unchecked", "mixed" or empty.
 	Checked string `json:"checked"`
 	Hidden  bool   `json:"hidden"`
@@ -114,6 +116,8 @@ type SearchRequest struct {
 	Action string `json:"action"`
 	Limit  int    `json:"limit"`
 	Plan   *Plan  `json:"plan,omitempty"`
+	// FormerNames is for a query that may have been written for the names that the first release gave.
+	FormerNames bool `json:"formerNames,omitempty"`
 }
 
 // SearchReply holds one document's matches.
@@ -128,7 +132,10 @@ type SearchReply struct {
 	Loose bool `json:"loose"`
 	// Moved is true if the ref has moved to the element that replaced its own.
 	Moved bool `json:"moved"`
-	// RowToHover is the row that holds the only hidden match, which may show under the pointer.
+	// Renamed is the line of an element that matches now, but did not for the first release. It is set only with
+	// FormerNames, and there are no matches then.
+	Renamed string `json:"renamed"`
+	// RowToHover is the row that holds the hidden matches, which may show under the pointer.
 	RowToHover *Description `json:"rowToHover"`
 	Prepared   *Prepared    `json:"prepared"`
 }

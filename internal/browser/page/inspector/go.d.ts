@@ -170,6 +170,7 @@ declare global { namespace Go {
     href: string;
     rect: Rect;
     password: boolean;
+    nameGuessed: boolean;
     checked: string;
     hidden: boolean;
     scrolls: boolean;
@@ -453,6 +454,7 @@ declare global { namespace Go {
     hidden: number;
     loose: boolean;
     moved: boolean;
+    renamed: string;
     rowToHover?: Description | null;
     prepared?: Prepared | null;
   };
@@ -461,6 +463,7 @@ declare global { namespace Go {
     action: string;
     limit: number;
     plan?: Plan;
+    formerNames?: boolean;
   };
   type SecretRequest = {
     ref: number;
@@ -547,6 +550,7 @@ declare global { namespace Go {
     inView: boolean;
     urgent?: boolean;
     prose: boolean;
+    aside?: boolean;
     navigation?: number;
     repeat?: number;
     skipped?: number;

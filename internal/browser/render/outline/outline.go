@@ -14,6 +14,8 @@ const (
 	// navigationKept and repeatsKept are how many links of a navigation area, and how many similar rows, have priority.
 	navigationKept = 8
 	repeatsKept    = 6
+	// surroundingsDivisor gives the share of the budget in which navigation and side panels have priority.
+	surroundingsDivisor = 4
 	// glanceLine is the length to which Glance shortens a line.
 	glanceLine = 400
 	// gapCost is the greatest length of the line that stands for omitted lines.
@@ -28,6 +30,8 @@ type Line struct {
 	Urgent bool `json:"urgent,omitempty"`
 	// Prose is true for a paragraph. The read tool can show those, so the controls after it matter more.
 	Prose bool `json:"prose"`
+	// Aside is true for a line in a banner or a side panel, or outside the page's main content.
+	Aside bool `json:"aside,omitempty"`
 	// Navigation and Repeat are the line's position, from 1, in a navigation area and among similar rows, or else 0.
 	Navigation int `json:"navigation,omitempty"`
 	Repeat     int `json:"repeat,omitempty"`
@@ -35,21 +39,50 @@ type Line struct {
 	Skipped int `json:"skipped,omitempty"`
 }
 
-// rank returns the line's priority. Lines with a lower rank are kept first.
+// The ranks of lines. Those with a lower rank are kept first.
+const (
+	rankUrgent = iota
+	rankInView
+	rankRowInView
+	rankOutOfView
+	rankSurroundings
+	rankBulk
+	rankLongNavigation
+)
+
 func (l Line) rank() int {
 	switch {
 	case l.Urgent:
-		return 0
+		return rankUrgent
 	case l.Navigation > navigationKept:
-		return 5
+		return rankLongNavigation
 	case l.InView && l.Repeat <= repeatsKept:
-		return 1
+		return rankInView
 	case l.InView:
-		return 2
+		return rankRowInView
 	case l.Repeat <= repeatsKept && !l.Prose:
-		return 3
+		return rankOutOfView
 	}
-	return 4
+	return rankBulk
+}
+
+// ranksOf returns each line's rank. What surrounds the main content competes with it for only a share of the budget.
+func ranksOf(lines []Line, budget int) []int {
+	ranks := make([]int, len(lines))
+	share := budget / surroundingsDivisor
+	for at, line := range lines {
+		ranks[at] = line.rank()
+		if line.Urgent || (!line.Aside && line.Navigation == 0) || ranks[at] >= rankSurroundings {
+			continue
+		}
+		if ranks[at] == rankInView {
+			share -= words.Len(line.Text) + 1
+		}
+		if share < 0 || ranks[at] != rankInView {
+			ranks[at] = rankSurroundings
+		}
+	}
+	return ranks
 }
 
 // choose marks the lines to keep. Within a rank it takes them in order, and stops at the first that does not fit.
@@ -71,7 +104,8 @@ func choose(lines []Line, budget int) []bool {
 	for at := range order {
 		order[at] = at
 	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(lines[a].rank(), lines[b].rank()) })
+	ranks := ranksOf(lines, budget)
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(ranks[a], ranks[b]) })
 	isGap := func(at int) int {
 		if at >= 0 && at < len(lines) && !kept[at] {
 			return 1
@@ -81,18 +115,18 @@ func choose(lines []Line, budget int) []bool {
 	room, fullRank := budget-gapCost, -1
 	for _, at := range order {
 		line := lines[at]
-		if line.Skipped > 0 || line.rank() == fullRank {
+		if line.Skipped > 0 || ranks[at] == fullRank {
 			continue
 		}
 		// Keeping a line splits a gap in two, shortens one, or closes one.
 		cost := words.Len(line.Text) + 1 + gapCost*(isGap(at-1)+isGap(at+1)-1)
 		// Rows in view leave some room for what follows them, such as a form's button.
 		reserve := 0
-		if line.rank() == 2 {
+		if ranks[at] == rankRowInView {
 			reserve = budget / 6
 		}
 		if cost > room-reserve {
-			fullRank = line.rank()
+			fullRank = ranks[at]
 			continue
 		}
 		kept[at], room = true, room-cost

@@ -1,5 +1,7 @@
 // Works out what an action changed: which lines of the tree were added, removed or altered.
 
+import { surfaceOf } from "../aria/controls.js";
+import { isField } from "../aria/roles.js";
 import { clip, tidy } from "../base/strings.js";
 import { holdsAny } from "../dom/flat-tree.js";
 import { mention } from "../find/describe.js";
@@ -116,7 +118,33 @@ function pairLines(before, after) {
   pairBy(pairs, before, after, (line) => line.text);
   pairBy(pairs, before, after, withoutValues);
   pairBy(pairs, before, after, (line) => String(ownerOf(line)));
+  for (const line of namesakesIn(pairs, before, after)) pairs.delete(line);
   return pairs;
+}
+
+/**
+ * Returns the later lines whose control only has the name of an earlier one. Either the earlier control is still in the
+ * page, or it is a field that went with those around it. Otherwise the page has just drawn the same control again.
+ * @param {Map<Line, Line>} pairs
+ * @param {Line[]} before
+ * @param {Line[]} after
+ */
+function namesakesIn(pairs, before, after) {
+  const kept = new Set(pairs.values());
+  const placeBefore = new Map(before.map((line, at) => [line, at]));
+  const hasField = (/** @type {Line | undefined} */ line) => line?.controls.some(({ element }) => isField(element));
+  return after.filter((line, at) => {
+    const earlier = pairs.get(line);
+    const [control, former] = [line.controls[0]?.element, earlier?.controls[0]?.element];
+    if (!earlier || !control || !former || control === former || earlier.owner === line.owner) return false;
+    if (former.isConnected) return !surfaceOf(former);
+    /** @param {number} step */
+    const isReplacedAt = (step) => {
+      const [came, went] = [after[at + step], before[(placeBefore.get(earlier) ?? 0) + step]];
+      return hasField(came) && !pairs.has(came) && hasField(went) && !kept.has(went);
+    };
+    return isField(control) && (isReplacedAt(-1) || isReplacedAt(1));
+  });
 }
 
 /**

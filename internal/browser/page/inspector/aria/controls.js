@@ -1,24 +1,24 @@
 // Decides which elements are controls, and names those that the page gives no name.
 
-import { masked } from "../base/masking.js";
 import { memoized } from "../base/memo.js";
 import { clip, escapeHandles, tidy, withoutLabelMarks } from "../base/strings.js";
 import { hasPressListener } from "../base/tracker.js";
-import { boxOf, childElementsOf, closest, descend, holdsAny, parentOf, styleOf } from "../dom/flat-tree.js";
+import { boxOf, childElementsOf, childrenOf, closest, holdsAny, parentOf, styleOf } from "../dom/flat-tree.js";
 import { dataOf } from "../dom/secret-text.js";
-import { hidesSubtree, isVisible, textOf } from "../dom/visibility.js";
+import { hidesSubtree, isVisible, textOf, textWithDrawn } from "../dom/visibility.js";
+import { HINT_CHARS } from "./captions.js";
 import { codeEditorOf } from "./editors.js";
+import { usesFormerNaming } from "./former-naming.js";
+import { selectBehind } from "./hidden-select.js";
+import { hintOf, iconHint, needsLabel } from "./hints.js";
 import { labelsOf } from "./labels.js";
 import { accessibleName } from "./names.js";
-import { CELL_ROLES, CHECKABLE_ROLES, isField, isWidget, roleOf, setOf } from "./roles.js";
+import { CHECKABLE_ROLES, CELL_ROLES, isEditingHost, isField, isWidget, roleOf, setOf } from "./roles.js";
+import { isDelegatedItem, isMenuTrigger } from "./triggers.js";
 import { widgetOf } from "./values.js";
 
-const HINT_CHARS = 60;
 const LISTENER_TEXT_CHARS = 120;
 const CONTAINER_ROLES = setOf("list listbox menu menubar tablist table grid rowgroup tree dialog form main navigation");
-const ICON_CLASS = /(?:^|\s)(?:[\w-]*icon|fa|bi|mdi|lucide|ti|ri|pi|octicon)[-_]+([a-z][\w-]*)/gi;
-const ICON_NOISE =
-  /^(solid|regular|light|fw|lg|sm|xs|md|\dx|btn|button|only|wrapper|root|left|right|size.*|font.*|color.*)$/i;
 
 /** @param {Element} element */
 function isTiny(element) {
@@ -42,6 +42,7 @@ export const surfaceOf = memoized((element) => {
     const isHiddenCopy = element.ariaHidden === "true" && element.tabIndex < 0;
     return !isHiddenCopy && element.checkVisibility() && isVisible(widget) ? widget : null;
   }
+  if (isInnerCopy(element)) return null;
   if (isVisible(element) && !isTiny(element)) return element;
   if (element.ariaHidden === "true") return null;
   const parent = parentOf(element);
@@ -58,6 +59,11 @@ export const surfaceOf = memoized((element) => {
   }
   return labels[0] ?? null;
 });
+
+/** Returns whether the input gives up its role to an element around it. @param {HTMLInputElement} input */
+function isInnerCopy(input) {
+  return input.matches("[role=presentation], [role=none]") && input.closest(`[role=${input.type}]`) !== null;
+}
 
 /** @param {Element} box @param {Element} element */
 function holdsOtherWidget(box, element) {
@@ -127,21 +133,51 @@ function drawsControl(element) {
   return Boolean(controlBehind(element) || (input && surfaceOf(input) === element));
 }
 
+/**
+ * Returns whether the element is only the picture of a checkbox or radio button, whose transparent input lies on it.
+ * @param {Element} element
+ */
+function isUnderInput(element) {
+  const input = element.previousElementSibling;
+  if (!input?.matches("input:is([type=checkbox], [type=radio])") || textOf(element)) return false;
+  const [own, over] = [boxOf(element), boxOf(input)];
+  return own.left < over.right && over.left < own.right && own.top < over.bottom && over.top < own.bottom;
+}
+
+/** Returns whether the element is a line between panes or between the entries of a menu. @param {Element} element */
+function isDividingLine(element) {
+  const { width, height } = boxOf(element);
+  const isThin = Math.min(width, height) <= 5 && Math.max(width, height) >= 100 && !(element instanceof SVGElement);
+  return isThin && !element.firstElementChild && !textOf(element) && !accessibleName(element);
+}
+
+/** @param {Element} element */
+function isInsideWidget(element) {
+  return closest(parentOf(element), (outer) => isWidget(outer) && roleOf(outer) !== "treeitem") !== null;
+}
+
 /** Returns whether the element can be clicked or dragged although its role does not say so. */
 export const isClickable = memoized((/** @type {Element} */ element) => {
+  if (usesFormerNaming()) return reactsToPointer(element);
+  if (reactsToPointer(element)) return !isUnderInput(element) && !isDividingLine(element);
+  const takesClicks = isMenuTrigger(element) || isDelegatedItem(element) || isEditingHost(element);
+  return takesClicks && !isWidget(element) && !isInsideWidget(element);
+});
+
+/** Returns whether the element's own cursor or listener shows that it takes clicks. @param {Element} element */
+function reactsToPointer(element) {
   const draggable = element.getAttribute("draggable") === "true" || /^(grab|move)$/.test(styleOf(element).cursor);
   const pointed = startsPointerCursor(element);
   if (!draggable && !pointed && !hasPressListener(element)) return false;
   if (isWidget(element) || element.matches("html, body") || CONTAINER_ROLES.has(roleOf(element))) return false;
   const parent = parentOf(element);
-  if (closest(parent, (outer) => isWidget(outer) && roleOf(outer) !== "treeitem")) return false;
-  if (closest(element, drawsControl)) return false;
+  if (isInsideWidget(element) || closest(element, drawsControl)) return false;
   if (draggable)
     return element.hasAttribute("draggable") || !parent || styleOf(parent).cursor !== styleOf(element).cursor;
   if (!pointed) return !listensForOthers(element);
   // A wrapper that contains only one control is not a separate control.
   return !holdsAny(element, (inner) => isWidget(inner) && (textOf(inner) === textOf(element) || isField(inner)));
-});
+}
 
 /** @param {Element} element */
 export function isControl(element) {
@@ -158,30 +194,6 @@ export function shownRole(element) {
   return (!role || role === "paragraph") && isClickable(element) ? "clickable" : role;
 }
 
-/** @param {Element} element */
-function iconOf(element) {
-  const classes = [...(element.getAttribute("class") ?? "").matchAll(ICON_CLASS)].map(([, name]) => name);
-  const file = element.matches("img, use") && masked(element.getAttribute("src") ?? element.getAttribute("href") ?? "");
-  const candidates = [
-    element.getAttribute("data-icon"),
-    element.matches("svg") && element.getAttribute("data-testid")?.replace(/Icon$/, ""),
-    classes.find((name) => !ICON_NOISE.test(name)),
-    file && !file.startsWith("data:") && /([\w-]+)(\.\w+)?(\?.*)?$/.exec(file)?.[1].replace(/^icon-/, ""),
-  ];
-  return candidates.find(Boolean) || "";
-}
-
-/** @param {Element} element */
-function iconHint(element) {
-  let hint = "";
-  descend(element, (inner) => {
-    if (inner !== element && hidesSubtree(inner) && !hidesSubtree(element)) return false;
-    hint ||= (inner !== element && accessibleName(inner)) || iconOf(inner);
-    return !hint;
-  });
-  return hint.replace(/[-_]+/g, " ");
-}
-
 /**
  * Returns a description of the icon in a cell that has no text.
  * @param {Element} cell
@@ -191,70 +203,43 @@ export function iconText(cell) {
   return hint && `(${escapeHandles(clip(hint, HINT_CHARS))})`;
 }
 
-/**
- * Returns the nearest text on one side of a node. It returns null if another control, its label or a main heading comes
- * first, and "" if there is no text.
- * @param {Node} from
- * @param {"previousSibling" | "nextSibling"} side
- */
-function textBeside(from, side) {
-  for (let node = from[side]; node; node = node[side]) {
-    if (node instanceof Text && tidy(dataOf(node))) return tidy(dataOf(node));
-    if (!(node instanceof Element) || hidesSubtree(node)) continue;
-    if (isWidget(node) || holdsAny(node, isWidget) || node.matches("h1, h2")) return null;
-    if (node instanceof HTMLLabelElement && node.control) return null;
-    if (textOf(node)) return textOf(node);
-  }
-  return "";
+/** Icon fonts use private-use characters, which mean nothing in a name. @param {string} text */
+function withoutIcons(text) {
+  return text.replace(/\p{Co}/gu, "").trim();
 }
 
-/** @param {Element} cell */
-function columnHeader(cell) {
-  if (!(cell instanceof HTMLTableCellElement)) return "";
-  const header = cell.closest("table")?.rows[0]?.cells[cell.cellIndex];
-  return header && header !== cell && header.localName === "th" ? textOf(header) : "";
+/** Returns a trigger's text without that of the menu in it. @param {Element} trigger */
+function triggerText(trigger) {
+  const texts = childrenOf(trigger).map((node) => {
+    if (!(node instanceof Element)) return node instanceof Text ? dataOf(node) : "";
+    return hidesSubtree(node) || isWidget(node) || holdsAny(node, isWidget) ? "" : textOf(node);
+  });
+  return tidy(texts.join(" "));
 }
 
-/** @param {Element} element */
-function nearbyLabel(element) {
-  /** @type {("previousSibling" | "nextSibling")[]} */
-  const sides = CHECKABLE_ROLES.has(roleOf(element)) ? ["nextSibling", "previousSibling"] : ["previousSibling"];
-  /** @type {Element | null} */
-  let from = surfaceOf(element) ?? element;
-  for (let level = 0; from && level < 4; level++, from = parentOf(from)) {
-    if (CELL_ROLES.has(roleOf(from)) && columnHeader(from)) return columnHeader(from);
-    if (roleOf(from) === "row" || roleOf(from) === "listitem") break;
-    const anchor = from;
-    const texts = sides.map((side) => textBeside(anchor, side));
-    const label = texts.find((text) => text && text.length <= HINT_CHARS);
-    if (label) return withoutLabelMarks(label);
-    if (texts.some((text) => text !== "")) break;
-  }
-  return "";
+/** @param {Element} control */
+function ownText(control) {
+  if (usesFormerNaming()) return textOf(control);
+  return isMenuTrigger(control) && !isWidget(control)
+    ? triggerText(control)
+    : textOf(control) || textWithDrawn(control);
 }
 
-/** @param {Element} element */
-function hintOf(element) {
-  const labelled = isField(element) || CHECKABLE_ROLES.has(roleOf(element)) || element.matches("[type=file]");
-  let seen = "";
-  if (!labelled) {
-    const text = textOf(element).replace(/\p{Co}/gu, "");
-    seen = text.trim() || iconHint(element);
-  }
-  if (!seen && (labelled || !isWidget(element))) seen = nearbyLabel(element);
-  const attributes = ["data-placeholder", "data-tooltip", "name", "id", "data-testid", "href"];
-  return seen || clip(tidy(attributes.map((name) => element.getAttribute(name)).find(Boolean)), HINT_CHARS);
-}
-
-/**
- * Returns the accessible name. For a control that has none, it returns a hint from nearby text, an icon or an
- * attribute.
- */
-export const nameOf = memoized((/** @type {Element} */ element) => {
-  // Icon fonts use private-use characters, which mean nothing in a name.
-  const name = accessibleName(element)
-    .replace(/\p{Co}/gu, "")
-    .trim();
+/** Returns the name that the page gives an element: its accessible name, or a control's own text. */
+const statedNameOf = memoized((/** @type {Element} */ element) => {
+  const select = usesFormerNaming() ? null : selectBehind(element);
+  const name = withoutIcons((select && accessibleName(select)) || accessibleName(element));
   const undecorated = isField(element) || CHECKABLE_ROLES.has(roleOf(element)) ? withoutLabelMarks(name) : name;
-  return undecorated || (isControl(element) ? hintOf(element) : "");
+  return undecorated || (isControl(element) && !needsLabel(element) ? withoutIcons(ownText(element)) : "");
 });
+
+/** Returns an element's name. For a control that has none, it returns a guess. */
+export const nameOf = memoized(
+  (/** @type {Element} */ element) =>
+    statedNameOf(element) || (isControl(element) ? hintOf(element, surfaceOf(element) ?? element) : ""),
+);
+
+/** @param {Element} element */
+export function isNameGuessed(element) {
+  return statedNameOf(element) === "" && nameOf(element) !== "";
+}

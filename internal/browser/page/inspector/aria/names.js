@@ -2,8 +2,10 @@
 
 import { memoized } from "../base/memo.js";
 import { tidy } from "../base/strings.js";
+import { isPseudoRendered, textsInContent } from "../dom/drawn-text.js";
 import { childrenOf, referenced, styleOf } from "../dom/flat-tree.js";
-import { dataOf } from "../dom/secret-text.js";
+import { contentTextOf, dataOf } from "../dom/secret-text.js";
+import { usesFormerNaming } from "./former-naming.js";
 import { labelsOf } from "./labels.js";
 import { isField, roleOf, setOf } from "./roles.js";
 import { valueOf } from "./values.js";
@@ -12,6 +14,8 @@ const NAMED_BY_CONTENT = setOf(`button cell checkbox columnheader gridcell headi
   menuitemradio option radio row rowheader switch tab tooltip treeitem`);
 // The content of these containers is not part of an ancestor's name.
 const NAME_BARRIERS = setOf("menu menubar tree treegrid grid listbox dialog alertdialog tabpanel");
+/** Content below this many levels is taken as plain text, which needs no recursion. */
+const DEEPEST_NAME = 100;
 const CAPTION_OF_TAG = new Map([
   ["fieldset", "legend"],
   ["table", "caption"],
@@ -22,6 +26,7 @@ const CAPTION_OF_TAG = new Map([
  * @typedef {object} Naming
  * @property {Element} subject
  * @property {Set<Element>} visited
+ * @property {number} depth How many levels of content are being read.
  * @property {boolean} viaReference True inside an aria-labelledby target, where references are not followed again.
  * @property {boolean} withHidden Whether hidden text counts, as it does inside a label that is itself hidden.
  */
@@ -34,23 +39,19 @@ function isHiddenFromNames(element) {
 
 /** @param {Element} element @param {"::before" | "::after"} pseudo */
 function generatedText(element, pseudo) {
-  const { content } = getComputedStyle(element, pseudo);
+  const style = getComputedStyle(element, pseudo);
+  const { content } = style;
   if (!content.includes('"') || content.startsWith("url(")) return "";
-  const [drawn, alternative] = content.split(/ \/ (?=")/);
-  const spoken = alternative ?? drawn;
-  const gap = alternative ? " " : "";
-  return (
-    gap +
-    [...spoken.matchAll(/"((?:[^"\\]|\\.)*)"/g)]
-      .map(([, text]) => text.replace(/\\([\da-f]{1,6}) ?/g, (_, hex) => String.fromCodePoint(parseInt(hex, 16))))
-      .join("")
-      .replace(/\\(.)/g, "$1") +
-    gap
-  );
+  // A hidden copy of a tab's text keeps room for its bold form. In a hidden element, though, everything is hidden.
+  if (!isPseudoRendered(style) && styleOf(element).visibility === "visible" && !usesFormerNaming()) return "";
+  const { drawn, spoken } = textsInContent(content);
+  return spoken === undefined ? drawn : ` ${spoken} `;
 }
 
 /** @param {Element} element @param {Naming} naming */
 function contentName(element, naming) {
+  if (naming.depth > DEEPEST_NAME) return contentTextOf(element);
+  naming.depth++;
   let text = generatedText(element, "::before");
   for (const node of childrenOf(element)) {
     if (node instanceof Text) text += dataOf(node);
@@ -62,6 +63,7 @@ function contentName(element, naming) {
     const flows = /^(inline|contents)$/.test(styleOf(node).display) && !node.matches("br, img, svg, [aria-label]");
     text += flows ? part : ` ${part} `;
   }
+  naming.depth--;
   return text + generatedText(element, "::after");
 }
 
@@ -106,5 +108,5 @@ function nameWithin(element, naming) {
 }
 
 export const accessibleName = memoized((/** @type {Element} */ subject) =>
-  tidy(nameWithin(subject, { subject, visited: new Set(), viaReference: false, withHidden: false })),
+  tidy(nameWithin(subject, { subject, visited: new Set(), viaReference: false, withHidden: false, depth: 0 })),
 );

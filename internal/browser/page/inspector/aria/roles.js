@@ -3,6 +3,7 @@
 import { memoized } from "../base/memo.js";
 import { hasPressListener } from "../base/tracker.js";
 import { closest, parentOf } from "../dom/flat-tree.js";
+import { usesFormerNaming } from "./former-naming.js";
 import { segmentsOf } from "./segments.js";
 
 /** @param {string} words */
@@ -58,11 +59,21 @@ function roleOfInput(input) {
   return input.type === "search" ? "searchbox" : "textbox";
 }
 
-/** @param {Element} element */
-function isEditingHost(element) {
-  if (!(element instanceof HTMLElement)) return false;
+/**
+ * Returns whether the element is the outermost editable one, or a block that an editor has marked as one of its own.
+ * @param {Element} element
+ */
+export function isEditingHost(element) {
   if (!element.hasAttribute("contenteditable") && element !== document.body) return false;
-  return element.isContentEditable && (element === document.body || !element.parentElement?.isContentEditable);
+  if (!(element instanceof HTMLElement) || !element.isContentEditable) return false;
+  if (element === document.body || !element.parentElement?.isContentEditable) return true;
+  return !usesFormerNaming() && element.matches("[aria-label], [data-placeholder], [placeholder]");
+}
+
+/** Returns whether the element is an entry of a menu that lacks its role. @param {Element} element */
+function isBareMenuItem(element) {
+  if (!element.hasAttribute("aria-haspopup") || usesFormerNaming()) return false;
+  return element.matches(":is([role=menu], [role=menubar]) > :is(li, div):not(:has(> a, > button, > [role=menuitem]))");
 }
 
 /** @param {Element} element */
@@ -70,6 +81,7 @@ function implicitRole(element) {
   if (element instanceof HTMLInputElement) return roleOfInput(element);
   if (element instanceof HTMLSelectElement) return element.multiple || element.size > 1 ? "listbox" : "combobox";
   if (isEditingHost(element)) return "textbox";
+  if (isBareMenuItem(element)) return "menuitem";
   switch (element.localName) {
     case "a":
     case "area":
@@ -92,8 +104,15 @@ function implicitRole(element) {
   return ROLE_OF_TAG.get(element.localName) ?? "";
 }
 
-/** Returns an element's role, or "" if it has none. */
+/** Returns an element's role, or "" if it has none. What takes typing is a text box, whatever it calls itself. */
 export const roleOf = memoized((/** @type {Element} */ element) => {
+  const role = ariaRoleOf(element);
+  const isKept = CONTROL_ROLES.has(role) || CELL_ROLES.has(role) || usesFormerNaming();
+  return !isKept && isEditingHost(element) ? "textbox" : role;
+});
+
+/** @param {Element} element */
+export function ariaRoleOf(element) {
   const declared = element.getAttribute("role");
   for (const role of declared ? declared.toLowerCase().split(/\s+/) : []) {
     if (KNOWN_ROLES.has(role)) return role;
@@ -103,7 +122,7 @@ export const roleOf = memoized((/** @type {Element} */ element) => {
     }
   }
   return implicitRole(element);
-});
+}
 
 /** @param {Element} element */
 export function isDialog(element) {

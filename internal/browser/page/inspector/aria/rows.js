@@ -2,13 +2,25 @@
 
 import { memoized } from "../base/memo.js";
 import { tidy, withoutLabelMarks } from "../base/strings.js";
-import { childElementsOf, childrenOf, closest, descend, holds, isInline, parentOf } from "../dom/flat-tree.js";
+import {
+  boxOf,
+  childElementsOf,
+  childrenOf,
+  closest,
+  descend,
+  holds,
+  isInline,
+  parentOf,
+  styleOf,
+} from "../dom/flat-tree.js";
 import { rowMayShow } from "../dom/prefilter.js";
 import { dataOf } from "../dom/secret-text.js";
 import { hidesSubtree, showsOwnText, textOf } from "../dom/visibility.js";
 import { controlBehind, isControl, nameOf } from "./controls.js";
+import { usesFormerNaming } from "./former-naming.js";
 import { gridRowOf } from "./grids.js";
 import { CELL_ROLES, isField, isWidget, roleOf } from "./roles.js";
+import { looksAlike } from "./triggers.js";
 import { isPassword, valueOf } from "./values.js";
 
 const CARD_CHARS = 2000;
@@ -27,14 +39,6 @@ export function isTrueRow(element) {
   return roleOf(element) === "row" || roleOf(element) === "listitem";
 }
 
-/** @param {Element} a @param {Element | null} b */
-function looksAlike(a, b) {
-  if (a.localName !== b?.localName) return false;
-  if (a.classList.length || b.classList.length) return a.classList[0] === b.classList[0];
-  const shapeOf = (/** @type {Element} */ { firstElementChild: first }) => `${first?.localName} ${first?.classList[0]}`;
-  return shapeOf(a) === shapeOf(b);
-}
-
 /** @param {Element} element */
 export function isRepeated(element) {
   return looksAlike(element, element.previousElementSibling) || looksAlike(element, element.nextElementSibling);
@@ -44,8 +48,19 @@ const isCard = memoized((/** @type {Element} */ element) => {
   if (CELL_ROLES.has(roleOf(element)) || element.matches("html, body, label, tbody, ul, ol")) return false;
   const named =
     element.matches("article, fieldset, [role=article]") || CARD_CLASS.test(element.getAttribute("class") ?? "");
-  return (named || isRepeated(element)) && (element.textContent ?? "").length <= CARD_CHARS;
+  if (!named && (!isRepeated(element) || (isPane(element) && !usesFormerNaming()))) return false;
+  return (element.textContent ?? "").length <= CARD_CHARS;
 });
+
+/**
+ * Returns whether the element is a part of an application's layout, or a popup. Those may look alike, but are no list.
+ * @param {Element} element
+ */
+function isPane(element) {
+  if (!/absolute|fixed/.test(styleOf(element).position)) return false;
+  const { width, height } = boxOf(element);
+  return parentOf(element) === document.body || height > innerHeight * 0.6 || width > innerWidth - 2;
+}
 
 /** Returns the runs of text in a row, except those in nested rows. */
 export const textsIn = memoized((/** @type {Element} */ row) => {

@@ -128,7 +128,7 @@ export function checkedState(element) {
     if (element.indeterminate && element.type === "checkbox") return "mixed";
     return element.checked ? "checked" : "unchecked";
   }
-  const declared = element.ariaChecked ?? element.ariaPressed;
+  const declared = [element.ariaChecked, element.ariaPressed].find((state) => state && state !== "undefined") ?? null;
   if (declared === "mixed") return "mixed";
   if (declared === "true") return "checked";
   return declared !== null || CHECKABLE_ROLES.has(roleOf(element)) ? "unchecked" : "";
@@ -161,6 +161,28 @@ function stateByClass(element) {
   return /(?:^|\s|is-|--)(active|selected|checked|on)(?:\s|$)/.exec(element.getAttribute("class") ?? "")?.[1];
 }
 
+/**
+ * Returns how a column is sorted, for its header or for the button in its header. Otherwise it returns "".
+ * @param {Element} element
+ */
+export function sortOrderOf(element) {
+  const header = element.closest("[aria-sort$=cending]");
+  const sorts = header === element || (/^(button|link)$/.test(roleOf(element)) && textOf(element) !== "");
+  return (sorts && header?.ariaSort) || "";
+}
+
+/** Returns how deep an item or row is in its tree, from 1. It returns 0 for other elements. @param {Element} element */
+function levelOf(element) {
+  const role = roleOf(element);
+  if (role !== "treeitem" && role !== "row") return 0;
+  if (role === "row" || element.ariaLevel) return Number(element.ariaLevel) || 0;
+  let level = 1;
+  for (let outer = parentOf(element); outer && roleOf(outer) !== "tree"; outer = parentOf(outer)) {
+    if (roleOf(outer) === "group") level++;
+  }
+  return level;
+}
+
 /** @param {Element} element */
 export function statesOf(element) {
   const checked = checkedState(element);
@@ -176,9 +198,10 @@ export function statesOf(element) {
       !element.matches("[aria-selected], [aria-current], [aria-expanded]") &&
       !isField(element) &&
       stateByClass(element),
-    element.matches("[aria-sort$=cending]") && element.ariaSort,
+    sortOrderOf(element),
     isExpanded(element) && "expanded",
     !isExpanded(element) && !dropsDown && element.matches("summary, [aria-expanded]") && "collapsed",
+    levelOf(element) > 1 && `level ${levelOf(element)}`,
     element.matches("select[multiple], input[multiple]") && "multiple",
     segmentsOf(element).length > 0 && "fillable",
     element.matches(":required, [aria-required=true]") && "required",

@@ -2,6 +2,7 @@
 // its chain of containing blocks, so one that is fixed or absolute can escape from a collapsed ancestor.
 
 import { memoized } from "../base/memo.js";
+import { hasWheelListener } from "../base/tracker.js";
 import { memoizedFromAncestors } from "./deep.js";
 import { boxOf, parentOf, styleOf } from "./flat-tree.js";
 import { selectAll } from "./roots.js";
@@ -172,7 +173,7 @@ const clipperOf = memoizedFromAncestors((element) => {
  */
 function mayScrollUnseen(box, axis) {
   if (!box || axis === ACROSS || box.scrollTop > 0 || box.clientHeight >= innerHeight / 2) return true;
-  return false;
+  return hasWheelListener(box) || hasWheelListener(parentOf(box) ?? box);
 }
 
 /** @param {CSSStyleDeclaration} style */
@@ -246,7 +247,9 @@ function isCutOffAlong(element, axis) {
       span = { start: Math.max(span.start, window.start), end: Math.min(span.end, window.end) };
       continue;
     }
-    if (range ? !meetsSpan(span, range) : rigid || !mayScrollUnseen(box, axis) || isParked(carrier, box, window, axis)) {
+    if (
+      range ? !meetsSpan(span, range) : rigid || !mayScrollUnseen(box, axis) || isParked(carrier, box, window, axis)
+    ) {
       return true;
     }
     [span, carrier] = [window, box ?? carrier];

@@ -81,7 +81,8 @@ function fadesInOnHover(element) {
 function isFadedPanel(element) {
   if (styleOf(element).pointerEvents === "none") return true;
   const hasText = Boolean(element.textContent?.trim());
-  const isPressed = element.childElementCount <= 1 && (hasPressListener(element) || styleOf(element).cursor === "pointer");
+  const isPressed =
+    element.childElementCount <= 1 && (hasPressListener(element) || styleOf(element).cursor === "pointer");
   if (isPressed || element.matches(`${NATIVE_CONTROLS}, ${PRESSED_ROLES}`)) return false;
   if (!hasText && element.querySelector(":scope > :is(input, textarea, select, iframe):only-child")) return false;
   const isFadingIn = element.getAnimations().some(({ playState }) => playState === "running");

@@ -2,6 +2,8 @@
 
 import { memoized } from "../base/memo.js";
 import { comparable, loosened } from "../base/strings.js";
+import { elementsThatDraw } from "./drawn-text.js";
+import { parentOf } from "./flat-tree.js";
 import { allRoots, shadowAncestors } from "./roots.js";
 import { contentTextOf } from "./secret-text.js";
 
@@ -18,6 +20,18 @@ export function mayShow(text) {
     // A button that is an input shows its value.
     return element.localName === "input" || element.querySelector("input[value]") !== null;
   };
+}
+
+/** Returns a test of whether an element, or something in it, draws words with ::before or ::after. */
+export function drawsWords() {
+  /** @type {Set<Element>} */
+  const holders = new Set();
+  for (const drawing of elementsThatDraw()) {
+    /** @type {Element | null} */
+    let outer = drawing;
+    for (; outer && !holders.has(outer); outer = parentOf(outer)) holders.add(outer);
+  }
+  return (/** @type {Element} */ element) => holders.has(element);
 }
 
 /**

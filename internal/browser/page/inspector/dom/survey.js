@@ -14,7 +14,9 @@ export function prepareSurvey() {
 
 /** @param {Element[]} scopes */
 export function visibleFramesIn(scopes) {
-  return selectAll("iframe, frame, object").filter((frame) => isFrame(frame) && isVisible(frame) && scopes.some((scope) => holds(scope, frame)));
+  return selectAll("iframe, frame, object").filter(
+    (frame) => isFrame(frame) && isVisible(frame) && scopes.some((scope) => holds(scope, frame)),
+  );
 }
 
 /** Returns whether this document is all that the tab shows, so that a survey of it covers the whole tab. */

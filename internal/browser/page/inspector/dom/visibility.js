@@ -6,7 +6,17 @@ import { isCollapsed, isCutOff, topLayerOf } from "./clipping.js";
 import { concealsContent, isConcealed, isTransparent } from "./concealment.js";
 import { memoizedFromAncestors, memoizedFromChildren } from "./deep.js";
 import { drawnText } from "./drawn-text.js";
-import { boxOf, childElementsOf, childrenOf, closest, elementAt, holds, isInline, parentOf, styleOf } from "./flat-tree.js";
+import {
+  boxOf,
+  childElementsOf,
+  childrenOf,
+  closest,
+  elementAt,
+  holds,
+  isInline,
+  parentOf,
+  styleOf,
+} from "./flat-tree.js";
 import { dataOf } from "./secret-text.js";
 
 const HIDES_OWN_TEXT = new Set(["textarea", "iframe", "canvas", "video", "audio", "object"]);
@@ -66,7 +76,8 @@ const takesSpace = memoizedFromChildren((element) => {
     // An empty editable block may have no size until something is typed into it.
     if (height + width > 0 && element.matches("[contenteditable]:read-write")) return true;
     // Text can flow out of a box that has no height.
-    if (textOf(element) && [...element.childNodes].some((node) => node instanceof Text && node.data.trim())) return true;
+    if (textOf(element) && [...element.childNodes].some((node) => node instanceof Text && node.data.trim()))
+      return true;
     if (styleOf(element).display === "contents" && textOf(element)) return true;
   }
   return childElementsOf(element).some((child) => !hidesSubtree(child) && takesSpace(child));

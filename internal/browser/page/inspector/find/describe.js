@@ -1,13 +1,13 @@
 // Describes elements in words.
 
-import { nameOf, shownRole, surfaceOf } from "../aria/controls.js";
+import { isNameGuessed, nameOf, shownRole, surfaceOf } from "../aria/controls.js";
 import { isField } from "../aria/roles.js";
 import { ownTexts, rowOf } from "../aria/rows.js";
 import { checkedState, holdsSecret, isPassword, statesOf, valueOf } from "../aria/values.js";
 import { masked } from "../base/masking.js";
 import { clip, escapeHandles, quoted } from "../base/strings.js";
 import { boxOf } from "../dom/flat-tree.js";
-import { scrolls, textOf } from "../dom/visibility.js";
+import { scrolls, textOf, textWithDrawn } from "../dom/visibility.js";
 import { tokenOf } from "./refs.js";
 
 const NAME_CHARS = 100;
@@ -16,8 +16,13 @@ const ROW_CHARS = 100;
 const TEXT_CHARS = 300;
 
 /** @param {Element} element */
+function readableText(element) {
+  return textOf(element) || textWithDrawn(element);
+}
+
+/** @param {Element} element */
 export function roleAndName(element) {
-  const name = nameOf(element) || (isField(element) ? "" : clip(textOf(element), NAME_CHARS / 2));
+  const name = nameOf(element) || (isField(element) ? "" : clip(readableText(element), NAME_CHARS / 2));
   const role = shownRole(element) || element.localName;
   return name ? `${role} ${quoted(clip(name, NAME_CHARS))}` : role;
 }
@@ -58,13 +63,15 @@ export function describe(element) {
   const token = tokenOf(element);
   const rowAddsText = shownRow && row !== element && shownRow !== nameOf(element);
   const hiddenNote = surfaceOf(element) ? "" : " (hidden)";
+  const guessNote = isNameGuessed(element) ? " (name guessed)" : "";
   const rowNote = rowAddsText ? ` in row: ${escapeHandles(clip(shownRow, ROW_CHARS))}` : "";
   return {
     token,
     role: shownRole(element),
     name: nameOf(element),
+    nameGuessed: isNameGuessed(element),
     tag: element.localName,
-    text: isField(element) ? "" : clip(textOf(element), TEXT_CHARS),
+    text: isField(element) ? "" : clip(readableText(element), TEXT_CHARS),
     value: valueOf(element),
     states: statesOf(element),
     row: clip(shownRow, TEXT_CHARS),
@@ -75,6 +82,6 @@ export function describe(element) {
     hidden: !surfaceOf(element),
     scrolls: scrolls(element),
     mention: `${roleAndName(element)} [${token}]`,
-    line: `${phraseFor(element)}${hiddenNote} [${token}]${rowNote}`,
+    line: `${phraseFor(element)}${hiddenNote} [${token}]${guessNote}${rowNote}`,
   };
 }

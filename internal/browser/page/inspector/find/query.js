@@ -1,8 +1,9 @@
 // Runs queries: finds which elements of this document match, and how closely.
 
-import { isControl, nameOf, shownRole, surfaceOf } from "../aria/controls.js";
+import { isControl, isNameGuessed, nameOf, shownRole, surfaceOf } from "../aria/controls.js";
+import { usesFormerNaming } from "../aria/former-naming.js";
 import { accessibleName } from "../aria/names.js";
-import { CELL_ROLES, isField, roleOf } from "../aria/roles.js";
+import { ariaRoleOf, CELL_ROLES, isField, roleOf } from "../aria/roles.js";
 import { matchableTexts, ownTexts, rowOf } from "../aria/rows.js";
 import { isSegment } from "../aria/segments.js";
 import { checkedState, isEditable, valueOf } from "../aria/values.js";
@@ -10,18 +11,21 @@ import { memoized } from "../base/memo.js";
 import { Refusal } from "../base/refusal.js";
 import { CASE_INSENSITIVE, EXACT, matcherFor, NO_MATCH, SECONDARY, similarity } from "../base/strings.js";
 import { closest, descend, holds, parentOf } from "../dom/flat-tree.js";
-import { mayShow, rowMayShow } from "../dom/prefilter.js";
+import { drawsWords, mayShow, rowMayShow } from "../dom/prefilter.js";
 import { selectAll } from "../dom/roots.js";
-import { isOutOfReach, textOf } from "../dom/visibility.js";
+import { isOutOfReach, textOf, textWithDrawn } from "../dom/visibility.js";
 import { describe } from "./describe.js";
 import { follow } from "./refs.js";
+import { matchesAsSaved } from "./saved-names.js";
 
 /**
  * @typedef {{element: Element, looseness: number}} Match
  * @typedef {(element: Element) => number} Test
+ * @typedef {Go.Query & {drawn?: boolean}} Wanted With `drawn`, text includes what ::before and ::after draw.
  */
 
 const LOOSE = 10;
+const MOST_HOVER_MATCHES = 10;
 const NEAREST = 5;
 const NEAREST_POOL = 1500;
 
@@ -108,11 +112,37 @@ function shownText(element) {
 }
 
 /**
+ * Returns a test of an element's name. People also call a control by the text that it shows, if its name is another.
+ * @param {string} name
+ * @returns {Test}
+ */
+function nameTest(name) {
+  const [matches, mayHold] = [matcherFor(name), mayShow(name)];
+  /** @param {Element} element */
+  const mayGoByText = (element) =>
+    roleOf(element) === "combobox"
+      ? !isEditable(element) && mayHold(element) && (isNameGuessed(element) || !nameOf(element))
+      : (element.ariaLabel !== null || roleOf(element) === "tab") && !isField(element) && mayHold(element);
+  return (element) => {
+    const grade = Math.min(matches(nameOf(element)), matches(accessibleName(element)));
+    if (grade <= CASE_INSENSITIVE || usesFormerNaming() || !mayGoByText(element) || !isControl(element)) return grade;
+    return matches(textOf(element)) <= CASE_INSENSITIVE ? CASE_INSENSITIVE : grade;
+  };
+}
+
+/** @param {Element} element @param {string} wanted */
+function hasRole(element, wanted) {
+  if (wanted === "clickable" || wanted === "canvas") return shownRole(element) === wanted;
+  // An editable block also answers to the role that it declares.
+  return roleOf(element) === wanted || (roleOf(element) === "textbox" && ariaRoleOf(element) === wanted);
+}
+
+/**
  * Returns the tests that make up a query, cheapest first.
- * @param {Go.Query} query
+ * @param {Wanted} query
  * @returns {Test[]}
  */
-function testsFor({ css, tag, type, role, row, name, text, pattern }) {
+function testsFor({ css, tag, type, role, row, name, text, pattern, drawn }) {
   /** @type {Test[]} */
   const tests = [];
   const require = (/** @type {(element: Element) => unknown} */ passes) =>
@@ -125,24 +155,24 @@ function testsFor({ css, tag, type, role, row, name, text, pattern }) {
   if (type) require((element) => "type" in element && element.type === type.toLowerCase());
   if (role) {
     const wanted = role.toLowerCase().replace(/^image$/, "img");
-    require((element) => (/^(clickable|canvas)$/.test(wanted) ? shownRole(element) : roleOf(element)) === wanted);
+    require((element) => hasRole(element, wanted));
   }
   if (row) tests.push(rowTest(row));
   if (name) {
-    const matches = matcherFor(name);
     // The name of a row or cell is all of its content, so it matches only if the query asks for its role or it is a
     // control.
     const isHolder = (/** @type {Element} */ element) => roleOf(element) === "row" || CELL_ROLES.has(roleOf(element));
     if (!role) require((element) => !isHolder(element) || isControl(element));
-    tests.push((element) => Math.min(matches(nameOf(element)), matches(accessibleName(element))));
+    tests.push(nameTest(name));
   }
   if (text) {
     const matches = matcherFor(text);
-    tests.push((element) => matches(shownText(element)));
+    tests.push((element) => matches(drawn ? textWithDrawn(element) : shownText(element)));
   }
   if (pattern) {
     const expression = compilePattern(pattern);
-    require((element) => [nameOf, textOf, valueOf].some((read) => read(element) && expression.test(read(element))));
+    const readers = drawn ? [textWithDrawn] : [nameOf, textOf, valueOf];
+    require((element) => readers.some((read) => read(element) && expression.test(read(element))));
   }
   return tests;
 }
@@ -162,12 +192,12 @@ function innermost(matches) {
 
 /**
  * Returns every match in reading order, including hidden ones.
- * @param {Go.Query} query
+ * @param {Wanted} query
  * @param {Element[]} scopes
  */
 function everyMatch(query, scopes) {
   const tests = testsFor(query);
-  const mayHoldText = query.text ? mayShow(query.text) : () => true;
+  const mayHoldText = query.drawn ? drawsWords() : query.text ? mayShow(query.text) : () => true;
   /** @type {Map<Element, Match>} */
   const matches = new Map();
   /** @param {Element} element */
@@ -221,7 +251,12 @@ function controlForText(element) {
 
 /** @param {Go.Query} query @param {Element[]} scopes @param {string} action */
 function visibleMatches(query, scopes, action) {
-  const all = everyMatch(query, scopes);
+  let all = everyMatch(query, scopes);
+  if ((query.text || query.pattern) && !all.some(({ element }) => surfaceOf(element))) {
+    // Drawn text is slow to read on some pages, so it is searched last.
+    const drawn = everyMatch({ ...query, drawn: true }, scopes).filter(({ element }) => surfaceOf(element));
+    all = [...all, ...drawn];
+  }
   const byHandle = query.ref !== undefined;
   const isUpload = (/** @type {Element} */ element) => action === "upload" && ACTION_ACCEPTS.upload(element);
   const seen = all.filter(({ element }) => byHandle || surfaceOf(element));
@@ -238,16 +273,29 @@ function visibleMatches(query, scopes, action) {
     matches = matches.filter(({ element }) => isControl(element) || element === rowOf(element));
     matches = preferring(closestMatches(matches), ({ element }) => isControl(element));
   }
-  return { matches, hidden: all.filter(({ element }) => !byHandle && !surfaceOf(element)) };
+  const hidden = all.filter(({ element }) => !byHandle && !surfaceOf(element));
+  return { matches, hidden: query.text ? innermost(hidden) : hidden };
 }
 
 /**
- * Describes the row that may reveal the only hidden match when the pointer is over it.
+ * Returns the row of a hidden control. One that is laid out but has no row may show when the box around it is hovered.
+ * @param {Element} control
+ */
+function hoverAreaOf(control) {
+  const row = rowOf(control);
+  if (row && surfaceOf(row)) return row;
+  const area = control.checkVisibility() ? closest(control, surfaceOf) : null;
+  return area?.matches("html, body") ? null : area;
+}
+
+/**
+ * Describes the row that may reveal the hidden matches when the pointer is over it, if they are all in one row.
  * @param {Match[]} hidden
  */
 function rowToHoverFor(hidden) {
-  const row = hidden.length === 1 && isControl(hidden[0].element) ? rowOf(hidden[0].element) : null;
-  return row && surfaceOf(row) ? describe(row) : null;
+  const controls = hidden.length > MOST_HOVER_MATCHES ? [] : hidden.map(({ element }) => closest(element, isControl));
+  const [area, ...others] = new Set(controls.filter((control) => control !== null).map(hoverAreaOf));
+  return area && !others.length ? describe(area) : null;
 }
 
 /**
@@ -278,9 +326,11 @@ export function bestMatches(query, scopes, action) {
 }
 
 /** @param {Go.SearchRequest} request @param {Element[]} scopes @returns {Go.SearchReply} */
-export function search({ query, action, limit }, scopes) {
+export function search({ query, action, limit, formerNames }, scopes) {
   const moved = query.ref !== undefined && follow(query.ref).moved;
-  const { matches, hidden } = bestMatches(query, scopes, action);
+  const run = () => bestMatches(query, scopes, action);
+  const { matches, hidden, renamed } =
+    formerNames && query.ref === undefined ? matchesAsSaved(query, run) : { ...run(), renamed: undefined };
   const looseness = matches[0]?.looseness ?? 0;
   const lacksControl = Boolean(query.name || action) && !matches.some(({ element }) => isControl(element));
   return {
@@ -291,6 +341,7 @@ export function search({ query, action, limit }, scopes) {
     hidden: hidden.length,
     rowToHover: action && !matches.length ? rowToHoverFor(closestMatches(hidden)) : null,
     moved,
+    renamed: renamed ? describe(renamed).line : "",
   };
 }
 
@@ -307,13 +358,13 @@ export function nearest(query, scopes) {
   for (const scope of scopes) {
     descend(scope, (element) => {
       if (scored.length >= NEAREST_POOL) return false;
-      const hasRole = Boolean(query.role) && roleOf(element) === query.role;
-      if ((!hasRole && !isControl(element) && !isText(element)) || !surfaceOf(element)) return true;
+      const fitsRole = Boolean(query.role) && roleOf(element) === query.role;
+      if ((!fitsRole && !isControl(element) && !isText(element)) || !surfaceOf(element)) return true;
       const label = nameOf(element) || textOf(element);
       if (!label && !isControl(element)) return true;
       const row = query.row ? rowOf(element) : null;
       const rowScore = row ? Math.max(0, ...ownTexts(row).map((text) => similarity(query.row ?? "", text))) : 0;
-      scored.push({ element, score: (wanted ? similarity(wanted, label) : 0) + rowScore + (hasRole ? 0.2 : 0) });
+      scored.push({ element, score: (wanted ? similarity(wanted, label) : 0) + rowScore + (fitsRole ? 0.2 : 0) });
       return true;
     });
   }

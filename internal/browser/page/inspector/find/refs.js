@@ -9,6 +9,7 @@ import { Refusal } from "../base/refusal.js";
 import { descend } from "../dom/flat-tree.js";
 import { rowMayShow } from "../dom/prefilter.js";
 import { textOf } from "../dom/visibility.js";
+import { isOnlyRenamed, placeOf } from "./reuse.js";
 
 /**
  * @typedef {object} Identity
@@ -22,6 +23,7 @@ import { textOf } from "../dom/visibility.js";
  * @property {string} key The text that distinguished the element's row from its neighbours.
  * @property {boolean} listed Whether the row is in a list, so that the page may reuse the node for another row.
  * @property {boolean} inTable Whether the row is a table row, so that all the identity's texts are inside it.
+ * @property {import("./reuse.js").Place | null} place Where it or its row is, if it is among similar ones.
  * @property {boolean} twin Whether another element had the same identity, so that a replacement cannot be identified.
  */
 
@@ -51,6 +53,12 @@ const identityOf = memoized((element) => {
   return { role: shownRole(element) || element.localName, name: labelOf(element), row: row ? ownTexts(row) : [] };
 });
 
+/** Returns the element's row if that is in a list, or else the element if it is among similar ones, or else null. */
+const listItemOf = memoized((/** @type {Element} */ element) => {
+  if (isInList(element)) return rowOf(element);
+  return ITEM_ROLES.has(shownRole(element)) && isRepeated(element) ? element : null;
+});
+
 /** @type {(element: Element) => Ref} */
 const newRef = memoized((element) => {
   const row = rowOf(element);
@@ -61,6 +69,7 @@ const newRef = memoized((element) => {
     key,
     listed: isInList(element),
     inTable: row !== null && roleOf(row) === "row",
+    place: listItemOf(element) && placeOf(listItemOf(element) ?? element),
     twin: false,
   };
   const signature = JSON.stringify(ref.identity);
@@ -81,12 +90,14 @@ const newRef = memoized((element) => {
 function isReused(ref, element) {
   const [before, after] = [ref.identity, identityOf(element)];
   const renamed = before.name !== after.name;
-  // An option or link among similar ones is identified only by its name.
-  if (renamed && !ref.listed && ITEM_ROLES.has(before.role) && isRepeated(element)) return true;
   if (!ref.listed && !renamed) return false;
-  const kept = before.row.filter((text) => after.row.includes(text));
-  if (kept.length === before.row.length) return false;
-  return !kept.includes(ref.key) || kept.length * 3 < before.row.length;
+  const lost = before.row.filter((text) => !after.row.includes(text));
+  const item = renamed && ref.place && lost.every((text) => before.name.includes(text)) ? listItemOf(element) : null;
+  const names = { before: before.name, after: after.name };
+  if (item && ref.place && isOnlyRenamed(item, ref.place, names, before.role === "option")) return false;
+  // Otherwise an option or link among similar ones is identified by its name.
+  if (renamed && !ref.listed && ITEM_ROLES.has(before.role) && isRepeated(element)) return true;
+  return lost.length > 0 && (!ref.key || lost.includes(ref.key) || lost.length * 3 > before.row.length * 2);
 }
 
 /**

@@ -3,15 +3,35 @@
 import { controlBehind, iconText, isClickable, nameOf, shownRole, surfaceOf } from "../aria/controls.js";
 import { gridRowsOf } from "../aria/grids.js";
 import { accessibleName } from "../aria/names.js";
-import { CELL_ROLES, CHECKABLE_ROLES, isDialog, isField, isWidget, roleOf, setOf } from "../aria/roles.js";
+import {
+  CELL_ROLES,
+  CHECKABLE_ROLES,
+  isDialog,
+  isEditingHost,
+  isField,
+  isWidget,
+  roleOf,
+  setOf,
+} from "../aria/roles.js";
 import { isRepeated } from "../aria/rows.js";
 import { isSegment } from "../aria/segments.js";
+import { isMenuTrigger } from "../aria/triggers.js";
+import { isEditable, sortOrderOf, statesOf } from "../aria/values.js";
 import { clip, escapeHandles, printable, quoted, withoutLabelMarks } from "../base/strings.js";
-import { boxOf, childrenOf, holdsAny, isFrame, isInline, parentOf, styleOf } from "../dom/flat-tree.js";
+import { boxOf, childrenOf, descendNodes, holdsAny, isFrame, isInline, parentOf, styleOf } from "../dom/flat-tree.js";
 import { dataOf } from "../dom/secret-text.js";
-import { hidesSubtree, isVisible, meetsViewport, scrolls, showsOwnText, textOf } from "../dom/visibility.js";
+import {
+  hidesSubtree,
+  isVisible,
+  meetsViewport,
+  scrolls,
+  shownDrawnText,
+  showsOwnText,
+  textOf,
+} from "../dom/visibility.js";
 import { phraseFor } from "../find/describe.js";
 import { numberOf, tokenOf } from "../find/refs.js";
+import { isBesideContent, isNavigation } from "./areas.js";
 import { formulaOf, marksAround } from "./notation.js";
 
 /**
@@ -21,6 +41,7 @@ import { formulaOf, marksAround } from "./notation.js";
  * @property {{element: Element, phrase: string}[]} controls
  * @property {boolean} [urgent] Whether the line is in a dialog, an alert or an open menu.
  * @property {number} [navigation] The line's position in a navigation area or footer, from 1.
+ * @property {boolean} [isRow] Whether the line is a table's row, which is never joined with another.
  * @property {number} [repeat] The position of the line's row among similar rows, from 1.
  * @property {number} [skipped] The number of children that were not visited, if the line stands in for them.
  * @property {Element} [frame]
@@ -33,6 +54,9 @@ const LONG_LIST = 150;
 const ROW_LINE_CHARS = 800;
 const CARD_LINE_CHARS = 200;
 const LEAF_CHARS = 100;
+/** Below this many levels, markup is listed without its structure, which needs no recursion. */
+const DEEPEST_STRUCTURE = 200;
+const ROW_STATE = /^(selected|expanded|collapsed|level \d+)$/;
 const LIVE_ROLES = setOf("status alert log tooltip");
 const POPUP_ROLES = setOf("listbox menu");
 const GROUP_ROLES = setOf("radiogroup group region tabpanel");
@@ -49,6 +73,7 @@ class TreeBuilder {
   muted = 0;
   /** The index of the current table cell's first line. Lines before it belong to earlier cells. */
   cellStart = 0;
+  depth = 0;
 
   /** @param {Sampler | null} sampler */
   constructor(sampler) {
@@ -110,10 +135,16 @@ class TreeBuilder {
 
   /** @param {Element} element */
   visitWidget(element) {
-    if (!surfaceOf(element) || isSegment(element)) return;
+    if (!surfaceOf(element) || isSegment(element) || showsDropdownValue(element)) return;
     const isNested = (/** @type {Element} */ inner) => isWidget(inner) && surfaceOf(inner) !== null;
     this.addControl(element, element);
-    if (element instanceof HTMLSelectElement || roleOf(element) === "textbox") return;
+    if (element instanceof HTMLSelectElement) return;
+    if (roleOf(element) === "textbox") {
+      for (const block of element.querySelectorAll("[contenteditable]")) {
+        if (isEditingHost(block) && surfaceOf(block)) this.addControl(block, block);
+      }
+      return;
+    }
     const text = isField(element) ? "" : textOf(element);
     const nameOmitsText = element.ariaLabel
       ? / \S+ /.test(text) && !nameOf(element).includes(text)
@@ -152,17 +183,35 @@ class TreeBuilder {
 
   /** @param {Element} element */
   visitClickable(element) {
-    const isPlain = ["clickable", "img", "canvas"].includes(shownRole(element));
-    const holdsControl = holdsAny(element, (inner) => isWidget(inner) || isClickable(inner));
+    const isPlain = ["clickable", "img", "canvas", "listitem"].includes(shownRole(element));
+    const holdsControl = holdsAny(element, (inner) => (isWidget(inner) || isClickable(inner)) && surfaceOf(inner));
+    if (isMenuTrigger(element) && roleOf(element) !== "row" && !CELL_ROLES.has(roleOf(element))) {
+      this.addControl(element, element);
+      if (holdsControl) this.visitOpenTrigger(element);
+      return;
+    }
     if (isPlain && !holdsControl && textOf(element).length <= LEAF_CHARS) {
       this.addControl(element, element);
       return;
     }
     const [first] = this.collect(() => this.visitContent(element));
-    if (!first) return;
+    if (!first) {
+      this.addControl(element, element);
+      return;
+    }
     if (element.getAttribute("draggable") === "true") first.text += " (draggable)";
     first.text += first.controls.length ? ` (whole: [${SLOT}])` : ` [${SLOT}]`;
     first.controls.push({ element, phrase: "" });
+  }
+
+  /** Lists the entries of a menu that is inside its own trigger. @param {Element} trigger */
+  visitOpenTrigger(trigger) {
+    this.muted++;
+    for (const line of this.collect(() => this.visitChildren(trigger))) {
+      line.text = `  ${line.text}`;
+      line.urgent ||= trigger.ariaExpanded === "true";
+    }
+    this.muted--;
   }
 
   /**
@@ -222,6 +271,9 @@ class TreeBuilder {
     if (this.muted || !isVisible(element)) return;
     if (element.localName === "canvas") this.addControl(element, element);
     else if (name) this.write(` img ${quoted(name)} `, element);
+    // A chart that calls itself a picture still has its labels as text.
+    const hasWords = element instanceof SVGElement || element.querySelector("svg text") || !element.firstChild;
+    if (hasWords && element.localName !== "canvas") this.visitChildren(element);
   }
 
   /** @param {Element} row @param {Element[]} parts */
@@ -233,6 +285,9 @@ class TreeBuilder {
       for (const cell of parts) {
         this.cellStart = this.lines.length;
         const shown = this.collect(() => this.visit(cell));
+        const order = sortOrderOf(cell);
+        const saysOrder = shown.some((line) => line.controls.some(({ phrase }) => phrase.includes(order)));
+        if (order && shown.length && !saysOrder) shown[0].text += ` (${order})`;
         cells.push(shown.length ? shown : this.collect(() => this.write(iconText(cell), cell)));
       }
     });
@@ -240,7 +295,9 @@ class TreeBuilder {
     // A row with a very large cell is page layout rather than data, so its lines are not joined.
     if (!lines.length || cells.some((cell) => cell.length > 1 && !fitsLine(cell, ROW_LINE_CHARS))) return;
     const text = cells.map((cell) => cell.map((line) => line.text).join(" ")).join(" | ");
-    this.merge(lines, text.trim() + (row.ariaSelected === "true" ? " (selected)" : ""), row);
+    const hasStates = roleOf(row) === "row" && row.matches("[aria-selected], [aria-expanded], [aria-level]");
+    const states = hasStates ? statesOf(row).filter((state) => ROW_STATE.test(state)) : [];
+    this.merge(lines, text.trim() + (states.length ? ` (${states.join(", ")})` : ""), row).isRow = true;
   }
 
   /**
@@ -250,8 +307,11 @@ class TreeBuilder {
    * @param {Element} owner
    */
   merge(lines, text, owner) {
+    /** @type {Line} */
+    const merged = { text, owner, controls: lines.flatMap((line) => line.controls) };
     this.lines.length -= lines.length;
-    this.lines.push({ text, owner, controls: lines.flatMap((line) => line.controls) });
+    this.lines.push(merged);
+    return merged;
   }
 
   /**
@@ -272,11 +332,15 @@ class TreeBuilder {
       if (role === "alert") for (const line of lines) line.urgent = true;
     } else if (isDialog(block) || POPUP_ROLES.has(role)) {
       this.enclose(block, role, lines, isDialog(block) || !block.closest("nav, aside, header"));
-    } else if (role === "navigation" || role === "contentinfo") {
+    } else if (isNavigation(block, lines)) {
       lines.forEach((line, at) => (line.navigation = at + 1));
     } else if (GROUP_ROLES.has(role) && block.matches("[aria-label], [aria-labelledby]")) {
       this.enclose(block, role, lines, false);
-    } else if (lines.length > 1 && fitsLine(lines, CARD_LINE_CHARS) && !lines.some((line) => line.text[0] === "#")) {
+    } else if (
+      lines.length > 1 &&
+      fitsLine(lines, CARD_LINE_CHARS) &&
+      !lines.some((line) => line.isRow || line.text[0] === "#")
+    ) {
       const isItem = role === "listitem" && !block.querySelector("li");
       if (isItem || (controls.length <= 1 && !controls.some(({ element }) => isField(element)) && isRepeated(block)))
         this.merge(lines, joined(" · "), block);
@@ -321,6 +385,33 @@ class TreeBuilder {
 
   /** @param {Element} parent */
   visitChildren(parent) {
+    this.visitDrawn(parent, "::before");
+    if (++this.depth > DEEPEST_STRUCTURE) this.visitFlat(parent);
+    else this.visitNested(parent);
+    this.depth--;
+    this.visitDrawn(parent, "::after");
+  }
+
+  /** @param {Element} element @param {"::before" | "::after"} pseudo */
+  visitDrawn(element, pseudo) {
+    const text = this.muted ? "" : shownDrawnText(element, pseudo);
+    if (text) this.write(escapeHandles(text), element);
+  }
+
+  /** @param {Element} top */
+  visitFlat(top) {
+    descendNodes(top, (node) => {
+      const parent = parentOf(node) ?? top;
+      if (node instanceof Text && !this.muted && showsOwnText(parent)) this.visitText(node, parent);
+      if (!(node instanceof Element)) return false;
+      if (!node.firstElementChild || isWidget(node)) this.visit(node);
+      else if (!isInline(node)) this.endLine();
+      return node.firstElementChild !== null && !isWidget(node) && !hidesSubtree(node);
+    });
+  }
+
+  /** @param {Element} parent */
+  visitNested(parent) {
     const nodes = childrenOf(parent);
     const elements = nodes.filter((node) => node instanceof Element);
     const sample = this.sampler && elements.length > LONG_LIST ? this.sampler(parent, elements) : null;
@@ -351,6 +442,11 @@ class TreeBuilder {
     if (last?.skipped && last.owner === parent) last.skipped++;
     else this.addLine("", parent, { skipped: 1 });
   }
+}
+
+/** Returns whether a text box is only the part of a dropdown that shows its value. @param {Element} element */
+function showsDropdownValue(element) {
+  return roleOf(element) === "textbox" && !isEditable(element) && element.closest("[role=combobox]") !== null;
 }
 
 /** @param {Line[]} lines @param {number} limit */
@@ -408,6 +504,7 @@ export function tree({ whole }, scopes) {
     urgent: line.urgent,
     prose: line.text.length > CARD_LINE_CHARS && line.controls.every(({ element }) => roleOf(element) === "link"),
     navigation: line.navigation,
+    aside: isBesideContent(line.owner) || (line.repeat !== undefined && line.text === `clickable [${SLOT}]`),
     repeat: line.repeat,
     skipped: line.skipped,
     frame: line.frame && numberOf(line.frame),
