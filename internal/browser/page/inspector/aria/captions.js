@@ -115,7 +115,7 @@ const unnamedFieldsIn = memoized((/** @type {Document | ShadowRoot} */ root) => 
 });
 
 /** @param {Element} field @returns {{previous?: Element, next?: Element}} */
-function fieldsAround(field) {
+function unnamedNeighbours(field) {
   return unnamedFieldsIn(/** @type {Document | ShadowRoot} */ (field.getRootNode())).get(field) ?? {};
 }
 
@@ -138,7 +138,7 @@ function looksOfCaption({ node }) {
 function runHasCaptionsBelow(first, last) {
   const [opening, inner, closing] = [captionBefore(first), captionAfter(first), captionAfter(last)];
   if (!inner) return false;
-  const { next } = fieldsAround(first);
+  const { next } = unnamedNeighbours(first);
   if (first !== last && next) {
     // One more text than there are gaps says at which end the captions are. Otherwise their looks and distances do.
     const isLike = (/** @type {Caption | null} */ end) =>
@@ -158,12 +158,17 @@ function runHasCaptionsBelow(first, last) {
 
 /** @param {Element} field */
 function hasCaptionBelow(field) {
-  const [before, { previous }] = [captionBefore(field), fieldsAround(field)];
+  const [before, { previous }] = [captionBefore(field), unnamedNeighbours(field)];
   if (!captionAfter(field) && !(previous && shareCaption(previous, field))) return false;
   if (before && (before.text.endsWith(":") || isOnSameLine(before, widgetOf(field)))) return false;
   let [first, last] = [field, field];
-  for (let other = previous; other && shareCaption(other, first); other = fieldsAround(first).previous) first = other;
-  for (let other = fieldsAround(last).next; other && shareCaption(last, other); other = fieldsAround(last).next) {
+  for (let other = previous; other && shareCaption(other, first); other = unnamedNeighbours(first).previous)
+    first = other;
+  for (
+    let other = unnamedNeighbours(last).next;
+    other && shareCaption(last, other);
+    other = unnamedNeighbours(last).next
+  ) {
     last = other;
   }
   return runHasCaptionsBelow(first, last);

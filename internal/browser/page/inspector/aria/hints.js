@@ -20,8 +20,8 @@ const STYLE_CLASS = new RegExp(
 /** Words that say nothing about what one control does. */
 const EMPTY_WORD = new RegExp(
   "^(.|js|ui|btn|button|icon|ico|img|image|svg|sprite|glyph|tool|toolbar|item|link|action|control|widget|wrapper|" +
-    "root|inner|container|primary|secondary|default|small|large|tiny|mini|sm|xs|md|lg|active|selected|disabled|enabled|" +
-    "block|relative|absolute|fixed|clickable|basic|ghost|group|mod)$",
+    "root|inner|container|primary|secondary|default|small|large|tiny|mini|sm|xs|md|lg|active|selected|disabled|" +
+    "enabled|block|relative|absolute|fixed|clickable|basic|ghost|group|mod)$",
 );
 const SWITCH_CLASS = /toggle|switch|slider|check|radio/i;
 const GENERATED_ID = /[:«]|\d.*\d|[-_]\d$|^_r_/;

@@ -50,7 +50,7 @@ export const topLayerOf = memoized(
 );
 
 /** @param {DOMRect} box @param {Axis} axis @returns {Span} */
-function spanOf(box, axis) {
+function spanAlong(box, axis) {
   return { start: box[axis.start], end: box[axis.end] };
 }
 
@@ -131,7 +131,7 @@ const openingsOf = memoized((element) => {
   const along = (/** @type {Axis} */ axis) => {
     const overflow = style[axis.overflow];
     if (overflow === "visible" && !containsPaint) return null;
-    const window = spanOf(boxOf(element), axis);
+    const window = spanAlong(boxOf(element), axis);
     // Borders may be all that is left of a collapsed box.
     if (element[axis.inner] <= 1) window.end = window.start;
     const range = /auto|scroll/.test(overflow) ? scrollRange(element, style, window, axis) : null;
@@ -201,13 +201,13 @@ function isParked(element, clipper, window, axis) {
   /** @type {Element | null} */
   let inner = element;
   for (; inner && inner !== clipper; inner = containerOf(inner)) {
-    const [style, span, container] = [styleOf(inner), spanOf(boxOf(inner), axis), containerOf(inner)];
+    const [style, span, container] = [styleOf(inner), spanAlong(boxOf(inner), axis), containerOf(inner)];
     if (style.display === "contents") continue;
     if (meetsSpan(span, window)) {
       // A sheet of which only the grip is in view is closed. A track that fills the window is being scrolled.
       if (isLifted(style) && overlapOf(span, window) < size / 2) return true;
     } else if (isLifted(style) || isNudged(style, axis)) {
-      if (!container || container === clipper || !meetsSpan(span, spanOf(boxOf(container), axis))) return true;
+      if (!container || container === clipper || !meetsSpan(span, spanAlong(boxOf(container), axis))) return true;
     }
     const isSlide = axis === ACROSS && span.end - span.start >= size * SLIDE_SHARE && !meetsSpan(span, window);
     if (isSlide && clipper && (container === clipper || container?.parentElement === clipper)) return true;
@@ -231,7 +231,7 @@ export function isCollapsed(element) {
 
 /** @param {Element} element @param {Axis} axis */
 function isCutOffAlong(element, axis) {
-  let span = spanOf(boxOf(element), axis);
+  let span = spanAlong(boxOf(element), axis);
   // `carrier` is the element, or the innermost box around it that has to be scrolled to first.
   let carrier = element;
   /** @type {Element | null} */

@@ -92,7 +92,8 @@ function isReused(ref, element) {
   const renamed = before.name !== after.name;
   if (!ref.listed && !renamed) return false;
   const lost = before.row.filter((text) => !after.row.includes(text));
-  const item = renamed && ref.place && lost.every((text) => before.name.includes(text)) ? listItemOf(element) : null;
+  const keepsItsRow = !ref.listed || lost.every((text) => before.name.includes(text));
+  const item = renamed && keepsItsRow ? listItemOf(element) : null;
   const names = { before: before.name, after: after.name };
   if (item && ref.place && isOnlyRenamed(item, ref.place, names, before.role === "option")) return false;
   // Otherwise an option or link among similar ones is identified by its name.

@@ -10,9 +10,9 @@ import { boxOf, parentOf } from "../dom/flat-tree.js";
  * @property {number} offset Its distance from the top of the list.
  */
 
-const NEIGHBOUR_CHARS = 200;
+const BRIEF_TEXT_CHARS = 200;
 
-const briefTextOf = memoized((/** @type {Element} */ item) => (item.textContent ?? "").slice(0, NEIGHBOUR_CHARS));
+const briefTextOf = memoized((/** @type {Element} */ item) => (item.textContent ?? "").slice(0, BRIEF_TEXT_CHARS));
 
 /** @type {(item: Element) => Place} */
 export const placeOf = memoized((item) => {

@@ -1,6 +1,7 @@
 // Builds the tree: the page's headings, text and controls as lines, in reading order.
 
 import { controlBehind, iconText, isClickable, nameOf, shownRole, surfaceOf } from "../aria/controls.js";
+import { EDITOR_BOXES } from "../aria/editors.js";
 import { gridRowsOf } from "../aria/grids.js";
 import { accessibleName } from "../aria/names.js";
 import {
@@ -82,7 +83,7 @@ class TreeBuilder {
 
   endLine() {
     if (!this.open) return;
-    this.open.text = this.open.text.replace(/\s+/g, " ").trim();
+    this.open.text = foldedText(this.open);
     const before = this.lines.length > this.cellStart ? this.lines.at(-1)?.controls.at(-1)?.element : undefined;
     const labelsBox = before && CHECKABLE_ROLES.has(roleOf(before)) && nameOf(before) === this.open.text;
     if (this.open.text && !labelsBox) this.lines.push(this.open);
@@ -128,6 +129,7 @@ class TreeBuilder {
     if (isWidget(element)) this.visitWidget(element);
     else if (element instanceof HTMLLabelElement && element.control) this.visitLabel(element, element.control);
     else if (controlBehind(element)) this.addControl(controlBehind(element) ?? element, element);
+    else if (isGutter(element)) return;
     else if (isFrame(element)) this.visitFrame(element);
     else if (isClickable(element) && isVisible(element)) this.visitClickable(element);
     else this.visitContent(element);
@@ -442,6 +444,18 @@ class TreeBuilder {
     if (last?.skipped && last.owner === parent) last.skipped++;
     else this.addLine("", parent, { skipped: 1 });
   }
+}
+
+/** Folds a line's white space, except in the values of its controls. @param {Line} line */
+function foldedText({ text, controls }) {
+  const fold = (/** @type {string} */ part) => part.replace(/\s+/g, " ");
+  const spaced = controls.filter(({ phrase }) => phrase.includes("  "));
+  return spaced.reduce((folded, { phrase }) => folded.replace(fold(phrase), () => phrase), fold(text).trim());
+}
+
+/** Returns whether the element is a code editor's column of line numbers. @param {Element} element */
+function isGutter(element) {
+  return element.ariaHidden === "true" && element.closest(EDITOR_BOXES) !== null && !holdsAny(element, isWidget);
 }
 
 /** Returns whether a text box is only the part of a dropdown that shows its value. @param {Element} element */
