@@ -79,6 +79,10 @@ func (r *run) selectText(ctx context.Context, step Step) error {
 	if step.Value != "" {
 		what = words.Quote(step.Value)
 	}
+	if found.Count == 0 && found.IsPartial {
+		return fault.New(fault.ElementNotFound, "%s is not in the part of %s that could be searched.", what, element.mention).
+			Advise("Use the editor's own search.")
+	}
 	if found.Count == 0 {
 		return fault.New(fault.ElementNotFound, "%s does not hold %s.", element.mention, wordsOrAnyText(step.Value)).
 			Show(element.Line).Advise("Letter case counts. read with this target shows its whole text.")

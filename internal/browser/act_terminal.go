@@ -25,7 +25,7 @@ func (r *run) watchTerminal(ctx context.Context, terminal *Element) error {
 func (r *run) terminalOutput(ctx context.Context) (lines []string) {
 	for _, terminal := range r.terminals {
 		limit := page.MillisecondsUntil(endOfWait(ctx, settleTimeout))
-		output, err := page.TerminalOutput(ctx, terminal.doc, page.OutputRequest{Ref: terminal.ref, Limit: limit})
+		output, err := page.TerminalOutput(ctx, terminal.doc, page.CaptureRequest{Ref: terminal.ref, Limit: limit})
 		if err != nil || len(output.Lines) == 0 {
 			continue // The receipt's other lines say so if the terminal has gone.
 		}

@@ -45,6 +45,9 @@ func (r *run) fillText(ctx context.Context, element *Element, editor page.Editor
 			break
 		}
 		err = r.putText(ctx, element, editor, value, way)
+		if err == nil && editor == page.Code {
+			err = page.CaptureFilled(ctx, element.doc, element.with(value))
+		}
 		if err = r.verifyFilled(ctx, element, value, err); !fault.Is(err, fault.ValueMismatch) {
 			break
 		}

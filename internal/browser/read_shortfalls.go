@@ -10,24 +10,25 @@ import (
 
 const listedShortfalls = 5
 
-// surveyMarkup reads a scope's markup. If that shows editors, it connects them and reads again, for their whole text.
+// surveyMarkup reads a scope's markup. If that shows editors, it captures their text and reads again.
 func surveyMarkup(ctx context.Context, from scope, request page.MarkupRequest) (*surveyed[page.Markup], error) {
 	answer, err := survey(ctx, from, page.ReadMarkup, request)
 	if err != nil {
 		return nil, err
 	}
-	isUnconnected := func(each page.Shortfall) bool { return each.Kind == page.Unconnected }
-	hasConnected := false
+	isUncaptured := func(each page.Shortfall) bool { return each.Kind == page.Uncaptured }
+	hasCaptured := false
 	for _, each := range answer.all() {
-		if slices.ContainsFunc(each.reply.Shortfalls, isUnconnected) {
+		if slices.ContainsFunc(each.reply.Shortfalls, isUncaptured) {
 			// If this fails, the next reading says what is missing.
-			_ = page.ConnectEditors(ctx, each.doc, page.WholeDocument)
-			hasConnected = true
+			_ = page.CaptureEditors(ctx, each.doc, page.WholeDocument)
+			hasCaptured = true
 		}
 	}
-	if !hasConnected {
+	if !hasCaptured {
 		return answer, nil
 	}
+	request.Captured = true
 	return survey(ctx, from, page.ReadMarkup, request)
 }
 

@@ -1,11 +1,11 @@
 package page
 
-import "time"
-
 // The commands that edit text, and that follow a terminal.
 var (
 	// SelectForFill selects all the text of the code or rich text editor that has the focus.
 	SelectForFill = command[Target, Selection]("selectForFill")
+	// CaptureFilled gets the whole text of a code editor that has just been filled ready for ReadBack.
+	CaptureFilled = order[FieldValue]("captureFilled")
 	// MadeBlocks reports whether a block editor has put the text of the latest fill into new blocks.
 	MadeBlocks = command[Target, bool]("madeBlocks")
 	// Paste sends a paste to the focus, and returns false if nothing took it.
@@ -17,7 +17,7 @@ var (
 	SelectText = command[FieldValue, SelectedText]("selectText")
 	// WatchTerminal notes what a terminal shows, and TerminalOutput returns what it has printed since.
 	WatchTerminal  = order[Target]("watchTerminal")
-	TerminalOutput = command[OutputRequest, Output]("terminalOutput")
+	TerminalOutput = command[CaptureRequest, Output]("terminalOutput")
 )
 
 // Editor says what kind of text a field holds.
@@ -68,15 +68,9 @@ type SelectedText struct {
 	Count      int  `json:"count"`
 	Position   int  `json:"position"`
 	IsSelected bool `json:"isSelected"`
+	// IsPartial is true if only a part of the text could be searched.
+	IsPartial bool `json:"isPartial"`
 }
-
-// OutputRequest gives the longest time to wait for a terminal to fall quiet.
-type OutputRequest struct {
-	Ref   int          `json:"ref"`
-	Limit Milliseconds `json:"limit"`
-}
-
-func (r OutputRequest) waits() time.Duration { return r.Limit.Duration() }
 
 // Output is the last of a terminal's new lines. Omitted counts the others.
 type Output struct {

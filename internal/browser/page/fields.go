@@ -24,7 +24,7 @@ var (
 
 // HasValue compares an element's value, or its text if it is no field.
 func HasValue(ctx context.Context, doc Document, request FieldValue) (bool, error) {
-	if err := ConnectEditors(ctx, doc, request.Ref); err != nil {
+	if err := CaptureEditors(ctx, doc, request.Ref); err != nil {
 		return false, err
 	}
 	return hasValue(ctx, doc, request)

@@ -8,70 +8,56 @@ import (
 	"qz/internal/browser/engine"
 )
 
-// heapSearchTime is how long the browser may take to list the objects of a large application.
-const heapSearchTime = 10 * time.Second
+// captureTime is how long the page may scroll through editors whose models are out of reach.
+const captureTime = 4 * time.Second
 
-// nextConnection says what is still to do before the editors in an element, or in WholeDocument, can be asked for their
-// text. It returns nil if nothing is, and names each thing only once.
-var nextConnection = command[Target, *Connection]("nextConnection")
+var (
+	// modelEvent returns the name of the event for models.js to answer. It returns "" if that is running already, or if
+	// the element, or WholeDocument, has no editor.
+	modelEvent     = command[Target, string]("modelEvent")
+	captureEditors = order[CaptureRequest]("captureEditors")
+)
 
-// Connection is the reply of nextConnection.
-type Connection struct {
-	Event string `json:"event"`
-	// SearchHeap is true for an editor to whose object neither its elements nor a global variable lead.
-	SearchHeap bool `json:"searchHeap"`
+// CaptureRequest gives an element or WholeDocument, and the longest time to take.
+type CaptureRequest struct {
+	Ref   int          `json:"ref"`
+	Limit Milliseconds `json:"limit"`
 }
 
-// ConnectEditors lets the inspector read the models of the code editors and terminals in an element, or in
-// WholeDocument. The inspector reads the drawn lines of any editor that this does not reach.
+func (r CaptureRequest) waits() time.Duration { return r.Limit.Duration() }
+
+// ConnectEditors lets the inspector ask for the models of a document's code editors and terminals. It does nothing if
+// the element, or WholeDocument, has none.
+//
+// It finds only the editors that the page's elements or variables lead to. Runtime.queryObjects would find all, but it
+// takes seconds in a large application, and can crash the page.
 func ConnectEditors(ctx context.Context, doc Document, ref int) error {
-	for {
-		next, err := nextConnection(ctx, doc, Target{Ref: ref})
-		if err != nil || next == nil {
-			return err
-		}
-		if err := doc.inspector().connect(ctx, *next); err != nil {
-			return err
-		}
+	event, err := modelEvent(ctx, doc, Target{Ref: ref})
+	if err != nil || event == "" {
+		return err
 	}
-}
-
-// connect runs models.js in the page's world.
-func (i *Inspector) connect(ctx context.Context, how Connection) error {
-	document, err := i.InPageWorld(ctx, WholeDocument)
+	inspector := doc.inspector()
+	document, err := inspector.InPageWorld(ctx, WholeDocument)
 	if err != nil {
 		return err
 	}
-	defer i.releaseObject(ctx, document.object)
-	return i.guard(ctx, heapSearchTime, func(ctx context.Context) error {
-		arguments := []engine.Params{{"value": how.Event}}
-		if how.SearchHeap {
-			objects, err := i.allObjects(ctx, document)
-			if err != nil {
-				return err
-			}
-			defer i.releaseObject(ctx, objects)
-			arguments = append(arguments, engine.Params{"objectId": objects})
-		}
-		return i.session.Send(ctx, "Runtime.callFunctionOn", engine.Params{
-			"objectId":            document.object,
-			"functionDeclaration": fmt.Sprintf("function (event, objects) { %s(event, objects) }", modelsSource()),
-			"arguments":           arguments,
-			"silent":              true,
-		}, nil)
-	})
+	defer inspector.releaseObject(ctx, document.object)
+	return inspector.Send(ctx, "Runtime.callFunctionOn", engine.Params{
+		"objectId":            document.object,
+		"functionDeclaration": fmt.Sprintf("function () { %s(%q) }", modelsSource(), event),
+		"silent":              true,
+	}, nil)
 }
 
-// allObjects returns the id of an array that holds every object of the subject's world.
-func (i *Inspector) allObjects(ctx context.Context, in Subject) (string, error) {
-	var prototype evaluation
-	request := engine.Params{"objectId": in.object, "functionDeclaration": "function () { return {}.__proto__ }"}
-	if err := i.session.Send(ctx, "Runtime.callFunctionOn", request, &prototype); err != nil {
-		return "", err
+// CaptureEditors gets the whole text of the editors in an element, or in WholeDocument, ready for the next command. It
+// changes neither their text nor the focus.
+func CaptureEditors(ctx context.Context, doc Document, ref int) error {
+	if err := ConnectEditors(ctx, doc, ref); err != nil {
+		return err
 	}
-	defer i.releaseObject(ctx, prototype.Result.ObjectID)
-	var reply struct{ Objects remoteObject }
-	request = engine.Params{"prototypeObjectId": prototype.Result.ObjectID}
-	err := i.session.Send(ctx, "Runtime.queryObjects", request, &reply)
-	return reply.Objects.ObjectID, err
+	end := time.Now().Add(captureTime)
+	if deadline, ok := ctx.Deadline(); ok && time.Until(deadline) < 2*captureTime {
+		end = time.Now().Add(time.Until(deadline) / 2)
+	}
+	return captureEditors(ctx, doc, CaptureRequest{Ref: ref, Limit: MillisecondsUntil(end)})
 }

@@ -79,47 +79,32 @@ function terminalModel(terminal) {
   };
 }
 
-/** @param {any} object */
-function isMonaco(object) {
-  return "getDomNode" in object && "executeEdits" in object && "revealRange" in object;
-}
-
-/** @param {any} object */
-function isXterm(object) {
-  return "loadAddon" in object && "buffer" in object && "element" in object;
+/** @param {any} box @param {any} object Anything that the page holds. */
+function modelIfDrawnIn(box, object) {
+  try {
+    if ("executeEdits" in object) return object.getDomNode() === box ? monacoModel(object) : null;
+    return "loadAddon" in object && object.element === box ? terminalModel(object) : null;
+  } catch {
+    return null; // It is a window of another origin, or an editor that has been disposed of.
+  }
 }
 
 /**
- * Picks the editors out of all the page's objects. It looks at each prototype once, and reads no property.
- * @param {object[]} objects
+ * Returns the objects that the page has put on the window and on the elements around a box. It runs no getter.
+ * @param {Element} box
  */
-function editorsAmong(objects) {
-  const verdicts = new Map();
-  const editors = [];
-  for (let at = 0; at < objects.length; at++) {
-    try {
-      const prototype = Object.getPrototypeOf(objects[at]);
-      if (!verdicts.has(prototype)) verdicts.set(prototype, isMonaco(prototype) || isXterm(prototype));
-      if (verdicts.get(prototype)) editors.push(objects[at]);
-    } catch {
-      // Some objects, such as a window of another origin, cannot be looked at.
-    }
-  }
-  return editors;
+function objectsNear(box) {
+  /** @type {object[]} */
+  const holders = [window];
+  for (let outer = box.parentElement; outer; outer = outer.parentElement) holders.push(outer);
+  const values = holders.flatMap((holder) =>
+    Object.keys(holder).map((key) => Object.getOwnPropertyDescriptor(holder, key)?.value),
+  );
+  return values.filter((value) => typeof value === "object" && value !== null);
 }
 
-/** @param {any} box @param {any} editor */
-function modelIfDrawnIn(box, editor) {
-  try {
-    if (isMonaco(editor)) return editor.getDomNode() === box ? monacoModel(editor) : null;
-    return editor.element === box ? terminalModel(editor) : null;
-  } catch {
-    return null; // It has been disposed of, or is only the prototype of a subclass.
-  }
-}
-
-/** @param {any} box @param {WeakRef<object>[]} found @returns {Model | null} */
-function modelFor(box, found) {
+/** @param {any} box @returns {Model | null} */
+function modelFor(box) {
   if (box.CodeMirror) return codeMirror5Model(box.CodeMirror);
   if (box.env?.editor) return aceModel(box.env.editor);
   if (box.matches(".cm-editor")) {
@@ -129,8 +114,7 @@ function modelFor(box, found) {
     return view ? codeMirrorModel(view) : null;
   }
   const listed = Reflect.get(globalThis, "monaco")?.editor?.getEditors?.() ?? [];
-  const editors = [...listed, ...found.map((each) => each.deref())];
-  return editors.map((editor) => modelIfDrawnIn(box, editor)).find(Boolean) ?? null;
+  return [...listed, ...objectsNear(box)].map((object) => modelIfDrawnIn(box, object)).find(Boolean) ?? null;
 }
 
 /**
@@ -151,14 +135,12 @@ function answerFrom(model, request) {
 /**
  * Starts to answer the inspector's requests.
  * @param {string} eventName
- * @param {object[]} [objects] All the page's objects, for the editors that nothing else leads to.
  */
-export function main(eventName, objects) {
-  const found = editorsAmong(objects ?? []).map((editor) => new WeakRef(editor));
+export function main(eventName) {
   /** @param {Event} event */
   const listener = (event) => {
     try {
-      const model = modelFor(event.composedPath()[0], found);
+      const model = modelFor(event.composedPath()[0]);
       const detail = model && answerFrom(model, /** @type {CustomEvent<string>} */ (event).detail);
       if (typeof detail !== "string") return;
       event.stopImmediatePropagation();

@@ -62,6 +62,8 @@ type TreeLine struct {
 // MarkupRequest without Source asks for only what is visible.
 type MarkupRequest struct {
 	Source bool `json:"source"`
+	// Captured is true if CaptureEditors has just run.
+	Captured bool `json:"captured"`
 }
 
 // Markup is the reply of ReadMarkup.

@@ -5,8 +5,8 @@ type ShortfallKind string
 
 // The kinds of shortfall.
 const (
-	// Unconnected is an editor for which ConnectEditors has yet to be tried.
-	Unconnected ShortfallKind = "unconnected"
+	// Uncaptured is an editor for which CaptureEditors has yet to be tried.
+	Uncaptured ShortfallKind = "uncaptured"
 	// SomeLines is an editor. Given and Total count its lines.
 	SomeLines ShortfallKind = "lines"
 	// ScreenOnly is a terminal whose earlier lines cannot be read.

@@ -19,6 +19,8 @@ const longFile = Array.from({ length: 150 }, (_, at) => `def plot_${at}():\n\tre
 const options = { language: "python", minimap: { enabled: false } };
 const source = monaco.editor.create(place(150), { ...options, value: longFile, ariaLabel: "Source" });
 const older = monaco.editor.create(place(80), { ...options, value: "old", ariaLabel: "Older", editContext: false });
+// qz reaches this one's model through the variable, and has to scroll through the others.
+window.older = older;
 monaco.editor.create(place(40), { ...options, value: "locked", ariaLabel: "Locked", readOnly: true });
 const wiki = CodeMirror5(place(80), { value: "old", mode: "python", inputStyle: "contenteditable" });
 wiki.setSize(null, 80);

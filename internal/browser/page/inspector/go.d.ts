@@ -28,6 +28,10 @@ declare global { namespace Go {
     refs: Array<number>;
     value: string;
   };
+  type CaptureRequest = {
+    ref: number;
+    limit: number;
+  };
   type Caret = "all" | "end" | "keep";
   type ChangedField = {
     index: number;
@@ -72,6 +76,8 @@ declare global { namespace Go {
     beforePaste: () => Reply<void>;
     boxesHold: (request: BoxesRequest) => Reply<boolean>;
     cancelPress: () => Reply<void>;
+    captureEditors: (request: CaptureRequest) => Reply<void>;
+    captureFilled: (request: FieldValue) => Reply<void>;
     checkChoice: (request: ChoiceRequest) => Reply<Choice>;
     checkValue: (request: FieldValue) => Reply<void>;
     comparedValue: (request: Target) => Reply<string | null>;
@@ -100,7 +106,7 @@ declare global { namespace Go {
     isLoadingMore: () => Reply<boolean>;
     judgeDrag: (request: Point) => Reply<DragOutcome>;
     madeBlocks: (request: Target) => Reply<boolean>;
-    nextConnection: (request: Target) => Reply<Connection | null>;
+    modelEvent: (request: Target) => Reply<string>;
     origin: () => Reply<string>;
     otherChosen: (request: OtherChosenRequest) => Reply<Description | null>;
     ownNewTabs: (request: boolean) => Reply<void>;
@@ -127,7 +133,7 @@ declare global { namespace Go {
     sliderPosition: (request: Target) => Reply<number>;
     steerDrag: (request: Point) => Reply<Point | null>;
     takeSecret: (request: SecretRequest) => Reply<Array<Description>>;
-    terminalOutput: (request: OutputRequest) => Reply<Output>;
+    terminalOutput: (request: CaptureRequest) => Reply<Output>;
     watchTerminal: (request: Target) => Reply<void>;
     watchWheel: (request: Point) => Reply<Rect>;
     wheelSpot: (request: WheelSpotRequest) => Reply<Point | null>;
@@ -145,10 +151,6 @@ declare global { namespace Go {
   type Confirmation = {
     obstacle?: Obstacle | null;
     intent?: Intent | null;
-  };
-  type Connection = {
-    event: string;
-    searchHeap: boolean;
   };
   type ControlBox = {
     token: string;
@@ -295,6 +297,7 @@ declare global { namespace Go {
   };
   type MarkupRequest = {
     source: boolean;
+    captured: boolean;
   };
   type NativeChoice = {
     shown?: string;
@@ -348,10 +351,6 @@ declare global { namespace Go {
     lines: Array<string>;
     omitted: number;
     goesOn: boolean;
-  };
-  type OutputRequest = {
-    ref: number;
-    limit: number;
   };
   type PasteOutcome = "held" | "ignored" | "unknown";
   type PasteRequest = {
@@ -478,6 +477,7 @@ declare global { namespace Go {
     count: number;
     position: number;
     isSelected: boolean;
+    isPartial: boolean;
   };
   type Selection = {
     needsKey: boolean;
@@ -503,7 +503,7 @@ declare global { namespace Go {
     given: number;
     total: number;
   };
-  type ShortfallKind = "unconnected" | "lines" | "screen" | "pane" | "picture";
+  type ShortfallKind = "uncaptured" | "lines" | "screen" | "pane" | "picture";
   type Signs = {
     statedRows?: number;
     undrawnColumns?: number;

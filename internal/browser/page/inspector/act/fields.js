@@ -2,7 +2,7 @@
 
 import { surfaceOf } from "../aria/controls.js";
 import { linesIn } from "../aria/editors-lines.js";
-import { codeEditorOf, EDITOR_BOXES, editorBoxOf, isTerminal, modelOf } from "../aria/editors.js";
+import { codeEditorOf, EDITOR_BOXES, editorBoxOf, isTerminal, wholeTextOf } from "../aria/editors.js";
 import { isField, roleOf } from "../aria/roles.js";
 import {
   checkedState,
@@ -22,10 +22,17 @@ import { allIn, closest, descend, focusedElement, holds, isInline } from "../dom
 import { textOf } from "../dom/visibility.js";
 import { describe } from "../find/describe.js";
 import { elementFor, elementOrNull } from "../find/refs.js";
-import { isPartlyDrawn } from "../read/editors.js";
+import { isPartlyDrawn } from "../read/partly-drawn.js";
 import { arm } from "../watch/settle.js";
 import { blocksMadeFor, focusHolderOf } from "./editing.js";
-import { firstDifference, keepsText, keepsWhiteSpace, showsPartOf, withoutEmptyLines } from "./same-text.js";
+import {
+  firstDifference,
+  keepsText,
+  keepsWhiteSpace,
+  showsPartOf,
+  withoutEmptyLines,
+  withoutSpaces,
+} from "./same-text.js";
 import { keepsValue } from "./same-value.js";
 import { asWidgetShows, widgetKindOf, widgetValue } from "./widgets.js";
 
@@ -207,6 +214,8 @@ export function setDirectly({ ref, value }) {
 function heldValue(element) {
   const ofWidget = element instanceof HTMLInputElement && SET_DIRECTLY.has(element.type) ? null : widgetValue(element);
   if (ofWidget !== null) return ofWidget;
+  const whole = editorKindOf(element) === "code" && wholeTextOf(editorBoxOf(element) ?? element);
+  if (whole) return whole.text;
   if (editorKindOf(element) === "rich") return linesIn(element);
   return isTextControl(element) && !codeEditorOf(element) ? element.value : rawValueOf(element);
 }
@@ -229,12 +238,21 @@ export function verdictOn(element, { value, checked }) {
   const editor = editorKindOf(element);
   if (!editor) return keepsValue(wanted, found);
   if (isPartlyDrawn(element)) return showsPartOf(value, found) ? "partlyDrawn" : "differs";
+  return isDrawnAs(element, value, found) ? "partlyDrawn" : keepsText(editor, value, found);
+}
+
+/**
+ * Returns whether an editor whose text is known only as it is drawn differs from a value just as its tabs and wrapped
+ * lines would explain.
+ * @param {Element} element
+ * @param {string} value
+ * @param {string} found
+ */
+function isDrawnAs(element, value, found) {
   const box = editorBoxOf(element);
-  // Without its model, an editor's tabs and long lines are known only as it draws them.
-  if (box && !modelOf(box) && found !== value && showsPartOf(value, found) && showsPartOf(found, value)) {
-    return "partlyDrawn";
-  }
-  return keepsText(editor, value, found);
+  if (!box || wholeTextOf(box)?.isExact || found === value) return false;
+  const mayBeRedrawn = value.includes("\t") || found.split("\n").length > value.split("\n").length;
+  return mayBeRedrawn && withoutSpaces(found) === withoutSpaces(value) && showsPartOf(value, found);
 }
 
 /** @param {Go.Expected} expected @returns {Go.Reading} */
@@ -280,7 +298,8 @@ export function hasValue({ ref, value }) {
   const element = elementFor(ref);
   if (keepsWhiteSpace(editorKindOf(element), value)) {
     const found = printable(heldValue(element));
-    return !isPartlyDrawn(element) && keepsText(editorKindOf(element), value, found) !== "differs";
+    if (isPartlyDrawn(element)) return false;
+    return isDrawnAs(element, value, found) || keepsText(editorKindOf(element), value, found) !== "differs";
   }
   const held = [isField(element) || kindOf(element) === "file" ? rawValueOf(element) : textOf(element)];
   if (element instanceof HTMLSelectElement) held.push(element.value);

@@ -33,14 +33,18 @@ export function keepsText(editor, given, found) {
  * @param {string} drawn
  */
 export function showsPartOf(wanted, drawn) {
-  const bare = (/** @type {string} */ text) => text.replace(/\s/g, "");
-  if (!bare(drawn) || !bare(wanted).includes(bare(drawn))) return false;
+  if (!withoutSpaces(drawn) || !withoutSpaces(wanted).includes(withoutSpaces(drawn))) return false;
   const indentOf = (/** @type {string} */ line) => line.length - line.trimStart().length;
   const lines = withPlainBreaks(wanted).split("\n");
   return drawn.split("\n").every((shown) => {
     const alike = lines.filter((line) => shown.trim() && line.trim() === shown.trim());
     return !alike.length || alike.some((line) => line.includes("\t") || indentOf(line) === indentOf(shown));
   });
+}
+
+/** @param {string} text */
+export function withoutSpaces(text) {
+  return asTyped(text).replace(/\s/g, "");
 }
 
 /** @param {string} text */

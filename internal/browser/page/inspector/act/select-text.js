@@ -1,21 +1,28 @@
 // Selects words in a field, an editor or the page's own text.
 
-import { asTyped } from "../aria/editors-lines.js";
-import { editorBoxOf, isTerminal, modelOf } from "../aria/editors.js";
+import { codeEditorOf, editorBoxOf, isTerminal, modelOf } from "../aria/editors.js";
 import { holdsSecret, isPassword, isTextControl } from "../aria/values.js";
+import { secretsIn } from "../base/masking.js";
 import { Refusal } from "../base/refusal.js";
 import { askTracker } from "../base/tracker.js";
-import { childrenOf, isInline, parentOf } from "../dom/flat-tree.js";
+import { boxOf, childrenOf, isInline, parentOf } from "../dom/flat-tree.js";
 import { dataOf } from "../dom/secret-text.js";
 import { hidesSubtree, showsOwnText } from "../dom/visibility.js";
 import { elementFor } from "../find/refs.js";
+import { clickOn, copyFrom, selectAllIn } from "../read/editor-input.js";
+import { allRowsOf, joinRows, rowsInView, scrollEditorTo, sheetOf } from "../read/editor-rows.js";
+import { isPartlyDrawn } from "../read/partly-drawn.js";
 import { letEditorFollow, selectInModel } from "./editing.js";
+import { withoutSpaces } from "./same-text.js";
 
 /**
  * @typedef {object} Selectable
  * @property {string} text
+ * @property {boolean} [isPartial] Whether the element has more text than this.
  * @property {(start: number, end: number) => Promise<boolean>} select Returns whether that part is then selected.
  */
+
+const SEARCH_MS = 4000;
 
 /** @type {{element: WeakRef<Element>, words: string, text: string, start: number} | null} */
 let lastSelected = null;
@@ -75,7 +82,8 @@ function selectableContent(root) {
       // Toolbars for selected text often open only when the button comes up.
       parentOf(last.node)?.dispatchEvent(new MouseEvent("mouseup", { bubbles: true, composed: true }));
       await letEditorFollow();
-      const bare = (/** @type {string} */ words) => asTyped(words).replace(/\s/g, "").toLowerCase();
+      // CSS may draw the words in capitals.
+      const bare = (/** @type {string} */ words) => withoutSpaces(words).toLowerCase();
       return bare(String(getSelection())) === bare(text.slice(start, end));
     },
   };
@@ -85,21 +93,70 @@ function secretRefusal() {
   return new Refusal("SECURITY_GUARDRAIL_BLOCKED", "it holds a password or a secret, of which no part may be selected");
 }
 
-/** @param {Element} element @returns {Selectable} */
-function selectableIn(element) {
+/**
+ * Returns the point just before a character of a drawn row, or after its last.
+ * @param {Element} row
+ * @param {number} column
+ */
+function pointInRow(row, column) {
+  const walker = document.createTreeWalker(row, NodeFilter.SHOW_TEXT);
+  const { left, top, height } = boxOf(row);
+  let x = left;
+  for (let node = walker.nextNode(), rest = column; node instanceof Text && rest > 0; node = walker.nextNode()) {
+    const range = new Range();
+    range.setStart(node, Math.min(rest, node.length));
+    x = range.getBoundingClientRect().left;
+    rest -= node.length;
+  }
+  return { x: x + 1, y: top + height / 2 };
+}
+
+/**
+ * For an editor whose model is out of reach, it scrolls to the words and clicks at their two ends.
+ * @param {Element} input
+ * @param {Element} box
+ * @param {Element} sheet
+ * @returns {Promise<Selectable>}
+ */
+async function selectableRows(input, box, sheet) {
+  const { rows, isWhole } = await allRowsOf(box, sheet, performance.now() + SEARCH_MS);
+  const { text, placed } = joinRows(rows);
+  const clickAt = async (/** @type {number} */ offset, /** @type {boolean} */ extend) => {
+    const row = placed.findLast(({ start }) => start <= offset) ?? placed[0];
+    await scrollEditorTo(box, sheet, Math.max(row.top - boxOf(box).height / 2, 0));
+    const drawn = rowsInView(box, sheet).find(({ top }) => top === row.top)?.element;
+    if (drawn) clickOn(drawn, pointInRow(drawn, offset - row.start + row.indent), extend);
+  };
+  return {
+    text,
+    isPartial: !isWhole,
+    async select(start, end) {
+      const isAll = start === 0 && end === text.length;
+      if (isAll) selectAllIn(input);
+      else await clickAt(start, false).then(() => clickAt(end, true));
+      await letEditorFollow();
+      const [copied, wanted] = [withoutSpaces(copyFrom(input) ?? ""), withoutSpaces(text.slice(start, end))];
+      return isAll && !isWhole ? copied.startsWith(wanted) : copied === wanted;
+    },
+  };
+}
+
+/** @param {Element} element @returns {Promise<Selectable>} */
+async function selectableIn(element) {
   if (isPassword(element) || holdsSecret(element)) throw secretRefusal();
   const box = editorBoxOf(element);
   const model = box && modelOf(box);
+  const sheet = box && sheetOf(box);
   if (box && model && !isTerminal(box)) {
     const { text } = model;
     return { text, select: async (start, end) => selectInModel(box, start, end) === text.slice(start, end) };
   }
-  if (!isTextControl(element) && !element.matches(".native-edit-context")) return selectableContent(element);
-  if (isTextControl(element) && !box) return selectableField(element);
-  throw new Refusal(
-    "INVALID_ARGUMENTS",
-    "text cannot be selected here by its words; drag over it, or use Shift+arrows",
-  );
+  if (box && sheet) return selectableRows(element, box, sheet);
+  if (codeEditorOf(element)) {
+    throw new Refusal("INVALID_ARGUMENTS", "text cannot be selected here by its words; drag over it");
+  }
+  if (isTextControl(element)) return selectableField(element);
+  return { ...selectableContent(element), isPartial: isPartlyDrawn(element) };
 }
 
 /**
@@ -125,14 +182,16 @@ function occurrencesOf(text, words) {
 export async function selectText({ ref, value }) {
   await letEditorFollow();
   const element = elementFor(ref);
-  const { text, select } = selectableIn(element);
+  const { text, isPartial = false, select } = await selectableIn(element);
+  if (secretsIn(text).length) throw secretRefusal();
   const whole = text.trim() || isTextControl(element) ? [{ start: 0, end: text.length }] : [];
   const found = value ? occurrencesOf(text, value) : whole;
-  if (!found.length) return { count: 0, position: 0, isSelected: false };
+  if (!found.length) return { count: 0, position: 0, isSelected: false, isPartial };
   const last = lastSelected;
   const repeats = last?.element.deref() === element && last.words === value && last.text === text;
   const index = repeats ? (found.findIndex(({ start }) => start === last.start) + 1) % found.length : 0;
   lastSelected = { element: new WeakRef(element), words: value, text, start: found[index].start };
   askTracker("openCause");
-  return { count: found.length, position: index + 1, isSelected: await select(found[index].start, found[index].end) };
+  const isSelected = await select(found[index].start, found[index].end);
+  return { count: found.length, position: index + 1, isSelected, isPartial };
 }

@@ -1,9 +1,10 @@
 // Follows what a terminal prints in answer to input.
 
-import { codeIn, editorBoxOf, isTerminal } from "../aria/editors.js";
+import { editorBoxOf, isTerminal } from "../aria/editors.js";
 import { clearMemos } from "../base/memo.js";
 import { clip, escapeHandles, printable } from "../base/strings.js";
 import { elementFor } from "../find/refs.js";
+import { terminalText } from "../read/terminal-text.js";
 
 const QUIET_MS = 300;
 const LOOK_MS = 50;
@@ -14,9 +15,9 @@ const LINE_CHARS = 200;
 const earlierScreens = new WeakMap();
 
 /** @param {Go.Target} request */
-export function watchTerminal({ ref }) {
+export async function watchTerminal({ ref }) {
   const box = editorBoxOf(elementFor(ref));
-  if (box && isTerminal(box)) earlierScreens.set(box, codeIn(box));
+  if (box && isTerminal(box)) earlierScreens.set(box, await terminalText(box, true));
 }
 
 /**
@@ -33,7 +34,7 @@ function newLines(before, after) {
 
 /**
  * Waits until a terminal has been quiet for a moment, and returns what it has printed since watchTerminal.
- * @param {Go.OutputRequest} request
+ * @param {Go.CaptureRequest} request
  * @returns {Promise<Go.Output>}
  */
 export async function terminalOutput({ ref, limit }) {
@@ -41,16 +42,19 @@ export async function terminalOutput({ ref, limit }) {
   const before = box && earlierScreens.get(box);
   if (!box || typeof before !== "string") return { lines: [], omitted: 0, goesOn: false };
   const began = performance.now();
-  let [text, changedAt] = [codeIn(box), began];
+  let [screen, changedAt] = [await terminalText(box, false), began];
   while (performance.now() - changedAt < QUIET_MS && performance.now() - began < limit) {
     await new Promise((resolve) => setTimeout(resolve, LOOK_MS));
     clearMemos();
-    if (codeIn(box) !== text) [text, changedAt] = [codeIn(box), performance.now()];
+    const now = await terminalText(box, false);
+    if (now !== screen) [screen, changedAt] = [now, performance.now()];
   }
+  const goesOn = changedAt > began && performance.now() - changedAt < QUIET_MS;
+  const text = await terminalText(box, true);
   const lines = newLines(printable(before).split("\n"), printable(text).split("\n"));
   return {
     lines: lines.slice(-MOST_LINES).map((line) => escapeHandles(clip(line, LINE_CHARS))),
     omitted: Math.max(lines.length - MOST_LINES, 0),
-    goesOn: changedAt > began && performance.now() - changedAt < QUIET_MS,
+    goesOn,
   };
 }

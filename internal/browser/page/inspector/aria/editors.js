@@ -80,6 +80,29 @@ export function codeIn(box, read) {
   return isTerminal(box) ? drawn.join("\n").trimEnd() : drawn.join("\n");
 }
 
+/** @type {WeakMap<Element, {text: string, lineCount: number, isExact: boolean, drawn: string}>} */
+const captures = new WeakMap();
+
+/**
+ * Keeps the text that was copied or read from an editor with no model, for as long as it draws the same lines.
+ * @param {Element} box
+ * @param {{text: string, lineCount: number, isExact: boolean}} capture What is drawn is not exact: tabs are spaces.
+ */
+export function keepCapture(box, capture) {
+  captures.set(box, { ...capture, drawn: codeIn(box) });
+}
+
+/**
+ * Returns an editor's text from its model or from a capture, or null if only its drawn lines are known.
+ * @param {Element} box
+ */
+export function wholeTextOf(box) {
+  const model = modelOf(box);
+  if (model) return { ...model, isExact: true };
+  const capture = captures.get(box);
+  return capture?.drawn === codeIn(box) ? capture : null;
+}
+
 /**
  * Returns the value of an editor's input, or null if the element is no editor's. A terminal's value is its last line.
  * @param {Element} element

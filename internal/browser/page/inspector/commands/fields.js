@@ -1,7 +1,7 @@
 // The commands that set fields and edit text.
 
 import { disclosureOf } from "../act/disclosures.js";
-import { afterPaste, beforePaste, paste, selectForFill } from "../act/editing.js";
+import { captureFilled, selectForFill } from "../act/editing.js";
 import {
   checkValue,
   comparedValue,
@@ -15,15 +15,18 @@ import {
   readBack,
   setDirectly,
 } from "../act/fields.js";
+import { afterPaste, beforePaste, paste } from "../act/paste.js";
 import { boxesHold, takeSecret } from "../act/secrets.js";
 import { selectText } from "../act/select-text.js";
 import { terminalOutput, watchTerminal } from "../act/terminals.js";
-import { nextConnection } from "../read/editors.js";
+import { captureEditors, modelEvent } from "../read/captures.js";
 
 export const fieldCommands = {
   afterPaste,
   beforePaste,
   boxesHold,
+  captureEditors,
+  captureFilled,
   checkValue,
   comparedValue,
   describeFocus,
@@ -34,7 +37,7 @@ export const fieldCommands = {
   forgetSecret,
   hasValue,
   madeBlocks,
-  nextConnection,
+  modelEvent,
   paste,
   readBack,
   selectForFill,

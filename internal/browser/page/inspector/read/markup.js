@@ -1,7 +1,7 @@
 // Serialises the page as HTML for the `read` tool. Shadow roots and slots are flattened into one document.
 
 import { iconText, isControl, nameOf, surfaceOf } from "../aria/controls.js";
-import { codeIn, EDITOR_BOXES, editorBoxOf } from "../aria/editors.js";
+import { codeIn, EDITOR_BOXES, editorBoxOf, wholeTextOf } from "../aria/editors.js";
 import { CELL_ROLES, isField, roleOf, setOf } from "../aria/roles.js";
 import { segmentsOf } from "../aria/segments.js";
 import { checkedState, holdsSecret, isPassword, isTextControl, valueOf } from "../aria/values.js";
@@ -12,8 +12,8 @@ import { dataOf } from "../dom/secret-text.js";
 import { hidesSubtree, isVisible, showsOwnText, textOf } from "../dom/visibility.js";
 import { numberOf } from "../find/refs.js";
 import { codeLines, codeOfBlock, codeOfTable, keepsSpaces } from "./code.js";
-import { drawsText } from "./editors.js";
 import { formulaOf, marksAround } from "./notation.js";
+import { drawsText } from "./partly-drawn.js";
 import { Shortfalls } from "./shortfalls.js";
 
 const VOID_TAGS = setOf("area base br col embed hr img input link meta source track wbr");
@@ -59,6 +59,8 @@ function readerTag(element) {
   }
   const isGeneric =
     /^(div|span|form|label|slot|html|body|frameset|fieldset|legend|summary|details|dialog|output)$|-/.test(tag);
+  // Markdown has no link with several blocks.
+  if (isGeneric && !isInline(element) && element.parentElement?.closest("a[href]")) return "span";
   if (isGeneric || (tag === "a" && !element.hasAttribute("href"))) return isInline(element) ? "span" : "div";
   return tag;
 }
@@ -101,7 +103,7 @@ function wholeMarkup(element, shortfalls) {
   if (editor) {
     if (!isVisible(editor)) return "";
     shortfalls.noteEditor(editor);
-    const code = codeIn(editor, dataOf);
+    const code = wholeTextOf(editor)?.text ?? codeIn(editor, dataOf);
     return code ? fenced(code) : "";
   }
   if (element.matches("input, select, textarea")) return fieldText(element);
@@ -170,7 +172,8 @@ function withTag(element, tag, content, inTable) {
     if (!element.src.startsWith("http")) return escaped(element.alt);
     attributes.push(["src", element.src]);
   }
-  const gap = tag === "button" || (styleOf(element).display.startsWith("inline-") && isControl(element)) ? " " : "";
+  const isBox = styleOf(element).display.startsWith("inline-") && isControl(element);
+  const gap = tag === "button" || isBox || (tag === "span" && !isInline(element)) ? " " : "";
   return gap + wrapped(isContent && tag === "aside" ? "blockquote" : tag, attributes, content) + gap;
 }
 
@@ -205,11 +208,11 @@ export function sourceMarkup(element) {
 }
 
 /** @param {Go.MarkupRequest} request @param {Element[]} scopes */
-export function markup({ source }, scopes) {
+export function markup({ source, captured }, scopes) {
   const isPlain = !/html|xml/.test(document.contentType) && document.querySelector("body > pre");
   if (isPlain)
     return { plain: true, html: printable(isPlain.textContent ?? ""), fields: 0, hasEditor: false, shortfalls: [] };
-  const shortfalls = new Shortfalls();
+  const shortfalls = new Shortfalls(captured);
   const html = scopes.map((scope) => {
     const own = source ? sourceMarkup(scope) : visibleMarkup(scope, shortfalls);
     return !source && /^<(tr|tbody|thead)\b/.test(own) ? `<table>${own}</table>` : own;

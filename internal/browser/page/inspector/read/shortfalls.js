@@ -1,11 +1,11 @@
 // Collects the places of which a reading has only a part.
 
 import { surfaceOf } from "../aria/controls.js";
-import { drawnLinesOf, editorBoxOf, isTerminal, modelOf } from "../aria/editors.js";
+import { drawnLinesOf, editorBoxOf, isTerminal, modelOf, wholeTextOf } from "../aria/editors.js";
 import { allIn, boxOf } from "../dom/flat-tree.js";
 import { isVisible } from "../dom/visibility.js";
 import { mention } from "../find/describe.js";
-import { drawnShareOf, estimatedLines, mayConnect } from "./editors.js";
+import { drawnShareOf, estimatedLines } from "./partly-drawn.js";
 
 /** A canvas that takes this share of the viewport may be the page's content. */
 const LARGE_CANVAS = 0.25;
@@ -13,6 +13,11 @@ const LARGE_CANVAS = 0.25;
 export class Shortfalls {
   /** @type {Go.Shortfall[]} */
   found = [];
+
+  /** @param {boolean} isCaptured Whether the editors have just been captured. */
+  constructor(isCaptured) {
+    this.isCaptured = isCaptured;
+  }
 
   /** @param {Element} element @param {Go.ShortfallKind} kind */
   add(element, kind, given = 0, total = 0) {
@@ -33,11 +38,11 @@ export class Shortfalls {
   /** @param {Element} box */
   noteEditor(box) {
     const input = allIn(box, (inner) => editorBoxOf(inner) === box && surfaceOf(inner))[0] ?? box;
-    const model = modelOf(box);
-    const given = model ? model.text.split("\n").length : drawnLinesOf(box).length;
-    const total = model?.lineCount ?? estimatedLines(box);
-    if (!model && mayConnect(box)) this.add(input, "unconnected");
-    else if (!model && isTerminal(box)) this.add(input, given ? "screen" : "picture");
+    const whole = wholeTextOf(box);
+    const given = whole ? whole.text.split("\n").length : drawnLinesOf(box).length;
+    const total = whole?.lineCount ?? estimatedLines(box);
+    if (!modelOf(box) && !this.isCaptured) this.add(input, "uncaptured");
+    else if (!whole && isTerminal(box)) this.add(input, given ? "screen" : "picture");
     else if (given < total) this.add(input, "lines", given, total);
   }
 }

@@ -1,28 +1,11 @@
-// Connects code editors and terminals to their models, and says how much of a text is not drawn.
+// Says how much of a text is not drawn, in editors and panes that draw only what is in view.
 
-import { drawnLinesOf, EDITOR_BOXES, editorBoxOf, isTerminal, MODEL_EVENT, modelOf } from "../aria/editors.js";
+import { drawnLinesOf, editorBoxOf, isTerminal, wholeTextOf } from "../aria/editors.js";
 import { boxOf, childrenOf, descend, styleOf } from "../dom/flat-tree.js";
-import { selectAll } from "../dom/roots.js";
-import { hidesSubtree, isVisible } from "../dom/visibility.js";
-import { elementFor } from "../find/refs.js";
+import { hidesSubtree } from "../dom/visibility.js";
 
-/** The editors whose elements do not lead to their objects. */
-const FOUND_IN_HEAP = ".monaco-editor, .xterm";
 /** A pane counts as partly drawn if its content spans less than this share of its height. */
 const DRAWN_SHARE = 0.6;
-
-let isListening = false;
-/** @type {WeakSet<Element>} */
-const searchedFor = new WeakSet();
-
-/**
- * Returns whether there is still something to try, to reach an editor's model.
- * @param {Element} box
- */
-export function mayConnect(box) {
-  if (!isListening) return true;
-  return box.matches(FOUND_IN_HEAP) && !searchedFor.has(box) && drawsText(box) && !modelOf(box);
-}
 
 /**
  * Monaco also gives its class to the boxes of its popups.
@@ -30,17 +13,6 @@ export function mayConnect(box) {
  */
 export function drawsText(box) {
   return isTerminal(box) || drawnLinesOf(box).length > 0;
-}
-
-/** @param {Go.Target} request @returns {Go.Connection | null} */
-export function nextConnection({ ref }) {
-  const boxes = ref < 0 ? selectAll(EDITOR_BOXES).filter(isVisible) : [editorBoxOf(elementFor(ref))];
-  const waiting = boxes.filter((box) => box !== null).filter(mayConnect);
-  if (!waiting.length) return null;
-  const searchHeap = isListening;
-  isListening = true;
-  if (searchHeap) waiting.forEach((box) => searchedFor.add(box));
-  return { event: MODEL_EVENT, searchHeap };
 }
 
 /**
@@ -99,6 +71,8 @@ export function estimatedLines(box) {
  */
 export function isPartlyDrawn(element) {
   const box = editorBoxOf(element);
-  if (box) return !modelOf(box) && estimatedLines(box) > drawnLinesOf(box).length;
+  const whole = box && wholeTextOf(box);
+  if (whole) return whole.text.split("\n").length < whole.lineCount;
+  if (box) return estimatedLines(box) > drawnLinesOf(box).length;
   return [element, element.parentElement].some((pane) => pane && drawnShareOf(pane) < 1);
 }
