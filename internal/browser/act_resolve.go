@@ -44,11 +44,8 @@ func (r *run) resolve(ctx context.Context, step Step, plan page.Plan) (*Element,
 	if step.Action == "inspect" {
 		wanted.plan = nil
 	}
-	element, found, err := r.tab.findOne(ctx, step.Query, wanted)
+	element, found, err := r.findOrReveal(ctx, step, wanted)
 	if err != nil {
-		if found != nil && found.rowToHover != nil && step.Action != "inspect" {
-			r.hoverOver(ctx, found.rowToHover)
-		}
 		return nil, err
 	}
 	if found.Loose && plan.ExactOnly {
@@ -84,11 +81,4 @@ func (r *run) recordDurableQuery(ctx context.Context, element *Element, step Ste
 		query = r.tab.durableQuery(ctx, element, step.Query, step.Action)
 	}
 	r.durableFor, r.receipt.Queries[r.step] = element.elementRef, query
-}
-
-// hoverOver does what a person would do for a row's button that shows only under the pointer.
-func (r *run) hoverOver(ctx context.Context, row *Element) {
-	if found, err := r.aim(ctx, row, page.NeedVisible); err == nil {
-		_ = r.moveTo(ctx, found.inTab, 1) // If the page is in trouble, the next search finds that out.
-	}
 }
