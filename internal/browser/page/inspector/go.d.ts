@@ -551,6 +551,7 @@ declare global { namespace Go {
     urgent?: boolean;
     prose: boolean;
     aside?: boolean;
+    copy?: boolean;
     navigation?: number;
     repeat?: number;
     skipped?: number;

@@ -32,6 +32,8 @@ type Line struct {
 	Prose bool `json:"prose"`
 	// Aside is true for a line in a banner or a side panel, or outside the page's main content.
 	Aside bool `json:"aside,omitempty"`
+	// Copy is true for a line that says the same as those before it, such as one of the cells of a chart.
+	Copy bool `json:"copy,omitempty"`
 	// Navigation and Repeat are the line's position, from 1, in a navigation area and among similar rows, or else 0.
 	Navigation int `json:"navigation,omitempty"`
 	Repeat     int `json:"repeat,omitempty"`
@@ -47,15 +49,15 @@ const (
 	rankOutOfView
 	rankSurroundings
 	rankBulk
-	rankLongNavigation
+	rankLeast
 )
 
 func (l Line) rank() int {
 	switch {
 	case l.Urgent:
 		return rankUrgent
-	case l.Navigation > navigationKept:
-		return rankLongNavigation
+	case l.Navigation > navigationKept || l.Copy:
+		return rankLeast
 	case l.InView && l.Repeat <= repeatsKept:
 		return rankInView
 	case l.InView:

@@ -87,9 +87,14 @@ function isOnSameLine(caption, surface) {
   return text.bottom > box.top + 2 && text.top < box.bottom - 2;
 }
 
+/** @param {string} text */
+function isSentence(text) {
+  return / .*[.!]$|。$/.test(text);
+}
+
 /** Returns whether a text is a sentence, a heading or a message, rather than a label. @param {Caption} caption */
 function isRemark({ text, node }) {
-  return /[.!。]$/.test(text) && text.includes(" ") ? true : node instanceof Element && node.matches(MESSAGES);
+  return isSentence(text) || (node instanceof Element && node.matches(MESSAGES));
 }
 
 const captionBefore = memoized((/** @type {Element} */ field) => captionBeside(widgetOf(field), ["previousSibling"]));
@@ -182,7 +187,11 @@ function hasCaptionBelow(field) {
 export function captionOf(control, surface) {
   const isCheckable = CHECKABLE_ROLES.has(roleOf(control));
   let caption = captionBeside(surface, isCheckable ? ["nextSibling", "previousSibling"] : ["previousSibling"]);
-  const mayBeBelow = isField(control) && caption?.node.nodeName !== "TH" && !usesFormerNaming();
+  if (usesFormerNaming()) return withoutLabelMarks(caption?.text ?? "");
+  // A dropdown that is no input may show its own title, with its value or a note beside it.
+  const showsText = roleOf(control) === "combobox" && !control.matches("input, select") && textOf(control) !== "";
+  if (showsText && caption && isSentence(caption.text)) return "";
+  const mayBeBelow = isField(control) && !showsText && caption?.node.nodeName !== "TH";
   if (mayBeBelow && hasCaptionBelow(control)) caption = captionAfter(control);
-  return withoutLabelMarks(caption?.text ?? "");
+  return caption && /[\p{L}\p{N}\p{Sc}%#@]/u.test(caption.text) ? withoutLabelMarks(caption.text) : "";
 }

@@ -217,9 +217,23 @@ function triggerText(trigger) {
   return tidy(texts.join(" "));
 }
 
+/**
+ * Returns the text of the first block in an element, such as a menu entry's without its shortcut.
+ * @param {Element} element
+ */
+export function leadingTextOf(element) {
+  for (let holder = element; ;) {
+    const hasOwnText = childrenOf(holder).some((node) => node instanceof Text && node.data.trim());
+    const [first, second] = childElementsOf(holder).filter((part) => !hidesSubtree(part) && withoutIcons(textOf(part)));
+    if (hasOwnText || !first || (second && styleOf(first).display === "inline")) return textOf(holder);
+    holder = first;
+  }
+}
+
 /** @param {Element} control */
 function ownText(control) {
   if (usesFormerNaming()) return textOf(control);
+  if (roleOf(control) === "listitem") return leadingTextOf(control);
   return isMenuTrigger(control) && !isWidget(control)
     ? triggerText(control)
     : textOf(control) || textWithDrawn(control);
@@ -229,6 +243,9 @@ function ownText(control) {
 const statedNameOf = memoized((/** @type {Element} */ element) => {
   const select = usesFormerNaming() ? null : selectBehind(element);
   const name = withoutIcons((select && accessibleName(select)) || accessibleName(element));
+  // The tooltip of something that is no widget says more about it, but is not what a person calls it.
+  const isTooltip = name !== "" && name === tidy(element.getAttribute("title")) && !isWidget(element);
+  if (isTooltip && !usesFormerNaming() && isClickable(element)) return withoutIcons(ownText(element)) || name;
   const undecorated = isField(element) || CHECKABLE_ROLES.has(roleOf(element)) ? withoutLabelMarks(name) : name;
   return undecorated || (isControl(element) && !needsLabel(element) ? withoutIcons(ownText(element)) : "");
 });

@@ -83,16 +83,22 @@ const containsFixed = memoized((/** @type {Element} */ element) => {
   );
 });
 
+/** An element that has no box is not positioned, whatever its style says. @param {Element} element */
+function positionOf(element) {
+  const style = styleOf(element);
+  const { position } = style;
+  return position === "static" || style.display === "contents" ? "static" : position;
+}
+
 /** Returns the element whose box an element is laid out in, or null for the page or the viewport. */
 const containerOf = memoized((/** @type {Element} */ element) => {
-  const { position } = styleOf(element);
+  const position = positionOf(element);
   let outer = parentOf(element);
   if (position !== "absolute" && position !== "fixed") return outer;
   const topLayer = topLayerOf(document);
   if (topLayer.has(element)) return null;
   for (; outer; outer = parentOf(outer)) {
-    const isPositioned = styleOf(outer).position !== "static" && styleOf(outer).display !== "contents";
-    if ((position === "absolute" && isPositioned) || containsFixed(outer)) return outer;
+    if ((position === "absolute" && positionOf(outer) !== "static") || containsFixed(outer)) return outer;
     if (topLayer.has(outer)) break;
   }
   return null;
@@ -160,7 +166,7 @@ const outermostOpenings = memoized((isFixed) => {
  */
 const clipperOf = memoizedFromAncestors((element) => {
   const container = containerOf(element);
-  if (!container) return { box: null, openings: outermostOpenings(styleOf(element).position === "fixed") };
+  if (!container) return { box: null, openings: outermostOpenings(positionOf(element) === "fixed") };
   const openings = openingsOf(container);
   return openings ? { box: container, openings } : clipperOf(container);
 });

@@ -1,6 +1,6 @@
 // Runs queries: finds which elements of this document match, and how closely.
 
-import { isControl, isNameGuessed, nameOf, shownRole, surfaceOf } from "../aria/controls.js";
+import { isControl, isNameGuessed, leadingTextOf, nameOf, shownRole, surfaceOf } from "../aria/controls.js";
 import { usesFormerNaming } from "../aria/former-naming.js";
 import { accessibleName } from "../aria/names.js";
 import { ariaRoleOf, CELL_ROLES, isField, roleOf } from "../aria/roles.js";
@@ -25,6 +25,8 @@ import { matchesAsSaved } from "./saved-names.js";
  */
 
 const LOOSE = 10;
+/** Their names often end with a shortcut, a count or a button. */
+const ENTRY_ROLE = /^(tab|treeitem|menuitem.*)$/;
 const MOST_HOVER_MATCHES = 10;
 const NEAREST = 5;
 const NEAREST_POOL = 1500;
@@ -122,11 +124,12 @@ function nameTest(name) {
   const mayGoByText = (element) =>
     roleOf(element) === "combobox"
       ? !isEditable(element) && mayHold(element) && (isNameGuessed(element) || !nameOf(element))
-      : (element.ariaLabel !== null || roleOf(element) === "tab") && !isField(element) && mayHold(element);
+      : (element.ariaLabel !== null || ENTRY_ROLE.test(roleOf(element))) && !isField(element) && mayHold(element);
   return (element) => {
     const grade = Math.min(matches(nameOf(element)), matches(accessibleName(element)));
     if (grade <= CASE_INSENSITIVE || usesFormerNaming() || !mayGoByText(element) || !isControl(element)) return grade;
-    return matches(textOf(element)) <= CASE_INSENSITIVE ? CASE_INSENSITIVE : grade;
+    const shown = Math.min(matches(textOf(element)), matches(leadingTextOf(element)));
+    return shown <= CASE_INSENSITIVE ? CASE_INSENSITIVE : grade;
   };
 }
 

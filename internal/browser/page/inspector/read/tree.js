@@ -58,6 +58,7 @@ const LEAF_CHARS = 100;
 /** Below this many levels, markup is listed without its structure, which needs no recursion. */
 const DEEPEST_STRUCTURE = 200;
 const ROW_STATE = /^(selected|expanded|collapsed|level \d+)$/;
+const PLAIN_ROLES = setOf("clickable img canvas");
 const LIVE_ROLES = setOf("status alert log tooltip");
 const POPUP_ROLES = setOf("listbox menu");
 const GROUP_ROLES = setOf("radiogroup group region tabpanel");
@@ -185,9 +186,10 @@ class TreeBuilder {
 
   /** @param {Element} element */
   visitClickable(element) {
-    const isPlain = ["clickable", "img", "canvas", "listitem"].includes(shownRole(element));
+    const role = shownRole(element);
+    const isPlain = role === "listitem" ? nameOf(element) === textOf(element) : PLAIN_ROLES.has(role);
     const holdsControl = holdsAny(element, (inner) => (isWidget(inner) || isClickable(inner)) && surfaceOf(inner));
-    if (isMenuTrigger(element) && roleOf(element) !== "row" && !CELL_ROLES.has(roleOf(element))) {
+    if (isMenuTrigger(element) && role !== "row" && !CELL_ROLES.has(role)) {
       this.addControl(element, element);
       if (holdsControl) this.visitOpenTrigger(element);
       return;
@@ -512,13 +514,14 @@ export function withHandles(line) {
 
 /** @param {Go.TreeRequest} request @param {Element[]} scopes */
 export function tree({ whole }, scopes) {
-  return buildTree(scopes, whole ? null : sampleInView).map((line) => ({
+  return buildTree(scopes, whole ? null : sampleInView).map((line, at, lines) => ({
     text: withHandles(line),
     inView: meetsViewport(boxOf(line.owner)),
     urgent: line.urgent,
     prose: line.text.length > CARD_LINE_CHARS && line.controls.every(({ element }) => roleOf(element) === "link"),
     navigation: line.navigation,
-    aside: isBesideContent(line.owner) || (line.repeat !== undefined && line.text === `clickable [${SLOT}]`),
+    aside: isBesideContent(line.owner),
+    copy: line.repeat !== undefined && line.text === lines[at - 1]?.text && line.text === lines[at - 2]?.text,
     repeat: line.repeat,
     skipped: line.skipped,
     frame: line.frame && numberOf(line.frame),
