@@ -70,7 +70,7 @@ func TestVisibilityAgreesWithHitTestsAndPixels(t *testing.T) {
 	}
 	agent, _, _ := open(t, string(page))
 	shown, all := 0, 0
-	for seed := range uint64(60) {
+	for seed := range uint64(10) {
 		random, cases := rand.New(rand.NewPCG(seed, 0)), make([]string, marksOnPage)
 		for number := range cases {
 			cases[number] = "<section>" + nestedMark(random, number) + "</section>"

@@ -148,7 +148,7 @@ function isUnderInput(element) {
 function isDividingLine(element) {
   const { width, height } = boxOf(element);
   const isThin = Math.min(width, height) <= 5 && Math.max(width, height) >= 100 && !(element instanceof SVGElement);
-  return isThin && !element.firstElementChild && !textOf(element) && !accessibleName(element);
+  return isThin && !textOf(element) && !accessibleName(element);
 }
 
 /** @param {Element} element */

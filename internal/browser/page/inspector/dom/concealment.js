@@ -74,17 +74,29 @@ function fadesInOnHover(element) {
 }
 
 /**
+ * Returns whether a transparent element only holds what takes a field's input, such as a file input on a drop zone, or
+ * the parts of an empty date that show on focus.
+ * @param {Element} element
+ */
+function isInsideOfField(element) {
+  if (element.querySelector("a, button, label")) return false;
+  if (element.querySelector("[role=spinbutton]")) return true;
+  return (
+    !element.textContent?.trim() && element.querySelector(":scope > :is(input, textarea, iframe):only-child") !== null
+  );
+}
+
+/**
  * Returns whether a transparent element is a closed panel. A transparent control is none: it may lie on top of a
  * picture of itself. Nor is something that is about to appear, such as a row's buttons under the pointer.
  * @param {Element} element
  */
 function isFadedPanel(element) {
   if (styleOf(element).pointerEvents === "none") return true;
-  const hasText = Boolean(element.textContent?.trim());
   const isPressed =
     element.childElementCount <= 1 && (hasPressListener(element) || styleOf(element).cursor === "pointer");
   if (isPressed || element.matches(`${NATIVE_CONTROLS}, ${PRESSED_ROLES}`)) return false;
-  if (!hasText && element.querySelector(":scope > :is(input, textarea, select, iframe):only-child")) return false;
+  if (isInsideOfField(element)) return false;
   const isFadingIn = element.getAnimations().some(({ playState }) => playState === "running");
   return !isFadingIn && !awaitsScroll(element) && !fadesInOnHover(element);
 }

@@ -6,6 +6,7 @@ import { memoized } from "../base/memo.js";
  * @typedef {object} Selectors
  * @property {string[]} drawing For the elements whose ::before or ::after may hold words.
  * @property {string[]} fading For the elements whose opacity depends on where the pointer is.
+ * @property {string[]} revealed For the elements that the pointer may display or move into view.
  */
 
 const PSEUDO_ELEMENT = /::(before|after)/g;
@@ -21,6 +22,7 @@ const ANY_ELEMENT = ":where(*)";
 const UNREADABLE_SHEET = {
   drawing: [":not(:has(> *))"],
   fading: [":has(> :is(a, button)):not([role], :has(p, h1, h2, h3, li, input))"],
+  revealed: [],
 };
 
 /**
@@ -38,7 +40,11 @@ function gatherSelectors(rules, outer, found) {
     if (selector.includes("::") && MAY_HOLD_WORDS.test(declared.style?.content ?? "")) {
       found.drawing.push(selector.replace(PSEUDO_ELEMENT, ANY_ELEMENT));
     }
-    if (selector.includes(":hover") && declared.style?.opacity) found.fading.push(selector.replace(HOVER, ANY_ELEMENT));
+    if (selector.includes(":hover") && declared.style) {
+      const { opacity, display, visibility, position, left } = declared.style;
+      if (opacity) found.fading.push(selector.replace(HOVER, ANY_ELEMENT));
+      if (display || visibility || position || left) found.revealed.push(selector.replace(HOVER, ANY_ELEMENT));
+    }
     const inner = rule instanceof CSSImportRule ? rule.styleSheet?.cssRules : declared.cssRules;
     if (inner?.length) gatherSelectors(inner, selector, found);
   }
@@ -53,7 +59,7 @@ function selectorsOfSheet(sheet) {
   try {
     let scanned = scannedSheets.get(sheet);
     if (scanned?.size !== sheet.cssRules.length) {
-      const selectors = gatherSelectors(sheet.cssRules, "", { drawing: [], fading: [] });
+      const selectors = gatherSelectors(sheet.cssRules, "", { drawing: [], fading: [], revealed: [] });
       scanned = { size: sheet.cssRules.length, selectors };
       scannedSheets.set(sheet, scanned);
     }
@@ -71,5 +77,5 @@ export const selectorsIn = memoized((/** @type {Document | ShadowRoot} */ root) 
     const selectors = new Set(ofSheets.flatMap((each) => each[kind]));
     return selectors.size ? `:is(${[...selectors].join()})` : "";
   };
-  return { drawing: joined("drawing"), fading: joined("fading") };
+  return { drawing: joined("drawing"), fading: joined("fading"), revealed: joined("revealed") };
 });

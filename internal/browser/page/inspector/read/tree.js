@@ -33,6 +33,7 @@ import {
 import { phraseFor } from "../find/describe.js";
 import { numberOf, tokenOf } from "../find/refs.js";
 import { isBesideContent, isNavigation } from "./areas.js";
+import { noteHoverControls } from "./hover-notes.js";
 import { formulaOf, marksAround } from "./notation.js";
 
 /**
@@ -514,7 +515,9 @@ export function withHandles(line) {
 
 /** @param {Go.TreeRequest} request @param {Element[]} scopes */
 export function tree({ whole }, scopes) {
-  return buildTree(scopes, whole ? null : sampleInView).map((line, at, lines) => ({
+  const lines = buildTree(scopes, whole ? null : sampleInView);
+  noteHoverControls(lines);
+  return lines.map((line, at) => ({
     text: withHandles(line),
     inView: meetsViewport(boxOf(line.owner)),
     urgent: line.urgent,
