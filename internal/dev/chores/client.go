@@ -25,8 +25,8 @@ var (
 	// Chores name elements as a person would.
 	usesCSS = regexp.MustCompile(`"css:|"rows"|"fields"`)
 
-	nextOffset = regexp.MustCompile(`offset[= ](\d+)`)
-	anyHandle  = regexp.MustCompile(`\[(t\d+\.\d+)\]`)
+	nextOffset = regexp.MustCompile(`continue with offset=(\d+)`)
+	onlyMatch  = regexp.MustCompile(`(?s)^1 match\b.*?\[(t\d+\.\d+)\]`)
 )
 
 // client is an agent's connection to qz. After a failed call it does nothing until the next chore, so a chore needs no
@@ -164,7 +164,7 @@ func (c *client) await(role, name string) {
 
 // handle finds the one element that matches a query, for the arguments that take only a handle.
 func (c *client) handle(query string) string {
-	found := anyHandle.FindStringSubmatch(c.call("find", "%s", query))
+	found := onlyMatch.FindStringSubmatch(c.call("find", "%s", query))
 	if found != nil {
 		return found[1]
 	}

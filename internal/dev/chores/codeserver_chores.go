@@ -72,6 +72,7 @@ var codeServer = application{
 			c.await("textbox", "Terminal 1")
 			c.call("locate", `{"role": "textbox", "name": "Terminal 1", "action": "type", "value": %q, "submit": true}`,
 				countingCommand)
+			c.call("expect", `{"text": "crate 3:", "timeout": 20}`)
 			c.call("read", `{}`)
 		},
 		judge: func(s *server, answer string) error { return hasLines(answer, s.read("work/counts.txt")) },

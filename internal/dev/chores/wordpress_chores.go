@@ -118,9 +118,9 @@ var wordPress = application{
 		name: "reorder-menu",
 		do: func(c *client) {
 			c.visit("/wp-admin/nav-menus.php")
-			c.steps(`{"text": "Contact", "row": "Edit menu item", "action": "drag", "to": %q, "place": "before"},
+			c.steps(`{"text": "Contact Page", "action": "drag", "to": %q, "place": "before"},
 				{"role": "button", "name": "Save Menu", "action": "click"}`,
-				c.handle(`{"text": "Visit", "row": "Edit menu item"}`))
+				c.handle(`{"text": "Visit Page"}`))
 		},
 		judge: func(s *server, _ string) error {
 			return same(s.sql(`SELECT page.post_title FROM wp_posts item
