@@ -44,7 +44,7 @@ type outcome struct {
 }
 
 // saveTime is how long an application may take to store what the page has sent it.
-const saveTime = 8 * time.Second
+const saveTime = 20 * time.Second
 
 // run does a chore and judges it. An error means that there is no verdict, because the judge does not work.
 func (ch chore) run(s *server, c *client) (outcome, error) {

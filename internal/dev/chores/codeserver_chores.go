@@ -75,7 +75,7 @@ var codeServer = application{
 			c.call("expect", `{"text": "crate 3:", "timeout": 20}`)
 			c.call("read", `{}`)
 		},
-		judge: func(s *server, answer string) error { return hasLines(answer, s.read("work/counts.txt")) },
+		judge: func(s *server, answer string) error { return hasLines(answer, s.read("counts")) },
 	}, {
 		name: "settings",
 		do: func(c *client) {

@@ -99,10 +99,9 @@ var jupyter = application{
 			c.openLauncher("terminal")
 			c.steps(`{"role": "button", "name": "Terminal", "action": "click"},
 				{"name": "Terminal input", "action": "type", "value": %q, "submit": true}`, countingCommand)
-			c.call("expect", `{"text": "crate 3:", "timeout": 20}`)
 			c.call("read", `{}`)
 		},
-		judge: func(s *server, answer string) error { return hasLines(answer, s.read("work/counts.txt")) },
+		judge: func(s *server, answer string) error { return hasLines(answer, s.read("counts")) },
 	}},
 }
 

@@ -13,7 +13,8 @@ func startMediaWiki(s *server) {
 	s.write("pages/Plums.txt", "Plums ripen in August.\n\nThey keep for a week.\n\nWasps like them.")
 	s.write("pages/Figs.txt", "Figs need a warm wall.")
 	s.write("pages/Pears.txt", "Pears ripen off the tree.")
-	s.run("php", mediaWikiFolder+"/maintenance/importTextFiles.php", "pages/Plums.txt", "pages/Figs.txt", "pages/Pears.txt")
+	s.run("php", mediaWikiFolder+"/maintenance/importTextFiles.php",
+		"pages/Plums.txt", "pages/Figs.txt", "pages/Pears.txt")
 	s.servePHP(mediaWikiFolder)
 	s.awaitPage("/index.php?title=Plums")
 }

@@ -44,7 +44,7 @@ They bruise easily.
 
 Café opens at nine.`
 	// countingCommand prints lines that cannot be known from the command, and keeps them in a file.
-	countingCommand = `for n in 1 2 3; do echo "  crate $n: $RANDOM"; done | tee counts.txt`
+	countingCommand = `printf "  crate %s\n" {1..3}:$RANDOM | tee ~/counts`
 )
 
 // longPython returns 300 lines, far more than an editor draws at once.

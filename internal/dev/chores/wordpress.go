@@ -2,20 +2,24 @@
 
 package main
 
-import "os"
+import (
+	"os"
+	"slices"
+)
 
 func startWordPress(s *server) {
 	database := []string{"--no-defaults", "--datadir=" + s.path("database"), "--innodb-log-file-size=8M"}
 	if os.Geteuid() == 0 {
 		database = append(database, "--user=root")
 	}
-	s.run(append([]string{"mariadb-install-db"}, append(database, "--auth-root-authentication-method=normal")...)...)
-	s.start(append([]string{"/usr/sbin/mariadbd"}, append(database, "--skip-networking", "--socket="+s.path("socket"))...)...)
+	socket := "--socket=" + s.path("socket")
+	s.run(slices.Concat([]string{"mariadb-install-db"}, database, []string{"--auth-root-authentication-method=normal"})...)
+	s.start(slices.Concat([]string{"/usr/sbin/mariadbd"}, database, []string{"--skip-networking", socket})...)
 	s.await(func() bool {
 		_, err := os.Stat(s.path("socket"))
 		return err == nil
 	})
-	s.run("mariadb", "--no-defaults", "--socket="+s.path("socket"), "--user=root", "--execute=CREATE DATABASE wordpress")
+	s.run("mariadb", "--no-defaults", socket, "--user=root", "--execute=CREATE DATABASE wordpress")
 	s.run("cp", "-rL", "/usr/share/wordpress", "site")
 	s.write("site/wp-config.php", s.seed("wordpress-config.php"))
 	s.write("seed.php", s.seed("wordpress-content.php"))
