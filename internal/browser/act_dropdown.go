@@ -1,246 +1,311 @@
 package browser
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"slices"
-	"strings"
-	"unicode"
 
 	"qz/internal/browser/page"
 	"qz/internal/fault"
-	"qz/internal/words"
 )
 
-// wantedOption is one option to pick, and what is known of its list.
-type wantedOption struct {
-	value                      string
-	searchable, exact, several bool
+// selection is the state of one `select` in a list that the page draws.
+type selection struct {
+	*run
+	asked   Step
+	control *Element
+	// find finds the control for the click that opens it.
+	find finder
+	// whole is true if the value is a list, which replaces the whole choice.
+	whole                  bool
+	isStanding, searchable bool
+	isOpen, hasBegun       bool
+	// labels are those of the options that should be chosen by now. loose is true if a value was not exactly its label.
+	labels []string
+	loose  bool
+	// shownBefore is true if a label showed near the control before it was picked.
+	shownBefore bool
+	// searchedIn is the field into which a search was last typed, if the list has not closed since.
+	searchedIn *Element
+	// modifiers are held during clicks on options, once a plain click has been seen to replace the choice.
+	modifiers []string
+	// choice is what the control held when it was last read.
+	choice page.Choice
 }
 
-func (w wantedOption) in(control *Element) page.OptionRequest {
-	return page.OptionRequest{Ref: control.ref, Value: w.value, Several: w.several}
-}
-
-// selectCustom works a dropdown that the page draws. It opens the list, clicks each option, and reads the control back.
+// selectCustom works a list that the page draws. It opens the list, clicks options, and reads the whole choice back.
 func (r *run) selectCustom(ctx context.Context, step Step, found field, find finder) error {
 	r.use(found.element, "")
+	s := &selection{
+		run: r, asked: step, control: found.element, find: find, whole: isList(step.Value),
+		isStanding: found.Kind == page.OpenList, searchable: found.Searchable,
+		isOpen: found.Expanded || found.Kind == page.OpenList,
+	}
 	values := valuesOf(step.Value)
-	if len(values) == 0 {
+	if err := s.checkCount(ctx, len(values)); err != nil {
+		return err
+	}
+	for i, value := range values {
+		if err := r.delivery.withMoreIf(i < len(values)-1, func() error { return s.add(ctx, value) }); err != nil {
+			return err
+		}
+		if s.choice.Verdict == page.ControlGone && i < len(values)-1 {
+			return fault.New(fault.ValueMismatch, "%s went away after %s; the other values were not chosen.",
+				s.control.mention, quoteAll(s.labels)).Advise("Look at the page. The list may take only one value.")
+		}
+	}
+	if err := s.finish(ctx); err != nil {
+		return err
+	}
+	return s.report(ctx)
+}
+
+// checkCount refuses a number of values that the list cannot take, before anything is sent.
+func (s *selection) checkCount(ctx context.Context, count int) error {
+	if count == 0 {
 		const format = "%s is a drawn list, and select needs at least one option for it."
-		return fault.New(fault.InvalidArguments, format, found.element.mention).
+		return fault.New(fault.InvalidArguments, format, s.control.mention).
 			Advise("To empty it, use its own clear or remove buttons.")
 	}
-	several := len(values) != 1 || values[0] != step.Value
-	control, isOpen := found.element, found.Expanded || found.Kind == page.OpenList
-	var choice page.Choice
-	var labels []string
-	for i, value := range values {
-		wanted := wantedOption{value: value, searchable: found.Searchable, exact: step.Exact, several: several}
-		var label string
-		err := r.delivery.withMoreIf(i < len(values)-1, func() (err error) {
-			var search *page.OptionSearch
-			if isOpen {
-				err = page.BeforeOpen(ctx, control.doc, page.OpenRequest{Ref: control.ref, StillOpen: i > 0})
-			} else {
-				control, search, err = r.openList(ctx, control, find, wanted)
-			}
-			if err == nil {
-				label, choice, err = r.pick(ctx, control, wanted, search)
-			}
-			return err
-		})
-		if err != nil {
-			return err
-		}
-		labels = append(labels, label)
-		isOpen = choice.Open || found.Kind == page.OpenList
-		// The control's name may now hold its value, so the query is not run again.
-		find = control.itself
-	}
-	if several && isOpen {
-		if err := r.unchooseOthers(ctx, control, labels); err != nil {
-			return err
-		}
-	}
-	if choice.Open {
-		if err := r.closeList(ctx, control); err != nil {
-			return err
-		}
-	}
-	var err error
-	// Unchoosing other options, or closing the list, may have changed what the control holds.
-	if isOpen && choice.Verdict == page.ChoiceShown {
-		r.ahead.changes = nil // They were worked out without that value.
-		choice.Compared, err = page.ComparedValue(ctx, control.doc, control.target())
-	}
-	r.reportChoice(control, labels, choice)
-	if isGone(err) {
+	if count == 1 {
 		return nil
+	}
+	takesOne, err := page.TakesOneValue(ctx, s.control.doc, s.control.target())
+	if takesOne {
+		return s.tooManyValues()
 	}
 	return err
 }
 
-// openList clicks the control. It also returns the first search for the option, if the page has sent that.
-func (r *run) openList(
-	ctx context.Context, control *Element, find finder, wanted wantedOption,
-) (*Element, *page.OptionSearch, error) {
-	if !r.ahead.beforeOpen {
-		if err := page.BeforeOpen(ctx, control.doc, page.OpenRequest{Ref: control.ref}); err != nil {
-			return nil, nil, err
-		}
-	}
-	err := r.delivery.withMore(func() (err error) {
-		control, err = r.click(ctx, clicking{
-			gesture:  leftClick,
-			find:     find,
-			followUp: func(control *Element) page.FollowUp { return page.FollowUp{Option: new(wanted.in(control))} },
-		})
+// add chooses one more option. It fails as soon as the list shows that it will not hold them all.
+func (s *selection) add(ctx context.Context, value string) error {
+	missing := len(s.choice.Missing)
+	if err := s.choose(ctx, value); err != nil {
 		return err
-	})
-	return control, r.settled.Answers.Option, err
+	}
+	isTaken := !slices.Contains(s.choice.Missing, s.labels[len(s.labels)-1])
+	if len(s.choice.Missing) <= missing || s.choice.Unchosen || (isTaken && s.tryControl()) {
+		return nil
+	}
+	return s.giveUp(ctx)
 }
 
-// pick clicks an option of an open list, and returns its label and what the control then shows.
-func (r *run) pick(
-	ctx context.Context, control *Element, wanted wantedOption, first *page.OptionSearch,
-) (label string, choice page.Choice, err error) {
-	var search page.OptionSearch
-	var offered string
-	err = r.delivery.withMore(func() (err error) {
-		search, offered, err = r.seekOption(ctx, control, wanted, first)
+// tryControl makes later clicks hold Control. It returns false if they do already, or if that cannot help.
+func (s *selection) tryControl() bool {
+	if s.modifiers != nil || !s.choice.MayNeedControl || !s.whole {
+		return false
+	}
+	s.modifiers = []string{"ControlOrMeta"}
+	return true
+}
+
+// finish puts right what still differs, and closes the list.
+func (s *selection) finish(ctx context.Context) error {
+	if s.choice.Verdict == page.ChoiceUnreadable {
+		if err := s.readInList(ctx); err != nil {
+			return err
+		}
+	}
+	if err := s.correct(ctx); err != nil || !s.choice.Open {
 		return err
+	}
+	wasShown := s.choice.Verdict == page.ChoiceShown
+	if err := s.close(ctx); err != nil {
+		return err
+	}
+	// Closing the list may apply the choice, or cancel it.
+	if err := s.read(ctx); err != nil {
+		return err
+	}
+	if wasShown && s.choice.Verdict != page.ChoiceShown && s.choice.Verdict != page.ControlGone {
+		if err := s.readInList(ctx); err != nil {
+			return err
+		}
+	}
+	if s.choice.Verdict == page.ChoiceNotShown {
+		return s.giveUp(ctx)
+	}
+	if s.choice.Open && s.isOpen {
+		return s.close(ctx)
+	}
+	return nil
+}
+
+// correct adds what is missing and takes away what is extra. Every click must bring the choice closer to the one that
+// was asked for, which bounds their number.
+func (s *selection) correct(ctx context.Context) error {
+	distance := func() int { return len(s.choice.Missing) + len(s.choice.Extra) }
+	for s.choice.Verdict == page.ChoiceNotShown {
+		before := distance()
+		var err error
+		if len(s.choice.Missing) > 0 {
+			err = s.chooseAgain(ctx, s.choice.Missing[0])
+		} else {
+			err = s.unchoose(ctx, s.choice.Extra[0])
+		}
+		if err != nil {
+			return err
+		}
+		if distance() >= before && (len(s.choice.Missing) == 0 || !s.tryControl()) {
+			return s.giveUp(ctx)
+		}
+	}
+	return nil
+}
+
+// choose finds the option for a value, and clicks it unless it is chosen already.
+func (s *selection) choose(ctx context.Context, value string) error {
+	search, err := s.seek(ctx, value)
+	if err != nil {
+		return err
+	}
+	s.labels = append(s.labels, search.Label)
+	s.shownBefore = s.shownBefore || search.ShownBefore
+	if search.Chosen {
+		err = s.read(ctx)
+	} else {
+		err = s.clickOption(ctx, search)
+	}
+	if s.choice.Created {
+		s.note("%s had no option %s, and added it.", s.control.mention, quoteAll([]string{value}))
+		s.labels[len(s.labels)-1] = value
+	} else if search.Loose {
+		s.loose = true
+		s.noteLooseOption(value, search.Label)
+	}
+	return err
+}
+
+func (s *selection) chooseAgain(ctx context.Context, label string) error {
+	search, err := s.seek(ctx, label)
+	if err != nil || len(search.Matches) == 0 {
+		return err
+	}
+	return s.clickOption(ctx, search)
+}
+
+// unchoose takes a choice away by its option or by its chip. If it finds neither, it leaves the choice as it is.
+func (s *selection) unchoose(ctx context.Context, label string) error {
+	doc := s.control.doc
+	var search page.OptionSearch
+	var err error
+	if s.isOpen {
+		if search, err = page.FindOption(ctx, doc, s.requestFor(label)); err != nil {
+			return err
+		}
+	}
+	if len(search.Matches) == 1 && !search.Partial {
+		return s.clickOption(ctx, search)
+	}
+	chip, err := page.FindChip(ctx, doc, s.control.with(label))
+	if err != nil {
+		return err
+	}
+	if chip.Remover != nil {
+		return s.clickAndRead(ctx, doc.element(*chip.Remover).itself, nil)
+	}
+	if search, _, err = s.openAndSearch(ctx, label); err != nil {
+		return err
+	}
+	if len(search.Matches) == 1 && !search.Partial {
+		return s.clickOption(ctx, search)
+	}
+	if chip.Chip == nil {
+		return nil
+	}
+	if _, err := s.click(ctx, clicking{gesture: leftClick, find: doc.element(*chip.Chip).itself}); err != nil {
+		return err
+	}
+	if err := s.pressAndWait(ctx, "Delete"); err != nil {
+		return err
+	}
+	return s.read(ctx)
+}
+
+// clickOption clicks the one match of a search.
+func (s *selection) clickOption(ctx context.Context, search page.OptionSearch) error {
+	doc := s.control.doc
+	first := doc.element(search.Matches[0])
+	find := func() (*Element, error) {
+		if option := first; option != nil {
+			first = nil
+			return option, nil
+		}
+		again, err := page.TargetOption(ctx, doc, s.control.target())
+		if err != nil {
+			return nil, err
+		}
+		if again == nil {
+			const format = "option %s went away before it could be clicked."
+			return nil, notYet{fault.New(fault.ElementNotReady, format, quoteAll([]string{search.Label}))}
+		}
+		return doc.element(*again), nil
+	}
+	return s.holding(ctx, s.modifiers, func() error {
+		return s.clickAndRead(ctx, find, func(option *Element) { s.use(option, "option") })
+	})
+}
+
+func (s *selection) clickAndRead(ctx context.Context, find finder, landed func(*Element)) error {
+	_, err := s.click(ctx, clicking{
+		gesture:  leftClick,
+		find:     find,
+		landed:   landed,
+		followUp: func(*Element) page.FollowUp { return page.FollowUp{Choice: new(s.choiceRequest())} },
 	})
 	if err != nil {
-		return "", choice, err
-	}
-	if len(search.Matches) != 1 || (wanted.exact && search.Loose) {
-		return "", choice, r.noSingleOption(ctx, control, wanted.value, search, offered)
-	}
-	if search.Loose {
-		r.noteLooseOption(wanted.value, search.Label)
-	}
-	option := control.doc.element(search.Matches[0])
-	request := page.ChoiceRequest{Ref: control.ref, Option: option.ref, Label: search.Label}
-	// In a list of many choices, a click would unchoose an option that is chosen.
-	if search.Chosen {
-		err = r.settleWith(ctx, control.doc, settling{followUp: page.FollowUp{Choice: &request}})
-	} else {
-		_, err = r.click(ctx, clicking{
-			gesture:  leftClick,
-			find:     option.itself,
-			landed:   func(*Element) { r.use(option, "option") },
-			followUp: func(*Element) page.FollowUp { return page.FollowUp{Choice: &request} },
-		})
-	}
-	if err == nil {
-		choice, err = r.readChoice(ctx, control, request)
-	}
-	return search.Label, choice, err
-}
-
-// readChoice checks, after the page has settled, that the control shows the option that was clicked.
-func (r *run) readChoice(ctx context.Context, control *Element, request page.ChoiceRequest) (page.Choice, error) {
-	choice, err := r.choiceOf(ctx, control, request)
-	// The control may take its state from a frame that has not been drawn yet.
-	if err == nil && choice.Verdict == page.ChoiceNotShown {
-		if err := r.settleAndPaint(ctx, control.doc); err != nil {
-			return choice, err
-		}
-		choice, err = r.choiceOf(ctx, control, request)
-	}
-	if isGone(err) {
-		return page.Choice{Verdict: page.ControlGone}, nil
-	}
-	if err == nil && choice.Verdict == page.ChoiceNotShown && choice.IsField {
-		now := control.doc.element(choice.Element)
-		return choice, fault.New(fault.ValueMismatch, "option %s was clicked, but %s shows %s.",
-			words.Quote(request.Label), now.mention, words.Quote(now.Value))
-	}
-	return choice, err
-}
-
-// choiceOf uses the reply that came with the latest wait, if one did.
-func (r *run) choiceOf(ctx context.Context, control *Element, request page.ChoiceRequest) (page.Choice, error) {
-	if known := r.settled.Answers.Choice; known != nil {
-		return *known, nil
-	}
-	return page.CheckChoice(ctx, control.doc, request)
-}
-
-// unchooseOthers makes a list of values the whole choice, as it is in a native list.
-func (r *run) unchooseOthers(ctx context.Context, control *Element, labels []string) error {
-	for {
-		other, err := page.OtherChosen(ctx, control.doc, page.OtherChosenRequest{Ref: control.ref, Labels: labels})
-		if other == nil || err != nil {
-			return err
-		}
-		option := control.doc.element(*other)
-		if _, err := r.click(ctx, clicking{gesture: leftClick, find: option.itself}); err != nil {
-			return err
-		}
-		// An option that stays chosen is not clicked again. The receipt shows what the control holds.
-		labels = append(slices.Clip(labels), cmp.Or(option.Text, option.Name))
-	}
-}
-
-func (r *run) closeList(ctx context.Context, control *Element) error {
-	if err := r.watch(ctx, nil); err != nil {
 		return err
 	}
-	if err := r.pressKeys(ctx, "Escape"); err != nil {
+	return s.readSettled(ctx, s.settled.Answers.Choice)
+}
+
+// open clicks the control, unless its list is open. It returns the first search for a value, if the page has sent that.
+func (s *selection) open(ctx context.Context, value string) (*page.OptionSearch, error) {
+	doc, isFirst := s.control.doc, !s.hasBegun
+	s.hasBegun = true
+	if (isFirst && !s.ahead.beforeOpen) || (!isFirst && !s.isOpen) {
+		if err := page.BeforeOpen(ctx, doc, page.OpenRequest{Ref: s.control.ref, Again: !isFirst}); err != nil {
+			return nil, err
+		}
+	}
+	if s.isOpen {
+		return nil, nil
+	}
+	if s.ahead.aimed == nil {
+		// If this fails, the click aims by itself and says why.
+		if aimed, err := page.AimToOpen(ctx, doc, s.control.target()); err == nil {
+			s.ahead = lookahead{doc: doc, aimed: &aimed}
+		}
+	}
+	control, err := s.click(ctx, clicking{
+		gesture: leftClick,
+		find:    s.find,
+		followUp: func(control *Element) page.FollowUp {
+			if value == "" {
+				return page.FollowUp{}
+			}
+			s.control = control
+			return page.FollowUp{Option: new(s.requestFor(value))}
+		},
+	})
+	if err != nil {
+		return nil, err
+	}
+	// The control's name may come to hold its value, so the query is not run again.
+	s.control, s.find, s.isOpen = control, control.itself, true
+	return s.settled.Answers.Option, nil
+}
+
+func (s *selection) close(ctx context.Context) error {
+	s.isOpen = false
+	return s.pressAndWait(ctx, "Escape")
+}
+
+func (s *selection) pressAndWait(ctx context.Context, key string) error {
+	if err := s.watch(ctx, nil); err != nil {
 		return err
 	}
-	return r.settle(ctx, control.doc)
-}
-
-func (r *run) reportChoice(control *Element, labels []string, choice page.Choice) {
-	quoted := make([]string, len(labels))
-	for i, label := range labels {
-		quoted[i] = words.Quote(label)
+	if err := s.pressKeys(ctx, key); err != nil {
+		return err
 	}
-	chosen := strings.Join(quoted, ", ")
-	if choice.Verdict == page.ControlGone {
-		r.unverified("Selected "+chosen+" in", control)
-		return
-	}
-	r.did("Selected %s in %s.", chosen, control.mention)
-	if choice.Verdict != page.ChoiceShown {
-		r.note("%s does not show which option is chosen, so that could not be read back.", control.mention)
-		r.receipt.Unverified = true
-	} else if shown := choice.Compared; shown != nil {
-		r.remember(setField{Element: control, value: *shown})
-		if *shown != "" && lettersOf(*shown) != lettersOf(chosen) {
-			r.note("%s now shows %s.", control.mention, words.Quote(*shown))
-		}
-	}
-}
-
-// lettersOf keeps only letters and digits.
-func lettersOf(text string) string {
-	isOther := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
-	return strings.Join(strings.FieldsFunc(text, isOther), "")
-}
-
-// noSingleOption returns the error for a search without exactly one match. If there is none, it closes the list again.
-func (r *run) noSingleOption(
-	ctx context.Context, control *Element, value string, search page.OptionSearch, offered string,
-) error {
-	if len(search.Matches) > 1 {
-		var candidates []*Element
-		for _, match := range search.Matches {
-			candidates = append(candidates, control.doc.element(match))
-		}
-		message := fmt.Sprintf("several options of %s match %s; the list is open.", control.mention, words.Quote(value))
-		return ambiguity(message, candidates, len(candidates)).Advise("Click one by its handle.")
-	}
-	now, err := control.field(ctx)
-	isOpen := err == nil && now.Kind != page.OpenList && (now.Expanded || search.Offered > 0)
-	if isOpen && r.delivery.state() != fault.SentNothing {
-		if err := r.closeList(ctx, control); err != nil {
-			return err
-		}
-	}
-	return noOption(control, value, offered)
+	return s.settle(ctx, s.control.doc)
 }

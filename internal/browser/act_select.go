@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"qz/internal/browser/engine"
@@ -19,9 +20,11 @@ func valuesOf(value string) []string {
 	if json.Unmarshal([]byte(value), &several) != nil || several == nil {
 		return []string{value}
 	}
-	values := make([]string, len(several))
-	for i, each := range several {
-		values[i] = fmt.Sprint(each)
+	values := []string{}
+	for _, each := range several {
+		if text := fmt.Sprint(each); !slices.Contains(values, text) {
+			values = append(values, text)
+		}
 	}
 	return values
 }
@@ -48,6 +51,7 @@ func (r *run) selectNative(ctx context.Context, step Step, find finder) error {
 	r.use(element, "")
 	if choice.Loose {
 		r.noteLooseOption(step.Value, choice.Shown)
+		r.recordLabels(step.Value, choice.Labels)
 	}
 	return r.verify(ctx, selected, setField{Element: element, value: choice.Shown})
 }
@@ -75,10 +79,21 @@ func (r *run) chooseNative(ctx context.Context, element *Element, step Step) (pa
 
 func (r *run) noteLooseOption(wanted, label string) {
 	r.note("No option is exactly %s; chose %s.", words.Quote(wanted), words.Quote(label))
-	r.receipt.Labels[r.step] = label
 }
 
-func noOption(control *Element, value, options string) error {
+// recordLabels notes the exact labels that a loose value chose, in the form of that value, for a replay to use.
+func (r *run) recordLabels(value string, labels []string) {
+	if !isList(value) {
+		r.receipt.Labels[r.step] = labels[0]
+	} else if list, err := json.Marshal(labels); err == nil {
+		r.receipt.Labels[r.step] = string(list)
+	}
+}
+
+// isList reports whether a value is a JSON list, and so names the whole choice.
+func isList(value string) bool { return !slices.Equal(valuesOf(value), []string{value}) }
+
+func noOption(control *Element, value, options string) *fault.Error {
 	failure := fault.New(fault.ElementNotFound, "%s has no option %s.", control.mention, words.Quote(value))
 	if options == "" {
 		return failure.Advise("No options appeared. Click it and look at the receipt.")

@@ -2,9 +2,10 @@
 
 import { aim } from "./act/aim.js";
 import { changes, takeBaseline } from "./act/changes.js";
+import { checkChoice } from "./act/chosen.js";
 import { firstUniqueQuery } from "./act/durable.js";
 import { fieldFor, readBack } from "./act/fields.js";
-import { beforeOpen, checkChoice, findOption } from "./act/options.js";
+import { aimToOpen, beforeOpen, findOption } from "./act/options.js";
 import { endPress } from "./act/press.js";
 import { isWholeTab, prepareSurvey } from "./dom/survey.js";
 import { search } from "./find/query.js";
@@ -16,7 +17,7 @@ import { settle, settleOneFrame } from "./watch/settle.js";
  * @param {Go.Field} field
  */
 function opensByClick({ kind, expanded, suggests }) {
-  return (kind === "" || kind === "text") && !expanded && !suggests;
+  return (kind === "" || kind === "text" || kind === "readOnly") && !expanded && !suggests;
 }
 
 /** @param {Go.Field} field */
@@ -73,9 +74,9 @@ async function prepare({ query, action }, plan, found) {
   }
   // Without a durable query the daemon looks for one itself, and must do so before the aim scrolls the page.
   if ((plan.durable || found.loose) && !prepared.durable) return { field: prepared.field };
-  if (prepared.beforeOpen) beforeOpen({ ref: refIn(element.token), stillOpen: false });
+  if (prepared.beforeOpen) beforeOpen({ ref: refIn(element.token), again: false });
   if (!need) return prepared;
-  prepared.aimed = await aimAhead(element, need);
+  prepared.aimed = await (prepared.beforeOpen ? aimToOpen({ ref: refIn(element.token) }) : aimAhead(element, need));
   // The aim may have waited for a frame, in which the page can gain shadow roots and frames.
   prepared.hasBaseline = plan.baseline && !prepared.aimed.spot.obstacle && prepareSurvey() && isWholeTab();
   if (prepared.hasBaseline) takeBaseline();

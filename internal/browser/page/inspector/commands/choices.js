@@ -1,17 +1,24 @@
 // The commands that work lists, dropdowns and other widgets.
 
-import { beforeOpen, checkChoice, findOption, otherChosen, scrollOptions, selectNative } from "../act/options.js";
+import { checkChoice, findChip, showsAfterLoad, takesOneValue } from "../act/chosen.js";
+import { selectNative } from "../act/native-select.js";
+import { aimToOpen, beforeOpen, findOption, scrollOptions, selectSearch, targetOption } from "../act/options.js";
 import { focusSegment, segmentValues } from "../act/segment-values.js";
 import { sliderPosition } from "../act/widgets.js";
 
 export const choiceCommands = {
+  aimToOpen,
   beforeOpen,
   checkChoice,
+  findChip,
   findOption,
   focusSegment,
-  otherChosen,
   scrollOptions,
   segmentValues,
   selectNative,
+  selectSearch,
+  showsAfterLoad,
   sliderPosition,
+  takesOneValue,
+  targetOption,
 };
