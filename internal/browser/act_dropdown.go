@@ -215,7 +215,7 @@ func (s *selection) unchoose(ctx context.Context, label string) error {
 	if _, err := s.click(ctx, clicking{gesture: leftClick, find: doc.element(*chip.Chip).itself}); err != nil {
 		return err
 	}
-	if err := s.pressAndWait(ctx, "Delete"); err != nil {
+	if err := s.pressAndWait(ctx, s.control.doc, "Delete"); err != nil {
 		return err
 	}
 	return s.read(ctx)
@@ -297,15 +297,16 @@ func (s *selection) open(ctx context.Context, value string) (*page.OptionSearch,
 
 func (s *selection) close(ctx context.Context) error {
 	s.isOpen = false
-	return s.pressAndWait(ctx, "Escape")
+	return s.pressAndWait(ctx, s.control.doc, "Escape")
 }
 
-func (s *selection) pressAndWait(ctx context.Context, key string) error {
-	if err := s.watch(ctx, nil); err != nil {
+// pressAndWait presses a key at the focus, and waits for the work that this causes.
+func (r *run) pressAndWait(ctx context.Context, doc *document, key string) error {
+	if err := r.watch(ctx, nil); err != nil {
 		return err
 	}
-	if err := s.pressKeys(ctx, key); err != nil {
+	if err := r.pressKeys(ctx, key); err != nil {
 		return err
 	}
-	return s.settle(ctx, s.control.doc)
+	return r.settle(ctx, doc)
 }

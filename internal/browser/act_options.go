@@ -57,8 +57,8 @@ func (s *selection) noSuchOption(value, offered string) error {
 
 // leave takes back a search that led to no choice, and closes the list if this step opened it.
 func (s *selection) leave(ctx context.Context, search page.OptionSearch) error {
-	// A control that showed a choice gets it back when it closes. Emptying it could take that choice away.
-	if s.searchedIn != nil && s.searchedIn.Value == "" {
+	// An input that showed one choice gets it back when its list closes. Emptying it could take that choice away.
+	if s.searchedIn != nil && (s.whole || s.searchedIn.Value == "") {
 		if err := s.clearSearch(ctx); err != nil {
 			return err
 		}
@@ -172,7 +172,7 @@ func (s *selection) clearSearch(ctx context.Context) error {
 	} else if err != nil || !hasText {
 		return err
 	}
-	return s.pressAndWait(ctx, "Backspace")
+	return s.pressAndWait(ctx, input.doc, "Backspace")
 }
 
 // scrollToOption goes through a list that draws only the options in view.

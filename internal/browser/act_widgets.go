@@ -2,32 +2,31 @@ package browser
 
 import (
 	"context"
-	"math"
-	"strconv"
-	"strings"
+	"slices"
 
 	"qz/internal/browser/page"
 	"qz/internal/fault"
-	"qz/internal/words"
 )
-
-const mostSliderKeys = 500
 
 // fillWidget fills a field that is worked with keys or clicks.
 func (r *run) fillWidget(ctx context.Context, value string, found field, find finder) error {
+	if found.Kind == page.ReadOnlyField {
+		return r.fillReadOnly(ctx, value, found, find)
+	}
+	if !slices.Contains([]page.FieldKind{page.Slider, page.SpinButton, page.SegmentedField}, found.Kind) {
+		return found.unsuited("takes no text", "Use action=select.")
+	}
 	r.use(found.element, "")
 	element, _, err := r.ready(ctx, approach{need: page.NeedEditable}, find)
 	if err != nil {
 		return err
 	}
-	switch found.Kind {
-	case page.Slider:
-		err = r.delivery.withMore(func() error { return r.slide(ctx, element, value) })
-	case page.SegmentedField:
-		err = r.delivery.withMore(func() error { return r.typeSegments(ctx, element, value) })
-	default:
-		return found.unsuited("takes no text", "Use action=select.")
-	}
+	err = r.delivery.withMore(func() error {
+		if found.Kind == page.SegmentedField {
+			return r.typeSegments(ctx, element, value)
+		}
+		return r.setRange(ctx, element, value)
+	})
 	return r.verifyFilled(ctx, element, value, err)
 }
 
@@ -38,13 +37,17 @@ func (r *run) typeSegments(ctx context.Context, element *Element, value string) 
 		return err
 	}
 	for i, part := range parts {
-		if err := page.FocusSegment(ctx, element.doc, page.Segment{Ref: element.ref, Index: i}); err != nil {
+		spinner, err := page.FocusSegment(ctx, element.doc, page.Segment{Ref: element.ref, Index: i})
+		if err != nil {
 			return err
 		}
 		if part == "" {
 			err = r.pressKeys(ctx, "Delete")
 		} else {
 			err = r.typeText(ctx, part)
+		}
+		if err == nil && part != "" && spinner != nil {
+			err = r.setRange(ctx, element.doc.element(*spinner), part)
 		}
 		if err != nil {
 			return err
@@ -53,33 +56,7 @@ func (r *run) typeSegments(ctx context.Context, element *Element, value string) 
 	return nil
 }
 
-// slide moves an ARIA slider with the arrow keys, until it is at the value or has stepped past it.
-func (r *run) slide(ctx context.Context, element *Element, value string) error {
-	goal, err := strconv.ParseFloat(strings.TrimSpace(value), 64)
-	if err != nil {
-		return fault.New(fault.InvalidArguments, "%s takes a number, not %s.", element.mention, words.Quote(value))
-	}
-	if err := element.focus(ctx, page.KeepCaret); err != nil {
-		return err
-	}
-	distance := math.Inf(1)
-	for range mostSliderKeys {
-		now, err := page.SliderPosition(ctx, element.doc, element.target())
-		if err != nil || now == goal || math.Abs(goal-now) >= distance {
-			return err
-		}
-		distance = math.Abs(goal - now)
-		key := "ArrowLeft"
-		if now < goal {
-			key = "ArrowRight"
-		}
-		if err := r.pressKeys(ctx, key); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
+// toggle clicks a control until it is checked or unchecked. One with a mixed state may need two clicks.
 func (r *run) toggle(ctx context.Context, found field, on bool, find finder) error {
 	wanted, done := "unchecked", unchecked
 	if on {
@@ -94,16 +71,31 @@ func (r *run) toggle(ctx context.Context, found field, on bool, find finder) err
 	if found.Kind == page.Radio && !on {
 		return found.unsuited("cannot be unchecked", "Check another one of its group.")
 	}
-	element, err := r.click(ctx, clicking{
+	how := clicking{
 		gesture: leftClick,
 		find:    find,
 		landed:  func(element *Element) { r.use(element, "") },
 		followUp: func(element *Element) page.FollowUp {
 			return page.FollowUp{ReadBack: &page.Expected{Ref: element.ref, Checked: wanted}}
 		},
-	})
+	}
+	element, err := r.click(ctx, how)
 	if err != nil {
 		return err
 	}
-	return r.readBack(ctx, done, setField{Element: element, checked: wanted})
+	set := setField{Element: element, checked: wanted}
+	failure := r.readBack(ctx, done, set)
+	if !fault.Is(failure, fault.ValueMismatch) {
+		return failure
+	}
+	// Of three states, the first click has led to the one that is neither the old nor the wanted one.
+	now, err := element.field(ctx)
+	if err != nil || now.element.checked == element.checked {
+		return failure
+	}
+	how.find, how.landed = now.element.itself, nil
+	if _, err := r.click(ctx, how); err != nil {
+		return err
+	}
+	return r.readBack(ctx, done, set)
 }

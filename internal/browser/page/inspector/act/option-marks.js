@@ -20,7 +20,7 @@ const MARK_ORDER = [/checked|chosen|picked/i, /^icon /, /^(?!aria).*selected/i, 
 const highlightMarks = new WeakMap();
 
 /** @param {Element} element */
-function isDrawn(element) {
+function isSwitchedOn(element) {
   const { display, visibility, opacity } = styleOf(element);
   return display !== "none" && visibility === "visible" && opacity !== "0";
 }
@@ -32,7 +32,7 @@ function isDrawn(element) {
  */
 function iconMarks(element) {
   return childElementsOf(element)
-    .filter(isDrawn)
+    .filter(isSwitchedOn)
     .flatMap((child) => {
       if (!child.matches("svg, i, img")) return iconMarks(child);
       return [`icon ${child.localName} ${child.getAttribute("class") ?? ""}`];
@@ -65,7 +65,7 @@ const marksOf = memoized((option) => {
   const marks = new Set([...attributeMarks(option), ...attributeMarks(row), ...iconMarks(row)]);
   if (tickOf(row) === "checked") marks.add(CHECKED_MARK);
   if (option.ariaSelected === "true" || row.ariaSelected === "true") marks.add(ARIA_MARK);
-  if (allIn(row, (inner) => !inner.firstElementChild && TICK_SIGN.test(inner.textContent ?? "") && isDrawn(inner))[0]) {
+  if (allIn(row, (inner) => !inner.firstElementChild && TICK_SIGN.test(inner.textContent ?? "") && isSwitchedOn(inner))[0]) {
     marks.add("icon tick");
   }
   return marks;
@@ -138,6 +138,7 @@ export class OptionMarks {
     const bearing = (/** @type {string} */ mark) => options.filter((option) => marksOf(option).has(mark));
     const isTrusted = (/** @type {string} */ mark) => {
       if (this.#highlights.has(mark)) return false;
+      if (mark.startsWith("icon ") && !options.some(isSwitchedOn)) return false;
       if (this.#clicked.has(mark) || rankOfMark(mark) === 0) return true;
       // A highlight is on one option at most.
       return /selected/i.test(mark) && (isStanding || bearing(mark).length > 1);
@@ -158,6 +159,6 @@ export class OptionMarks {
   mayTell(options) {
     const isDeclared = (/** @type {Element} */ option) =>
       tickOf(option) || (option.ariaSelected !== null && !this.#highlights.has(ARIA_MARK));
-    return options.slice(0, 3).some(isDeclared);
+    return this.#clicked.difference(this.#highlights).size > 0 || options.slice(0, 3).some(isDeclared);
   }
 }

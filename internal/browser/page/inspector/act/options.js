@@ -4,14 +4,13 @@ import { isEditable, isExpanded, isTextControl } from "../aria/values.js";
 import { CASE_INSENSITIVE, matcherFor, PARTIAL } from "../base/strings.js";
 import { boxOf, closest, elementAt, focusedElement, holds, parentOf, styleOf } from "../dom/flat-tree.js";
 import { selectAll } from "../dom/roots.js";
-import { isVisible, textOf } from "../dom/visibility.js";
+import { isVisible } from "../dom/visibility.js";
 import { describe } from "../find/describe.js";
 import { elementFor, elementOrNull } from "../find/refs.js";
 import { aim, reachesElement } from "./aim.js";
 import {
   beginChoosing,
   choosing,
-  displayBoxOf,
   isStandingList,
   listAround,
   offered,
@@ -37,23 +36,19 @@ export function beforeOpen({ ref, again }) {
 }
 
 /**
- * Aims at a dropdown, but not at one of its chips: a click there may select or remove the chip.
+ * Aims at a dropdown's input if it can, since a click on one of its chips may select or remove that chip.
  * @param {Go.Target} request
  * @returns {Promise<Go.Aimed>}
  */
 export async function aimToOpen({ ref }) {
   const spot = await aim({ ref, need: "enabled", scroll: false });
   const control = elementFor(ref);
-  const box = displayBoxOf(control);
-  const isOnChip = (/** @type {Go.Point} */ { x, y }) => {
-    const hit = elementAt(x, y);
-    return hit !== null && !holds(hit, control) && !isTextControl(hit) && !hit.querySelector("input, textarea");
-  };
-  const input = isTextControl(control) ? control : box.querySelector("input, textarea");
-  if (spot.point && input && textOf(box) && isOnChip(spot.point)) {
+  const input = isTextControl(control) ? control : control.querySelector("input:not([type=hidden]), textarea");
+  if (spot.point && input && elementAt(spot.point.x, spot.point.y) !== input) {
     const { left, top, width, height } = boxOf(input);
     const point = { x: left + Math.min(width / 2, 8), y: top + height / 2 };
-    if (!isOnChip(point) && reachesElement(control, elementAt(point.x, point.y))) spot.point = point;
+    const hit = elementAt(point.x, point.y);
+    if (hit && (hit === input || holds(hit, input)) && reachesElement(control, hit)) spot.point = point;
   }
   return { ref, need: "enabled", spot };
 }

@@ -3,6 +3,7 @@
 import { segmentsOf, shownSegments } from "../aria/segments.js";
 import { Refusal } from "../base/refusal.js";
 import { askTracker } from "../base/tracker.js";
+import { describe } from "../find/describe.js";
 import { elementFor } from "../find/refs.js";
 
 /**
@@ -54,6 +55,8 @@ export function segmentValues({ ref, value }) {
 
 /** @param {Go.Segment} request */
 export function focusSegment({ ref, index }) {
+  const segment = segmentsOf(elementFor(ref))[index];
   askTracker("openCause");
-  segmentsOf(elementFor(ref))[index].focus({ preventScroll: true });
+  segment.focus({ preventScroll: true });
+  return segment.isContentEditable || segment.hasAttribute("inputmode") ? null : describe(segment);
 }

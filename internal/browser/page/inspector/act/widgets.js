@@ -1,13 +1,24 @@
 // Fields that take no typed text, and are worked with keys or clicks.
 
+import { roleOf } from "../aria/roles.js";
 import { segmentsOf } from "../aria/segments.js";
-import { elementFor } from "../find/refs.js";
+import { isEditable, isReadOnly } from "../aria/values.js";
+import { holdsRangeValue, rangeText } from "./ranges.js";
 import { asSegmentsShow } from "./segment-values.js";
 
 /** @param {Element} element @returns {Go.FieldKind} "" if the element is no such widget. */
 export function widgetKindOf(element) {
   if (element.matches("[role=slider]")) return "slider";
-  return segmentsOf(element).length ? "segments" : "";
+  if (roleOf(element) === "spinbutton" && !isEditable(element)) return "spinButton";
+  if (element instanceof HTMLInputElement) return element.readOnly && element.type === "text" ? "readOnly" : "";
+  const segments = segmentsOf(element);
+  if (!segments.length) return "";
+  return segments.every(isReadOnly) ? "readOnly" : "segments";
+}
+
+/** @param {Element} element */
+function isRangeWidget(element) {
+  return ["slider", "spinButton"].includes(widgetKindOf(element)) && !(element instanceof HTMLInputElement);
 }
 
 /**
@@ -15,7 +26,7 @@ export function widgetKindOf(element) {
  * @param {Element} element
  */
 export function widgetValue(element) {
-  return widgetKindOf(element) === "slider" ? (element.ariaValueNow ?? "") : null;
+  return isRangeWidget(element) ? rangeText(element) : null;
 }
 
 /**
@@ -24,10 +35,6 @@ export function widgetValue(element) {
  * @param {string} value
  */
 export function asWidgetShows(element, value) {
+  if (isRangeWidget(element)) return holdsRangeValue(element, value) ? rangeText(element) : value;
   return widgetKindOf(element) === "segments" ? asSegmentsShow(element, value) : value;
-}
-
-/** @param {Go.Target} request */
-export function sliderPosition({ ref }) {
-  return Number(elementFor(ref).ariaValueNow ?? NaN);
 }
