@@ -73,7 +73,9 @@ func (s *selection) leave(ctx context.Context, search page.OptionSearch) error {
 
 // openAndSearch looks at the options that are offered, then types into the list's search, and then scrolls through the
 // list. `offered` lists the options, for an error to show.
-func (s *selection) openAndSearch(ctx context.Context, value string) (search page.OptionSearch, offered string, err error) {
+func (s *selection) openAndSearch(
+	ctx context.Context, value string,
+) (search page.OptionSearch, offered string, err error) {
 	look := func() (err error) {
 		search, err = page.FindOption(ctx, s.control.doc, s.requestFor(value))
 		offered = cmp.Or(offered, search.Options)
@@ -176,7 +178,9 @@ func (s *selection) clearSearch(ctx context.Context) error {
 }
 
 // scrollToOption goes through a list that draws only the options in view.
-func (s *selection) scrollToOption(ctx context.Context, value string, first page.OptionSearch) (page.OptionSearch, error) {
+func (s *selection) scrollToOption(
+	ctx context.Context, value string, first page.OptionSearch,
+) (page.OptionSearch, error) {
 	doc, redraws := s.control.doc, false
 	for pages := 0; ; pages++ {
 		moved, err := page.ScrollOptions(ctx, doc, page.ScrollOptionsRequest{Ref: s.control.ref, FromTop: pages == 0})

@@ -45,6 +45,6 @@ createRoot(addRow()).render(
 
 const day = ref(START);
 const settings = { ariaLabel: "Element", editable: false, onChange: report };
-createApp(() => h(ElDatePicker, { ...settings, modelValue: day.value, "onUpdate:modelValue": (to) => (day.value = to) })).mount(
-  addRow(),
-);
+createApp(() =>
+  h(ElDatePicker, { ...settings, modelValue: day.value, "onUpdate:modelValue": (to) => (day.value = to) }),
+).mount(addRow());

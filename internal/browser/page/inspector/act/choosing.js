@@ -31,7 +31,7 @@ export class Choosing {
   picks = new Map();
   /** @type {Element | null} The list, once it has been seen. It may stay in the page after it closes. */
   list = null;
-  /** @type {{option: Element, label: string, wasShown: boolean} | null} The option that is clicked next, or was last. */
+  /** @type {{option: Element, label: string, wasShown: boolean} | null} The latest option to click. */
   target = null;
 
   /** @param {Element} control */

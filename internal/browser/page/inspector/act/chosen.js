@@ -181,7 +181,9 @@ export function checkChoice(request) {
   const lostMark = marks.afterClick(redrawn);
   const holding = holdingNow(control, visible, request, open);
   const shown = itemsInControl(control, true).filter((item) => !isCaptionOf(item, control));
-  const wasUnchosen = Boolean(target && ((lostMark && open) || (target.wasShown && !isShownAround(control, target.label))));
+  const wasUnchosen = Boolean(
+    target && ((lostMark && open) || (target.wasShown && !isShownAround(control, target.label))),
+  );
   const missing = holding?.missing ?? (wasUnchosen && target ? [target.label] : []);
   const extra = (request.whole && holding?.extra) || [];
   const asked = target && picks.get(target.label)?.asked;
@@ -198,10 +200,13 @@ export function checkChoice(request) {
     missing,
     extra,
     unchosen: wasUnchosen || (lostMark && isStanding),
-    created: Boolean(asked && !known.has(labelKey(asked)) && target?.label.match(/…$|\.\.\.$|["“']/) && holding?.held.includes(asked)),
+    created: Boolean(
+      asked && !known.has(labelKey(asked)) && target?.label.match(/…$|\.\.\.$|["“']/) && holding?.held.includes(asked),
+    ),
     listMayTell: marks.mayTell(target ? [target.option] : visible),
     mayNeedControl:
-      (isStanding || capacityOf(control, visible) === "several") && !visible.some((option) => option.matches("a[href]")),
+      (isStanding || capacityOf(control, visible) === "several") &&
+      !visible.some((option) => option.matches("a[href]")),
   };
 }
 
@@ -220,7 +225,17 @@ export function showsAfterLoad({ ref, labels, whole, shownBefore }) {
   if (marked) return isRight(marked);
   const own = tallyOf(itemsInControl(control, true), labels, []);
   if (own.held.length) return isRight(own);
-  return !shownBefore && !whole && isRight(tallyOf(itemsBeside(control).filter(({ key }) => known.has(key)), labels, []));
+  return (
+    !shownBefore &&
+    !whole &&
+    isRight(
+      tallyOf(
+        itemsBeside(control).filter(({ key }) => known.has(key)),
+        labels,
+        [],
+      ),
+    )
+  );
 }
 
 /**

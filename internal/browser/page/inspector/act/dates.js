@@ -91,11 +91,22 @@ export function namesDate(text, { year, month, day }) {
   const shown = numbers.join();
   const years = [year, year % 100];
   if (numbers.length < 3 && words.some(monthNamed)) {
-    const forms = [[day], ...years.flatMap((each) => [[day, each], [each, day]])];
-    return words.some((word) => monthNamed(word) === month) && forms.some((form) => form.join() === shown) ? "yes" : "no";
+    const forms = [
+      [day],
+      ...years.flatMap((each) => [
+        [day, each],
+        [each, day],
+      ]),
+    ];
+    return words.some((word) => monthNamed(word) === month) && forms.some((form) => form.join() === shown)
+      ? "yes"
+      : "no";
   }
   if (shown === [year, month, day].join()) return "yes";
-  const forms = [[], ...years.map((each) => [each])].flatMap((end) => [[day, month, ...end], [month, day, ...end]]);
+  const forms = [[], ...years.map((each) => [each])].flatMap((end) => [
+    [day, month, ...end],
+    [month, day, ...end],
+  ]);
   if (![...forms, [year % 100, month, day]].some((form) => form.join() === shown)) return "no";
   return day > 12 || day === month ? "yes" : "maybe";
 }

@@ -65,7 +65,9 @@ const marksOf = memoized((option) => {
   const marks = new Set([...attributeMarks(option), ...attributeMarks(row), ...iconMarks(row)]);
   if (tickOf(row) === "checked") marks.add(CHECKED_MARK);
   if (option.ariaSelected === "true" || row.ariaSelected === "true") marks.add(ARIA_MARK);
-  if (allIn(row, (inner) => !inner.firstElementChild && TICK_SIGN.test(inner.textContent ?? "") && isSwitchedOn(inner))[0]) {
+  if (
+    allIn(row, (inner) => !inner.firstElementChild && TICK_SIGN.test(inner.textContent ?? "") && isSwitchedOn(inner))[0]
+  ) {
     marks.add("icon tick");
   }
   return marks;

@@ -12,7 +12,8 @@ import { aim, reachesElement } from "./aim.js";
 
 const RANGE_LEVELS = 3;
 const SHORTEST_TRACK = 50;
-const STEP_UP_NAME = /^([+＋▲△↑]|plus|more|up)$|\b(increase|increment|next \w+|add (one|1)|(step|arrow|chevron).?up)\b/i;
+const STEP_UP_NAME =
+  /^([+＋▲△↑]|plus|more|up)$|\b(increase|increment|next \w+|add (one|1)|(step|arrow|chevron).?up)\b/i;
 const STEP_DOWN_NAME =
   /^([-−–▼▽↓]|minus|less|fewer|down)$|\b(decrease|decrement|previous \w+|remove (one|1)|(step|arrow|chevron).?down)\b/i;
 
@@ -105,7 +106,9 @@ export function rangeControls({ ref }) {
   const neighbours = [element.previousElementSibling, element.nextElementSibling].flatMap((each) => each ?? []);
   const [own, ...outer] = ownBoxesOf(element);
   for (const boxes of [[own], neighbours, ...outer.map((box) => [box])]) {
-    const buttons = boxes.flatMap((box) => allIn(box, (inner) => inner !== own && isControl(inner) && isVisible(inner)));
+    const buttons = boxes.flatMap((box) =>
+      allIn(box, (inner) => inner !== own && isControl(inner) && isVisible(inner)),
+    );
     const [ups, downs] = [STEP_UP_NAME, STEP_DOWN_NAME].map((pattern) =>
       buttons.filter((button) => [nameOf(button), textOf(button), button.className].some((hint) => pattern.test(hint))),
     );

@@ -113,7 +113,8 @@ export function itemsBeside(control) {
     const { top, bottom, left, right, height } = boxOf(inner);
     const isLevel = top < own.bottom && bottom > own.top;
     const across = Math.max(left - own.right, own.left - right);
-    const isClose = Math.max(top - own.bottom, own.top - bottom) <= BESIDE_GAP && across <= (isLevel ? 4 : 1) * BESIDE_GAP;
+    const isClose =
+      Math.max(top - own.bottom, own.top - bottom) <= BESIDE_GAP && across <= (isLevel ? 4 : 1) * BESIDE_GAP;
     // The later chips of a long row or column are far away, but their box is close.
     const isInCloseBox = !holds(parentOf(inner) ?? inner, box);
     if (height > 0 && !isClose && !isInCloseBox) return false;
@@ -148,7 +149,9 @@ export function resemblesOption({ key }, label) {
   // "A" is a whole word in "A+", but a control that shows "A+" has not chosen "A".
   if (!hasWholeWords(key, sought) || /^[+#*-]/.test(key.slice(key.indexOf(sought) + sought.length))) return false;
   const isLonger = (/** @type {string} */ other) => other.length > sought.length && other.includes(sought);
-  return !FAILURE_TEXT.test(key.replace(sought, "")) && ![...known].some((each) => isLonger(each) && key.includes(each));
+  return (
+    !FAILURE_TEXT.test(key.replace(sought, "")) && ![...known].some((each) => isLonger(each) && key.includes(each))
+  );
 }
 
 /**
@@ -191,7 +194,7 @@ export function tallyOf(items, labels, atFirst) {
 }
 
 /**
- * Returns the items beside a control that show its choice. A text counts only if it is where a pick has made one appear.
+ * Returns the items beside a control that show its choice. A text counts only where a pick has made one appear.
  * @param {Element} control
  * @param {string[]} labels
  */
@@ -208,7 +211,9 @@ export function choicesBeside(control, labels) {
       const shared = closest(item.element, (outer) => holds(outer, element));
       return shared && !holds(shared, control);
     });
-  return items.filter((item) => besideShapes.has(item.shape) && (fresh.length ? isInOwnBox(item) : known.has(item.key)));
+  return items.filter(
+    (item) => besideShapes.has(item.shape) && (fresh.length ? isInOwnBox(item) : known.has(item.key)),
+  );
 }
 
 /**
