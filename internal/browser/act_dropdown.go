@@ -120,12 +120,12 @@ func (s *selection) finish(ctx context.Context) error {
 		if err := s.readInList(ctx); err != nil {
 			return err
 		}
+		if s.choice.Open && s.choice.Verdict != page.ChoiceNotShown {
+			return s.close(ctx)
+		}
 	}
 	if s.choice.Verdict == page.ChoiceNotShown {
 		return s.giveUp(ctx)
-	}
-	if s.choice.Open && s.isOpen {
-		return s.close(ctx)
 	}
 	return nil
 }
@@ -297,6 +297,10 @@ func (s *selection) open(ctx context.Context, value string) (*page.OptionSearch,
 
 func (s *selection) close(ctx context.Context) error {
 	s.isOpen = false
+	// A clicked element that goes away takes the focus with it.
+	if s.choice.LostFocus {
+		_ = s.control.focus(ctx, page.KeepCaret) // A control that takes no focus may listen on the document.
+	}
 	return s.pressAndWait(ctx, s.control.doc, "Escape")
 }
 

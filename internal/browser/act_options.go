@@ -82,11 +82,19 @@ func (s *selection) openAndSearch(
 		return err
 	}
 	err = s.delivery.withMore(func() error {
+		wasOpen := s.isOpen && !s.isStanding
 		first, err := s.open(ctx, value)
 		if first != nil {
 			search, offered = *first, first.Options
 		} else if err == nil {
 			err = look()
+		}
+		// A control may say that it is expanded when it is not.
+		if err == nil && wasOpen && search.Offered == 0 && !search.Chosen && s.searchInput(search) == nil {
+			s.isOpen = false
+			if _, err = s.open(ctx, ""); err == nil {
+				err = look()
+			}
 		}
 		if err != nil || search.Found() {
 			return err

@@ -117,6 +117,8 @@ type Choice struct {
 	Verdict ChoiceVerdict `json:"verdict"`
 	Element Description   `json:"element,omitzero"`
 	Open    bool          `json:"open,omitempty"`
+	// LostFocus is true if no element has the focus.
+	LostFocus bool `json:"lostFocus,omitempty"`
 	// Held lists what is chosen. Missing and Extra say how that differs from the request.
 	Held    []string `json:"held,omitempty"`
 	Missing []string `json:"missing,omitempty"`

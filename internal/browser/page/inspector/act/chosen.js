@@ -172,11 +172,13 @@ function isShownAround(control, label) {
 export function checkChoice(request) {
   const control = elementOrNull(request.ref);
   if (!control) return { verdict: "gone" };
-  const { marks, target, known, picks } = choosing();
+  const { marks, target, known, picks, list } = choosing();
   const visible = offered(control);
   const isStanding = isStandingList(control);
   const stillOffers = visible.some((option) => known.has(labelKey(labelOfOption(option))));
-  const open = isExpanded(control) || (!isStanding && control.ariaExpanded === null && stillOffers);
+  // Some controls go on saying that they are expanded, and an Escape too many would close the dialog around them.
+  const looksOpen = visible.length > 0 || !list || isVisible(list);
+  const open = !isStanding && (control.ariaExpanded === null ? stillOffers : isExpanded(control) && looksOpen);
   const redrawn = target?.option.isConnected ? target.option : visible.find((o) => labelOfOption(o) === target?.label);
   const lostMark = marks.afterClick(redrawn);
   const holding = holdingNow(control, visible, request, open);
@@ -195,6 +197,7 @@ export function checkChoice(request) {
     element: describe(control),
     compared: comparedValue({ ref: request.ref }),
     open,
+    lostFocus: document.activeElement === document.body,
     held: holding?.held ?? [],
     shows: shown.map(({ text }) => text).join(", "),
     missing,
