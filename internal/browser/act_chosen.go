@@ -116,10 +116,10 @@ func (s *selection) tooManyValues() error {
 
 // report says in the receipt what was chosen, and whether that was read back.
 func (s *selection) report(ctx context.Context) error {
+	control, chosen := s.control, quoteAll(s.titles)
 	if s.loose {
-		s.recordLabels(s.asked.Value, s.labels)
+		s.recordLabels(s.asked.Value, s.titles)
 	}
-	control, chosen := s.control, quoteAll(s.labels)
 	if s.choice.Verdict == page.ControlGone && !s.showsAfterLoad(ctx) {
 		s.unverified("Selected "+chosen+" in", control)
 		return nil

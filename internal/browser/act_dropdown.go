@@ -3,6 +3,7 @@ package browser
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"qz/internal/browser/page"
 	"qz/internal/fault"
@@ -22,7 +23,9 @@ type selection struct {
 	// labels are those of the options that should be chosen by now. loose is true if a value was not exactly its label.
 	labels []string
 	loose  bool
-	// shownBefore is true if a label showed near the control before it was picked.
+	// titles are the same labels without the descriptions that follow them in the list.
+	titles []string
+	// shownBefore is true if every label showed near the control before it was picked.
 	shownBefore bool
 	// searchedIn is the field into which a search was last typed, if the list has not closed since.
 	searchedIn *Element
@@ -37,7 +40,7 @@ func (r *run) selectCustom(ctx context.Context, step Step, found field, find fin
 	r.use(found.element, "")
 	s := &selection{
 		run: r, asked: step, control: found.element, find: find, whole: isList(step.Value),
-		isStanding: found.Kind == page.OpenList, searchable: found.Searchable,
+		isStanding: found.Kind == page.OpenList, searchable: found.Searchable, shownBefore: true,
 		isOpen: found.Expanded || found.Kind == page.OpenList,
 	}
 	values := valuesOf(step.Value)
@@ -158,8 +161,12 @@ func (s *selection) choose(ctx context.Context, value string) error {
 	if err != nil {
 		return err
 	}
-	s.labels = append(s.labels, search.Label)
-	s.shownBefore = s.shownBefore || search.ShownBefore
+	title := search.Label
+	if !search.Loose && strings.HasPrefix(title, value+" ") {
+		title = value
+	}
+	s.labels, s.titles = append(s.labels, search.Label), append(s.titles, title)
+	s.shownBefore = s.shownBefore && search.ShownBefore
 	if search.Chosen {
 		err = s.read(ctx)
 	} else {
@@ -167,7 +174,7 @@ func (s *selection) choose(ctx context.Context, value string) error {
 	}
 	if s.choice.Created {
 		s.note("%s had no option %s, and added it.", s.control.mention, quoteAll([]string{value}))
-		s.labels[len(s.labels)-1] = value
+		s.labels[len(s.labels)-1], s.titles[len(s.titles)-1] = value, value
 	} else if search.Loose {
 		s.loose = true
 		s.noteLooseOption(value, search.Label)

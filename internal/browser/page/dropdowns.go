@@ -142,7 +142,7 @@ type ReloadedChoiceRequest struct {
 	Ref    int      `json:"ref"`
 	Labels []string `json:"labels"`
 	Whole  bool     `json:"whole"`
-	// ShownBefore is true if the earlier page had a label beside the control before it was picked.
+	// ShownBefore is true if the earlier page had all the labels beside the control already.
 	ShownBefore bool `json:"shownBefore"`
 }
 

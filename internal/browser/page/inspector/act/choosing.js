@@ -9,6 +9,9 @@ import { OptionMarks } from "./option-marks.js";
 
 export const OPTION_SELECTOR = [...OPTION_ROLES].map((role) => `[role=${role}]`).join();
 
+/** The elements that stand for options in a list that gives them no role. */
+export const ITEM_SELECTOR = "a[href], button, li, label, [data-value]";
+
 /**
  * @typedef {object} PickedOption
  * @property {string} asked The value that the caller gave.
@@ -76,33 +79,43 @@ export function surroundingsOf(control) {
 }
 
 /**
+ * Returns the visible elements in a part of the page that have their own text.
+ * @param {Element} root
+ * @param {Element} control
+ */
+function leavesIn(root, control) {
+  /** @type {Element[]} */
+  const leaves = [];
+  descend(root, (element) => {
+    if (hidesSubtree(element) || element instanceof HTMLTableSectionElement) return false;
+    const ownText = [...element.childNodes].some((node) => node instanceof Text && node.data.trim());
+    if (ownText && isVisible(element)) leaves.push(element);
+    // A control may hold both its caption and its list.
+    return !ownText || holds(element, control);
+  });
+  return leaves;
+}
+
+/**
  * Returns the visible elements that have their own text, near the control or in a floating layer.
  * @param {Element} control
  */
 export function textLeaves(control) {
-  /** @type {Element[]} */
-  const leaves = [];
   const near = surroundingsOf(control);
   const others = [...document.querySelectorAll("body > *")].filter((each) => !each.contains(near));
-  for (const start of [near, ...others]) {
-    descend(start, (element) => {
-      if (hidesSubtree(element) || element instanceof HTMLTableSectionElement) return false;
-      const ownText = [...element.childNodes].some((node) => node instanceof Text && node.data.trim());
-      if (ownText && isVisible(element)) leaves.push(element);
-      // A control may hold both its caption and its list.
-      return !ownText || holds(element, control);
-    });
-  }
-  return leaves;
+  return [near, ...others].flatMap((root) => leavesIn(root, control));
 }
 
 /**
  * Returns the whole option around a piece of text. A search may highlight part of an option's text, which splits it
  * over several elements.
  * @param {Element} leaf
+ * @param {Element} control
  */
-function wholeItem(leaf) {
-  return closest(leaf, (outer) => styleOf(outer).display !== "inline") ?? leaf;
+function wholeItem(leaf, control) {
+  const item = closest(leaf, (outer) => outer.matches(ITEM_SELECTOR) || floats(outer) || isStandingList(outer));
+  const isOption = item?.matches(ITEM_SELECTOR) && !holds(item, control);
+  return (isOption ? item : closest(leaf, (outer) => styleOf(outer).display !== "inline")) ?? leaf;
 }
 
 /** @param {Element | null} control */
@@ -118,6 +131,9 @@ export function listsOf(control) {
  */
 function optionsWithoutRole(control) {
   const { visibleBefore, list } = choosing();
+  const itemsOf = (/** @type {Element[]} */ leaves) => [...new Set(leaves.map((leaf) => wholeItem(leaf, control)))];
+  const declared = listsOf(control).filter((each) => each !== control && isStandingList(each) && isVisible(each));
+  if (declared.length) return itemsOf(declared.flatMap((each) => leavesIn(each, control)));
   const widget = widgetOf(control);
   const liesOutside = (/** @type {Element} */ layer) =>
     boxOf(layer).top >= boxOf(widget).bottom - 2 || boxOf(layer).bottom <= boxOf(widget).top + 2;
@@ -129,10 +145,10 @@ function optionsWithoutRole(control) {
   // After a pick, other text appears too, such as chips and messages.
   if (list && (choosing().target || isVisible(list))) {
     const inList = appeared.filter((leaf) => holds(list, leaf));
-    if (inList.length || (list.isConnected && choosing().target)) return [...new Set(inList.map(wholeItem))];
+    if (inList.length || (list.isConnected && choosing().target)) return itemsOf(inList);
   }
   const inLayers = appeared.filter((leaf) => closest(leaf, floats));
-  return [...new Set((inLayers.length ? inLayers : appeared).map(wholeItem))];
+  return itemsOf(inLayers.length ? inLayers : appeared);
 }
 
 /**

@@ -8,7 +8,7 @@ import { allIn, boxOf, closest, holds } from "../dom/flat-tree.js";
 import { isVisible } from "../dom/visibility.js";
 import { describe } from "../find/describe.js";
 import { elementFor, elementOrNull } from "../find/refs.js";
-import { beginChoosing, choosing, isStandingList, listsOf, offered, OPTION_SELECTOR } from "./choosing.js";
+import { beginChoosing, choosing, isStandingList, ITEM_SELECTOR, listsOf, offered, OPTION_SELECTOR } from "./choosing.js";
 import { comparedValue } from "./fields.js";
 import { labelKey, labelOfOption } from "./option-labels.js";
 import { tickOf } from "./option-marks.js";
@@ -67,12 +67,12 @@ export function takesOneValue({ ref }) {
 function allOptionsOf(control, visible) {
   const { list, target } = choosing();
   const lists = list?.isConnected ? [list] : listsOf(control);
-  const like = visible[0] ?? target?.option;
-  const isOption = (/** @type {Element} */ inner) =>
-    !like || like.matches(OPTION_SELECTOR)
-      ? inner.matches(OPTION_SELECTOR)
-      : inner.parentElement === like.parentElement && inner.localName === like.localName && !isVisible(inner);
-  return [...new Set([...visible, ...lists.flatMap((each) => allIn(each, isOption))])];
+  const matching = (/** @type {string} */ selector) =>
+    lists.flatMap((each) => allIn(each, (inner) => inner !== each && inner.matches(selector)));
+  const declared = matching(OPTION_SELECTOR);
+  const items = declared.length || target?.option.matches(OPTION_SELECTOR) ? declared : matching(ITEM_SELECTOR);
+  const hidden = items.filter((item) => !isVisible(item) && !item.querySelector(OPTION_SELECTOR + ", li, a[href]"));
+  return [...new Set([...visible, ...declared, ...hidden])];
 }
 
 /**
@@ -228,17 +228,12 @@ export function showsAfterLoad({ ref, labels, whole, shownBefore }) {
   if (marked) return isRight(marked);
   const own = tallyOf(itemsInControl(control, true), labels, []);
   if (own.held.length) return isRight(own);
-  return (
-    !shownBefore &&
-    !whole &&
-    isRight(
-      tallyOf(
-        itemsBeside(control).filter(({ key }) => known.has(key)),
-        labels,
-        [],
-      ),
-    )
-  );
+  // An option's label may go on with a description, which is left out beside the control.
+  const isLabel = (/** @type {string} */ key) => labels.some((label) => `${labelKey(label)} `.startsWith(`${key} `));
+  const beside = itemsBeside(control);
+  const named = beside.filter(({ key }) => isLabel(key));
+  const others = beside.filter((item) => !isLabel(item.key) && named.some(({ shape }) => shape === item.shape));
+  return !shownBefore && isRight({ missing: tallyOf(named, labels, []).missing, extra: others });
 }
 
 /**

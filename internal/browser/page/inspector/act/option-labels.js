@@ -3,14 +3,14 @@
 import { nameOf } from "../aria/controls.js";
 import { roleOf } from "../aria/roles.js";
 import { memoized } from "../base/memo.js";
-import { CASE_INSENSITIVE, clip, comparable, NO_MATCH, quoted, SECONDARY, tidy } from "../base/strings.js";
+import { CASE_INSENSITIVE, clip, comparable, NO_MATCH, PARTIAL, quoted, SECONDARY, tidy } from "../base/strings.js";
 import { allIn, childElementsOf, childrenOf, descend, isInline } from "../dom/flat-tree.js";
 import { dataOf } from "../dom/secret-text.js";
 import { hidesSubtree, isVisible, showsOwnText, textOf } from "../dom/visibility.js";
 
 const LISTED_OPTIONS = 40;
-/** The grade of a match on an option's first line. It is loose, but better than one on any other part. */
-const FIRST_LINE = CASE_INSENSITIVE + 0.5;
+/** The grade of a match on an option's first line. The lines after that are usually a description. */
+const FIRST_LINE = (SECONDARY + CASE_INSENSITIVE) / 2;
 export const TICK_SIGN = /[✓✔☑]/u;
 
 /** @template T @param {T[]} options @param {(option: T) => number} gradeOf */
@@ -95,6 +95,5 @@ function firstLineOf(option) {
 export function gradeOfOption(option, value, matches) {
   const byValue = option.getAttribute("data-value") === value ? SECONDARY : NO_MATCH;
   const grade = Math.min(matches(labelOfOption(option)), matches(nameOf(option)), byValue);
-  const isPartial = grade > FIRST_LINE && grade < NO_MATCH;
-  return isPartial && matches(firstLineOf(option)) <= CASE_INSENSITIVE ? FIRST_LINE : grade;
+  return grade === PARTIAL ? Math.min(grade, FIRST_LINE + matches(firstLineOf(option))) : grade;
 }
