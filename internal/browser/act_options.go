@@ -111,7 +111,8 @@ func (s *selection) openAndSearch(
 			}
 		}
 		// Options may arrive in a way that the tracker cannot follow, so an empty list is given time.
-		for end := endOfWait(ctx, settleTimeout); err == nil && search.Offered == 0 && time.Now().Before(end); {
+		end := endOfWait(ctx, settleTimeout)
+		for err == nil && search.Loading && !search.Found() && time.Now().Before(end) {
 			if err = wait.Sleep(ctx, optionsInterval); err == nil {
 				err = look()
 			}

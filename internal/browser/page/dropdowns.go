@@ -76,6 +76,8 @@ type OptionSearch struct {
 	Offered int    `json:"offered"`
 	Options string `json:"options"`
 	Scrolls bool   `json:"scrolls"`
+	// Loading is true if the list is empty, or says that its options are on their way.
+	Loading bool `json:"loading"`
 	// SearchBox is a field that opened with the list.
 	SearchBox *Description `json:"searchBox"`
 }

@@ -6,6 +6,13 @@ import "tom-select/dist/css/tom-select.css";
 
 installSelect2(window, jQuery);
 
+// Select2 calls this method without a receiver for remote results, which fails in a bundle's strict mode.
+const adapter = jQuery.fn.select2.amd.require("select2/data/select").prototype;
+const normalize = adapter._normalizeItem;
+adapter._normalizeItem = function (item) {
+  return normalize.call(this ?? {}, item);
+};
+
 const FRUITS = ["Apple", "Apple, dried", "Banana", "Cherry", "Damson", "Elderberry", "Fig"];
 const TOWNS = ["Bergen", "Berlin", "Bern", "Oslo"];
 

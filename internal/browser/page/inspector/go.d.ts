@@ -341,6 +341,7 @@ declare global { namespace Go {
     offered: number;
     options: string;
     scrolls: boolean;
+    loading: boolean;
     searchBox?: Description | null;
   };
   type OtherChosenRequest = {

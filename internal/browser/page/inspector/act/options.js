@@ -22,6 +22,8 @@ import { focus } from "./fields.js";
 import { bestOf, gradeOfOption, labelKey, labelOfOption, listed, textsOfOption } from "./option-labels.js";
 import { isCaptionOf, itemsBeside, itemsInControl, namesOption, removerOf } from "./shown-choices.js";
 
+const LOADING_OPTIONS = /^(loading|searching|fetching|please wait)\b/i;
+
 /** @param {Go.OpenRequest} request */
 export function beforeOpen({ ref, again }) {
   const control = elementFor(ref);
@@ -119,6 +121,7 @@ export function findOption({ ref, value, several }) {
   const search = {
     offered: options.length,
     options: listed(options.map(labelOfOption)),
+    loading: !options.length || (options.length === 1 && LOADING_OPTIONS.test(labelOfOption(options[0]))),
     scrolls: scrollerOf(options) !== null,
     searchBox: searchBox && describe(searchBox),
     takesOne: several && capacityOf(control, options) === "one",
