@@ -28,6 +28,11 @@ declare global { namespace Go {
     refs: Array<number>;
     value: string;
   };
+  type CalendarStart = {
+    shown: boolean;
+    open: boolean;
+    button?: Description | null;
+  };
   type CaptureRequest = {
     ref: number;
     limit: number;
@@ -51,30 +56,48 @@ declare global { namespace Go {
     expected: number;
     title: string;
   };
+  type Chip = {
+    remover?: Description | null;
+    chip?: Description | null;
+  };
   type Choice = {
     verdict: ChoiceVerdict;
     element?: Description;
-    isField?: boolean;
     open?: boolean;
+    lostFocus?: boolean;
+    held?: Array<string>;
+    missing?: Array<string>;
+    extra?: Array<string>;
+    shows?: string;
+    unchosen?: boolean;
+    created?: boolean;
+    listMayTell?: boolean;
+    mayNeedControl?: boolean;
     compared?: string | null;
   };
   type ChoiceRequest = {
     ref: number;
-    option: number;
-    label: string;
+    labels: Array<string>;
+    whole: boolean;
+    searched: boolean;
   };
-  type ChoiceVerdict = "shown" | "notShown" | "gone";
+  type ChoiceVerdict = "shown" | "notShown" | "unreadable" | "gone";
   type Code = "INVALID_ARGUMENTS" | "TAB_REF_REQUIRED" | "TAB_CLOSED" | "NAVIGATION_FAILED" | "ELEMENT_NOT_FOUND" | "AMBIGUOUS_ELEMENT" | "STALE_ELEMENT_UID" | "ELEMENT_NOT_READY" | "ELEMENT_DISABLED" | "ELEMENT_VALUE_MISMATCH" | "DIALOG_OPEN" | "EXPECTATION_FAILED" | "TOOL_TIMEOUT" | "OPERATION_ABORTED" | "SCRIPT_SYNTAX_ERROR" | "SCRIPT_EVALUATION_FAILED" | "SECURITY_GUARDRAIL_BLOCKED" | "APPROVAL_REQUIRED" | "SKILL_NOT_FOUND" | "TABLE_NOT_FOUND" | "SESSION_NOT_FOUND" | "LIMIT_EXCEEDED" | "BROWSER_UNAVAILABLE" | "MODEL_UNAVAILABLE" | "INTERNAL";
   type Commands = {
     advance: () => Reply<boolean>;
     afterPaste: (request: string) => Reply<Pasted>;
     aim: (request: AimRequest) => Reply<Spot>;
+    aimAtTrack: (request: TrackRequest) => Reply<TrackDrag | null>;
+    aimToOpen: (request: Target) => Reply<Aimed>;
     arm: () => Reply<void>;
     awaitDrag: () => Reply<void>;
     awaitStill: (request: StillRequest) => Reply<Geometry>;
+    beforeCalendar: (request: FieldValue) => Reply<CalendarStart | null>;
     beforeOpen: (request: OpenRequest) => Reply<void>;
     beforePaste: () => Reply<void>;
     boxesHold: (request: BoxesRequest) => Reply<boolean>;
+    calendarMove: () => Reply<Move | null>;
+    calendarOutcome: (request: Target) => Reply<DateReading>;
     cancelPress: () => Reply<void>;
     captureEditors: (request: CaptureRequest) => Reply<void>;
     captureFilled: (request: FieldValue) => Reply<void>;
@@ -91,10 +114,11 @@ declare global { namespace Go {
     durableQueries: (request: DurableRequest) => Reply<Array<DurableQuery>>;
     endPress: () => Reply<PressOutcome>;
     fieldFor: (request: Target) => Reply<Field>;
+    findChip: (request: FieldValue) => Reply<Chip>;
     findOption: (request: OptionRequest) => Reply<OptionSearch>;
     firstChanged: (request: Array<Expected>) => Reply<ChangedField | null>;
     focus: (request: FocusRequest) => Reply<boolean>;
-    focusSegment: (request: Segment) => Reply<void>;
+    focusSegment: (request: Segment) => Reply<Description | null>;
     forgetSecret: (request: Target) => Reply<void>;
     frameTakes: (request: FramePoint) => Reply<Obstacle | null>;
     geometry: () => Reply<Geometry>;
@@ -108,13 +132,14 @@ declare global { namespace Go {
     madeBlocks: (request: Target) => Reply<boolean>;
     modelEvent: (request: Target) => Reply<string>;
     origin: () => Reply<string>;
-    otherChosen: (request: OtherChosenRequest) => Reply<Description | null>;
     ownNewTabs: (request: boolean) => Reply<void>;
     pageFacts: () => Reply<Facts>;
     paint: () => Reply<void>;
     paste: (request: PasteRequest) => Reply<boolean>;
     planDrag: (request: DragPlan) => Reply<boolean>;
     previousControl: () => Reply<string>;
+    rangeControls: (request: Target) => Reply<Steppers>;
+    rangePosition: (request: FieldValue) => Reply<Position>;
     readBack: (request: Expected) => Reply<Reading>;
     readWheel: () => Reply<Wheeled>;
     release: () => Reply<void>;
@@ -125,14 +150,17 @@ declare global { namespace Go {
     segmentValues: (request: FieldValue) => Reply<Array<string>>;
     selectForFill: (request: Target) => Reply<Selection>;
     selectNative: (request: NativeRequest) => Reply<NativeChoice>;
+    selectSearch: (request: Target) => Reply<boolean>;
     selectText: (request: FieldValue) => Reply<SelectedText>;
     selectorFor: (request: Target) => Reply<string>;
     setDirectly: (request: FieldValue) => Reply<void>;
     settle: (request: SettleRequest) => Reply<Settled>;
+    showsAfterLoad: (request: ReloadedChoiceRequest) => Reply<boolean>;
     signsOfMore: () => Reply<Signs>;
-    sliderPosition: (request: Target) => Reply<number>;
     steerDrag: (request: Point) => Reply<Point | null>;
     takeSecret: (request: SecretRequest) => Reply<Array<Description>>;
+    takesOneValue: (request: Target) => Reply<boolean>;
+    targetOption: (request: Target) => Reply<Description | null>;
     terminalOutput: (request: CaptureRequest) => Reply<Output>;
     watchTerminal: (request: Target) => Reply<void>;
     watchWheel: (request: Point) => Reply<Rect>;
@@ -155,6 +183,14 @@ declare global { namespace Go {
   type ControlBox = {
     token: string;
     rect: Rect;
+  };
+  type DateReading = {
+    element: Description;
+    shown: boolean;
+    unsure: boolean;
+    open: boolean;
+    confirm?: Description | null;
+    compared?: string | null;
   };
   type DescribeAtRequest = {
     point: Point;
@@ -245,7 +281,7 @@ declare global { namespace Go {
     suggests: boolean;
     editor: Editor;
   };
-  type FieldKind = "" | "text" | "direct" | "toggle" | "radio" | "file" | "select" | "option" | "list" | "segments" | "slider";
+  type FieldKind = "" | "text" | "direct" | "toggle" | "radio" | "file" | "select" | "option" | "list" | "segments" | "slider" | "spinButton" | "readOnly";
   type FieldValue = {
     ref: number;
     value: string;
@@ -299,8 +335,18 @@ declare global { namespace Go {
     source: boolean;
     captured: boolean;
   };
+  type Move = {
+    kind: MoveKind;
+    element?: Description | null;
+    value?: string;
+    heading: string;
+    months: number;
+    disabled?: boolean;
+  };
+  type MoveKind = "day" | "turn" | "view" | "set" | "none";
   type NativeChoice = {
     shown?: string;
+    labels?: Array<string>;
     loose?: boolean;
     missing?: string | null;
     ambiguous?: string | null;
@@ -325,7 +371,7 @@ declare global { namespace Go {
   };
   type OpenRequest = {
     ref: number;
-    stillOpen: boolean;
+    again: boolean;
   };
   type OptionRequest = {
     ref: number;
@@ -336,6 +382,8 @@ declare global { namespace Go {
     matches: Array<Description>;
     label: string;
     chosen: boolean;
+    shownBefore?: boolean;
+    takesOne: boolean;
     loose: boolean;
     partial: boolean;
     offered: number;
@@ -343,10 +391,6 @@ declare global { namespace Go {
     scrolls: boolean;
     loading: boolean;
     searchBox?: Description | null;
-  };
-  type OtherChosenRequest = {
-    ref: number;
-    labels: Array<string>;
   };
   type Output = {
     lines: Array<string>;
@@ -373,6 +417,14 @@ declare global { namespace Go {
   type Point = {
     x: number;
     y: number;
+  };
+  type Position = {
+    now?: number | null;
+    goal?: number | null;
+    text: string;
+    reached: boolean;
+    share?: number | null;
+    shareNow?: number | null;
   };
   type Prepared = {
     durable?: DurableQuery | null;
@@ -405,6 +457,12 @@ declare global { namespace Go {
     y: number;
     width: number;
     height: number;
+  };
+  type ReloadedChoiceRequest = {
+    ref: number;
+    labels: Array<string>;
+    whole: boolean;
+    shownBefore: boolean;
   };
   type Reply<T> = T | Promise<T>;
   type RevealRequest = {
@@ -523,6 +581,11 @@ declare global { namespace Go {
     box?: string;
     scrolled?: boolean;
   };
+  type Steppers = {
+    upright: boolean;
+    up?: Description | null;
+    down?: Description | null;
+  };
   type StillRequest = {
     limit: number;
   };
@@ -545,6 +608,15 @@ declare global { namespace Go {
   };
   type Target = {
     ref: number;
+  };
+  type TrackDrag = {
+    aimed: Aimed;
+    to: Point;
+  };
+  type TrackRequest = {
+    ref: number;
+    share: number;
+    from: number;
   };
   type TreeLine = {
     text: string;

@@ -1,10 +1,11 @@
 // What one `select` knows about a drawn list: what showed before it opened, its options, and what was picked.
 
+import { isClickable } from "../aria/controls.js";
 import { isField, OPTION_ROLES, roleOf } from "../aria/roles.js";
 import { isTextControl, widgetOf } from "../aria/values.js";
-import { boxOf, closest, descend, floats, holds, parentOf, referenced, styleOf } from "../dom/flat-tree.js";
+import { boxOf, childElementsOf, closest, descend, floats, holds, parentOf, referenced, styleOf } from "../dom/flat-tree.js";
 import { selectAll } from "../dom/roots.js";
-import { hidesSubtree, isVisible } from "../dom/visibility.js";
+import { hidesSubtree, isVisible, textOf } from "../dom/visibility.js";
 import { OptionMarks } from "./option-marks.js";
 
 export const OPTION_SELECTOR = [...OPTION_ROLES].map((role) => `[role=${role}]`).join();
@@ -134,6 +135,7 @@ function optionsWithoutRole(control) {
   const itemsOf = (/** @type {Element[]} */ leaves) => [...new Set(leaves.map((leaf) => wholeItem(leaf, control)))];
   const declared = listsOf(control).filter((each) => each !== control && isStandingList(each) && isVisible(each));
   if (declared.length) return itemsOf(declared.flatMap((each) => leavesIn(each, control)));
+  if (choosing().target?.option.matches(OPTION_SELECTOR)) return [];
   const widget = widgetOf(control);
   const liesOutside = (/** @type {Element} */ layer) =>
     boxOf(layer).top >= boxOf(widget).bottom - 2 || boxOf(layer).bottom <= boxOf(widget).top + 2;
@@ -163,11 +165,13 @@ export function offered(control) {
   ];
   const visible = declared.filter((option) => isVisible(option) || option instanceof HTMLInputElement);
   const owned = visible.filter((option) => lists.some((list) => holds(list, option)));
-  if (owned.length) return owned;
+  // An offer to add the typed text often has no role.
+  const isOffer = (/** @type {Element} */ row) =>
+    !row.hasAttribute("role") && !row.querySelector(OPTION_SELECTOR) && isVisible(row) && isClickable(row) && textOf(row);
+  if (owned.length) return [...owned, ...lists.filter((list) => list !== control).flatMap(childElementsOf).filter(isOffer)];
   const fresh = visible.filter((option) => !choosing().visibleBefore.has(option));
   if (fresh.length || !control) return fresh;
-  // A list that gives its options a role has no others.
-  return choosing().target?.option.matches(OPTION_SELECTOR) ? [] : optionsWithoutRole(control);
+  return optionsWithoutRole(control);
 }
 
 /**

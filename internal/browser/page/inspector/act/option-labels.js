@@ -11,6 +11,8 @@ import { hidesSubtree, isVisible, showsOwnText, textOf } from "../dom/visibility
 const LISTED_OPTIONS = 40;
 /** The grade of a match on an option's first line. The lines after that are usually a description. */
 const FIRST_LINE = (SECONDARY + CASE_INSENSITIVE) / 2;
+/** A list's message that it has found nothing often repeats the search. */
+const NO_RESULTS_TEXT = /^(no (results?|match|options?|items?)|nothing (found|match))/i;
 export const TICK_SIGN = /[✓✔☑]/u;
 
 /** @template T @param {T[]} options @param {(option: T) => number} gradeOf */
@@ -95,5 +97,6 @@ function firstLineOf(option) {
 export function gradeOfOption(option, value, matches) {
   const byValue = option.getAttribute("data-value") === value ? SECONDARY : NO_MATCH;
   const grade = Math.min(matches(labelOfOption(option)), matches(nameOf(option)), byValue);
+  if (grade === PARTIAL && NO_RESULTS_TEXT.test(labelOfOption(option))) return NO_MATCH;
   return grade === PARTIAL ? Math.min(grade, FIRST_LINE + matches(firstLineOf(option))) : grade;
 }
