@@ -3,7 +3,17 @@
 import { isClickable } from "../aria/controls.js";
 import { isField, OPTION_ROLES, roleOf } from "../aria/roles.js";
 import { isTextControl, widgetOf } from "../aria/values.js";
-import { boxOf, childElementsOf, closest, descend, floats, holds, parentOf, referenced, styleOf } from "../dom/flat-tree.js";
+import {
+  boxOf,
+  childElementsOf,
+  closest,
+  descend,
+  floats,
+  holds,
+  parentOf,
+  referenced,
+  styleOf,
+} from "../dom/flat-tree.js";
 import { selectAll } from "../dom/roots.js";
 import { hidesSubtree, isVisible, textOf } from "../dom/visibility.js";
 import { OptionMarks } from "./option-marks.js";
@@ -167,8 +177,19 @@ export function offered(control) {
   const owned = visible.filter((option) => lists.some((list) => holds(list, option)));
   // An offer to add the typed text often has no role.
   const isOffer = (/** @type {Element} */ row) =>
-    !row.hasAttribute("role") && !row.querySelector(OPTION_SELECTOR) && isVisible(row) && isClickable(row) && textOf(row);
-  if (owned.length) return [...owned, ...lists.filter((list) => list !== control).flatMap(childElementsOf).filter(isOffer)];
+    !row.hasAttribute("role") &&
+    !row.querySelector(OPTION_SELECTOR) &&
+    isVisible(row) &&
+    isClickable(row) &&
+    textOf(row);
+  if (owned.length)
+    return [
+      ...owned,
+      ...lists
+        .filter((list) => list !== control)
+        .flatMap(childElementsOf)
+        .filter(isOffer),
+    ];
   const fresh = visible.filter((option) => !choosing().visibleBefore.has(option));
   if (fresh.length || !control) return fresh;
   return optionsWithoutRole(control);

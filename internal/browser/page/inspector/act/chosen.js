@@ -8,7 +8,15 @@ import { allIn, boxOf, closest, holds } from "../dom/flat-tree.js";
 import { isVisible } from "../dom/visibility.js";
 import { describe } from "../find/describe.js";
 import { elementFor, elementOrNull } from "../find/refs.js";
-import { beginChoosing, choosing, isStandingList, ITEM_SELECTOR, listsOf, offered, OPTION_SELECTOR } from "./choosing.js";
+import {
+  beginChoosing,
+  choosing,
+  isStandingList,
+  ITEM_SELECTOR,
+  listsOf,
+  offered,
+  OPTION_SELECTOR,
+} from "./choosing.js";
 import { comparedValue } from "./fields.js";
 import { labelKey, labelOfOption } from "./option-labels.js";
 import { tickOf } from "./option-marks.js";

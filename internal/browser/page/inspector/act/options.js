@@ -134,7 +134,15 @@ export function findOption({ ref, value, several }) {
   const chip = chips.find((item) => matches(item.text) <= CASE_INSENSITIVE && control && !isCaptionOf(item, control));
   if (chip && control && (capacityOf(control, options) !== "" || several || removerOf(chip, control))) {
     state.known.add(chip.key);
-    return { ...search, matches: [], label: chip.text, chosen: true, shownBefore: true, loose: chip.text !== value, partial: false };
+    return {
+      ...search,
+      matches: [],
+      label: chip.text,
+      chosen: true,
+      shownBefore: true,
+      loose: chip.text !== value,
+      partial: false,
+    };
   }
   const label = best[0] ? labelOfOption(best[0]) : "";
   if (best.length === 1) takeAsTarget(control, best[0], options, value);
