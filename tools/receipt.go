@@ -13,9 +13,10 @@ import (
 )
 
 const (
-	receiptLimit = 5000
-	listedNotes  = 6
-	foldedHint   = "Part of the page is left out: find or locate reach any element, and read mode=tree shows more."
+	receiptLimit   = 5000
+	listedNotes    = 6
+	unverifiedMark = "(confirmationRequired: not every effect could be checked.)"
+	foldedHint     = "Part of the page is left out: find or locate reach any element, and read mode=tree shows more."
 )
 
 // receipt is the value of every tool that acts on a page.
@@ -55,9 +56,6 @@ func (r receipt) leadOfSteps() string {
 	if r.Fields > 0 {
 		parts = append(parts, words.Count(r.Fields, "field")+" read back")
 	}
-	if r.Unverified {
-		parts = append(parts, "but not every effect could be checked")
-	}
 	return strings.Join(parts, ", ") + "."
 }
 
@@ -73,6 +71,9 @@ func (r receipt) Text() catalog.Text {
 	text.Page = strings.Join(slices.Concat(notes, r.Inspected, r.Report()), "\n")
 	if r.NoChange {
 		text.Lead = strings.TrimSuffix(text.Lead, ".") + ": no change."
+	}
+	if r.Unverified {
+		text.Lead += " " + unverifiedMark
 	}
 	if r.Page != nil && r.Page.Folded {
 		text.Tail = foldedHint

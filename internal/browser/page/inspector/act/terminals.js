@@ -6,7 +6,8 @@ import { clip, escapeHandles, printable } from "../base/strings.js";
 import { elementFor } from "../find/refs.js";
 import { terminalText } from "../read/terminal-text.js";
 
-const QUIET_MS = 300;
+/** How long a terminal must be quiet, when it shows a prompt again and when it does not. */
+const [QUIET_AT_PROMPT_MS, QUIET_MS] = [100, 1000];
 const LOOK_MS = 50;
 const MOST_LINES = 20;
 const LINE_CHARS = 200;
@@ -43,13 +44,15 @@ export async function terminalOutput({ ref, limit }) {
   if (!box || typeof before !== "string") return { lines: [], omitted: 0, goesOn: false };
   const began = performance.now();
   let [screen, changedAt] = [await terminalText(box, false), began];
-  while (performance.now() - changedAt < QUIET_MS && performance.now() - began < limit) {
+  const showsNewPrompt = () => /[$#>%❯]$/.test(screen) && !before.endsWith(screen);
+  const isQuiet = () => performance.now() - changedAt >= (showsNewPrompt() ? QUIET_AT_PROMPT_MS : QUIET_MS);
+  while (!isQuiet() && performance.now() - began < limit) {
     await new Promise((resolve) => setTimeout(resolve, LOOK_MS));
     clearMemos();
     const now = await terminalText(box, false);
     if (now !== screen) [screen, changedAt] = [now, performance.now()];
   }
-  const goesOn = changedAt > began && performance.now() - changedAt < QUIET_MS;
+  const goesOn = changedAt > began && !isQuiet();
   const text = await terminalText(box, true);
   const lines = newLines(printable(before).split("\n"), printable(text).split("\n"));
   return {
