@@ -160,8 +160,8 @@ function isInsideWidget(element) {
 export const isClickable = memoized((/** @type {Element} */ element) => {
   if (usesFormerNaming()) return reactsToPointer(element);
   if (reactsToPointer(element)) return !isUnderInput(element) && !isDividingLine(element);
-  const takesClicks = isMenuTrigger(element) || isDelegatedItem(element) || isEditingHost(element);
-  return takesClicks && !isWidget(element) && !isInsideWidget(element);
+  if (isWidget(element)) return false;
+  return (isMenuTrigger(element) || isDelegatedItem(element) || isEditingHost(element)) && !isInsideWidget(element);
 });
 
 /** Returns whether the element's own cursor or listener shows that it takes clicks. @param {Element} element */

@@ -4,7 +4,7 @@
 import { memoized } from "../base/memo.js";
 import { hasWheelListener } from "../base/tracker.js";
 import { memoizedFromAncestors } from "./deep.js";
-import { boxOf, parentOf, styleOf } from "./flat-tree.js";
+import { boxOf, displayOf, parentOf, positionOf, styleOf } from "./flat-tree.js";
 import { selectAll } from "./roots.js";
 
 /**
@@ -83,13 +83,6 @@ const containsFixed = memoized((/** @type {Element} */ element) => {
   );
 });
 
-/** An element that has no box is not positioned, whatever its style says. @param {Element} element */
-function positionOf(element) {
-  const style = styleOf(element);
-  const { position } = style;
-  return position === "static" || style.display === "contents" ? "static" : position;
-}
-
 /** Returns the element whose box an element is laid out in, or null for the page or the viewport. */
 const containerOf = memoized((/** @type {Element} */ element) => {
   const position = positionOf(element);
@@ -129,11 +122,11 @@ function scrollRange(scroller, style, window, axis) {
 
 /** @type {(element: Element) => Openings | null} */
 const openingsOf = memoized((element) => {
+  if (element instanceof SVGElement ? element.ownerSVGElement : NEVER_CLIPS.test(displayOf(element))) return null;
   const style = styleOf(element);
   const containsPaint = /paint|strict|content/.test(style.contain);
-  if (style.overflow === "visible" && !containsPaint) return null;
+  if (style.overflowY === "visible" && style.overflowX === "visible" && !containsPaint) return null;
   if (element === document.documentElement || element === pageOverflowOwner(document)) return null;
-  if (element instanceof SVGElement ? element.ownerSVGElement : NEVER_CLIPS.test(style.display)) return null;
   const along = (/** @type {Axis} */ axis) => {
     const overflow = style[axis.overflow];
     if (overflow === "visible" && !containsPaint) return null;
@@ -280,8 +273,9 @@ export const isCutOff = memoizedFromAncestors((element) => {
   if (isCollapsed(element)) return true;
   const parent = parentOf(element);
   if (!parent || element === document.body) return false;
-  const { display, position } = styleOf(element);
-  const flows = display === "inline" && position === "static" && (!openingsOf(parent) || isInSentence(element));
+  const display = displayOf(element);
+  const flows =
+    display === "inline" && positionOf(element) === "static" && (!openingsOf(parent) || isInSentence(element));
   if (flows || display === "contents" || (element instanceof SVGElement && element.ownerSVGElement)) {
     return isCutOff(parent);
   }

@@ -1,15 +1,18 @@
 // Recognises the styles that hide everything inside an element, wherever it is positioned: opacity, clip paths and
 // scaling. Only the top layer escapes them.
 
+import { memoized } from "../base/memo.js";
 import { hasPressListener } from "../base/tracker.js";
 import { topLayerOf } from "./clipping.js";
 import { memoizedFromAncestors } from "./deep.js";
-import { boxOf, parentOf, styleOf } from "./flat-tree.js";
+import { boxOf, displayOf, parentOf, positionOf, styleOf } from "./flat-tree.js";
 import { selectorsIn } from "./style-rules.js";
 
 const NEVER_SHOWN = new Set(["script", "style", "template", "noscript", "head", "title", "desc", "defs", "datalist"]);
 const NATIVE_CONTROLS = "a, button, input, select, textarea, label, iframe";
 const PRESSED_ROLES = "[role=button], [role=link], [role=checkbox], [role=switch]";
+
+const hasZeroOpacity = memoized((/** @type {Element} */ element) => styleOf(element).opacity === "0");
 
 /** @param {string} length In px or %. @param {number} whole */
 function pixelsOf(length, whole) {
@@ -43,16 +46,16 @@ function isEmptyShape(element, clipPath) {
 
 /** @param {Element} element @param {CSSStyleDeclaration} style */
 function isClippedAway(element, style) {
-  const { clipPath, position } = style;
+  const [clipPath, position] = [style.clipPath, positionOf(element)];
   if (clipPath !== "none" && isEmptyShape(element, clipPath)) return true;
   if ((position !== "absolute" && position !== "fixed") || style.clip === "auto") return false;
   const [top, right, bottom, left] = style.clip.slice("rect(".length).split(",").map(parseFloat);
   return bottom - (top || 0) <= 1 || right - (left || 0) <= 1;
 }
 
-/** @param {Element} element @param {CSSStyleDeclaration} style */
-function isScaledToNothing(element, style) {
-  if (style.display === "inline" || !(element instanceof HTMLElement)) return false;
+/** @param {Element} element */
+function isScaledToNothing(element) {
+  if (displayOf(element) === "inline" || !(element instanceof HTMLElement)) return false;
   const { width, height } = boxOf(element);
   return (width < 0.5 && element.offsetWidth > 1) || (height < 0.5 && element.offsetHeight > 1);
 }
@@ -108,9 +111,9 @@ function isFadedPanel(element) {
 export function concealsContent(element) {
   if (NEVER_SHOWN.has(element.localName)) return true;
   const style = styleOf(element);
-  if (style.display === "contents") return false;
-  if (style.opacity === "0" && isFadedPanel(element)) return true;
-  return isClippedAway(element, style) || isScaledToNothing(element, style);
+  if (displayOf(element) === "contents") return false;
+  if (hasZeroOpacity(element) && isFadedPanel(element)) return true;
+  return isClippedAway(element, style) || isScaledToNothing(element);
 }
 
 /** Returns the parent whose opacity and clip path apply to an element, or null. @param {Element} element */
@@ -129,8 +132,7 @@ export const isConcealed = memoizedFromAncestors((element) => {
  * @type {(element: Element) => boolean}
  */
 export const isTransparent = memoizedFromAncestors((element) => {
-  const style = styleOf(element);
-  if (style.opacity === "0" && style.display !== "contents" && !awaitsScroll(element)) return true;
+  if (hasZeroOpacity(element) && displayOf(element) !== "contents" && !awaitsScroll(element)) return true;
   const parent = paintingParentOf(element);
   return parent !== null && isTransparent(parent);
 });

@@ -143,11 +143,16 @@ export function isFrame(element) {
 }
 
 export const styleOf = memoized((/** @type {Element} */ element) => getComputedStyle(element));
+export const displayOf = memoized((/** @type {Element} */ element) => styleOf(element).display);
+/** An element that has no box is not positioned, whatever its style says. */
+export const positionOf = memoized((/** @type {Element} */ element) =>
+  displayOf(element) === "contents" ? "static" : styleOf(element).position,
+);
 export const boxOf = memoized((/** @type {Element} */ element) => element.getBoundingClientRect());
 
 /** @param {Element} element */
 export function isInline(element) {
-  const { display } = styleOf(element);
+  const display = displayOf(element);
   return display.startsWith("inline") || display === "contents" || display.startsWith("ruby");
 }
 

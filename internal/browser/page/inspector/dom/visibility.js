@@ -4,17 +4,17 @@ import { memoized } from "../base/memo.js";
 import { tidy } from "../base/strings.js";
 import { isCollapsed, isCutOff, topLayerOf } from "./clipping.js";
 import { concealsContent, isConcealed, isTransparent } from "./concealment.js";
-import { memoizedFromAncestors, memoizedFromChildren } from "./deep.js";
+import { memoizedFromChildren } from "./deep.js";
 import { drawnText } from "./drawn-text.js";
 import {
   boxOf,
   childElementsOf,
   childrenOf,
   closest,
+  displayOf,
   elementAt,
   holds,
   isInline,
-  parentOf,
   styleOf,
 } from "./flat-tree.js";
 import { dataOf } from "./secret-text.js";
@@ -33,14 +33,14 @@ function skipsContent(element) {
 
 /**
  * Returns whether the browser draws nothing at all for the element and its descendants.
- * @type {(element: Element) => boolean}
+ * @param {Element} element
  */
-const isUnrendered = memoizedFromAncestors((element) => {
+function isUnrendered(element) {
   if (element.checkVisibility()) return false;
-  const parent = parentOf(element);
-  if (styleOf(element).display !== "contents" || !parent) return true;
-  return isUnrendered(parent) || (skipsContent(parent) && element.localName !== "summary");
-});
+  const box = closest(element, (outer) => displayOf(outer) !== "contents");
+  if (!box || box === element || !box.checkVisibility()) return true;
+  return skipsContent(box) && !element.closest("summary");
+}
 
 /**
  * Returns whether a person can see nothing of the element or of its descendants, however they scroll.

@@ -220,14 +220,23 @@ function everyMatch(query, scopes) {
     if (scopes.some((scope) => holds(scope, element))) judge(element);
     return [...matches.values()];
   }
+  /** @type {Set<Element>} */
+  const candidates = new Set();
   for (const scope of scopes) {
     descend(scope, (element) => {
       if (!mayHoldText(element)) return false;
-      if (element !== scope || scope === document.documentElement) judge(element);
+      if (element !== scope || scope === document.documentElement) candidates.add(element);
       return true;
     });
   }
-  return [...matches.values()];
+  // Only the innermost match of a text counts. Starting inside saves reading the text of the whole page around it.
+  for (const element of [...candidates].reverse()) {
+    if (!candidates.has(element)) continue;
+    judge(element);
+    if (!query.text || matches.get(element)?.looseness !== EXACT || !surfaceOf(element)) continue;
+    for (let outer = parentOf(element); outer && candidates.delete(outer);) outer = parentOf(outer);
+  }
+  return [...matches.values()].reverse();
 }
 
 /** @template T @param {T[]} items @param {(item: T) => boolean} passes */

@@ -1,6 +1,6 @@
 // Builds the tree: the page's headings, text and controls as lines, in reading order.
 
-import { controlBehind, iconText, isClickable, nameOf, shownRole, surfaceOf } from "../aria/controls.js";
+import { controlBehind, iconText, isClickable, isNameGuessed, nameOf, shownRole, surfaceOf } from "../aria/controls.js";
 import { EDITOR_BOXES } from "../aria/editors.js";
 import { gridRowsOf } from "../aria/grids.js";
 import { accessibleName } from "../aria/names.js";
@@ -87,8 +87,9 @@ class TreeBuilder {
     if (!this.open) return;
     this.open.text = foldedText(this.open);
     const before = this.lines.length > this.cellStart ? this.lines.at(-1)?.controls.at(-1)?.element : undefined;
-    const labelsBox = before && CHECKABLE_ROLES.has(roleOf(before)) && nameOf(before) === this.open.text;
-    if (this.open.text && !labelsBox) this.lines.push(this.open);
+    const takesCaption = before && (CHECKABLE_ROLES.has(roleOf(before)) || (isField(before) && isNameGuessed(before)));
+    const isCaption = takesCaption && nameOf(before) === this.open.text;
+    if (this.open.text && !isCaption) this.lines.push(this.open);
     this.open = null;
   }
 
