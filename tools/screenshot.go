@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/base64"
 	"fmt"
 	"net/http"
 	"path/filepath"
@@ -15,6 +16,9 @@ import (
 	"qz/internal/store"
 	"qz/internal/words"
 )
+
+// pictureBytesInResult keeps a result well below the size of message at which some clients close the connection.
+const pictureBytesInResult = 5 << 20
 
 type screenshotArgs struct {
 	Target   string `json:"target,omitempty" doc:"Only this element: a handle or css:SELECTOR."`
@@ -111,9 +115,20 @@ func runScreenshot(ctx context.Context, call *catalog.Call, args screenshotArgs)
 			return result, err
 		}
 		result.Files = append(result.Files, savedFile{path, tile.Width, tile.Height})
-		result.images = append(result.images, catalog.Image{Data: tile.Data, MIME: mime})
+		if hasRoomFor(result.images, tile.Data) && len(result.images) == at {
+			result.images = append(result.images, catalog.Image{Data: tile.Data, MIME: mime})
+		}
 	}
 	return result, nil
+}
+
+// hasRoomFor reports whether a result can take one more picture. Pictures count as they are sent, in base64.
+func hasRoomFor(images []catalog.Image, data []byte) bool {
+	size := base64.StdEncoding.EncodedLen(len(data))
+	for _, image := range images {
+		size += base64.StdEncoding.EncodedLen(len(image.Data))
+	}
+	return size <= pictureBytesInResult
 }
 
 // saveShot gives the file the extension of its real format, because a PNG that was too large has become a JPEG.
@@ -139,6 +154,9 @@ func (r screenshotResult) Text() catalog.Text {
 			line += fmt.Sprintf(" (tile %d of %d, %d×%d)", r.offset+at+1, r.Tiles, file.Width, file.Height)
 		} else if file.Width > 0 {
 			line += fmt.Sprintf(" (%d×%d)", file.Width, file.Height)
+		}
+		if file.Width > 0 && at >= len(r.images) {
+			line += ", not shown here: this result has no room for more pictures"
 		}
 		lines = append(lines, line)
 	}

@@ -106,7 +106,7 @@ func (o scriptOutcome) Text() catalog.Text {
 	}
 	if o.unshown > 0 {
 		tail = append(tail, fmt.Sprintf("The first %d pictures are shown; the other %d are in their files.",
-			returnedImages, o.unshown))
+			len(o.images), o.unshown))
 	}
 	if len(o.leftOpen) > 0 {
 		tail = append(tail, fmt.Sprintf("It left open: %s.", strings.Join(o.leftOpen, ", ")))

@@ -151,9 +151,11 @@ func (h *scriptHost) imagesIn(result []byte) (images []catalog.Image, unshown in
 		if !bytes.Contains(result, []byte(strings.ReplaceAll(path, `\`, `\\`))) {
 			continue
 		}
-		if len(images) == returnedImages {
+		if len(images) == returnedImages || unshown > 0 {
 			unshown++
-		} else if data, err := os.ReadFile(path); err == nil {
+		} else if data, err := os.ReadFile(path); err == nil && !hasRoomFor(images, data) {
+			unshown++
+		} else if err == nil {
 			images = append(images, catalog.Image{Data: data, MIME: http.DetectContentType(data)})
 		}
 	}

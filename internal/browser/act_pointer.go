@@ -257,6 +257,13 @@ func (t *Tab) elementAt(ctx context.Context, pixel [2]float64) (*Element, point,
 	if err != nil {
 		return nil, point{}, err
 	}
+	if pane, top := t.lastShot.pane, t.lastShot.scroll.Y; pane != nil {
+		inView, err := pane.scrollTo(ctx, onPage.Y-top)
+		if err != nil {
+			return nil, point{}, err
+		}
+		onPage.Y = top + inView
+	}
 	found, err := page.DescribeAt(ctx, main, page.DescribeAtRequest{Point: onPage, Scroll: t.lastShot.scroll})
 	if err != nil {
 		return nil, point{}, err

@@ -41,12 +41,20 @@ type Tile struct {
 	Top int
 }
 
+// framing is how the page stands while its picture is taken. pane may be nil.
+type framing struct {
+	geometry page.Geometry
+	scale    float64
+	pane     *unrolledPane
+}
+
 // shotPlace says which region of the page the tiles of the last screenshot show, taken together.
 type shotPlace struct {
 	region   Rect
 	scale    float64
 	scroll   point
 	document int
+	pane *unrolledPane
 	// isViewport is true for a picture of just what was in view.
 	isViewport bool
 	// scrolledByWheel is true once the wheel, turned at one of its pixels, has scrolled the page.
@@ -77,16 +85,22 @@ func (t *Tab) Screenshot(ctx context.Context, shot Shot) (tiles []Tile, total in
 		if err != nil {
 			return err
 		}
-		if shot.FullPage {
-			defer page.DrawSkipped(ctx, main, false) //nolint:errcheck // Left on, it only costs the page some speed.
-			if err := page.DrawSkipped(ctx, main, true); err != nil {
+		whole := wholePage{main: main}
+		if shot.FullPage && shot.Target == "" {
+			defer whole.restore(ctx)
+			if err := whole.prepare(ctx, shot.Offset); err != nil {
 				return err
 			}
 		}
 		region, geometry, err := t.regionOf(ctx, main, shot)
-		if err == nil {
-			tiles, total, err = t.captureTiles(ctx, shot, geometry, region)
+		if err != nil {
+			return err
 		}
+		if whole.pane != nil {
+			region = geometry.Viewport()
+			region.Height += whole.pane.extra
+		}
+		tiles, total, err = t.captureTiles(ctx, shot, framing{geometry: geometry, pane: whole.pane}, region)
 		return err
 	})
 	return tiles, total, err
@@ -119,7 +133,7 @@ func (t *Tab) regionOf(ctx context.Context, main *document, shot Shot) (region R
 }
 
 func (t *Tab) captureTiles(
-	ctx context.Context, shot Shot, geometry page.Geometry, region Rect,
+	ctx context.Context, shot Shot, view framing, region Rect,
 ) (tiles []Tile, total int, err error) {
 	scale, height := min(1, longestSide/region.Width), float64(tileHeight)
 	// The viewport is always one tile.
@@ -135,14 +149,20 @@ func (t *Tab) captureTiles(
 	place := &shotPlace{
 		region:     Rect{X: region.X, Y: region.Y + float64(shot.Offset)*height, Width: region.Width},
 		scale:      scale,
-		scroll:     point{X: geometry.ScrollX, Y: geometry.ScrollY},
+		scroll:     point{X: view.geometry.ScrollX, Y: view.geometry.ScrollY},
+		pane: view.pane,
 		document:   t.navState().documents,
 		isViewport: shot.Target == "" && !shot.FullPage,
+	}
+	view.scale = scale
+	capture := t.capture
+	if view.pane != nil {
+		capture = t.captureSlices
 	}
 	for number := shot.Offset; number < min(total, shot.Offset+tilesInACall); number++ {
 		above := float64(number) * height
 		part := Rect{X: region.X, Y: region.Y + above, Width: region.Width, Height: min(height, region.Height-above)}
-		tile, err := t.capture(ctx, shot, geometry, part, scale)
+		tile, err := capture(ctx, shot, view, part)
 		if err != nil {
 			return nil, total, err
 		}
@@ -153,7 +173,8 @@ func (t *Tab) captureTiles(
 	return tiles, total, nil
 }
 
-func (t *Tab) capture(ctx context.Context, shot Shot, geometry page.Geometry, part Rect, scale float64) (Tile, error) {
+func (t *Tab) capture(ctx context.Context, shot Shot, view framing, part Rect) (Tile, error) {
+	geometry, scale := view.geometry, view.scale
 	params := engine.Params{"format": shot.Format, "optimizeForSpeed": shot.Format == "jpeg"}
 	if shot.Format == "jpeg" {
 		params["quality"] = picture.Quality

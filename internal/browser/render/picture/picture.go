@@ -52,6 +52,11 @@ func Finish(data []byte, labels []Label, limit int) (finished []byte, width, hei
 	canvas := image.NewRGBA(decoded.Bounds())
 	draw.Draw(canvas, canvas.Bounds(), decoded, image.Point{}, draw.Src)
 	drawLabels(canvas, labels)
+	finished, err = encode(canvas, format, limit)
+	return finished, size.Width, size.Height, err
+}
+
+func encode(canvas image.Image, format string, limit int) (data []byte, err error) {
 	var encoded bytes.Buffer
 	if format == "png" {
 		err = png.Encode(&encoded, canvas)
@@ -60,7 +65,7 @@ func Finish(data []byte, labels []Label, limit int) (finished []byte, width, hei
 		encoded.Reset()
 		err = jpeg.Encode(&encoded, canvas, &jpeg.Options{Quality: quality})
 	}
-	return encoded.Bytes(), size.Width, size.Height, err
+	return encoded.Bytes(), err
 }
 
 // Around crops a picture to a mark and its surroundings, so that it is readable in a small space. It returns a JPEG.

@@ -9,6 +9,7 @@ import { intentOf } from "../act/intent.js";
 import { ownNewTabs } from "../act/new-tabs.js";
 import { cancelPress, confirmAim, endPress } from "../act/press.js";
 import { readWheel, watchWheel, wheelSpot } from "../act/wheel.js";
+import { choosePane, loadLazy, restorePane, scrollPane } from "../read/full-page.js";
 import { awaitStill, describeAt, drawSkipped, geometry, reveal, scrollBy } from "../read/view.js";
 
 export const pointerCommands = {
@@ -16,6 +17,7 @@ export const pointerCommands = {
   awaitDrag,
   awaitStill,
   cancelPress,
+  choosePane,
   confirmAim,
   describeAt,
   deselect: () => getSelection()?.removeAllRanges(),
@@ -28,11 +30,14 @@ export const pointerCommands = {
   hoverSpot,
   intentOf,
   judgeDrag,
+  loadLazy,
   ownNewTabs,
   planDrag: planAndWatchDrag,
   readWheel,
+  restorePane,
   reveal,
   scrollBy,
+  scrollPane,
   steerDrag,
   watchWheel,
   wheelSpot,
