@@ -27,7 +27,7 @@ const (
 )
 
 type extractArgs struct {
-	Rows   string          `json:"rows,omitempty" doc:"CSS for the items, or a target that is their table or list. Default: the page's table."`
+	Rows   string          `json:"rows,omitempty" doc:"CSS for the items, or a target that is their table or list. Default: the page's table or main list."`
 	Fields json.RawMessage `json:"fields,omitempty" doc:"{column: \"CSS\" or \"CSS@attribute\"}, within an item. A table needs none."`
 	Scroll bool            `json:"scroll,omitempty" doc:"For infinite scroll and virtual lists."`
 	Next   string          `json:"next,omitempty" doc:"Target or name of the next-page or load-more control."`

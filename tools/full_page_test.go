@@ -6,13 +6,13 @@ import (
 	"testing"
 )
 
-// The pane has ten bands of 400 px, each blue until it has been in view. It has a sticky bar, and a button floats over it.
+// The pane has ten bands of 400 px, each blue until it has been in view. It has a sticky bar, and a box floats on it.
 const appShell = `<style>html, body { height: 100%; margin: 0 } #shell { height: 100%; display: grid;
 grid-template: 50px minmax(0, 1fr) 30px / 200px 1fr } header, footer { grid-column: span 2; background: #000 }
 nav { background: #fff } main { overflow: auto; scroll-behavior: smooth } section { height: 400px; background: #00f }
 </style><div id="shell"><header></header><nav><div style="height: 300px; background: #ff0"></div></nav><main id="pane">
-<div style="position: sticky; top: 0; height: 40px; margin-bottom: -40px; background: #f0f"></div></main><footer></footer>
-</div><div style="position: fixed; top: 300px; right: 0; padding: 50px; background: #0ff"></div>
+<div style="position: sticky; top: 0; height: 40px; margin-bottom: -40px; background: #f0f"></div></main>
+<footer></footer></div><div style="position: fixed; top: 300px; right: 0; padding: 50px; background: #0ff"></div>
 <script>
 const loader = new IntersectionObserver(all => all.forEach(({target, isIntersecting}) => {
   if (isIntersecting) target.style.background = target.id % 2 ? '#0f0' : '#f00';

@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -28,7 +29,7 @@ var extractions atomic.Int64
 
 // Extraction asks for the items of a table or list as rows.
 type Extraction struct {
-	// Rows and Next are targets. Without Rows, the page's table is read.
+	// Rows and Next are targets. Without Rows, the page's table is read, or else its main list.
 	Rows, Next string
 	// Fields are pairs of a column and its CSS.
 	Fields   [][2]string
@@ -67,7 +68,10 @@ type extractor struct {
 	css    string
 	// holds is the Holds of the latest page.Rows.
 	holds bool
-	next  Query
+	// isMain is true if css selects the page's main list, which then has a shape unless fields are given.
+	isMain bool
+	shape  *page.ListShape
+	next   Query
 	// pagesSeen holds the first rows of each page, to notice when `next` leads back to one.
 	pagesSeen map[string]bool
 	// filled counts the rows that have a value. lastGrowth is when the latest of them came.
@@ -154,11 +158,29 @@ func (x *extractor) awaitFirstRows(ctx context.Context) error {
 	}
 	return x.tab.retry(ctx, func() error {
 		seen, err := x.readRows(ctx, false)
+		if err == nil && seen.Items == 0 && x.wanted.Rows == "" {
+			seen, err = x.readMainList(ctx)
+		}
 		if err != nil || seen.State != page.NoValues {
 			return err
 		}
 		return notYet{x.noRows(seen)}
 	})
+}
+
+// readMainList is the first readRows for a page that shows no table.
+func (x *extractor) readMainList(ctx context.Context) (page.Rows, error) {
+	nothing := page.Rows{State: page.NoValues}
+	answer, err := surveyTab(ctx, x.tab, page.FindMainList, page.None{})
+	if err != nil {
+		return nothing, err
+	}
+	best := slices.MaxFunc(answer.replies(), func(a, b page.MainList) int { return cmp.Compare(a.Score, b.Score) })
+	if x.css, x.isMain = best.CSS, best.Score > 0; !x.isMain {
+		return nothing, nil
+	}
+	x.note("The page has no table, so its main list was read: %s", words.Quote("css:"+best.CSS))
+	return x.readRows(ctx, false)
 }
 
 func (x *extractor) noRows(seen page.Rows) error {
@@ -169,7 +191,7 @@ func (x *extractor) noRows(seen page.Rows) error {
 			Show("The first item: " + seen.Sample).
 			Advise(`A field is CSS within an item, CSS@attribute, or "" for the item's own text.`)
 	case x.wanted.Rows == "":
-		return fault.New(fault.ElementNotFound, "the page shows no table with rows.").
+		return fault.New(fault.ElementNotFound, "the page shows no table with rows, and no list.").
 			Advise("Give rows: CSS for the items. read mode=html shows the markup.")
 	}
 	return fault.New(fault.ElementNotFound, "%s gives no visible rows.", words.Quote(x.wanted.Rows)).
@@ -178,7 +200,7 @@ func (x *extractor) noRows(seen page.Rows) error {
 
 // source says which elements of a document are the items. doc may be nil, for any document.
 func (x *extractor) source(doc *document) page.Source {
-	source := page.Source{CSS: x.css, Holds: x.holds}
+	source := page.Source{CSS: x.css, Holds: x.holds, IsMain: x.isMain}
 	if doc != nil && doc == x.handle.doc {
 		source.Ref = &x.handle.ref
 	}
@@ -212,6 +234,7 @@ func (x *extractor) readRows(ctx context.Context, turned bool) (page.Rows, error
 		Extraction: x.id,
 		Source:     x.source(x.doc),
 		Fields:     append([][2]string{}, x.wanted.Fields...),
+		Shape:      x.shape,
 		Count:      len(x.found.Rows),
 		Scroll:     x.wanted.Scroll,
 		Turned:     turned,
@@ -233,6 +256,7 @@ func (x *extractor) readRows(ctx context.Context, turned bool) (page.Rows, error
 }
 
 func (x *extractor) keep(ctx context.Context, seen page.Rows) error {
+	x.shape = cmp.Or(seen.Shape, x.shape)
 	if len(seen.Rows) == 0 {
 		return nil
 	}

@@ -18,6 +18,9 @@ import (
 const (
 	// endOfListDelay is how long a list must add nothing, with no work under way, to count as ended.
 	endOfListDelay = time.Second
+	// endOfFeedDelay is the same for a list that loads as it is scrolled, and may look at its position only seldom.
+	endOfFeedDelay = 2500 * time.Millisecond
+	nudgeInterval  = 150 * time.Millisecond
 	// rowsTimeout is how long rows that are on their way are awaited.
 	rowsTimeout  = 15 * time.Second
 	rowsInterval = 50 * time.Millisecond
@@ -98,7 +101,7 @@ func (x *extractor) scrollThrough(ctx context.Context) error {
 		// If there is a next page to go to, only the work that is under way is awaited.
 		if isAtEnd {
 			if control, _, _ := x.findNext(ctx); control == nil {
-				awaited.quiet = endOfListDelay
+				awaited.quiet, awaited.nudges = x.delayAtEnd(ctx), true
 			}
 		}
 		if err := x.awaitRows(ctx, awaited); err != nil {
@@ -114,6 +117,14 @@ func (x *extractor) scrollThrough(ctx context.Context) error {
 			return x.checkRequests("loading more")
 		}
 	}
+}
+
+// delayAtEnd is short for a virtual list whose length has always been the same, since that list knows its end.
+func (x *extractor) delayAtEnd(ctx context.Context) time.Duration {
+	if isFixed, _ := page.HasFixedLength(ctx, x.doc); isFixed {
+		return endOfListDelay
+	}
+	return endOfFeedDelay
 }
 
 // revisitEnd scrolls the last row out of view and in again, for a list that loads more only as its end appears.
@@ -139,11 +150,14 @@ type awaitedRows struct {
 	expected bool
 	// quiet is how long to wait even if no work is under way.
 	quiet time.Duration
+	// nudges repeats the last scroll event meanwhile, because a throttled feed drops one that comes too soon.
+	nudges bool
 }
 
 // awaitRows reads the list until it has more rows, or has been quiet for long enough.
 func (x *extractor) awaitRows(ctx context.Context, how awaitedRows) error {
 	before, began := x.filled, time.Now()
+	nudged := began
 	for limit := settleTimeout; ; limit = rowsInterval {
 		var pending event.Pending
 		isLoading := false
@@ -173,6 +187,12 @@ func (x *extractor) awaitRows(ctx context.Context, how awaitedRows) error {
 			pending = append(pending, event.Work{Kind: event.Rows, Text: "more rows"})
 			x.addEvents(event.Event{Kind: event.StillPending, Text: pending.Line()})
 			return stopped("the page was still loading more after %.0f s", rowsTimeout.Seconds())
+		}
+		if how.nudges && !isBusy && time.Since(nudged) >= nudgeInterval {
+			if err := page.Nudge(ctx, x.doc); err != nil {
+				return err
+			}
+			nudged = time.Now()
 		}
 		if err := wait.Sleep(ctx, rowsInterval); err != nil {
 			return err

@@ -54,7 +54,7 @@ type shotPlace struct {
 	scale    float64
 	scroll   point
 	document int
-	pane *unrolledPane
+	pane     *unrolledPane
 	// isViewport is true for a picture of just what was in view.
 	isViewport bool
 	// scrolledByWheel is true once the wheel, turned at one of its pixels, has scrolled the page.
@@ -150,7 +150,7 @@ func (t *Tab) captureTiles(
 		region:     Rect{X: region.X, Y: region.Y + float64(shot.Offset)*height, Width: region.Width},
 		scale:      scale,
 		scroll:     point{X: view.geometry.ScrollX, Y: view.geometry.ScrollY},
-		pane: view.pane,
+		pane:       view.pane,
 		document:   t.navState().documents,
 		isViewport: shot.Target == "" && !shot.FullPage,
 	}

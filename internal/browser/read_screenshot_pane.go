@@ -129,7 +129,7 @@ func (t *Tab) captureSlices(ctx context.Context, shot Shot, view framing, part R
 	sheet, top := picture.NewSheet(tile.Width, tile.Height), part.Y-geometry.ScrollY
 	for row := top; row < top+part.Height; {
 		slice := pane.sliceAt(row)
-		end := min(slice.end, top+part.Height)
+		end := min(slice.end, slice.offset+geometry.Height) // The sheet cuts off what lies past the tile.
 		if _, err := page.ScrollPane(ctx, pane.doc, slice.offset); err != nil {
 			return tile, err
 		}

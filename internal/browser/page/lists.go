@@ -7,6 +7,8 @@ const rowsPatience = 8 * time.Second
 
 // The commands of an extraction. Those without a request work on the list that ReadRows last read.
 var (
+	// FindMainList looks for the main list of a document that shows no table.
+	FindMainList = survey[None, MainList]("mainList")
 	// CountItems returns how many items of the source the document has.
 	CountItems = survey[Source, int]("countItems")
 	// ReadRows returns the rows that are new or have changed since it was last run.
@@ -15,6 +17,10 @@ var (
 	Advance = question[bool]("advance")
 	// RevisitEnd does one stage of scrolling the last row out of view and in again. It returns whether it scrolled.
 	RevisitEnd = command[RevisitStage, bool]("revisitEnd")
+	// HasFixedLength says whether the list has shown other items as it was scrolled, without growing longer.
+	HasFixedLength = question[bool]("hasFixedLength")
+	// Nudge sends the list another scroll event, and leaves it where it is.
+	Nudge = signal("nudge")
 	// IsLoadingMore says whether the page shows a sign of loading below the list.
 	IsLoadingMore = question[bool]("isLoadingMore")
 	// IsLastPage says whether a pager's control is disabled, in any of the usual ways.
@@ -31,6 +37,30 @@ type Source struct {
 	CSS string `json:"css"`
 	// Holds is true if an earlier page showed that the source is the list around the items, and not an item.
 	Holds bool `json:"holds"`
+	// IsMain is true if CSS is that of a MainList.
+	IsMain bool `json:"isMain"`
+}
+
+// MainList selects the items of a document's main list. Its Score is 0 if the document has none.
+type MainList struct {
+	CSS   string  `json:"css"`
+	Score float64 `json:"score"`
+}
+
+// ListShape says how the items of a main list become rows. It is handed from page to page, to keep the same columns.
+type ListShape struct {
+	Columns []ListColumn `json:"columns"`
+	// TitleKey is the key of the part that names an item.
+	TitleKey string `json:"titleKey"`
+	// Joined are the paths at which alike parts make one value. Templates are the fixed words around values.
+	Joined    []string `json:"joined"`
+	Templates []string `json:"templates"`
+}
+
+// ListColumn names the part of each item that has a key.
+type ListColumn struct {
+	Key  string `json:"key"`
+	Name string `json:"name"`
 }
 
 // RowsRequest is the request of ReadRows.
@@ -40,6 +70,8 @@ type RowsRequest struct {
 	Source     Source `json:"source"`
 	// Fields are pairs of a column and its CSS.
 	Fields [][2]string `json:"fields"`
+	// Shape is that of the latest Rows.
+	Shape *ListShape `json:"shape"`
 	// Count is the number of rows so far.
 	Count  int  `json:"count"`
 	Scroll bool `json:"scroll"`
@@ -74,6 +106,8 @@ type Rows struct {
 	Sample string   `json:"sample"`
 	Holds  bool     `json:"holds"`
 	Notes  []string `json:"notes"`
+	// Shape is set for a main list that is read without fields.
+	Shape *ListShape `json:"shape"`
 }
 
 // Row is the row at an index of the result. A cell is its column's name, and its value or nil.

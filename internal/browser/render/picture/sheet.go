@@ -21,7 +21,7 @@ func NewSheet(width, height int) Sheet {
 }
 
 // Paste draws a slice at a height. It keeps only the columns from left to right, and fills each side with the colour
-// that the slice mostly has there, so that a sidebar is not repeated.
+// that the slice has at its bottom there, so that a sidebar is not repeated.
 func (s Sheet) Paste(data []byte, top, left, right int) error {
 	slice, _, err := image.Decode(bytes.NewReader(data))
 	if err != nil {
@@ -32,21 +32,19 @@ func (s Sheet) Paste(data []byte, top, left, right int) error {
 	leftSide, rightSide := area, area
 	leftSide.Max.X, rightSide.Min.X = left, right
 	for _, side := range []image.Rectangle{leftSide, rightSide} {
-		draw.Draw(s.canvas, side, image.NewUniform(s.commonestColour(side)), image.Point{}, draw.Src)
+		colour := commonestColour(slice, slice.Bounds().Max.Y-1, side.Min.X, side.Max.X)
+		draw.Draw(s.canvas, side, image.NewUniform(colour), image.Point{}, draw.Src)
 	}
 	return nil
 }
 
-func (s Sheet) commonestColour(area image.Rectangle) (commonest color.RGBA) {
-	const sampleGap = 4
-	area = area.Intersect(s.canvas.Bounds())
-	counts := map[color.RGBA]int{}
-	for y := area.Min.Y; y < area.Max.Y; y += sampleGap {
-		for x := area.Min.X; x < area.Max.X; x += sampleGap {
-			colour := s.canvas.RGBAAt(x, y)
-			if counts[colour]++; counts[colour] > counts[commonest] {
-				commonest = colour
-			}
+func commonestColour(picture image.Image, row, from, to int) color.Color {
+	var commonest color.Color = color.White
+	counts := map[color.Color]int{}
+	for x := from; x < to; x++ {
+		colour := picture.At(x, row)
+		if counts[colour]++; counts[colour] > counts[commonest] {
+			commonest = colour
 		}
 	}
 	return commonest

@@ -1,15 +1,18 @@
 // The commands that read lists into tables.
 
 import { countItems, selectorFor } from "../extract/items.js";
+import { mainList } from "../extract/main-list.js";
 import { isLastPage, isLoadingMore, previousControl, signsOfMore } from "../extract/pagination.js";
-import { advance, readRows, revisitEnd } from "../extract/reading.js";
+import { advance, hasFixedLength, nudge, readRows, revisitEnd } from "../extract/reading.js";
 
-export const listSurveys = { countItems, readRows };
+export const listSurveys = { countItems, mainList, readRows };
 
 export const listCommands = {
   advance,
+  hasFixedLength,
   isLastPage,
   isLoadingMore,
+  nudge,
   previousControl,
   revisitEnd,
   selectorFor,

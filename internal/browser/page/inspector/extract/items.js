@@ -10,6 +10,7 @@ import { selectOrRefuse } from "../find/query.js";
 import { elementFor, elementOrNull, tokenOf } from "../find/refs.js";
 import { cellsOfItem, partsOf } from "../read/cells.js";
 import { isTableRow, layoutOf, tableOf, TABLES } from "../read/tables.js";
+import { mainItems } from "./main-list.js";
 
 /** @typedef {import("../read/cells.js").Field} Field */
 
@@ -18,7 +19,8 @@ const MAX_LIST_DEPTH = 5;
 const MAIN_TABLE_FACTOR = 3;
 
 /** @param {Go.Source} source */
-function matchesOf({ css, ref }) {
+function matchesOf({ css, ref, isMain }) {
+  if (isMain) return mainItems(css);
   const held = ref === undefined ? null : elementOrNull(ref);
   return held ? [held] : [...selectOrRefuse(css || TABLES)];
 }
@@ -121,6 +123,7 @@ export function itemsOf(source, fields) {
   const all = matchesOf(source);
   // A long list has many rows, so each row's visibility is checked only when it is read.
   const matches = all.length > 100 ? all : all.filter(isVisible);
+  if (source.isMain) return { items: matches, notes: [], holds: false };
   if (matches.length && matches.every((match) => match.matches(TABLES))) {
     return { ...rowsOfTables(matches.filter(isVisible), !source.css), holds: false };
   }

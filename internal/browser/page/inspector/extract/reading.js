@@ -7,6 +7,7 @@ import { isVisible, scrolls } from "../dom/visibility.js";
 import { parseFields } from "../read/cells.js";
 import { sourceMarkup } from "../read/markup.js";
 import { arm } from "../watch/settle.js";
+import { cellsByShape, shapeOfList } from "./columns.js";
 import { itemsOf, readItem } from "./items.js";
 import { isBlank, pageTurnResult, recognise } from "./recognise.js";
 
@@ -21,7 +22,7 @@ const ROW_NUMBER_ATTRIBUTES = ["aria-rowindex", "aria-posinset", "data-index", "
  */
 function newListState(extraction) {
   const scroller = document.scrollingElement ?? document.documentElement;
-  return { extraction, scroller, seen: /** @type {ItemSnapshot[]} */ ([]), rewound: false };
+  return { extraction, scroller, seen: /** @type {ItemSnapshot[]} */ ([]), rewound: false, firstLength: 0 };
 }
 
 let listState = newListState(0);
@@ -63,10 +64,10 @@ function scrollAreaOf(scroller) {
 /**
  * Reads the content and position of each visible item.
  * @param {Element[]} items
- * @param {import("../read/cells.js").Field[]} fields
+ * @param {(item: Element) => import("../read/cells.js").Cell[]} cellsOf
  * @param {boolean} rereadAll Whether to read items far from the viewport again, instead of reusing the last read.
  */
-function snapshotItems(items, fields, rereadAll) {
+function snapshotItems(items, cellsOf, rereadAll) {
   const view = scrollAreaOf(listState.scroller);
   const known = new Map(rereadAll ? [] : listState.seen.map((each) => [each.node, each]));
   const snapshots = items.flatMap((node) => {
@@ -76,9 +77,9 @@ function snapshotItems(items, fields, rereadAll) {
     const isFar = Math.abs(place.top - listState.scroller.scrollTop) > 2 * view.height + box.height;
     if (old && isFar && Math.abs(old.top - place.top) < 1 && !isBlank(old)) return [{ ...old, ...place }];
     if (!isVisible(node)) return [];
-    const cells = readItem(node, fields);
+    const cells = cellsOf(node);
     const number = ROW_NUMBER_ATTRIBUTES.map((name) => node.getAttribute(name)).find((value) => value !== null) ?? null;
-    return [{ ...place, cells, number, text: JSON.stringify(cells) }];
+    return [{ ...place, cells, number, text: JSON.stringify(cells.filter(([, value]) => value !== null)) }];
   });
   // A list that reuses its nodes positions them with CSS, so their DOM order means nothing.
   const isPositioned = (/** @type {Element | null} */ node) =>
@@ -105,16 +106,18 @@ function scrollList(top) {
  * @param {Go.RowsRequest} request
  * @returns {Go.Rows}
  */
-export function readRows({ extraction, source, fields: given, count, scroll, turned }) {
+export function readRows({ extraction, source, fields: given, shape: known, count, scroll, turned }) {
   if (listState.extraction !== extraction) listState = newListState(extraction);
   const fields = parseFields(given);
   const { items, notes, holds: holdsItems } = itemsOf(source, fields);
   if (items.length) listState.scroller = listScrollerOf(items);
-  const now = snapshotItems(items, fields, turned);
+  const shape = source.isMain && !fields.length ? shapeOfList(items, known) : null;
+  const now = snapshotItems(items, (item) => (shape ? cellsByShape(item, shape) : readItem(item, fields)), turned);
   /** @type {Go.Rows} */
   const reply = {
     items: now.length,
     notes,
+    shape,
     holds: holdsItems,
     state: "read",
     rows: [],
@@ -130,6 +133,7 @@ export function readRows({ extraction, source, fields: given, count, scroll, tur
   }
   if (!listState.seen.length) {
     reply.state = "page";
+    listState.firstLength = listState.scroller.scrollHeight;
     if (scroll && !listState.rewound && listState.scroller.scrollTop > 0) {
       listState.rewound = true;
       scrollList(0);
@@ -165,6 +169,19 @@ export function advance() {
   );
   scrollList(stopsAt && stopsAt.top > from + 2 ? stopsAt.top - 1 : from + height * 0.8);
   return scroller.scrollTop !== from;
+}
+
+export function hasFixedLength() {
+  const { scroller, seen, firstLength } = listState;
+  const hasDroppedItems = seen.length > 0 && seen.every(({ index }) => index > 0);
+  return hasDroppedItems && scroller.scrollHeight === firstLength;
+}
+
+/** Sends the list another scroll event where it is, for a page that drops those which come too soon after the last. */
+export function nudge() {
+  const { scrollTop } = listState.scroller;
+  scrollList(scrollTop - 1);
+  scrollList(scrollTop);
 }
 
 let revisit = { from: 0, length: 0, end: 0, blanksFollow: false };

@@ -9,6 +9,7 @@ import { descend, shadowOf } from "../dom/flat-tree.js";
 import { allRoots } from "../dom/roots.js";
 import { contentTextOf } from "../dom/secret-text.js";
 import { hidesSubtree, isVisible, textOf } from "../dom/visibility.js";
+import { textBesideActions } from "./row-actions.js";
 
 /**
  * @typedef {[column: string, value: string | null]} Cell
@@ -19,11 +20,13 @@ const URL_ATTRIBUTE = /^(data-)?(href|src)$|^(action|poster|cite)$/;
 
 /**
  * Returns an element's text. If it has none, the result comes from the fields, images or icon in it.
+ * It leaves out the row's actions, unless they are all that the element shows.
  * @param {Element} element
+ * @param {Element} row
  */
-export function contentOf(element) {
+export function contentOf(element, row) {
   if (isField(element)) return valueOf(element);
-  if (textOf(element)) return textOf(element);
+  if (textOf(element)) return textBesideActions(element, row) || textOf(element);
   /** @type {string[]} */
   const shown = [];
   descend(element, (inner) => {
@@ -36,7 +39,7 @@ export function contentOf(element) {
 }
 
 /** @param {Element} element @param {string} name */
-function attributeOf(element, name) {
+export function attributeOf(element, name) {
   if (name === "value" && (isTextControl(element) || element instanceof HTMLSelectElement)) return valueOf(element);
   let value = element.getAttribute(name);
   // A lazily loaded image has a placeholder in `src` until it loads.
@@ -83,7 +86,7 @@ function valueIn(item, { css, attribute }) {
   const parts = partsOf(item, css);
   const visible = parts.find(isVisible);
   if (attribute) return parts.length ? attributeOf(visible ?? parts[0], attribute) : null;
-  if (visible) return contentOf(visible);
+  if (visible) return contentOf(visible, item);
   // Text for screen readers is often the plainest form of a price, so it is used. Text that CSS hides with display,
   // visibility or opacity is not data.
   const screenReaderPart = parts.find(
@@ -101,5 +104,5 @@ function valueIn(item, { css, attribute }) {
 export function cellsOfItem(item, fields) {
   if (fields.length) return fields.map((field) => [field.column, valueIn(item, field)]);
   const link = valueIn(item, { column: "link", css: "a[href]", attribute: "href" });
-  return [["text", contentOf(item)], ...(link ? [/** @type {Cell} */ (["link", link])] : [])];
+  return [["text", contentOf(item, item)], ...(link ? [/** @type {Cell} */ (["link", link])] : [])];
 }

@@ -6,6 +6,7 @@ import { tidy } from "../base/strings.js";
 import { closest, descend, parentOf, styleOf } from "../dom/flat-tree.js";
 import { hidesSubtree, textOf } from "../dom/visibility.js";
 import { contentOf } from "./cells.js";
+import { hasOnlyActions } from "./row-actions.js";
 
 /**
  * @typedef {import("./cells.js").Cell} Cell
@@ -15,6 +16,8 @@ import { contentOf } from "./cells.js";
 export const TABLES = "table, [role=table], [role=grid], [role=treegrid]";
 const MAX_COLUMNS = 500;
 const LEVELS_TO_HEADER = 7;
+const ACTIONS_HEADER = /^(row )?actions?$/i;
+const ACTION_SAMPLE_ROWS = 20;
 const SORT_MARKS = /\s*[▲▼△▽↑↓⇅↕⬆⬇]+\s*/gu;
 
 /**
@@ -165,6 +168,23 @@ function columnNames(header) {
   return names;
 }
 
+/**
+ * Returns whether a column has no name, or is named for actions, and holds nothing else.
+ * @param {string} name
+ * @param {number} at
+ * @param {{row: Element, slots: Slots}[]} sample
+ */
+function isActionColumn(name, at, sample) {
+  const isDeclared = ACTIONS_HEADER.test(name);
+  if (!isDeclared && name !== `column ${at + 1}`) return false;
+  const verdicts = sample.flatMap(({ row, slots }) => {
+    const cell = spansAll(slots) ? undefined : slots[at];
+    if (!cell) return [];
+    return hasOnlyActions(cell, row, isDeclared) || (contentOf(cell, row) ? false : []);
+  });
+  return verdicts.length > 0 && verdicts.every(Boolean);
+}
+
 export const layoutOf = memoized((/** @type {Element} */ table) => {
   const rows = rowsIn(table);
   const length = headerLength(rows);
@@ -186,6 +206,10 @@ export const layoutOf = memoized((/** @type {Element} */ table) => {
     (spanned ? spanned[places.get(row) ?? -1] : layOutCells([partsByRow.get(row) ?? [row]])[0]) ?? [];
   // An empty table often has one full-width row with a message such as "Loading…" or "No data".
   const isNotice = body.length === 1 && spansAll(slotsOf(body[0][0]));
+  const actionColumns = memoized(() => {
+    const sample = body.slice(0, ACTION_SAMPLE_ROWS).map(([row]) => ({ row, slots: slotsOf(row) }));
+    return columns.map((name, at) => isActionColumn(name, at, sample));
+  });
   return {
     columns,
     rows: new Set(isNotice ? [] : partsByRow.keys()),
@@ -194,10 +218,12 @@ export const layoutOf = memoized((/** @type {Element} */ table) => {
     cellsOf(row) {
       const slots = slotsOf(row);
       const width = spansAll(slots) ? columns.length || 1 : Math.max(slots.length, columns.length);
-      return Array.from({ length: width }, (_, at) => {
+      /** @type {Cell[]} */
+      const cells = Array.from({ length: width }, (_, at) => {
         const cell = spansAll(slots) && at > 0 ? undefined : slots[at];
-        return [columns[at] ?? `column ${at + 1}`, cell ? contentOf(cell) : null];
+        return [columns[at] ?? `column ${at + 1}`, cell ? contentOf(cell, row) : null];
       });
+      return spansAll(slots) && actionColumns(table)[0] ? cells : cells.filter((_, at) => !actionColumns(table)[at]);
     },
   };
 });
