@@ -34,19 +34,25 @@ type openPrompt struct {
 func (p openPrompt) isModal() bool { return p.kind == page.PromptPasskey }
 
 func (p openPrompt) announcement() event.Event {
-	text := "the page opened the browser's " + promptNames[p.kind]
+	text := "the page is waiting on the browser's " + promptNames[p.kind]
 	if p.kind == page.PromptPrint {
 		text = "the page asked for the browser's print dialog; nothing was printed (screenshot format=pdf saves the page)"
 	}
 	return event.Event{Kind: event.Prompt, Text: text + "; dialog action=dismiss cancels it"}
 }
 
-// notePrompts records which prompts the document has open, and has the next result announce the new ones.
+// notePrompts records which prompts the document has open, and has the next result announce the new ones, unless
+// they close before that.
 func (d *document) notePrompts(open []page.Prompt) {
 	d.tab.mu.Lock()
 	known := d.prompts
 	d.prompts = open
 	d.tab.mu.Unlock()
+	for _, prompt := range known {
+		if !slices.Contains(open, prompt) {
+			d.tab.news.remove(openPrompt{d, prompt.Kind}.announcement())
+		}
+	}
 	for _, prompt := range open {
 		if !slices.Contains(known, prompt) {
 			d.tab.news.add(openPrompt{d, prompt.Kind}.announcement())
@@ -113,7 +119,7 @@ func (t *Tab) answerPrompt(call context.Context, accept bool) (*Receipt, error) 
 	t.news.remove(prompt.announcement())
 	if accept {
 		return nil, fault.New(fault.InvalidArguments, "only the person can accept the browser's %s.", name).
-			Advise("Cancel it with action=dismiss, or ask the person to answer it.")
+			Advise("Cancel it with action=dismiss, or ask the person to do this step in the window.")
 	}
 	r := t.newRun()
 	if err := r.watchUnderPrompt(ctx, nil); err != nil {

@@ -29,6 +29,9 @@ var prelude string
 //	/drop            records "dropped", and closes the connection without an answer
 //	/api             answers {}
 //	/events          is a stream of one event
+//	/feed[?tick=]    is a stream of events that never ends
+//	/socket[?tick=]  is a WebSocket that answers as serveSocket says
+//	/basic           asks for a password with HTTP authentication
 //	/redirect?to=    redirects
 //	/file?name=      is a download
 //	/cookie[?set=]   shows, or sets, a cookie
@@ -74,9 +77,7 @@ func (s *Site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body)
 	query := r.URL.Query()
 	delay, _ := strconv.Atoi(query.Get("ms"))
-	select {
-	case <-time.After(time.Duration(delay) * time.Millisecond):
-	case <-r.Context().Done():
+	if !pause(r.Context(), delay) {
 		return
 	}
 	status, err := strconv.Atoi(query.Get("status"))
@@ -100,6 +101,15 @@ func (s *Site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "text/event-stream")
 		_, _ = io.WriteString(w, "data: streamed\n\n")
 		return
+	case "feed":
+		serveEndlessEvents(w, r)
+		return
+	case "socket":
+		serveSocket(w, r)
+		return
+	case "basic":
+		w.Header().Set("WWW-Authenticate", `Basic realm="Staff"`)
+		name, content, status = "basic.html", "<h1>Staff only</h1>", http.StatusUnauthorized
 	case "redirect":
 		w.Header().Set("Location", query.Get("to"))
 		status = http.StatusFound

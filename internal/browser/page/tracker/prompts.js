@@ -17,22 +17,23 @@ const ANSWER_MS = 400;
 const MOST_PROMPTS = 20;
 const DENIED = "NotAllowedError";
 
-/**
- * The methods that may ask the person: class, method, kind of prompt, the permission that spares the question, and the
- * name of the error that Cancel gives.
- */
+/** The methods that may ask for a permission: class, method, kind of prompt, and the permission's name. */
 const ASKING_METHODS = [
-  ["MediaDevices", "getDisplayMedia", "screen", "", DENIED],
-  ["Clipboard", "read", "clipboard", "clipboard-read", DENIED],
-  ["Clipboard", "readText", "clipboard", "clipboard-read", DENIED],
-  ["PushManager", "subscribe", "notifications", "notifications", DENIED],
-  ["Navigator", "requestMIDIAccess", "device", "midi", DENIED],
-  ["Navigator", "share", "share", "", "AbortError"],
-  ["Document", "requestStorageAccess", "storage", "storage-access", DENIED],
-  ["USB", "requestDevice", "device", "", "NotFoundError"],
-  ["Bluetooth", "requestDevice", "device", "", "NotFoundError"],
-  ["Serial", "requestPort", "device", "", "NotFoundError"],
-  ["HID", "requestDevice", "device", "", "NotFoundError"],
+  ["Clipboard", "read", "clipboard", "clipboard-read"],
+  ["Clipboard", "readText", "clipboard", "clipboard-read"],
+  ["PushManager", "subscribe", "notifications", "notifications"],
+  ["Navigator", "requestMIDIAccess", "device", "midi"],
+  ["Document", "requestStorageAccess", "storage", "storage-access"],
+];
+
+/** The methods that open a chooser: class, method, kind of prompt, and the name of the error that Cancel gives. */
+const CHOOSING_METHODS = [
+  ["MediaDevices", "getDisplayMedia", "screen", DENIED],
+  ["Navigator", "share", "share", "AbortError"],
+  ["USB", "requestDevice", "device", "NotFoundError"],
+  ["Bluetooth", "requestDevice", "device", "NotFoundError"],
+  ["Serial", "requestPort", "device", "NotFoundError"],
+  ["HID", "requestDevice", "device", "NotFoundError"],
 ];
 
 const NativePromise = Promise;
@@ -106,14 +107,27 @@ function cancellation(name) {
  * @param {any} owner
  * @param {string} method
  * @param {(args: any[]) => {kind: string, permission: string}} describe
- * @param {string} errorName
  */
-function trackAsking(owner, method, describe, errorName) {
+function trackAsking(owner, method, describe) {
   wrapMethod(owner, method, (native, self, args) => {
     const promise = apply(native, self, args);
     const asked = safely(() => describe(args));
     if (!asked) return promise;
-    return dismissible(promise, asked.kind, asked.permission, (_, reject) => reject(cancellation(errorName)));
+    return dismissible(promise, asked.kind, asked.permission, (_, reject) => reject(cancellation(DENIED)));
+  });
+}
+
+/**
+ * A chooser keeps input from the page, and only the person can close it. So it opens only for their own input.
+ * @param {any} owner
+ * @param {string} method
+ * @param {string} kind
+ * @param {string} errorName
+ */
+function holdChooser(owner, method, kind, errorName) {
+  wrapMethod(owner, method, (native, self, args) => {
+    if (isPersonActing()) return apply(native, self, args);
+    return new NativePromise((_, reject) => addPrompt(kind, 0, () => reject(cancellation(errorName))));
   });
 }
 
@@ -178,7 +192,7 @@ function trackLocation() {
   }
 }
 
-/** The print dialog stops the page, and only the person can close it. So it opens only for their own input. */
+/** The print dialog even stops the page's scripts, so it is held back like a chooser. */
 function trackPrinting() {
   /** @type {OpenPrompt | undefined} */
   let printing;
@@ -194,14 +208,17 @@ function trackPrinting() {
 
 export function trackPrompts() {
   const globals = /** @type {any} */ (window);
-  for (const [owner, method, kind, permission, errorName] of ASKING_METHODS) {
-    trackAsking(globals[owner]?.prototype, method, () => ({ kind, permission }), errorName);
+  for (const [owner, method, kind, permission] of ASKING_METHODS) {
+    trackAsking(globals[owner]?.prototype, method, () => ({ kind, permission }));
+  }
+  for (const [owner, method, kind, errorName] of CHOOSING_METHODS) {
+    holdChooser(globals[owner]?.prototype, method, kind, errorName);
   }
   const describeMedia = (/** @type {any[]} */ args) => {
     const kind = args[0].video ? "camera" : "microphone";
     return { kind, permission: kind };
   };
-  trackAsking(window.MediaDevices?.prototype, "getUserMedia", describeMedia, DENIED);
+  trackAsking(window.MediaDevices?.prototype, "getUserMedia", describeMedia);
   trackPasskeys();
   trackNotifications();
   trackLocation();
