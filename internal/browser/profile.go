@@ -192,6 +192,9 @@ func (p *Profile) newPage(ctx context.Context) (*engine.Page, error) {
 	if p.attached != nil {
 		return p.attached.NewPage(ctx)
 	}
+	if !p.launch.Headless {
+		return p.context.NewBackgroundPage(ctx)
+	}
 	return p.context.NewPage(ctx)
 }
 

@@ -36,6 +36,7 @@ type Tab struct {
 	session   *engine.Session
 	log       *netlog.Log
 	news      news
+	effort    inspectorEffort
 
 	// These belong to the call that holds the queue.
 	lastShot    *shotPlace
@@ -52,8 +53,9 @@ type Tab struct {
 	handles  handles
 	outside  outsideWork
 	// actions counts the steps that calls have begun in the tab.
-	actions int
-	paused  *pausedRun
+	actions     int
+	paused      *pausedRun
+	frameDialog frameDialog
 	// cleanedUp is closed once the page has been told that the latest action is over.
 	cleanedUp chan struct{}
 	frozen    bool
@@ -203,7 +205,7 @@ func (t *Tab) FreshInfo(ctx context.Context) Info {
 		if err == nil {
 			t.title = t.secrets.Mask(title)
 		}
-		t.frozen = wait.IsDeadline(err) && !t.nav.isPending()
+		t.frozen = wait.IsDeadline(err) && !t.nav.isPending() && !t.effort.isWorking()
 		t.mu.Unlock()
 	}
 	return t.Info()

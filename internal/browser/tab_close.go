@@ -47,6 +47,9 @@ func (t *Tab) Close(ctx context.Context) error {
 	t.closing = true
 	t.mu.Unlock()
 	err := wait.Detached(ctx, closeTimeout, func(ctx context.Context) error {
+		if t.hasStrandedDialog() {
+			return t.abandon(ctx)
+		}
 		t.stopFrozenScript(ctx)
 		return t.page.Close(ctx)
 	})

@@ -45,7 +45,7 @@ func (t *Tab) Dialog() *Dialog {
 	t.profile.mu.Lock()
 	open, isOpen := t.profile.dialogs.open[t.page]
 	t.profile.mu.Unlock()
-	if !isOpen {
+	if !isOpen || t.hasStrandedDialog() {
 		return nil
 	}
 	return &Dialog{

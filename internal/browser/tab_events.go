@@ -6,6 +6,7 @@ import (
 	"qz/internal/browser/engine"
 	"qz/internal/browser/event"
 	"qz/internal/browser/netlog"
+	"qz/internal/browser/page"
 	"qz/internal/words"
 )
 
@@ -24,7 +25,11 @@ func (t *Tab) onEvent(happened engine.Event) {
 	case engine.Crashed:
 		go t.pageCrashed()
 	case engine.ConsoleMessage:
-		t.consoleMessage(e.Level, e.Text)
+		if isWorking, isSignal := page.ReadEffortSignal(e.Text); isSignal {
+			t.effort.set(isWorking)
+		} else {
+			t.consoleMessage(e.Level, e.Text)
+		}
 	case engine.UncaughtError:
 		t.consoleMessage(netlog.Uncaught, e.Text)
 	case engine.RequestBegan:
@@ -49,6 +54,11 @@ func (t *Tab) onEvent(happened engine.Event) {
 		t.downloadEnded(e)
 	case engine.FileChooserOpened:
 		t.updateOutside(func(w *outsideWork) { w.chooser = &e })
+	case engine.DialogShown, engine.DialogHidden, engine.FrameRemoved:
+		t.followFrameDialog(happened)
+	case engine.NavigationRequested:
+		t.noteOtherApplication(e.URL)
+		t.followNavigation(happened)
 	default:
 		t.followNavigation(happened)
 	}

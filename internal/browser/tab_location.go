@@ -123,6 +123,7 @@ func (t *Tab) documentCommitted(e engine.NavigationCommitted) {
 	t.url = cmp.Or(t.nav.unreachable, t.secrets.Mask(e.URL))
 	t.title = ""
 	t.frozen = false
+	t.effort.set(false)
 	t.docs = newDocuments(t.docs.count)
 	t.handles.expire()
 }

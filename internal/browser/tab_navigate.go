@@ -2,6 +2,7 @@ package browser
 
 import (
 	"context"
+	"net/http"
 	"strings"
 	"time"
 
@@ -82,6 +83,9 @@ func (t *Tab) Travel(ctx context.Context, step int) (*Arrival, error) {
 func (t *Tab) navigate(
 	call context.Context, address string, start func(context.Context) (isDownload bool, err error),
 ) (*Arrival, error) {
+	if err := t.refuseIfStranded(); err != nil {
+		return nil, err
+	}
 	t.stopFrozenScript(call)
 	ctx, done := t.begin(call)
 	defer done()
@@ -149,6 +153,10 @@ func (t *Tab) loadFailure() error {
 	if refusal := t.log.RefusalOf(address); refusal != nil {
 		return refusal
 	}
-	return fault.New(fault.NavigationFailed, "%s did not load: %s.", words.Clip(address, 200), t.log.WhyNoPage(address)).
-		Advise("Check the URL, and that its server is running.")
+	why, status := t.log.WhyNoPage(address)
+	failure := fault.New(fault.NavigationFailed, "%s did not load: %s.", words.Clip(address, 200), why)
+	if status == http.StatusUnauthorized {
+		return failure.Advise("qz cannot fill the browser's sign-in prompt. Ask the person for another way in.")
+	}
+	return failure.Advise("Check the URL, and that its server is running.")
 }

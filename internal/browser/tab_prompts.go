@@ -3,10 +3,12 @@ package browser
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"qz/internal/browser/event"
 	"qz/internal/browser/page"
 	"qz/internal/fault"
+	"qz/internal/words"
 )
 
 // promptNames holds what each of the browser's own prompts is called.
@@ -93,7 +95,7 @@ func (t *Tab) currentPrompt(ctx context.Context) (openPrompt, bool) {
 // refuseUnderModalPrompt returns an error if a prompt would swallow input.
 func (t *Tab) refuseUnderModalPrompt(ctx context.Context) error {
 	if known, _ := t.knownPrompt(); !known.isModal() {
-		return nil
+		return t.refuseIfStranded()
 	}
 	prompt, _ := t.currentPrompt(ctx)
 	if !prompt.isModal() {
@@ -136,4 +138,18 @@ func (t *Tab) answerPrompt(call context.Context, accept bool) (*Receipt, error) 
 		err = r.settle(ctx, prompt.doc)
 	}
 	return r.conclude(ctx, err)
+}
+
+// browserSchemes are those of the addresses that the browser shows by itself.
+var browserSchemes = []string{"http", "https", "about", "blob", "data", "file", "filesystem", "javascript"}
+
+// noteOtherApplication reports a navigation that leaves the tab as it is, because its address is for another program.
+func (t *Tab) noteOtherApplication(address string) {
+	scheme, _, hasScheme := strings.Cut(address, ":")
+	if !hasScheme || slices.Contains(browserSchemes, scheme) || strings.HasPrefix(scheme, "chrome") {
+		return
+	}
+	address = t.secrets.Mask(address)
+	text := "the page asked to open " + words.Clip(address, 200) + " in another application"
+	t.news.add(event.Event{Kind: event.OtherApplication, Text: text, URL: address})
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"qz/internal/browser/engine"
+	"qz/internal/browser/page"
 	"qz/internal/browser/wait"
 	"qz/internal/fault"
 )
@@ -75,14 +76,17 @@ func (t *Tab) unlessFrozen(ctx context.Context, expected time.Duration, work fun
 	}
 	t.mu.Unlock()
 	began := time.Now()
-	limited, cancel := context.WithTimeout(ctx, expected+timeoutOf(ctx, usual))
-	defer cancel()
-	limited, stop := context.WithCancelCause(limited)
+	limited, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
+	silence := time.AfterFunc(expected+timeoutOf(ctx, usual), func() { t.stopUnlessInspecting(limited, stop, usual) })
+	defer silence.Stop()
 	watcher := time.AfterFunc(otherDialogDelay, func() { t.watchOtherDialogs(limited, stop) })
 	defer watcher.Stop()
 
 	err := work(limited)
+	if wait.IsDeadline(err) && t.effort.isWorking() {
+		return page.TooLarge()
+	}
 	isFrozen := wait.IsDeadline(err) && time.Since(began) >= expected+probeTimeout
 	if err == nil || isFrozen {
 		t.mu.Lock()
@@ -94,6 +98,18 @@ func (t *Tab) unlessFrozen(ctx context.Context, expected time.Duration, work fun
 			Advise("tabs action=reload stops the script, and action=close closes the tab. A larger timeout waits for it.")
 	}
 	return err
+}
+
+// stopUnlessInspecting ends the wait for a silent page. If qz's own work is what keeps it silent, the page first gets
+// `timeout` more from the end of that work.
+func (t *Tab) stopUnlessInspecting(ctx context.Context, stop context.CancelCauseFunc, timeout time.Duration) {
+	for giveUp := time.Now(); ctx.Err() == nil; _ = wait.Sleep(ctx, longestRetryDelay) {
+		if t.effort.isWorking() {
+			giveUp = time.Now().Add(timeout)
+		} else if !time.Now().Before(giveUp) {
+			stop(context.DeadlineExceeded)
+		}
+	}
 }
 
 // stopFrozenScript ends the script that keeps the page from answering, if there is one.

@@ -57,8 +57,10 @@ type Session struct {
 	tabs    []*browser.Tab
 	aliases map[string]string
 	// closed holds why each tab was closed. untold lists the closed tabs that the agent still believes to be open.
-	closed    map[string]string
-	untold    []string
+	closed map[string]string
+	untold []string
+	// lost is a tab that closed by itself, and that a call without a tab could still mean, even after a notice.
+	lost      string
 	foreign   map[string]browser.Foreign
 	notices   []string
 	passwords []string

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"regexp"
@@ -55,12 +56,12 @@ func (s *Session) sweep() {
 }
 
 func (s *Session) noteClosed(id string, ending browser.Ending) {
-	if len(s.closed) >= rememberedClosed && len(s.untold) == 0 {
+	if len(s.closed) >= rememberedClosed && len(s.untold) == 0 && s.lost == "" {
 		clear(s.closed)
 	}
 	s.closed[id] = ending.Reason
 	if ending.Unasked {
-		s.untold = append(s.untold, id)
+		s.untold, s.lost = append(s.untold, id), id
 	}
 }
 
@@ -99,8 +100,13 @@ func (s *Session) Open(ctx context.Context) (*browser.Tab, error) {
 	// Only using a browser reveals that it has just died.
 	if fault.Is(err, fault.BrowserUnavailable) && profile.HasDied(ctx) {
 		if profile, err = s.currentProfile(ctx); err == nil {
-			return profile.NewTab(ctx, s)
+			tab, err = profile.NewTab(ctx, s)
 		}
+	}
+	if err == nil {
+		s.mu.Lock()
+		s.lost = "" // From now on, a call without a tab means the new one.
+		s.mu.Unlock()
 	}
 	return tab, err
 }
@@ -152,6 +158,7 @@ func (s *Session) Tab(ctx context.Context, ref string) (*browser.Tab, error) {
 	if ref == "" && len(s.untold) > 0 {
 		ref = s.untold[0]
 	}
+	ref, s.lost = cmp.Or(ref, s.lost), ""
 	reason, isClosed := s.closed[ref]
 	s.untold = slices.DeleteFunc(s.untold, func(id string) bool { return id == ref })
 	tabs := slices.Clone(s.tabs)

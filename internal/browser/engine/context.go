@@ -13,6 +13,8 @@ import (
 // Context is one set of cookies and storage in a browser, and the pages that use it.
 type Context struct {
 	context playwright.BrowserContext
+	// isPersistent is true for the default context of a browser that qz started on a folder.
+	isPersistent bool
 
 	mu    sync.Mutex
 	pages map[playwright.Page]*Page

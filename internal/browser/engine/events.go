@@ -44,8 +44,8 @@ type (
 type (
 	// NavigationRequested means that a frame has asked to navigate, which may still come to nothing.
 	NavigationRequested struct {
-		FrameID  string
-		InNewTab bool
+		FrameID, URL string
+		InNewTab     bool
 	}
 	// NavigationStarted means that a frame has begun to load another document.
 	NavigationStarted struct{ FrameID, URL string }
@@ -63,6 +63,12 @@ type (
 	DocumentParsed struct{}
 	// LoadingStopped means that a frame has nothing more to load.
 	LoadingStopped struct{ FrameID string }
+	// FrameRemoved means that the browser has deleted a frame.
+	FrameRemoved struct{ FrameID string }
+	// DialogShown names the frame of a dialog that has just opened. The driver reports the dialog itself.
+	DialogShown struct{ FrameID string }
+	// DialogHidden means that the page's dialog has closed.
+	DialogHidden struct{}
 	// PopupAnnounced means that the page is about to open another.
 	PopupAnnounced struct{}
 	// DownloadAnnounced means that a navigation has turned out to be a download.
@@ -96,7 +102,7 @@ func (d DownloadBegan) AwaitFile() (string, error) { return d.download.Path() }
 type eventParams struct {
 	FrameID, URL                   string
 	Disposition, NavigationType    string
-	Type, Mode, State              string
+	Type, Mode, State, Reason      string
 	GUID, SuggestedFilename        string
 	BackendNodeID                  int
 	RequestID, RedirectedRequestID string
@@ -125,7 +131,7 @@ func (s *Session) forwardFileChoosers() {
 func (s *Session) typedEvent(method string, p eventParams) Event {
 	switch method {
 	case "Page.frameRequestedNavigation":
-		return NavigationRequested{FrameID: p.FrameID, InNewTab: p.Disposition != "currentTab"}
+		return NavigationRequested{FrameID: p.FrameID, URL: p.URL, InNewTab: p.Disposition != "currentTab"}
 	case "Page.frameStartedNavigating":
 		if !strings.Contains(strings.ToLower(p.NavigationType), "samedocument") {
 			return NavigationStarted{FrameID: p.FrameID, URL: p.URL}
@@ -143,6 +149,14 @@ func (s *Session) typedEvent(method string, p eventParams) Event {
 		return DocumentParsed{}
 	case "Page.frameStoppedLoading":
 		return LoadingStopped{FrameID: p.FrameID}
+	case "Page.frameDetached":
+		if p.Reason == "remove" {
+			return FrameRemoved{FrameID: p.FrameID}
+		}
+	case "Page.javascriptDialogOpening":
+		return DialogShown{FrameID: p.FrameID}
+	case "Page.javascriptDialogClosed":
+		return DialogHidden{}
 	case "Page.windowOpen":
 		return PopupAnnounced{}
 	case "Page.downloadWillBegin":

@@ -148,6 +148,7 @@ func (d *Driver) LaunchPersistent(ctx context.Context, launch Launch, folder, pr
 		return nil, launch.explain(err)
 	}
 	persistent := newContext(opened)
+	persistent.isPersistent = true
 	// A browser with a window quits with its last tab, so there the first page is left alone.
 	if pages := opened.Pages(); launch.Headless && len(pages) == 1 {
 		persistent.unusedPage = pages[0]

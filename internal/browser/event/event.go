@@ -21,6 +21,10 @@ const (
 	Uncaught       Kind = "uncaught"
 	RequestFailed  Kind = "requestFailed"
 	RequestRefused Kind = "requestRefused"
+	// DialogGone is a dialog that closed without an answer, because its frame was removed.
+	DialogGone Kind = "dialogGone"
+	// OtherApplication is a link, such as a mailto link, that is for a program other than the browser.
+	OtherApplication Kind = "otherApplication"
 	// Prompt is one of the browser's own prompts, such as for a passkey or a permission. It does not stop the page.
 	Prompt Kind = "prompt"
 	// ErrorPage is a page with a status of 400 or more that the tab showed during a call, and then left.

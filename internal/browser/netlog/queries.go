@@ -12,20 +12,22 @@ import (
 )
 
 // WhyNoPage says what became of the latest request for an address, for which the browser shows its error page.
-func (l *Log) WhyNoPage(address string) string {
+func (l *Log) WhyNoPage(address string) (why string, status int) {
 	address, _, _ = strings.Cut(address, "#")
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, each := range slices.Backward(l.requests.all) {
 		switch {
 		case each.URL != address:
+		case each.status == http.StatusUnauthorized:
+			return "the server answered 401, and asks for a user name and password (HTTP authentication)", each.status
 		case each.status >= http.StatusBadRequest:
-			return fmt.Sprintf("the server answered %d with no page", each.status)
+			return fmt.Sprintf("the server answered %d with no page", each.status), each.status
 		case each.hasEnded():
-			return each.outcome()
+			return each.outcome(), each.status
 		}
 	}
-	return "the browser shows its error page"
+	return "the browser shows its error page", 0
 }
 
 // isResource is true for scripts, style sheets and frames. The tracker in the page sees none of them load.

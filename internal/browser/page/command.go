@@ -41,7 +41,7 @@ func declare[Request, Reply any](name string, isSurvey bool) Survey[Request, Rep
 	signatures = append(signatures, signature{name, reflect.TypeFor[Request](), reflect.TypeFor[Reply](), isSurvey})
 	return func(ctx context.Context, doc Document, request Request, scope []int) (Reply, []int, error) {
 		var reply Reply
-		frames, err := doc.inspector().run(ctx, message{name, request, scope}, &reply)
+		frames, err := doc.inspector().run(ctx, message{Command: name, Request: request, Scope: scope}, &reply)
 		return reply, frames, err
 	}
 }
@@ -86,6 +86,8 @@ type message struct {
 	Command string `json:"command"`
 	Request any    `json:"request"`
 	Scope   []int  `json:"scope,omitempty"`
+	// TimeLeft is how long the caller will wait, or 0 if it has no deadline.
+	TimeLeft Milliseconds `json:"timeLeft"`
 }
 
 // answer is what inspector/main.js sends back.
@@ -99,6 +101,9 @@ type answer struct {
 }
 
 func (i *Inspector) run(ctx context.Context, sent message, reply any) (frames []int, err error) {
+	if deadline, ok := ctx.Deadline(); ok {
+		sent.TimeLeft = MillisecondsUntil(deadline)
+	}
 	encoded, err := json.Marshal(sent)
 	if err != nil {
 		return nil, err
@@ -116,6 +121,9 @@ func (i *Inspector) run(ctx context.Context, sent message, reply any) (frames []
 		text, _ := result.Value.(string)
 		if err := json.Unmarshal([]byte(text), &received); err != nil {
 			return nil, fmt.Errorf("the page's answer to %s: %w", sent.Command, err)
+		}
+		if received.Refusal != nil && received.Refusal.Code == fault.ToolTimeout {
+			return nil, TooLarge()
 		}
 		if received.Refusal != nil {
 			received.Refusal.Message += "."

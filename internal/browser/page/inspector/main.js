@@ -1,6 +1,7 @@
 // The inspector examines one document. It runs in an isolated world, which the page's scripts cannot reach.
 
 import { judgePress } from "./act/press.js";
+import { connectEffort, withEffortShown } from "./base/effort.js";
 import { masked, setSecrets } from "./base/masking.js";
 import { clearMemos } from "./base/memo.js";
 import { Refusal } from "./base/refusal.js";
@@ -13,7 +14,7 @@ import { elementFor, elementOrNull, numberOf, setDocumentNumber } from "./find/r
 import { observeMutations } from "./watch/mutations.js";
 
 /**
- * @typedef {{command: string, request: unknown, scope?: number[]}} Message
+ * @typedef {{command: string, request: unknown, scope?: number[], timeLeft: number}} Message
  * @typedef {Record<string, (request: any, scopes: Element[]) => unknown>} Table
  */
 
@@ -45,6 +46,7 @@ export function main(channel, documentNumber, secrets) {
   setDocumentNumber(documentNumber);
   setSecrets(secrets);
   connectTracker(channel);
+  connectEffort(channel);
   onPress(judgePress);
   observeMutations();
 
@@ -53,7 +55,10 @@ export function main(channel, documentNumber, secrets) {
     /** @param {string} message A Message as JSON. */
     async run(message) {
       try {
-        return JSON.stringify({ ...(await answer(JSON.parse(message))), notices: notices() });
+        /** @type {Message} */
+        const sent = JSON.parse(message);
+        const answered = await withEffortShown(sent.timeLeft, () => answer(sent));
+        return JSON.stringify({ ...answered, notices: notices() });
       } catch (error) {
         if (!(error instanceof Refusal)) throw error;
         return JSON.stringify({

@@ -14,6 +14,7 @@ import {
   taskOrigin,
   watchLastJob,
 } from "./causes.js";
+import { limitFloods } from "./floods.js";
 import { announceListeners, shadowCensus, trackMarks } from "./marks.js";
 import { trackPorts } from "./ports.js";
 import { dismissPrompts, openPrompts, trackPrompts } from "./prompts.js";
@@ -54,7 +55,7 @@ function install(channel) {
   // The tracker's listener runs before any of the page's, which might move things.
   pressWatchers.add((press) => emit(bus, `${channel}:press`, `${pressX(press)} ${pressY(press)}`));
   watchLastJob(() => emit(bus, `${channel}:idle`));
-  for (const track of [trackSchedulers, trackPorts, trackRequests, trackReplies, trackMarks, trackPrompts])
+  for (const track of [trackSchedulers, trackPorts, trackRequests, trackReplies, trackMarks, trackPrompts, limitFloods])
     safely(track);
 }
 

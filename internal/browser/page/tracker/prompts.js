@@ -2,7 +2,7 @@
 
 import { append, apply, bare, captureGetter, captureMethod, now, promiseThen, SafeSet } from "./builtins.js";
 import { beginContinuation, finish, isPersonActing, openCause } from "./causes.js";
-import { emit, listen, safely, wrapMethod } from "./wrap.js";
+import { addSafeListener, emit, listen, safely, wrapMethod } from "./wrap.js";
 
 /**
  * @typedef {object} OpenPrompt
@@ -206,7 +206,19 @@ function trackPrinting() {
   });
 }
 
+/** Makes the browser keep a removed frame for a moment if it has a dialog open. See ../../tab_frame_dialogs.go. */
+function guardFrameDialogs() {
+  if (window === window.top) return;
+  for (const method of ["alert", "confirm", "prompt"]) {
+    wrapMethod(window, method, (native, self, args) => {
+      safely(() => addSafeListener(window, "pagehide", ignore));
+      return apply(native, self, args);
+    });
+  }
+}
+
 export function trackPrompts() {
+  guardFrameDialogs();
   const globals = /** @type {any} */ (window);
   for (const [owner, method, kind, permission] of ASKING_METHODS) {
     trackAsking(globals[owner]?.prototype, method, () => ({ kind, permission }));

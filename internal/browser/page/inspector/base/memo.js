@@ -1,5 +1,7 @@
 // The DOM cannot change while the inspector runs, so each fact about an element is worked out only once in a command.
 
+import { countWork } from "./effort.js";
+
 /** @type {Map<unknown, unknown>[]} The caches that hold something. */
 const filledCaches = [];
 
@@ -19,6 +21,7 @@ export function memoized(compute) {
   /** @type {Map<K, V>} */
   const cache = new Map();
   return (key) => {
+    countWork();
     let value = cache.get(key);
     if (value === undefined) {
       value = compute(key);
