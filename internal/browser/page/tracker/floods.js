@@ -4,7 +4,7 @@
 import { apply, min, now, SafeSet, captureMethod } from "./builtins.js";
 import { listen, safely, wrapMethod } from "./wrap.js";
 
-const BURST_MESSAGES = 1500;
+const BURST_MESSAGES = 5000;
 const MESSAGES_PER_SECOND = 50;
 // A long message counts as several, and a huge one is cut.
 const CHARS_PER_MESSAGE = 5000;

@@ -21,9 +21,8 @@ import { dismissPrompts, openPrompts, trackPrompts } from "./prompts.js";
 import { sharedWorkerScripts, trackReplies } from "./replies.js";
 import { trackRequests } from "./requests.js";
 import { trackSchedulers } from "./schedulers.js";
-import { emit, listen, safely } from "./wrap.js";
+import { detailOf, emit, listen, safely } from "./wrap.js";
 
-const detailOf = captureGetter(CustomEvent.prototype, "detail");
 const preventDefault = captureMethod(Event.prototype.preventDefault);
 const pressX = captureGetter(MouseEvent.prototype, "clientX");
 const pressY = captureGetter(MouseEvent.prototype, "clientY");
@@ -55,7 +54,8 @@ function install(channel) {
   // The tracker's listener runs before any of the page's, which might move things.
   pressWatchers.add((press) => emit(bus, `${channel}:press`, `${pressX(press)} ${pressY(press)}`));
   watchLastJob(() => emit(bus, `${channel}:idle`));
-  for (const track of [trackSchedulers, trackPorts, trackRequests, trackReplies, trackMarks, trackPrompts, limitFloods])
+  safely(() => trackPrompts(channel));
+  for (const track of [trackSchedulers, trackPorts, trackRequests, trackReplies, trackMarks, limitFloods])
     safely(track);
 }
 

@@ -2,7 +2,7 @@
 
 import { append, apply, bare, captureGetter, captureMethod, now, promiseThen, SafeSet } from "./builtins.js";
 import { beginContinuation, finish, isPersonActing, openCause } from "./causes.js";
-import { addSafeListener, emit, listen, safely, wrapMethod } from "./wrap.js";
+import { addSafeListener, detailOf, emit, listen, safely, wrapMethod } from "./wrap.js";
 
 /**
  * @typedef {object} OpenPrompt
@@ -192,17 +192,27 @@ function trackLocation() {
   }
 }
 
-/** The print dialog even stops the page's scripts, so it is held back like a chooser. */
-function trackPrinting() {
-  /** @type {OpenPrompt | undefined} */
-  let printing;
+/**
+ * The print dialog even stops the page's scripts, so it is held back like a chooser. Pages often print a hidden frame,
+ * which qz does not look into and the person does not click in. So the top document's tracker decides, if it can be
+ * reached.
+ * @param {string} channel
+ */
+function trackPrinting(channel) {
+  /** @typedef {{finish: () => void, isHeld: boolean | undefined}} PrintCall */
+  const type = `${channel}:print`;
+  const decide = (/** @type {PrintCall} */ call) => {
+    call.isHeld = !isPersonActing();
+    if (call.isHeld) addPrompt("print", 0, call.finish);
+  };
+  listen(performance, type, (event) => decide(detailOf(event)));
   wrapMethod(window, "print", (native, self, args) => {
-    if (isPersonActing()) return apply(native, self, args);
-    safely(() => {
-      if (printing && prompts.has(printing)) return;
-      printing = addPrompt("print", 0, () => emit(window, "afterprint"));
-      emit(window, "beforeprint");
-    });
+    /** @type {PrintCall} */
+    const call = { finish: () => emit(window, "afterprint"), isHeld: undefined };
+    safely(() => emit(/** @type {Window} */ (window.top).performance, type, call));
+    if (call.isHeld === undefined) safely(() => decide(call));
+    if (!call.isHeld) return apply(native, self, args);
+    safely(() => emit(window, "beforeprint"));
   });
 }
 
@@ -217,7 +227,8 @@ function guardFrameDialogs() {
   }
 }
 
-export function trackPrompts() {
+/** @param {string} channel */
+export function trackPrompts(channel) {
   guardFrameDialogs();
   const globals = /** @type {any} */ (window);
   for (const [owner, method, kind, permission] of ASKING_METHODS) {
@@ -234,7 +245,7 @@ export function trackPrompts() {
   trackPasskeys();
   trackNotifications();
   trackLocation();
-  trackPrinting();
+  trackPrinting(channel);
 }
 
 export function openPrompts() {

@@ -1,11 +1,12 @@
 // Wraps the browser's built-ins. Each wrapper is a proxy, so the built-in keeps its name and length and still looks
 // native. The page never sees an error of the tracker's own.
 
-import { apply, bare, captureMethod, construct } from "./builtins.js";
+import { apply, bare, captureGetter, captureMethod, construct } from "./builtins.js";
 
 const addListener = captureMethod(EventTarget.prototype.addEventListener);
 const dispatch = captureMethod(EventTarget.prototype.dispatchEvent);
 const NativeCustomEvent = CustomEvent;
+export const detailOf = captureGetter(CustomEvent.prototype, "detail");
 const LISTENER_OPTIONS = bare({ capture: true, passive: true });
 
 /**
