@@ -66,7 +66,7 @@ func (r *run) compare(ctx context.Context) error {
 		return err
 	}
 	setFields := changes.Expected > 0 || len(r.fields) > 0
-	if setFields || r.scrolled {
+	if setFields || r.scrolled || r.hasSelectedText || len(r.terminals) > 0 {
 		changes.Looks = nil
 	}
 	receipt.Changes = t.allWithHandles(changeLines(changes))

@@ -61,15 +61,6 @@ func mayFillAgain(ctx context.Context, element *Element) bool {
 	return err == nil && !madeBlocks
 }
 
-// replaceText fills a dropdown's search box, and does not read it back.
-func (r *run) replaceText(ctx context.Context, element *Element, isRich bool, value string) error {
-	editor := page.OneLine
-	if isRich {
-		editor = page.RichText
-	}
-	return r.putText(ctx, element, editor, value, asTyped)
-}
-
 // putText is overwrite for a value that is no secret.
 func (r *run) putText(ctx context.Context, element *Element, editor page.Editor, value string, way insertion) error {
 	err := r.overwrite(ctx, element, editor, value, way)

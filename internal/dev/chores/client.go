@@ -21,8 +21,7 @@ import (
 var (
 	// MCP carries only a result's text, so these words stand for confirmationRequired and for an incomplete read. If qz
 	// says either in other words, the chore counts as a false success, which is the safe way to be wrong.
-	admitsDoubt = regexp.MustCompile(`(could not|cannot) be read back|not every effect could be checked|` +
-		`draws only part|only the lines that are in view|stopped before the end|(?m:^Pressed .* and let go)`)
+	admitsDoubt = regexp.MustCompile(`confirmationRequired|Not all is here|stopped before the end`)
 	// Chores name elements as a person would.
 	usesCSS = regexp.MustCompile(`"css:|"rows"|"fields"`)
 

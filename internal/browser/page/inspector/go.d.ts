@@ -103,6 +103,7 @@ declare global { namespace Go {
     captureFilled: (request: FieldValue) => Reply<void>;
     checkChoice: (request: ChoiceRequest) => Reply<Choice>;
     checkValue: (request: FieldValue) => Reply<void>;
+    choosePane: () => Reply<Pane | null>;
     comparedValue: (request: Target) => Reply<string | null>;
     confirmAim: (request: ConfirmRequest) => Reply<Confirmation>;
     describeAt: (request: DescribeAtRequest) => Reply<ElementAt>;
@@ -123,14 +124,17 @@ declare global { namespace Go {
     frameTakes: (request: FramePoint) => Reply<Obstacle | null>;
     geometry: () => Reply<Geometry>;
     gripOf: (request: Target) => Reply<Description | null>;
+    hasFixedLength: () => Reply<boolean>;
     hasValue: (request: FieldValue) => Reply<boolean>;
     hoverSpot: (request: HoverRequest) => Reply<Point | null>;
     intentOf: (request: IntentRequest) => Reply<Intent>;
     isLastPage: (request: Target) => Reply<boolean>;
     isLoadingMore: () => Reply<boolean>;
     judgeDrag: (request: Point) => Reply<DragOutcome>;
+    loadLazy: (request: LazyRequest) => Reply<number>;
     madeBlocks: (request: Target) => Reply<boolean>;
     modelEvent: (request: Target) => Reply<string>;
+    nudge: () => Reply<void>;
     origin: () => Reply<string>;
     ownNewTabs: (request: boolean) => Reply<void>;
     pageFacts: () => Reply<Facts>;
@@ -143,10 +147,12 @@ declare global { namespace Go {
     readBack: (request: Expected) => Reply<Reading>;
     readWheel: () => Reply<Wheeled>;
     release: () => Reply<void>;
+    restorePane: () => Reply<void>;
     reveal: (request: RevealRequest) => Reply<Rect | null>;
     revisitEnd: (request: RevisitStage) => Reply<boolean>;
     scrollBy: (request: ScrollRequest) => Reply<Scrolled>;
     scrollOptions: (request: ScrollOptionsRequest) => Reply<boolean>;
+    scrollPane: (request: number) => Reply<number>;
     segmentValues: (request: FieldValue) => Reply<Array<string>>;
     selectForFill: (request: Target) => Reply<Selection>;
     selectNative: (request: NativeRequest) => Reply<NativeChoice>;
@@ -324,6 +330,25 @@ declare global { namespace Go {
     modified?: boolean;
     shifted?: boolean;
   };
+  type LazyRequest = {
+    from: number;
+    to: number;
+    limit: number;
+  };
+  type ListColumn = {
+    key: string;
+    name: string;
+  };
+  type ListShape = {
+    columns: Array<ListColumn>;
+    titleKey: string;
+    joined: Array<string>;
+    templates: Array<string>;
+  };
+  type MainList = {
+    css: string;
+    score: number;
+  };
   type Markup = {
     html: string;
     plain: boolean;
@@ -396,6 +421,10 @@ declare global { namespace Go {
     lines: Array<string>;
     omitted: number;
     goesOn: boolean;
+  };
+  type Pane = {
+    frame?: number | null;
+    box: Rect;
   };
   type PasteOutcome = "held" | "ignored" | "unknown";
   type PasteRequest = {
@@ -481,11 +510,13 @@ declare global { namespace Go {
     sample: string;
     holds: boolean;
     notes: Array<string>;
+    shape?: ListShape | null;
   };
   type RowsRequest = {
     extraction: number;
     source: Source;
     fields: Array<[string, string]>;
+    shape?: ListShape | null;
     count: number;
     scroll: boolean;
     turned: boolean;
@@ -574,6 +605,7 @@ declare global { namespace Go {
     ref?: number;
     css: string;
     holds: boolean;
+    isMain: boolean;
   };
   type Spot = {
     obstacle?: Obstacle | null;
@@ -596,6 +628,7 @@ declare global { namespace Go {
     coverSecrets: (scopes: Element[]) => Reply<void>;
     frames: (scopes: Element[]) => Reply<void>;
     hasSecretAnywhere: (scopes: Element[]) => Reply<boolean>;
+    mainList: (scopes: Element[]) => Reply<MainList>;
     markup: (request: MarkupRequest, scopes: Element[]) => Reply<Markup>;
     nearest: (request: Query, scopes: Element[]) => Reply<Array<NearMatch>>;
     readRows: (request: RowsRequest, scopes: Element[]) => Reply<Rows>;

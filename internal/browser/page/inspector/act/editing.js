@@ -3,11 +3,11 @@
 import { linesIn } from "../aria/editors-lines.js";
 import { askModel, codeIn, editorBoxOf, keepCapture, modelOf } from "../aria/editors.js";
 import { nextFrame, nextTask } from "../base/waiting.js";
+import { copyFrom, keyOn, selectAllIn } from "../dom/editor-input.js";
 import { closest, focusedElement, holds } from "../dom/flat-tree.js";
 import { selectAll } from "../dom/roots.js";
 import { isVisible } from "../dom/visibility.js";
 import { elementFor } from "../find/refs.js";
-import { copyFrom, keyOn, selectAllIn } from "../read/editor-input.js";
 import { isPartlyDrawn } from "../read/partly-drawn.js";
 import { showsPartOf } from "./same-text.js";
 

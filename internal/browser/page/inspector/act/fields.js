@@ -262,12 +262,14 @@ export function readBack(expected) {
   const element = own ?? blocks[0] ?? elementFor(expected.ref);
   let verdict = own ? verdictOn(own, expected) : "differs";
   let found = heldValue(element);
+  let wanted = expected.value;
   if (verdict === "differs" && blocks.length) {
-    found = blocks.map((block) => linesIn(block)).join("\n");
-    if (withoutEmptyLines(found) === withoutEmptyLines(expected.value)) verdict = "inBlocks";
+    // An empty line is what separates the blocks.
+    [found, wanted] = [blocks.map((block) => linesIn(block)).join("\n"), wanted].map(withoutEmptyLines);
+    if (found === wanted) verdict = "inBlocks";
   }
-  const hasLines = verdict === "differs" && editorKindOf(element) && /\n/.test(found + expected.value);
-  const difference = hasLines && !holdsSecret(element) ? firstDifference(expected.value, found) : null;
+  const hasLines = verdict === "differs" && editorKindOf(element) && /\n/.test(found + wanted);
+  const difference = hasLines && !holdsSecret(element) ? firstDifference(wanted, found) : null;
   return { element: describe(element), verdict, length: [...found].length, difference };
 }
 

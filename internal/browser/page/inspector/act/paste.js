@@ -2,12 +2,12 @@
 
 import { asTyped } from "../aria/editors-lines.js";
 import { codeIn, editorBoxOf, isTerminal } from "../aria/editors.js";
+import { terminalText } from "../aria/terminal-text.js";
 import { isEditable, isTextControl, rawValueOf } from "../aria/values.js";
 import { comparable } from "../base/strings.js";
 import { askTracker } from "../base/tracker.js";
 import { focusedElement, holds, parentOf } from "../dom/flat-tree.js";
 import { describe } from "../find/describe.js";
-import { terminalText } from "../read/terminal-text.js";
 import { arm } from "../watch/settle.js";
 import { withoutSpaces } from "./same-text.js";
 

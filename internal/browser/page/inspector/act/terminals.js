@@ -1,10 +1,10 @@
 // Follows what a terminal prints in answer to input.
 
 import { editorBoxOf, isTerminal } from "../aria/editors.js";
+import { terminalText } from "../aria/terminal-text.js";
 import { clearMemos } from "../base/memo.js";
 import { clip, escapeHandles, printable } from "../base/strings.js";
 import { elementFor } from "../find/refs.js";
-import { terminalText } from "../read/terminal-text.js";
 
 /** How long a terminal must be quiet, when it shows a prompt again and when it does not. */
 const [QUIET_AT_PROMPT_MS, QUIET_MS] = [100, 1000];

@@ -6,10 +6,11 @@ import { accessibleName } from "../aria/names.js";
 import { ariaRoleOf, CELL_ROLES, isField, roleOf } from "../aria/roles.js";
 import { matchableTexts, ownTexts, rowOf } from "../aria/rows.js";
 import { isSegment } from "../aria/segments.js";
+import { canvasTerminalsIn, copyScreen } from "../aria/terminal-text.js";
 import { checkedState, isEditable, valueOf } from "../aria/values.js";
 import { memoized } from "../base/memo.js";
 import { Refusal } from "../base/refusal.js";
-import { CASE_INSENSITIVE, EXACT, matcherFor, NO_MATCH, SECONDARY, similarity } from "../base/strings.js";
+import { CASE_INSENSITIVE, EXACT, matcherFor, NO_MATCH, SECONDARY, similarity, tidy } from "../base/strings.js";
 import { closest, descend, holds, parentOf } from "../dom/flat-tree.js";
 import { drawsWords, mayShow, rowMayShow } from "../dom/prefilter.js";
 import { selectAll } from "../dom/roots.js";
@@ -193,6 +194,19 @@ function innermost(matches) {
   return matches.filter(({ element, looseness }) => (bestBelow.get(element) ?? Infinity) > looseness);
 }
 
+/** @param {Go.Query} query @param {number} grade */
+function isMiss(query, grade) {
+  return grade === NO_MATCH || (Boolean(query.exact) && grade >= CASE_INSENSITIVE);
+}
+
+/**
+ * The loosest field of a query counts most, but within a loosely matched row an exact name still beats a loose one.
+ * @param {number} grade
+ */
+function loosenessOf(grade) {
+  return grade < CASE_INSENSITIVE ? Math.ceil(grade) : LOOSE ** grade;
+}
+
 /**
  * Returns every match in reading order, including hidden ones.
  * @param {Wanted} query
@@ -208,10 +222,8 @@ function everyMatch(query, scopes) {
     let looseness = EXACT;
     for (const test of tests) {
       const grade = test(element);
-      if (grade === NO_MATCH || (query.exact && grade >= CASE_INSENSITIVE)) return;
-      // The loosest field of the query counts most, but within a loosely matched row an exact name still beats a loose
-      // one.
-      looseness += grade < CASE_INSENSITIVE ? Math.ceil(grade) : LOOSE ** grade;
+      if (isMiss(query, grade)) return;
+      looseness += loosenessOf(grade);
     }
     matches.set(element, { element, looseness });
   };
@@ -261,13 +273,31 @@ function controlForText(element) {
   return outer && textOf(outer) === textOf(element) ? outer : element;
 }
 
+/**
+ * Matches a text or a pattern against each line of the terminals that draw on a canvas. A match is the terminal's input.
+ * @param {Go.Query} query
+ * @param {Element[]} scopes
+ * @returns {Match[]}
+ */
+function terminalMatches(query, scopes) {
+  const { text, pattern, ...others } = query;
+  return canvasTerminalsIn(scopes).flatMap((box) => {
+    const input = box.querySelector("textarea");
+    if (!input || testsFor(others).some((test) => test(input) === NO_MATCH)) return [];
+    const lines = (copyScreen(box) ?? "").split("\n").map(tidy);
+    const fitting = pattern ? lines.filter((line) => compilePattern(pattern).test(line)) : lines;
+    const grade = Math.min(NO_MATCH, ...fitting.map(text ? matcherFor(text) : () => EXACT));
+    return isMiss(query, grade) ? [] : [{ element: input, looseness: loosenessOf(grade) }];
+  });
+}
+
 /** @param {Go.Query} query @param {Element[]} scopes @param {string} action */
 function visibleMatches(query, scopes, action) {
   let all = everyMatch(query, scopes);
   if ((query.text || query.pattern) && !all.some(({ element }) => surfaceOf(element))) {
     // Drawn text is slow to read on some pages, so it is searched last.
     const drawn = everyMatch({ ...query, drawn: true }, scopes).filter(({ element }) => surfaceOf(element));
-    all = [...all, ...drawn];
+    all = [...all, ...drawn, ...(query.ref === undefined ? terminalMatches(query, scopes) : [])];
   }
   const byHandle = query.ref !== undefined;
   const isUpload = (/** @type {Element} */ element) => action === "upload" && ACTION_ACCEPTS.upload(element);

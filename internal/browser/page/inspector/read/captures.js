@@ -9,13 +9,13 @@ import {
   MODEL_EVENT,
   modelOf,
 } from "../aria/editors.js";
+import { copyTerminal } from "../aria/terminal-text.js";
 import { nextFrame } from "../base/waiting.js";
 import { selectAll } from "../dom/roots.js";
 import { isVisible } from "../dom/visibility.js";
 import { elementFor } from "../find/refs.js";
 import { allRowsOf, joinRows, sheetOf } from "./editor-rows.js";
 import { drawsText, estimatedLines } from "./partly-drawn.js";
-import { copyTerminal } from "./terminal-text.js";
 
 let isListening = false;
 
@@ -50,7 +50,7 @@ async function captureRows(box, deadline) {
 
 /** @param {Element} box */
 async function captureTerminal(box) {
-  const text = await copyTerminal(box, true);
+  const text = await copyTerminal(box);
   await nextFrame();
   if (text !== null) keepCapture(box, { text, lineCount: 0, isExact: true });
 }

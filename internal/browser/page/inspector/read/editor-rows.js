@@ -3,8 +3,8 @@
 import { linesIn } from "../aria/editors-lines.js";
 import { drawnLinesOf } from "../aria/editors.js";
 import { nextFrame } from "../base/waiting.js";
+import { turnWheelOn } from "../dom/editor-input.js";
 import { boxOf } from "../dom/flat-tree.js";
-import { turnWheelOn } from "./editor-input.js";
 
 /**
  * @typedef {object} EditorRow A line as it is drawn. A long line of the text may be wrapped into several.

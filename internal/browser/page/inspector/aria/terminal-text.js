@@ -1,10 +1,12 @@
 // Reads a terminal whose model is out of reach, by selecting its text and asking for a copy. That works even if it
 // draws on a canvas.
 
-import { codeIn, drawnLinesOf, modelOf } from "../aria/editors.js";
 import { nextFrame } from "../base/waiting.js";
-import { boxOf, focusedElement } from "../dom/flat-tree.js";
-import { clickOn, copyFrom, turnWheelOn } from "./editor-input.js";
+import { clickOn, copyFrom, turnWheelOn } from "../dom/editor-input.js";
+import { boxOf, focusedElement, holds } from "../dom/flat-tree.js";
+import { selectAll } from "../dom/roots.js";
+import { isVisible } from "../dom/visibility.js";
+import { codeIn, drawnLinesOf, modelOf } from "./editors.js";
 
 const TO_THE_END = 10_000_000;
 /** A smooth scroll takes some frames. */
@@ -14,7 +16,7 @@ const MOST_FRAMES_TO_END = 20;
  * Returns whether lines have scrolled away. Without such lines, the wheel would reach the running program as arrow keys.
  * @param {Element} box
  */
-export function hasScrollback(box) {
+function hasScrollback(box) {
   const slider = box.querySelector(".scrollbar.vertical > .slider");
   if (slider?.parentElement) return boxOf(slider).height < boxOf(slider.parentElement).height - 1;
   const viewport = box.querySelector(".xterm-viewport");
@@ -48,22 +50,48 @@ function clickCorner(box, screen, extendsToEnd) {
 }
 
 /**
- * Returns a terminal's text, or null if it cannot be copied.
+ * Returns the part of a terminal on which text is selected, or null. A program that has asked for the mouse would get
+ * the clicks.
  * @param {Element} box
- * @param {boolean} withScrollback
  */
-export async function copyTerminal(box, withScrollback) {
-  const screen = box.querySelector(".xterm-screen");
-  // A program that has asked for the mouse would get the clicks.
-  if (!screen || box.matches(".enable-mouse-events")) return null;
-  const scrolls = withScrollback && hasScrollback(box);
-  if (scrolls) await scrollTerminal(box, screen, -TO_THE_END);
-  clickCorner(box, screen, false);
-  if (scrolls) await scrollTerminal(box, screen, TO_THE_END);
+function selectableScreenOf(box) {
+  return box.matches(".enable-mouse-events") ? null : box.querySelector(".xterm-screen");
+}
+
+/**
+ * Selects from the latest click to the end of the screen, and copies that.
+ * @param {Element} box
+ * @param {Element} screen
+ */
+function copyToEnd(box, screen) {
   clickCorner(box, screen, true);
   const text = copyFrom(box);
   clickCorner(box, screen, false);
   return text?.replace(/ +$/gm, "").trimEnd() ?? null;
+}
+
+/**
+ * Returns the text on a terminal's screen, or null if it cannot be copied.
+ * @param {Element} box
+ */
+export function copyScreen(box) {
+  const screen = selectableScreenOf(box);
+  if (!screen) return null;
+  clickCorner(box, screen, false);
+  return copyToEnd(box, screen);
+}
+
+/**
+ * Is copyScreen with the lines that have scrolled away.
+ * @param {Element} box
+ */
+export async function copyTerminal(box) {
+  const screen = selectableScreenOf(box);
+  if (!screen || !hasScrollback(box)) return copyScreen(box);
+  await scrollTerminal(box, screen, -TO_THE_END);
+  clickCorner(box, screen, false);
+  await scrollTerminal(box, screen, TO_THE_END);
+  return copyToEnd(box, screen);
 }
 
 /**
@@ -72,6 +100,16 @@ export async function copyTerminal(box, withScrollback) {
  * @param {boolean} withScrollback
  */
 export async function terminalText(box, withScrollback) {
-  const isReadable = modelOf(box) !== null || (!withScrollback && drawnLinesOf(box).length > 0);
-  return (isReadable ? null : await copyTerminal(box, withScrollback)) ?? codeIn(box);
+  if (modelOf(box)) return codeIn(box);
+  if (withScrollback) return (await copyTerminal(box)) ?? codeIn(box);
+  return drawnLinesOf(box).length ? codeIn(box) : (copyScreen(box) ?? "");
+}
+
+/**
+ * Returns the terminals in some scopes that draw on a canvas, where no query finds their text.
+ * @param {Element[]} scopes
+ */
+export function canvasTerminalsIn(scopes) {
+  const isInScope = (/** @type {Element} */ box) => scopes.some((scope) => holds(scope, box) || holds(box, scope));
+  return selectAll(".xterm").filter((box) => isInScope(box) && isVisible(box) && !drawnLinesOf(box).length);
 }
