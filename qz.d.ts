@@ -134,6 +134,8 @@ declare namespace Qz {
     target: string;
     role: string;
     name: string;
+    /** The page gives the element no name, and qz took this one from a caption, an icon or a class. */
+    nameGuessed?: boolean;
     tag: string;
     /** Up to 300 characters; `read` gives all. */
     text: string;
