@@ -10,7 +10,7 @@ import { choiceCommands } from "./commands/choices.js";
 import { fieldCommands } from "./commands/fields.js";
 import { listCommands, listSurveys } from "./commands/lists.js";
 import { pointerCommands } from "./commands/pointer.js";
-import { nearest } from "./find/query.js";
+import { nearest } from "./find/nearest.js";
 import { searchAndPrepare, settleAndFollowUp } from "./lookahead.js";
 import { markup } from "./read/markup.js";
 import { tree } from "./read/tree.js";

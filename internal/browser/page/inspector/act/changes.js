@@ -6,13 +6,14 @@ import { clip, tidy } from "../base/strings.js";
 import { holdsAny } from "../dom/flat-tree.js";
 import { mention } from "../find/describe.js";
 import { documentNumber, elementFor, elementOrNull } from "../find/refs.js";
-import { buildTree, sampleInView, SLOT, withHandles } from "../read/tree.js";
+import { buildTree, SLOT } from "../read/tree-builder.js";
+import { sampleInView, withHandles } from "../read/tree.js";
 import { beginWatch, changesByItself, wasCaused, wasTouched } from "../watch/mutations.js";
 import { styleChanges, transientMessages } from "../watch/traces.js";
 import { verdictOn } from "./fields.js";
 
 /**
- * @typedef {import("../read/tree.js").Line} Line
+ * @typedef {import("../read/tree-builder.js").Line} Line
  * @typedef {{sign: "+" | "-" | "~", line: Line, before?: Line}} Change
  */
 

@@ -13,7 +13,7 @@ const TO_THE_END = 10_000_000;
 const MOST_FRAMES_TO_END = 20;
 
 /**
- * Returns whether lines have scrolled away. Without such lines, the wheel would reach the running program as arrow keys.
+ * Returns whether lines have scrolled away. If none have, the wheel would reach the running program as arrow keys.
  * @param {Element} box
  */
 function hasScrollback(box) {

@@ -6,7 +6,7 @@ import { clip, quoted } from "../base/strings.js";
 import { childElementsOf, holds } from "../dom/flat-tree.js";
 import { isVisible, textOf } from "../dom/visibility.js";
 import { mention } from "../find/describe.js";
-import { selectOrRefuse } from "../find/query.js";
+import { selectOrRefuse } from "../find/criteria.js";
 import { elementFor, elementOrNull, tokenOf } from "../find/refs.js";
 import { cellsOfItem, partsOf } from "../read/cells.js";
 import { isTableRow, layoutOf, tableOf, TABLES } from "../read/tables.js";

@@ -1,36 +1,24 @@
 // Runs queries: finds which elements of this document match, and how closely.
 
-import { isControl, isNameGuessed, leadingTextOf, nameOf, shownRole, surfaceOf } from "../aria/controls.js";
-import { usesFormerNaming } from "../aria/former-naming.js";
-import { accessibleName } from "../aria/names.js";
-import { ariaRoleOf, CELL_ROLES, isField, roleOf } from "../aria/roles.js";
-import { matchableTexts, ownTexts, rowOf } from "../aria/rows.js";
+import { isControl, surfaceOf } from "../aria/controls.js";
+import { isField } from "../aria/roles.js";
+import { rowOf } from "../aria/rows.js";
 import { isSegment } from "../aria/segments.js";
 import { canvasTerminalsIn, copyScreen } from "../aria/terminal-text.js";
-import { checkedState, isEditable, valueOf } from "../aria/values.js";
-import { memoized } from "../base/memo.js";
-import { Refusal } from "../base/refusal.js";
-import { CASE_INSENSITIVE, EXACT, matcherFor, NO_MATCH, SECONDARY, similarity, tidy } from "../base/strings.js";
+import { checkedState, isEditable } from "../aria/values.js";
+import { CASE_INSENSITIVE, EXACT, matcherFor, NO_MATCH, tidy } from "../base/strings.js";
 import { closest, descend, holds, parentOf } from "../dom/flat-tree.js";
-import { drawsWords, mayShow, rowMayShow } from "../dom/prefilter.js";
-import { selectAll } from "../dom/roots.js";
-import { isOutOfReach, textOf, textWithDrawn } from "../dom/visibility.js";
+import { drawsWords, mayShow } from "../dom/prefilter.js";
+import { isOutOfReach, textOf } from "../dom/visibility.js";
+import { compilePattern, rowTest, testsFor } from "./criteria.js";
 import { describe } from "./describe.js";
 import { follow } from "./refs.js";
 import { matchesAsSaved } from "./saved-names.js";
 
-/**
- * @typedef {{element: Element, looseness: number}} Match
- * @typedef {(element: Element) => number} Test
- * @typedef {Go.Query & {drawn?: boolean}} Wanted With `drawn`, text includes what ::before and ::after draw.
- */
+/** @typedef {{element: Element, looseness: number}} Match */
 
 const LOOSE = 10;
-/** Their names often end with a shortcut, a count or a button. */
-const ENTRY_ROLE = /^(tab|treeitem|menuitem.*)$/;
 const MOST_HOVER_MATCHES = 10;
-const NEAREST = 5;
-const NEAREST_POOL = 1500;
 
 /**
  * For each action, a test of whether it can work on an element.
@@ -48,41 +36,6 @@ const ACTION_ACCEPTS = {
   expand: (element) => element.matches("summary, [aria-expanded]"),
   collapse: (element) => element.matches("summary, [aria-expanded]"),
 };
-
-/** @param {string} source */
-function compilePattern(source) {
-  const [, body, flags] = /^\/(.+)\/([imsu]*)$/s.exec(source) ?? /^\(\?i\)(.*)()$/s.exec(source) ?? ["", source, ""];
-  try {
-    return new RegExp(body, source.startsWith("(?i)") ? "i" : flags);
-  } catch (error) {
-    throw new Refusal("INVALID_ARGUMENTS", `pattern is not a JavaScript regular expression (${error})`);
-  }
-}
-
-/** @param {string} css */
-export function selectOrRefuse(css) {
-  try {
-    return new Set(selectAll(css));
-  } catch {
-    throw new Refusal("INVALID_ARGUMENTS", `${JSON.stringify(css)} is neither a handle nor a valid CSS selector`);
-  }
-}
-
-/** @param {string} wanted @returns {Test} */
-function rowTest(wanted) {
-  const matches = matcherFor(wanted);
-  const mayHold = rowMayShow(wanted);
-  const gradeOf = memoized((/** @type {Element} */ row) => {
-    const { wholes, parts } = matchableTexts(row);
-    return Math.min(NO_MATCH, ...wholes.map(matches), ...parts.map((text) => matches(text) || SECONDARY));
-  });
-  return (element) => {
-    const tableRow = element.closest("tr");
-    if (tableRow && !mayHold(tableRow)) return NO_MATCH;
-    const row = rowOf(element);
-    return row ? gradeOf(row) : NO_MATCH;
-  };
-}
 
 /**
  * Keeps only the matches in the rows that match `wanted` best. A better row rules out a worse one even if it lacks the
@@ -105,80 +58,6 @@ function inBestRows(wanted, matches, scopes) {
     });
   }
   return matches.filter(({ element }) => tierOf(element) <= best);
-}
-
-/** @param {Element} element */
-function shownText(element) {
-  return element.matches("input[type=submit], input[type=button], input[type=reset]")
-    ? nameOf(element)
-    : textOf(element);
-}
-
-/**
- * Returns a test of an element's name. People also call a control by the text that it shows, if its name is another.
- * @param {string} name
- * @returns {Test}
- */
-function nameTest(name) {
-  const [matches, mayHold] = [matcherFor(name), mayShow(name)];
-  /** @param {Element} element */
-  const mayGoByText = (element) =>
-    roleOf(element) === "combobox"
-      ? !isEditable(element) && mayHold(element) && (isNameGuessed(element) || !nameOf(element))
-      : (element.ariaLabel !== null || ENTRY_ROLE.test(roleOf(element))) && !isField(element) && mayHold(element);
-  return (element) => {
-    const grade = Math.min(matches(nameOf(element)), matches(accessibleName(element)));
-    if (grade <= CASE_INSENSITIVE || usesFormerNaming() || !mayGoByText(element) || !isControl(element)) return grade;
-    const shown = Math.min(matches(textOf(element)), matches(leadingTextOf(element)));
-    return shown <= CASE_INSENSITIVE ? CASE_INSENSITIVE : grade;
-  };
-}
-
-/** @param {Element} element @param {string} wanted */
-function hasRole(element, wanted) {
-  if (wanted === "clickable" || wanted === "canvas") return shownRole(element) === wanted;
-  // An editable block also answers to the role that it declares.
-  return roleOf(element) === wanted || (roleOf(element) === "textbox" && ariaRoleOf(element) === wanted);
-}
-
-/**
- * Returns the tests that make up a query, cheapest first.
- * @param {Wanted} query
- * @returns {Test[]}
- */
-function testsFor({ css, tag, type, role, row, name, text, pattern, drawn }) {
-  /** @type {Test[]} */
-  const tests = [];
-  const require = (/** @type {(element: Element) => unknown} */ passes) =>
-    tests.push((element) => (passes(element) ? EXACT : NO_MATCH));
-  if (css) {
-    const selected = selectOrRefuse(css);
-    require((element) => selected.has(element));
-  }
-  if (tag) require((element) => element.localName.toLowerCase() === tag.toLowerCase());
-  if (type) require((element) => "type" in element && element.type === type.toLowerCase());
-  if (role) {
-    const wanted = role.toLowerCase().replace(/^image$/, "img");
-    require((element) => hasRole(element, wanted));
-  }
-  if (row) tests.push(rowTest(row));
-  if (name) {
-    // The name of a row or cell is all of its content, so it matches only if the query asks for its role or it is a
-    // control.
-    const isHolder = (/** @type {Element} */ element) => roleOf(element) === "row" || CELL_ROLES.has(roleOf(element));
-    if (!role) require((element) => !isHolder(element) || isControl(element));
-    tests.push(nameTest(name));
-  }
-  if (text) {
-    const matches = matcherFor(text);
-    tests.push((element) => matches(drawn ? textWithDrawn(element) : shownText(element)));
-  }
-  if (pattern) {
-    const expression = compilePattern(pattern);
-    const readers = drawn ? [textWithDrawn] : [nameOf, textOf, valueOf];
-    require((element) => readers.some((read) => read(element) && expression.test(read(element))));
-  }
-  return tests;
 }
 
 /** @param {Match[]} matches */
@@ -209,7 +88,7 @@ function loosenessOf(grade) {
 
 /**
  * Returns every match in reading order, including hidden ones.
- * @param {Wanted} query
+ * @param {import("./criteria.js").Wanted} query
  * @param {Element[]} scopes
  */
 function everyMatch(query, scopes) {
@@ -274,7 +153,7 @@ function controlForText(element) {
 }
 
 /**
- * Matches a text or a pattern against each line of the terminals that draw on a canvas. A match is the terminal's input.
+ * Matches a text or a pattern against the lines of terminals that draw on a canvas. A match is the terminal's input.
  * @param {Go.Query} query
  * @param {Element[]} scopes
  * @returns {Match[]}
@@ -385,33 +264,4 @@ export function search({ query, action, limit, formerNames }, scopes) {
     moved,
     renamed: renamed ? describe(renamed).line : "",
   };
-}
-
-/**
- * Returns the elements that come closest to a query that matched nothing.
- * @param {Go.Query} query
- * @param {Element[]} scopes
- */
-export function nearest(query, scopes) {
-  const wanted = query.name || query.text || query.pattern || query.css || "";
-  const isText = (/** @type {Element} */ element) => Boolean(query.text) && !element.firstElementChild;
-  /** @type {{element: Element, score: number}[]} */
-  const scored = [];
-  for (const scope of scopes) {
-    descend(scope, (element) => {
-      if (scored.length >= NEAREST_POOL) return false;
-      const fitsRole = Boolean(query.role) && roleOf(element) === query.role;
-      if ((!fitsRole && !isControl(element) && !isText(element)) || !surfaceOf(element)) return true;
-      const label = nameOf(element) || textOf(element);
-      if (!label && !isControl(element)) return true;
-      const row = query.row ? rowOf(element) : null;
-      const rowScore = row ? Math.max(0, ...ownTexts(row).map((text) => similarity(query.row ?? "", text))) : 0;
-      scored.push({ element, score: (wanted ? similarity(wanted, label) : 0) + rowScore + (fitsRole ? 0.2 : 0) });
-      return true;
-    });
-  }
-  return scored
-    .sort((a, b) => b.score - a.score)
-    .slice(0, NEAREST)
-    .map(({ element, score }) => ({ score, line: describe(element).line }));
 }
