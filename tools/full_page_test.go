@@ -47,8 +47,8 @@ func TestAFullPageUnrollsItsMainPane(t *testing.T) {
 				t.Fatalf("row %d is %s beside %s, want %s beside white", y, got, side, want)
 			}
 		}
-		agent.Call("evaluate", `{"code": "(frames[0] ?? self).pane.scrollTop + ' ' + document.getAnimations().length"}`).
-			OK(`"700 0"`)
+		agent.Call("evaluate", `{"code": "const shell = document.querySelector('iframe')?.contentDocument ?? document; `+
+			`return shell.getElementById('pane').scrollTop + ' ' + shell.getAnimations().length"}`).OK(`"700 0"`)
 		agent.Call("locate", `{"x": 600, "y": 2860, "action": "click"}`).OK()
 		site.Saw(t, "7")
 	}

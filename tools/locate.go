@@ -162,7 +162,8 @@ func isOneOf(action, actions string) bool { return slices.Contains(strings.Field
 func (s step) check() error {
 	given := s.forBrowser()
 	action, hasPixel := given.Action, given.At != nil
-	takesValue := isOneOf(action, "fill type press paste selectText select scroll") || (action == "check" && given.Value == "true")
+	takesValue := isOneOf(action, "fill type press paste selectText select scroll") ||
+		(action == "check" && given.Value == "true")
 	lacksValue := (s.Value == nil && isOneOf(action, "fill select")) ||
 		(given.Value == "" && isOneOf(action, "type press paste"))
 	switch {

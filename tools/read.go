@@ -100,7 +100,8 @@ func (r readResult) notice() string {
 }
 
 func (r readResult) Text() catalog.Text {
-	text := catalog.Text{Limit: r.limit, Page: words.Join("\n", r.Heading(), r.notice(), strings.TrimSuffix(r.Content, "\n"))}
+	content := strings.TrimSuffix(r.Content, "\n")
+	text := catalog.Text{Limit: r.limit, Page: words.Join("\n", r.Heading(), r.notice(), content)}
 	switch {
 	case r.TotalChars == 0:
 		text.Lead = "There is no visible text."

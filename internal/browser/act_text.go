@@ -90,7 +90,7 @@ func (r *run) overwrite(ctx context.Context, element *Element, editor page.Edito
 
 // selectForFill focuses a field and selects its text. It returns the keys that are still to press for that, and to
 // clear the field if that is wanted.
-func (r *run) selectForFill(ctx context.Context, element *Element, editor page.Editor, clear bool) ([]string, error) {
+func (r *run) selectForFill(ctx context.Context, element *Element, editor page.Editor, empties bool) ([]string, error) {
 	var selection page.Selection
 	var err error
 	switch editor {
@@ -108,7 +108,7 @@ func (r *run) selectForFill(ctx context.Context, element *Element, editor page.E
 	if selection.NeedsKey {
 		keys = append(keys, selectAllKey)
 	}
-	if clear && !selection.IsEmpty {
+	if empties && !selection.IsEmpty {
 		keys = append(keys, "Backspace")
 	}
 	return keys, err

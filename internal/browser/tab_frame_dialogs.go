@@ -88,7 +88,7 @@ func (t *Tab) refuseIfStranded() error {
 	if !t.hasStrandedDialog() {
 		return nil
 	}
-	const format = "%s can only be read: its page removed a frame whose dialog was open, and the browser cannot close that."
+	const format = "%s can only be read: its page removed a frame with an open dialog, which the browser cannot close."
 	return fault.New(fault.ElementNotReady, format, t.ID).Advise("Close the tab, and open its URL again.")
 }
 

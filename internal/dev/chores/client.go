@@ -113,12 +113,12 @@ func (c *client) call(tool, args string, values ...any) string {
 }
 
 // visit goes to a path of the application.
-func (c *client) visit(path string) string {
+func (c *client) visit(path string) {
 	action := "goto"
 	if !c.tabIsOpen {
 		action, c.tabIsOpen = "open", true
 	}
-	return c.call("tabs", `{"action": %q, "url": %q}`, action, c.url+path)
+	c.call("tabs", `{"action": %q, "url": %q}`, action, c.url+path)
 }
 
 // closeTab closes the tab, with whatever a chore has left half done in it.
@@ -149,12 +149,12 @@ func (c *client) readAll(args string, values ...any) {
 }
 
 // steps sends a list of steps, without its brackets, in one call.
-func (c *client) steps(list string, values ...any) string {
-	return c.call("locate", `{"steps": [`+list+`]}`, values...)
+func (c *client) steps(list string, values ...any) {
+	c.call("locate", `{"steps": [`+list+`]}`, values...)
 }
 
-func (c *client) click(role, name string) string {
-	return c.call("locate", `{"role": %q, "name": %q, "action": "click"}`, role, name)
+func (c *client) click(role, name string) {
+	c.call("locate", `{"role": %q, "name": %q, "action": "click"}`, role, name)
 }
 
 // await waits for an element of a page that builds itself after it has loaded.

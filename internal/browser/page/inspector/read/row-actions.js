@@ -116,5 +116,7 @@ export function hasOnlyActions(cell, row, isDeclared) {
   if (!controls.length || cell.querySelector("input:not([type=hidden], [type=button], [type=submit]), select")) {
     return false;
   }
-  return !/[\p{L}\d]/u.test(isDeclared ? textWithout(cell, controls) : textBesideActions(cell, row));
+  // In a log, a column named "Action" says what happened, and may link to it.
+  const isLoneLink = controls.length === 1 && addressOf(controls[0]) !== "";
+  return !/[\p{L}\d]/u.test(isDeclared && !isLoneLink ? textWithout(cell, controls) : textBesideActions(cell, row));
 }
