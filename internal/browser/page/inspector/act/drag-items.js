@@ -7,7 +7,7 @@ import { isVisible, textOf } from "../dom/visibility.js";
 import { describe } from "../find/describe.js";
 import { elementFor } from "../find/refs.js";
 
-/** @typedef {{node: Element, text: string}} ItemMark */
+/** @typedef {{node: Element, text: string, neighbourTexts: string[]}} ItemMark */
 
 const DECLARED_ITEMS =
   "[draggable=true], li, tr, [role=row], [role=listitem], [role=option], [role=tab], [role=treeitem]";
@@ -83,19 +83,39 @@ export function regionAround(element, other) {
 
 /** @param {Element} node @returns {ItemMark} */
 export function markItem(node) {
-  return { node, text: textOf(node) };
+  const neighbours = ["before", "after"].flatMap((side) => itemBeside(node, side) ?? []);
+  return { node, text: textOf(node), neighbourTexts: neighbours.map((neighbour) => textOf(neighbour)) };
+}
+
+/** @param {string} one @param {string} other */
+function sharedStartOf(one, other) {
+  let length = 0;
+  while (length < one.length && one[length] === other[length]) length++;
+  return length;
+}
+
+/**
+ * Returns whether the page has put a neighbour into an item's node. The texts need not be equal, as a row may hold a
+ * time such as "9s ago".
+ * @param {ItemMark} mark
+ */
+function showsNeighbour({ node, text, neighbourTexts }) {
+  const now = textOf(node);
+  return neighbourTexts.some((other) => sharedStartOf(other, now) > sharedStartOf(text, now));
 }
 
 /**
  * Returns the element that now shows a marked item. The page may have replaced the node, or put another item into it.
  * @param {ItemMark} mark
  */
-export function markedItem({ node, text }) {
+export function markedItem(mark) {
+  const { node, text } = mark;
   if (isVisible(node) && textOf(node) === text) return node;
   const isSame = (/** @type {Element} */ other) => textOf(other) === text && isVisible(other);
   const alike = text ? selectAll(CSS.escape(node.localName)).filter(isSame) : [];
   const outermost = alike.filter((other) => draggedItemOf(other) === other && !alike.includes(parentOf(other) ?? node));
   if (outermost.length === 1) return outermost[0];
+  if (showsNeighbour(mark)) return null;
   return isVisible(node) || (node.isConnected && !text && node.checkVisibility()) ? node : null;
 }
 
