@@ -133,6 +133,7 @@ type approach struct {
 	movePointer, guard bool
 	// presses counts those of the left button, which may need approval.
 	presses int
+	part    page.ClickPart
 }
 
 // finder returns the element to act on. It is called again for as long as that element is not ready.
@@ -193,6 +194,7 @@ func (r *run) confirmAim(ctx context.Context, element *Element, found spot, how 
 		Point:      found.Point,
 		Box:        found.Box,
 		Guard:      how.guard,
+		Part:       how.part,
 		WithIntent: doc.parent == nil && how.presses > 0 && r.tab.mayNeedApproval(ctx),
 	})
 	switch {

@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -93,7 +94,8 @@ func (r *run) makeGesture(ctx context.Context, step Step) error {
 		r.did("%s %s%s.", how.verb, element.mention, withKeys(step.Modifiers))
 	}
 	if how != hover {
-		_, err := r.click(ctx, clicking{gesture: how, find: r.finderFor(ctx, step, page.NeedEnabled), landed: record})
+		find := r.finderFor(ctx, step, page.NeedEnabled)
+		_, err := r.click(ctx, clicking{gesture: how, find: find, landed: record, isWholeStep: true})
 		return err
 	}
 	element, found, err := r.ready(ctx, approach{need: page.NeedVisible}, r.finderFor(ctx, step, page.NeedVisible))
@@ -123,14 +125,19 @@ type clicking struct {
 	// landed, if set, is told of the element once the click may have reached it, even if a dialog cut the click short.
 	landed func(*Element)
 	paint  bool
+	// isWholeStep is true if nothing will be read back, so that the receipt must tell of a press that made no click.
+	isWholeStep bool
 	// followUp, if set, says what the page should look at after the wait. The replies are in r.settled.Answers.
 	followUp func(*Element) page.FollowUp
 }
 
-// click clicks an element once, and waits for the work that this causes. It aims and clicks again only after a press
-// that the page never saw.
+// click clicks an element once, and waits for the work that this causes. It aims again only for input that the page
+// never saw: a press that missed, or a release that slipped off the element.
 func (r *run) click(ctx context.Context, how clicking) (*Element, error) {
 	pressing := approach{need: page.NeedEnabled, movePointer: true, guard: true, presses: how.gesture.leftPresses()}
+	if pressing.presses == 1 {
+		pressing.part = page.WholeClick
+	}
 	for attempt := 1; ; attempt++ {
 		element, _, err := r.ready(ctx, pressing, how.find)
 		if err == nil {
@@ -140,24 +147,39 @@ func (r *run) click(ctx context.Context, how clicking) (*Element, error) {
 			return nil, err
 		}
 		outcome, err := r.pressAndSettle(ctx, element, how)
-		if outcome == page.PressMissed && attempt < clickAttempts {
-			continue
+		if outcome != page.PressMissed {
+			r.delivery.markSent()
 		}
-		if outcome == page.PressMissed {
+		if outcome == page.PressSlipped {
+			pressing.part = page.ClickRelease
+			how.find = func() (*Element, error) { return element, nil }
+		}
+		if outcome != page.PressMissed && outcome != page.PressSlipped {
+			return r.endClick(element, how, outcome, err)
+		}
+		if attempt == clickAttempts {
 			return nil, fault.New(fault.ElementNotReady, "%s keeps moving from under the pointer.", element.mention).
 				Advise("The page moves or redraws it on hover. If it is a picker's choice, fill the picker's field; " +
 					"else try action=press with Enter.")
 		}
-		r.delivery.markSent()
-		if outcome == page.PressLost {
-			return nil, fault.New(fault.ElementNotReady, "the click on %s did not arrive in its frame.", element.mention).
-				Advise("Look at the page before you click again.")
-		}
-		if how.landed != nil {
-			how.landed(element)
-		}
-		return element, err
 	}
+}
+
+// endClick records a click that cannot be tried again. waitErr is from the wait that followed it.
+func (r *run) endClick(element *Element, how clicking, outcome page.PressOutcome, waitErr error) (*Element, error) {
+	if outcome == page.PressLost {
+		return nil, fault.New(fault.ElementNotReady, "the click on %s did not arrive in its frame.", element.mention).
+			Advise("Look at the page before you click again.")
+	}
+	if how.landed != nil {
+		how.landed(element)
+	}
+	if outcome == page.PressIncomplete && how.isWholeStep {
+		r.receipt.Unverified = true
+		r.note("The page covered, disabled or replaced %s while the button was down, so it got a press and no click. "+
+			"If the changes do not show its effect, click it again.", element.mention)
+	}
+	return element, waitErr
 }
 
 // pressAndSettle returns an empty outcome if the page did not say what became of the press.
@@ -177,15 +199,16 @@ func (r *run) pressAndSettle(ctx context.Context, element *Element, how clicking
 	if how.followUp != nil {
 		after.followUp = how.followUp(element)
 	}
+	var outcome page.PressOutcome
 	if !after.endPress {
-		outcome, err := page.EndPress(ctx, element.doc)
+		outcome, err = page.EndPress(ctx, element.doc)
 		// A click that took its document away has arrived.
 		if !didHit(outcome) || (err != nil && !errors.Is(err, engine.ErrGone)) {
 			return outcome, err
 		}
 	}
 	err = r.settleWith(ctx, element.doc, after)
-	return r.settled.Press, err
+	return cmp.Or(r.settled.Press, outcome), err
 }
 
 // clickAfterFields reads the fields again between the press and the release. Only the press takes the focus from the

@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -33,6 +34,7 @@ type settling struct {
 // the visible ones. It returns early if a new document commits, or if the press did not hit.
 func (t *Tab) awaitQuiet(ctx context.Context, docs []*document, how settling) (page.Settled, error) {
 	document, began := t.navState().documents, time.Now()
+	var press page.PressOutcome
 	for {
 		var settled page.Settled
 		var err error
@@ -40,6 +42,8 @@ func (t *Tab) awaitQuiet(ctx context.Context, docs []*document, how settling) (p
 			settled, err = t.settleDocuments(ctx, docs, how)
 			how.endPress = how.endPress && err != nil
 		}
+		press = cmp.Or(settled.Press, press)
+		settled.Press = press
 		if (err != nil && !errors.Is(err, engine.ErrGone)) || !didHit(settled.Press) {
 			return settled, err
 		}
@@ -68,7 +72,7 @@ func (t *Tab) awaitQuiet(ctx context.Context, docs []*document, how settling) (p
 
 // didHit is also true if there was no press.
 func didHit(outcome page.PressOutcome) bool {
-	return outcome != page.PressMissed && outcome != page.PressLost
+	return outcome != page.PressMissed && outcome != page.PressSlipped && outcome != page.PressLost
 }
 
 // browserWork lists the pending work that the tracker in the page cannot see, and says whether to wait on for it.
@@ -110,6 +114,7 @@ func (t *Tab) settleDocuments(ctx context.Context, docs []*document, how settlin
 		if (err != nil && !frameIsGone) || !didHit(settled.Press) {
 			return settled, err
 		}
+		all.Press = cmp.Or(all.Press, settled.Press)
 		all.Pending = append(all.Pending, settled.Pending...)
 		all.LateTimer = max(all.LateTimer, settled.LateTimer)
 		all.Answers = settled.Answers

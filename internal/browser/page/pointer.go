@@ -83,10 +83,23 @@ type ConfirmRequest struct {
 	Point Point  `json:"point"`
 	Box   string `json:"box"`
 	// Guard keeps the next press from the page if it misses the element.
-	Guard bool `json:"guard"`
+	Guard bool      `json:"guard"`
+	Part  ClickPart `json:"part"`
 	// WithIntent also asks for IntentOf the point.
 	WithIntent bool `json:"withIntent"`
 }
+
+// ClickPart is how much of a single left click the page is to get. The guard then judges the release too.
+type ClickPart string
+
+// The parts of a click.
+const (
+	// NoClick is for every other gesture.
+	NoClick    ClickPart = ""
+	WholeClick ClickPart = "whole"
+	// ClickRelease follows PressSlipped: the page has had the press already.
+	ClickRelease ClickPart = "release"
+)
 
 // Confirmation has no Obstacle if input may be sent.
 type Confirmation struct {
@@ -102,6 +115,10 @@ const (
 	PressHit PressOutcome = "hit"
 	// PressMissed means that the press landed on something else, and was kept from the page.
 	PressMissed PressOutcome = "missed"
+	// PressSlipped means that the element got the press and moved away. The release was kept from the page.
+	PressSlipped PressOutcome = "slipped"
+	// PressIncomplete means that the element got the press, and was covered, disabled or replaced before the release.
+	PressIncomplete PressOutcome = "incomplete"
 	// PressLost means that the document never received the press.
 	PressLost PressOutcome = "lost"
 )

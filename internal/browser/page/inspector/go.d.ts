@@ -82,6 +82,7 @@ declare global { namespace Go {
     searched: boolean;
   };
   type ChoiceVerdict = "shown" | "notShown" | "unreadable" | "gone";
+  type ClickPart = "" | "whole" | "release";
   type Code = "INVALID_ARGUMENTS" | "TAB_REF_REQUIRED" | "TAB_CLOSED" | "NAVIGATION_FAILED" | "ELEMENT_NOT_FOUND" | "AMBIGUOUS_ELEMENT" | "STALE_ELEMENT_UID" | "ELEMENT_NOT_READY" | "ELEMENT_DISABLED" | "ELEMENT_VALUE_MISMATCH" | "DIALOG_OPEN" | "EXPECTATION_FAILED" | "TOOL_TIMEOUT" | "OPERATION_ABORTED" | "SCRIPT_SYNTAX_ERROR" | "SCRIPT_EVALUATION_FAILED" | "SECURITY_GUARDRAIL_BLOCKED" | "APPROVAL_REQUIRED" | "SKILL_NOT_FOUND" | "TABLE_NOT_FOUND" | "SESSION_NOT_FOUND" | "LIMIT_EXCEEDED" | "BROWSER_UNAVAILABLE" | "MODEL_UNAVAILABLE" | "INTERNAL";
   type Commands = {
     advance: () => Reply<boolean>;
@@ -180,6 +181,7 @@ declare global { namespace Go {
     point: Point;
     box: string;
     guard: boolean;
+    part: ClickPart;
     withIntent: boolean;
   };
   type Confirmation = {
@@ -462,7 +464,7 @@ declare global { namespace Go {
     aimed?: Aimed | null;
     hasBaseline?: boolean;
   };
-  type PressOutcome = "hit" | "missed" | "lost";
+  type PressOutcome = "hit" | "missed" | "slipped" | "incomplete" | "lost";
   type Query = {
     ref?: number;
     css?: string;

@@ -124,7 +124,9 @@ function justSet(followUp, { choice, readBack }) {
 /** @param {Go.SettleRequest} request @returns {Promise<Go.Settled>} */
 export async function settleAndFollowUp(request) {
   const press = request.endPress ? endPress() : undefined;
-  if (press === "missed" || press === "lost") return { press, pending: [], lateTimer: 0, answers: {} };
+  if (press === "missed" || press === "slipped" || press === "lost") {
+    return { press, pending: [], lateTimer: 0, answers: {} };
+  }
   const { followUp } = request;
   const settled = await settle(request);
   const answers = await answerFollowUp(followUp);

@@ -1,6 +1,6 @@
 // The inspector examines one document. It runs in an isolated world, which the page's scripts cannot reach.
 
-import { judgePress } from "./act/press.js";
+import { holdsBack } from "./act/press.js";
 import { connectEffort, withEffortShown } from "./base/effort.js";
 import { masked, setSecrets } from "./base/masking.js";
 import { clearMemos } from "./base/memo.js";
@@ -47,7 +47,7 @@ export function main(channel, documentNumber, secrets) {
   setSecrets(secrets);
   connectTracker(channel);
   connectEffort(channel);
-  onPress(judgePress);
+  onPress(holdsBack);
   observeMutations();
 
   // ../inspector.go calls these methods.

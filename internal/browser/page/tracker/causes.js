@@ -30,6 +30,8 @@ import { addSafeListener, safeListener } from "./wrap.js";
 
 const INPUT_EVENTS = `pointerdown pointerup pointermove mousedown mouseup mouseover click dblclick
   contextmenu keydown keyup beforeinput input change wheel dragstart drop`.split(/\s+/);
+const CLICK_EVENTS = new SafeSet();
+for (const type of ["pointerdown", "mousedown", "pointerup", "mouseup", "click"]) CLICK_EVENTS.add(type);
 const SHORT_TIMER_MS = 1000;
 const SHORT_LOAD_TIMER_MS = 300;
 const FASTEST_BEAT_MS = 200;
@@ -42,7 +44,7 @@ const MAX_CHAINED_REQUESTS = 6;
 const jobs = new SafeSet();
 /** @type {Set<() => void>} */
 export const inputWatchers = new SafeSet();
-/** @type {Set<(press: MouseEvent) => void>} */
+/** @type {Set<(type: string, event: MouseEvent) => void>} */
 export const pressWatchers = new SafeSet();
 
 // Round 0 is the loading of the document.
@@ -200,7 +202,7 @@ function onInput(type, event) {
   if (type === "pointerdown" || type === "keydown") personIsActing = !armed || round === 0;
   if (!armed) return;
   if (type !== "pointermove" && type !== "mouseover") inputs++;
-  if (type === "pointerdown") pressWatchers.forEach((watcher) => watcher(/** @type {MouseEvent} */ (event)));
+  if (CLICK_EVENTS.has(type)) pressWatchers.forEach((watcher) => watcher(type, /** @type {MouseEvent} */ (event)));
   openCause();
 }
 

@@ -24,6 +24,7 @@ import { trackSchedulers } from "./schedulers.js";
 import { detailOf, emit, listen, safely } from "./wrap.js";
 
 const preventDefault = captureMethod(Event.prototype.preventDefault);
+const stopAtOnce = captureMethod(Event.prototype.stopImmediatePropagation);
 const pressX = captureGetter(MouseEvent.prototype, "clientX");
 const pressY = captureGetter(MouseEvent.prototype, "clientY");
 
@@ -52,7 +53,13 @@ function install(channel) {
   }
   listenForInput();
   // The tracker's listener runs before any of the page's, which might move things.
-  pressWatchers.add((press) => emit(bus, `${channel}:press`, `${pressX(press)} ${pressY(press)}`));
+  pressWatchers.add((type, event) => {
+    const mayPass = emit(bus, `${channel}:press`, `${type} ${pressX(event)} ${pressY(event)}`);
+    if (mayPass) return;
+    stopAtOnce(event);
+    // A cancelled pointerdown would take the mouseup with it.
+    if (type !== "pointerdown") preventDefault(event);
+  });
   watchLastJob(() => emit(bus, `${channel}:idle`));
   safely(() => trackPrompts(channel));
   for (const track of [trackSchedulers, trackPorts, trackRequests, trackReplies, trackMarks, limitFloods])

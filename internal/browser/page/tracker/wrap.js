@@ -105,7 +105,8 @@ export function listen(target, type, listener) {
  * @param {EventTarget} target
  * @param {string} type
  * @param {unknown} [detail]
+ * @returns {boolean} False if the inspector cancelled it.
  */
 export function emit(target, type, detail) {
-  dispatch(target, new NativeCustomEvent(type, bare({ detail, composed: true })));
+  return dispatch(target, new NativeCustomEvent(type, bare({ detail, composed: true, cancelable: true })));
 }

@@ -33,7 +33,8 @@ function add_post($title, $paragraphs, $type = 'post') {
 
 add_post('Opening hours', ['We open in May.', 'Come at nine.', 'Dogs are welcome.']);
 add_post('Plum jam', ['Use only ripe plums for this jam.', 'Stir it often.']);
-$cider = add_post('Cider day', ['Bring a bottle.']);
+add_post('Cider day', ['Bring a bottle.']);
+$directions = add_post('How to find us', ['Take the lane past the mill.']);
 add_post('Old prices', ['These no longer hold.']);
 for ($week = 1; $week <= 22; $week++) {
     wp_insert_post([
@@ -44,7 +45,7 @@ for ($week = 1; $week <= 22; $week++) {
 }
 wp_insert_term('Events', 'category');
 wp_insert_comment([
-    'comment_post_ID' => $cider,
+    'comment_post_ID' => $directions,
     'comment_author' => 'Sam',
     'comment_content' => 'Is there parking?',
     'comment_approved' => 0,

@@ -60,11 +60,14 @@ export function lastJobOrTimeout(ms) {
   });
 }
 
-/** @param {(x: number, y: number) => void} listener Called for each press, before the page's listeners are. */
-export function onPress(listener) {
+/**
+ * @param {(type: string, x: number, y: number) => boolean} holdsBack Is called for each event of a click, before the
+ *   page's listeners are. If it returns true, they are not called.
+ */
+export function onPress(holdsBack) {
   performance.addEventListener(`${channelName}:press`, (event) => {
-    const [x, y] = /** @type {CustomEvent<string>} */ (event).detail.split(" ").map(Number);
-    listener(x, y);
+    const [type, x, y] = /** @type {CustomEvent<string>} */ (event).detail.split(" ");
+    if (holdsBack(type, Number(x), Number(y))) event.preventDefault();
   });
 }
 
