@@ -137,8 +137,10 @@ function holdingOf({ held, missing, extra }) {
  * @returns {Holding | null}
  */
 function holdingNow(control, visible, { labels, whole, searched }, isOpen) {
-  const { shownAtFirst, besideAtFirst, target } = choosing();
-  const items = itemsInControl(control, !(searched && isOpen)).filter((item) => !isCaptionOf(item, control));
+  const { shownAtFirst, besideAtFirst, target, known } = choosing();
+  // Beside chips, the text in the input is what is left of the search, even once the list has closed.
+  const isSearchText = searched && (isOpen || itemsInControl(control, false).some(({ key }) => known.has(key)));
+  const items = itemsInControl(control, !isSearchText).filter((item) => !isCaptionOf(item, control));
   const own = tallyOf(items, labels, shownAtFirst);
   const isPartial = items.some((item) => isSummary(item) && !own.held.includes(item.text));
   if (!own.missing.length && !(whole && isPartial)) return holdingOf(own);
@@ -188,7 +190,8 @@ export function checkChoice(request) {
   const looksOpen = visible.length > 0 || !list || isVisible(list);
   const open = !isStanding && (control.ariaExpanded === null ? stillOffers : isExpanded(control) && looksOpen);
   const redrawn = target?.option.isConnected ? target.option : visible.find((o) => labelOfOption(o) === target?.label);
-  const lostMark = marks.afterClick(redrawn);
+  const isChip = (/** @type {string} */ label) => itemsInControl(control, false).some((it) => namesOption(it, label));
+  const lostMark = marks.afterClick(redrawn, Boolean(target && !target.wasShown && isChip(target.label)));
   const holding = holdingNow(control, visible, request, open);
   const shown = itemsInControl(control, true).filter((item) => !isCaptionOf(item, control));
   const wasUnchosen = Boolean(

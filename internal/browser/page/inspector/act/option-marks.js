@@ -116,14 +116,17 @@ export class OptionMarks {
   /**
    * Learns from the latest click, and returns whether it took a mark of choice off its option.
    * @param {Element | undefined} redrawn The option as it is now, if the list still has it.
+   * @param {boolean} wasAdded Whether the control now shows the option, and did not before.
    */
-  afterClick(redrawn) {
+  afterClick(redrawn, wasAdded) {
     const pressed = this.#click?.pressed;
     if (!this.#click || !pressed) return false;
     for (const [other, before] of this.#click.others) {
       if (other.isConnected) for (const mark of marksOf(other).difference(before)) this.#highlights.add(mark);
     }
     if (!redrawn) return false;
+    // What an option loses as it is chosen does not mean that it is chosen.
+    if (wasAdded) for (const mark of pressed.difference(marksOf(redrawn))) this.#highlights.add(mark);
     const changed = marksOf(redrawn).symmetricDifference(pressed).difference(this.#highlights);
     // An icon that goes is as likely to be an empty box as a tick.
     for (const mark of changed) if (!mark.startsWith("icon ") || !pressed.has(mark)) this.#clicked.add(mark);
