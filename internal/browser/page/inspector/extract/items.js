@@ -118,13 +118,21 @@ function itemsOfList(list, fields, minItems) {
   return minItems > 1 ? [] : single;
 }
 
+/** @param {Element} element */
+function isEntryTable(element) {
+  return element.matches(TABLES) && layoutOf(element).columns.length === 0;
+}
+
 /** @param {Go.Source} source @param {Field[]} fields @returns {{items: Element[], notes: string[], holds: boolean}} */
 export function itemsOf(source, fields) {
   const all = matchesOf(source);
   // A long list has many rows, so each row's visibility is checked only when it is read.
   const matches = all.length > 100 ? all : all.filter(isVisible);
   if (source.isMain) return { items: matches, notes: [], holds: false };
-  if (matches.length && matches.every((match) => match.matches(TABLES))) {
+  const areTables = matches.length > 0 && matches.every((match) => match.matches(TABLES));
+  // Some lists lay out each entry as a table, which then has no header.
+  const areEntries = matches.length > 1 && Boolean(source.css) && fields.length > 0 && matches.every(isEntryTable);
+  if (areTables && !areEntries) {
     return { ...rowsOfTables(matches.filter(isVisible), !source.css), holds: false };
   }
   const areLists = matches.length > 0 && matches.every((match) => match.matches(LISTS));

@@ -43,6 +43,16 @@ const rowsNear = memoized((/** @type {Element} */ row) => {
 });
 
 /**
+ * Returns whether a control has words on both sides, with no other element between.
+ * @param {Element} control
+ */
+function standsBetweenWords(control) {
+  const [before, after] = [control.previousSibling, control.nextSibling];
+  const follows = before instanceof Text && /\p{L}\s*$/u.test(before.data);
+  return follows && after instanceof Text && after.data.trim() !== "";
+}
+
+/**
  * Returns whether a control has the same label in most rows, and yet does something else in each. A link that is data,
  * such as an author's name, leads to the same place wherever it has the same label.
  * @param {Element} control
@@ -50,7 +60,7 @@ const rowsNear = memoized((/** @type {Element} */ row) => {
  */
 function isInEveryRow(control, row) {
   const [label, address, near] = [labelOfAction(control), addressOf(control), rowsNear(row)];
-  if (!ACTION_LABEL.test(label) || textOf(row).startsWith(label)) return false;
+  if (!ACTION_LABEL.test(label) || textOf(row).startsWith(label) || standsBetweenWords(control)) return false;
   if (!near.length) return control.localName === "button";
   const isTwin = (/** @type {Element} */ twin) => !address || addressOf(twin) !== address;
   return near.filter((other) => controlsByLabel(other).get(label)?.some(isTwin)).length > near.length / 2;
