@@ -6,6 +6,8 @@ import { linesIn } from "./editors-lines.js";
 
 export const EDITOR_BOXES = ".monaco-editor, .cm-editor, .CodeMirror, .ace_editor, .xterm";
 const DRAWN_LINES = ".view-line, .cm-line, .CodeMirror-code .CodeMirror-line, .ace_line, .xterm-rows > div";
+/** Monaco draws here, between its lines, what is no part of its text, such as the lines that a diff removes. */
+const INSERTED_ZONES = ".view-zones";
 /** The parts of an editor that have ordinary fields, such as its search box. */
 const EDITOR_PANELS = ".overlayWidgets, .CodeMirror-dialog, .CodeMirror-linewidget, .cm-editor, .ace_search";
 
@@ -64,7 +66,8 @@ export const modelOf = memoized((/** @type {Element} */ box) => {
  * @param {Element} box
  */
 export function drawnLinesOf(box) {
-  const own = [...box.querySelectorAll(DRAWN_LINES)].filter((line) => line.closest(EDITOR_BOXES) === box);
+  const isOwn = (/** @type {Element} */ line) => line.closest(`${EDITOR_BOXES}, ${INSERTED_ZONES}`) === box;
+  const own = [...box.querySelectorAll(DRAWN_LINES)].filter(isOwn);
   return own.sort((a, b) => boxOf(a).top - boxOf(b).top);
 }
 

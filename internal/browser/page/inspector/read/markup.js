@@ -12,6 +12,7 @@ import { dataOf } from "../dom/secret-text.js";
 import { hidesSubtree, isVisible, showsOwnText, textOf } from "../dom/visibility.js";
 import { numberOf } from "../find/refs.js";
 import { codeLines, codeOfBlock, codeOfTable, keepsSpaces } from "./code.js";
+import { drawnDiffOf, isFoldedDiffSide } from "./editor-diff.js";
 import { formulaOf, marksAround } from "./notation.js";
 import { drawsText } from "./partly-drawn.js";
 import { Shortfalls } from "./shortfalls.js";
@@ -102,9 +103,11 @@ function wholeMarkup(element, shortfalls) {
   const editor = element.matches(EDITOR_BOXES) && drawsText(element) ? element : editorBoxOf(element);
   if (editor) {
     if (!isVisible(editor)) return "";
+    if (isFoldedDiffSide(editor)) return "<p>(The old side of a diff. The editor after it shows the changes.)</p>";
     shortfalls.noteEditor(editor);
     const code = wholeTextOf(editor)?.text ?? codeIn(editor, dataOf);
-    return code ? fenced(code) : "";
+    const diff = drawnDiffOf(editor);
+    return (code ? fenced(code) : "") + (diff ? `<p>The changes in view:</p>${fenced(diff, "diff")}` : "");
   }
   if (element.matches("input, select, textarea")) return fieldText(element);
   if (segmentsOf(element).length) return `<div>${fieldText(element)}</div>`;
