@@ -111,6 +111,9 @@ func (f field) choiceHint() string {
 	return "It is one of: " + strings.Join(f.choices(), ", ") + "."
 }
 
+// synonyms holds, as JSON, the words that other browser tools have for one of qz's choices.
+var synonyms = map[string]string{`"navigate"`: "goto"}
+
 // mend repairs one argument. It returns nil for an empty one, which counts as not given.
 func (f field) mend(raw json.RawMessage, path string) (json.RawMessage, error) {
 	// Text that may be empty on purpose is a *string.
@@ -130,6 +133,9 @@ func (f field) mend(raw json.RawMessage, path string) (json.RawMessage, error) {
 		at := slices.IndexFunc(choices, func(choice string) bool {
 			return `"`+loosely(choice)+`"` == loosely(string(value))
 		})
+		if at < 0 {
+			at = slices.Index(choices, synonyms[loosely(string(value))])
+		}
 		if at < 0 {
 			return nil, invalid("%s cannot be %s.", path, words.Clip(string(value), 80)).Advise("%s", f.choiceHint())
 		}

@@ -5,15 +5,19 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	"qz/internal/browser/page"
 	"qz/internal/browser/render/outline"
+	"qz/internal/browser/wait"
 	"qz/internal/words"
 )
 
 const (
 	viewBudget      = 3000
 	popupViewBudget = 1200
+	blankTimeout    = 3 * time.Second
+	blankInterval   = 150 * time.Millisecond
 	pdfType         = "application/pdf"
 	pdfNotice       = "(a PDF, whose text cannot be read here; screenshot shows it)"
 )
@@ -27,6 +31,8 @@ type View struct {
 	Tree   string `json:"tree,omitempty"`
 	// Folded is true if the tree leaves something out.
 	Folded bool `json:"folded,omitempty"`
+
+	isBlank bool
 }
 
 // Heading returns the line that says which page this is.
@@ -82,11 +88,27 @@ func (t *Tab) firstView(ctx context.Context, budget int) (view View, err error) 
 		tree, folded := outline.Glance(joinTrees(answer), budget)
 		view.Tree, view.Folded = t.withHandles(tree), folded
 		if tree == "" {
-			view.Tree = "(the page shows nothing)"
+			view.Tree, view.isBlank = "(the page shows nothing)", true
 		}
 		return nil
 	})
 	return view, err
+}
+
+// firstViewOnceDrawn is firstView for a page that has just loaded. A large application may show nothing for some
+// seconds, while it starts in ways that the tracker cannot follow.
+func (t *Tab) firstViewOnceDrawn(ctx context.Context) (View, error) {
+	for end := endOfWait(ctx, blankTimeout); ; {
+		view, err := t.firstView(ctx, viewBudget)
+		// A page that has loaded no script, or has reported an error, is likely to stay blank.
+		mayBeStarting := view.isBlank && t.news.isEmpty() && t.log.RequestedResource(t.navState().committed)
+		if err != nil || !mayBeStarting || time.Now().After(end) {
+			return view, err
+		}
+		if err := wait.Sleep(ctx, blankInterval); err != nil {
+			return view, err
+		}
+	}
 }
 
 // joinTrees puts each frame's lines under the line of its element.

@@ -110,7 +110,7 @@ func (t *Tab) navigate(
 		err = t.loadFailure()
 	}
 	if err == nil {
-		arrival.View, err = t.firstView(ctx, viewBudget)
+		arrival.View, err = t.firstViewOnceDrawn(ctx)
 	}
 	if fault.Is(err, fault.DialogOpen) {
 		arrival.View, err = t.viewFromInfo(), nil

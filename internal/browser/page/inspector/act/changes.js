@@ -6,7 +6,7 @@ import { clip, tidy } from "../base/strings.js";
 import { holdsAny } from "../dom/flat-tree.js";
 import { mention } from "../find/describe.js";
 import { documentNumber, elementFor, elementOrNull } from "../find/refs.js";
-import { buildTree, SLOT } from "../read/tree-builder.js";
+import { buildTree, withoutSlots } from "../read/tree-builder.js";
 import { sampleInView, withHandles } from "../read/tree.js";
 import { beginWatch, changesByItself, wasCaused, wasTouched } from "../watch/mutations.js";
 import { styleChanges, transientMessages } from "../watch/traces.js";
@@ -104,6 +104,11 @@ function withoutDigits(text) {
   return text.replace(/\d+/g, "");
 }
 
+/** @param {Line} line */
+function isEditorLine({ controls }) {
+  return controls.length === 1 && controls[0].element.matches("textarea, [contenteditable]");
+}
+
 /** @param {Line[]} before @param {Line[]} after */
 function pairLines(before, after) {
   /** @type {Map<Element, number>} */
@@ -116,6 +121,8 @@ function pairLines(before, after) {
   const pairs = new Map();
   pairBy(pairs, before, after, (line) => `${ownerOf(line)} ${line.text}`);
   pairBy(pairs, before, after, (line) => `${ownerOf(line)} ${withoutValues(line)}`);
+  // An editor that has changed is still itself, even if a new one now reads as it did.
+  pairBy(pairs, before.filter(isEditorLine), after.filter(isEditorLine), (line) => String(ownerOf(line)));
   pairBy(pairs, before, after, (line) => line.text);
   pairBy(pairs, before, after, withoutValues);
   pairBy(pairs, before, after, (line) => String(ownerOf(line)));
@@ -226,7 +233,7 @@ export function changes(request) {
       sign,
       text:
         sign === "-"
-          ? clip(line.text.replaceAll(` [${SLOT}]`, "").replaceAll(SLOT, ""), REMOVED_LINE_CHARS)
+          ? clip(withoutSlots(line.text), REMOVED_LINE_CHARS)
           : withHandles(line),
       urgent: line.urgent || line.text.startsWith("status: "),
     })),

@@ -19,13 +19,17 @@ const NEAREST_POOL = 1500;
 export function nearest(query, scopes) {
   const wanted = query.name || query.text || query.pattern || query.css || "";
   const isText = (/** @type {Element} */ element) => Boolean(query.text) && !element.firstElementChild;
+  // The pointer brings out such a control, so it is worth naming to a caller who had only its role wrong.
+  const isHiddenRowAction = (/** @type {Element} */ element) =>
+    Boolean(query.row && query.name) && rowOf(element) !== null && nameOf(element) === query.name;
   /** @type {{element: Element, score: number}[]} */
   const scored = [];
   for (const scope of scopes) {
     descend(scope, (element) => {
       if (scored.length >= NEAREST_POOL) return false;
       const fitsRole = Boolean(query.role) && roleOf(element) === query.role;
-      if ((!fitsRole && !isControl(element) && !isText(element)) || !surfaceOf(element)) return true;
+      if (!fitsRole && !isControl(element) && !isText(element)) return true;
+      if (!surfaceOf(element) && !isHiddenRowAction(element)) return true;
       const label = nameOf(element) || textOf(element);
       if (!label && !isControl(element)) return true;
       const row = query.row ? rowOf(element) : null;

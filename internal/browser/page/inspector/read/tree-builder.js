@@ -42,6 +42,11 @@ import { formulaOf, marksAround } from "./notation.js";
  */
 
 export const SLOT = "\u0001";
+
+/** Returns a line's text with no places for handles. @param {string} text */
+export function withoutSlots(text) {
+  return text.replaceAll(` (whole: [${SLOT}])`, "").replaceAll(` [${SLOT}]`, "").replaceAll(SLOT, "");
+}
 const LONG_LIST = 150;
 const ROW_LINE_CHARS = 800;
 export const CARD_LINE_CHARS = 200;
