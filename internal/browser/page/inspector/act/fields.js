@@ -66,7 +66,8 @@ function kindOf(element) {
  */
 export function fieldFor({ ref }) {
   let element = elementFor(ref);
-  if (element instanceof HTMLLabelElement && element.control) element = element.control;
+  // A label that has a role is the field itself, and its input is only for the form.
+  if (element instanceof HTMLLabelElement && element.control && !kindOf(element)) element = element.control;
   element = editorAround(element) ?? element;
   if (!kindOf(element) && !isField(element)) {
     /** @type {Element[]} */

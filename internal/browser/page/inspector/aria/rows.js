@@ -148,7 +148,7 @@ const outerTitle = memoized((/** @type {Element} */ row) => {
 });
 
 /** Matches a time or a relative date. Such a text changes, so it does not identify its row. */
-export const TIME_TEXT = /\bago\b|^(today|yesterday|just now)\b|\d:\d\d/i;
+export const TIME_TEXT = /\bago\b|^(today|yesterday|just now)\b|^now$|\d:\d\d/i;
 
 /** Returns the texts that identify a row. */
 export const ownTexts = memoized((/** @type {Element} */ row) => {

@@ -3,13 +3,13 @@
 
 import { nameOf, shownRole, surfaceOf } from "../aria/controls.js";
 import { roleOf, setOf } from "../aria/roles.js";
-import { isInList, isRepeated, isTrueRow, keyText, ownTexts, rowOf } from "../aria/rows.js";
+import { isInList, isRepeated, isTrueRow, keyText, ownTexts, rowOf, TIME_TEXT } from "../aria/rows.js";
 import { memoized } from "../base/memo.js";
 import { Refusal } from "../base/refusal.js";
 import { descend } from "../dom/flat-tree.js";
 import { rowMayShow } from "../dom/prefilter.js";
 import { textOf } from "../dom/visibility.js";
-import { isOnlyRenamed, placeOf } from "./reuse.js";
+import { hasSiblingNamed, isOnlyRenamed, placeOf } from "./reuse.js";
 
 /**
  * @typedef {object} Identity
@@ -27,7 +27,7 @@ import { isOnlyRenamed, placeOf } from "./reuse.js";
  * @property {boolean} twin Whether another element had the same identity, so that a replacement cannot be identified.
  */
 
-const ITEM_ROLES = setOf("option treeitem menuitem link clickable checkbox radio gridcell");
+const ITEM_ROLES = setOf("option treeitem menuitem link clickable checkbox radio gridcell tab");
 
 export let documentNumber = 0;
 /** @type {Ref[]} */
@@ -82,6 +82,11 @@ const newRef = memoized((element) => {
   return ref;
 });
 
+/** @param {Element} element */
+function leadsItsRow(element) {
+  return textOf(element) !== "" && textOf(rowOf(element) ?? element).startsWith(textOf(element));
+}
+
 /**
  * Returns whether the node now represents a different item than when it was numbered.
  * @param {Ref} ref
@@ -95,7 +100,11 @@ function isReused(ref, element) {
   const keepsItsRow = !ref.listed || lost.every((text) => before.name.includes(text));
   const item = renamed && keepsItsRow ? listItemOf(element) : null;
   const names = { before: before.name, after: after.name };
+  // In a list of files, a row may have only a time beside its name.
+  const namesItsRow = renamed && ref.listed && leadsItsRow(element) && (!ref.key || TIME_TEXT.test(ref.key));
+  if (namesItsRow && item && hasSiblingNamed(item, before.name)) return true;
   if (item && ref.place && isOnlyRenamed(item, ref.place, names, before.role === "option")) return false;
+  if (namesItsRow) return true;
   // Otherwise an option or link among similar ones is identified by its name.
   if (renamed && !ref.listed && ITEM_ROLES.has(before.role) && isRepeated(element)) return true;
   return lost.length > 0 && (!ref.key || lost.includes(ref.key) || lost.length * 3 > before.row.length * 2);

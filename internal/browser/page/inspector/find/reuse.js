@@ -23,6 +23,16 @@ export const placeOf = memoized((item) => {
   };
 });
 
+/**
+ * Returns whether exactly one other item of the list begins with a name. Several would share a label, such as "Play".
+ * @param {Element} item
+ * @param {string} name
+ */
+export function hasSiblingNamed(item, name) {
+  const siblings = [...(item.parentElement?.children ?? [])].filter((other) => other !== item);
+  return name !== "" && siblings.filter((other) => briefTextOf(other).trimStart().startsWith(name)).length === 1;
+}
+
 /** @param {string} text */
 function withoutCounts(text) {
   return text.replace(/[^\p{L}]+/gu, " ").trim();
