@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"qz/internal/browser"
 	"qz/internal/fault"
 	"qz/internal/words"
 	"qz/policy"
@@ -17,6 +18,8 @@ const (
 	// questionLife is how long a client shows a question. It is longer than the call, which the agent can repeat.
 	questionLife = 10 * time.Minute
 	justThis     = "only this"
+	yes          = "yes"
+	done         = "I have done it"
 	wholeSite    = "everything on this site, for this session"
 )
 
@@ -25,7 +28,7 @@ type Question struct {
 	// Key stays the same when the same question is asked again.
 	Key     string `json:"key"`
 	Message string `json:"message"`
-	// Choices are the ways of saying yes. The first is the default.
+	// Choices are the ways of saying yes. The answer must be one of them.
 	Choices []string `json:"choices,omitempty"`
 }
 
@@ -63,6 +66,14 @@ func (g gate) Claim(action policy.Action) bool {
 	return task.Sending(action)
 }
 
+func (g gate) HoldsRequests(site string, byField bool) bool {
+	return g.call.Session.HoldsRequests(site, byField)
+}
+
+func (g gate) Post(action policy.Action) policy.Approval { return g.call.Session.Held(action) }
+
+func (g gate) VerdictOn(id string) (policy.Verdict, bool) { return g.call.Session.VerdictOn(id) }
+
 // Await asks for approval of an action. It returns nil if the caller should try Claim again.
 func (g gate) Await(ctx context.Context, action policy.Action) error {
 	if task := g.call.turn.Task; task != nil {
@@ -71,6 +82,9 @@ func (g gate) Await(ctx context.Context, action policy.Action) error {
 		}
 	}
 	held := g.call.Session.Held(action)
+	if held.Verdict == policy.Denied && !held.Handover {
+		return errStillDenied(held)
+	}
 	if held.Verdict == policy.Unanswered {
 		if err := g.wait(ctx, held); err != nil {
 			return err
@@ -83,6 +97,14 @@ func (g gate) Await(ctx context.Context, action policy.Action) error {
 		held = now
 	}
 	return errorOf(held)
+}
+
+// errStillDenied is for an action that the person denied before this call, and has not been asked about again.
+func errStillDenied(held policy.Approval) error {
+	return fault.New(fault.Blocked, "the person denied the request to %s earlier (%s).", held.Action, held.ID).
+		TellPerson("the request to %s stays refused by your earlier answer. To allow it: qz approve %s",
+			held.Action, held.ID).
+		Advise("Do not try another way; ask them what they want. They can change their answer in `qz panel`.")
 }
 
 // errorOf says why a held action cannot be sent. It returns nil for one that is approved.
@@ -124,8 +146,28 @@ func (g gate) wait(ctx context.Context, held policy.Approval) error {
 		Waiting: fault.Unanswered,
 		Action:  held.String(),
 	})
-	_, err := g.awaitPerson(ctx, held.Answered(), declined)
+	givenUp, stop := g.untilTabIsWanted(declined)
+	defer stop()
+	_, err := g.awaitPerson(ctx, held.Answered(), givenUp)
 	return err
+}
+
+// untilTabIsWanted returns a channel that closes with `declined`, or when another call waits for this call's tab. A
+// client may drop a question without a word, and go on with its next call. The approval stays open.
+func (g gate) untilTabIsWanted(declined <-chan struct{}) (givenUp <-chan struct{}, stop func()) {
+	if g.call.Tab == nil || g.call.request.Ask == nil || g.call.Nested() || g.call.turn.Task != nil {
+		return declined, func() {}
+	}
+	ended, stop := context.WithCancel(context.Background())
+	go func() {
+		defer stop()
+		select {
+		case <-declined:
+		case <-browser.Wanted(g.call.Tab):
+		case <-ended.Done():
+		}
+	}()
+	return ended.Done(), stop
 }
 
 // waitsAnyway reports whether the call waits for an answer even if its client cannot ask, or declines to.
@@ -164,15 +206,16 @@ func (g gate) ask(ctx context.Context, held policy.Approval) (declined chan stru
 }
 
 func questionFor(held policy.Approval) Question {
-	question := Question{Key: held.ID}
+	question := Question{Key: held.ID, Choices: []string{yes}}
 	if held.Handover {
+		question.Choices = []string{done}
 		question.Message = fmt.Sprintf(
 			"The agent asks: %s\nDo it in the browser's window or in `qz panel`, and then accept.", held.What)
 		return question
 	}
 	question.Message = words.Join("\n",
 		fmt.Sprintf("Let the agent %s?", held.Action),
-		words.Clip(held.Page, 300),
+		held.Page,
 		strings.Join(held.Shown, "\n"),
 	)
 	if held.Site != "" {

@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -20,28 +21,37 @@ func canElicit(request *sdk.CallToolRequest) bool {
 	return abilities.Elicitation.Form != nil || abilities.Elicitation.URL == nil
 }
 
-func elicitation(question catalog.Question) *sdk.ElicitParams {
-	properties := map[string]any{}
-	if len(question.Choices) > 0 {
-		properties[choiceField] = map[string]any{
-			"type":    "string",
-			"title":   "Allow",
-			"enum":    question.Choices,
-			"default": question.Choices[0],
-		}
+// choicesOf returns at least one choice.
+func choicesOf(question catalog.Question) []string {
+	if len(question.Choices) == 0 {
+		return []string{"yes"}
 	}
+	return question.Choices
+}
+
+// elicitation has a required field with no default. Some clients accept a question without showing it if they can.
+func elicitation(question catalog.Question) *sdk.ElicitParams {
+	choice := map[string]any{"type": "string", "title": "Your answer", "enum": choicesOf(question)}
 	return &sdk.ElicitParams{
-		Mode:            "form",
-		Message:         question.Message,
-		RequestedSchema: map[string]any{"type": "object", "properties": properties},
+		Mode:    "form",
+		Message: question.Message,
+		RequestedSchema: map[string]any{
+			"type":       "object",
+			"properties": map[string]any{choiceField: choice},
+			"required":   []string{choiceField},
+		},
 	}
 }
 
-func answerOf(result *sdk.ElicitResult) catalog.Answer {
+// answerOf takes nothing for a yes but one of the question's choices.
+func answerOf(question catalog.Question, result *sdk.ElicitResult) catalog.Answer {
 	if result == nil || result.Action != "accept" {
 		return catalog.Answer{}
 	}
 	choice, _ := result.Content[choiceField].(string)
+	if !slices.Contains(choicesOf(question), choice) {
+		return catalog.Answer{}
+	}
 	return catalog.Answer{Accepted: true, Choice: choice}
 }
 
@@ -64,6 +74,6 @@ func (o *openQuestions) asker(call context.Context, session *sdk.ServerSession) 
 		}
 		defer o.byKey.CompareAndDelete(question.Key, &cancel)
 		result, _ := session.Elicit(ctx, elicitation(question))
-		return answerOf(result)
+		return answerOf(question, result)
 	}
 }

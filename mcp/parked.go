@@ -90,7 +90,7 @@ func (p *parkedCalls) resume(ctx context.Context, request *sdk.CallToolRequest) 
 	}
 	call := found.(*runningCall)
 	elicited, _ := request.Params.InputResponses["question"].(*sdk.ElicitResult)
-	answer, isLate := answerOf(elicited), len(call.result) > 0
+	answer, isLate := answerOf(call.asked.Question, elicited), len(call.result) > 0
 	call.asked.answer <- answer
 	if isLate && answer.Accepted {
 		result := <-call.result

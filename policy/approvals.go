@@ -60,8 +60,8 @@ func (a Action) String() string {
 // NeedsApproval reports whether writes on a site need approval in the given --confirm mode.
 // loggedIn says whether the profile holds the person's logins.
 func NeedsApproval(mode string, loggedIn bool, site string) bool {
-	if mode == "always" || mode == "never" {
-		return mode == "always"
+	if mode == "strict" || mode == "always" || mode == "never" {
+		return mode != "never"
 	}
 	host, _, err := destination(site)
 	return loggedIn && site != "about:blank" && (err != nil || !isLoopbackHost(host))

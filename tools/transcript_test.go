@@ -1,10 +1,12 @@
 package tools
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -61,9 +63,13 @@ type player struct {
 	files     map[string]string
 	secrets   []policy.Key
 	forbidden []string
+	// approval is the id that a result named last.
+	approval string
 	// names alternates a $name and its value, newest first.
 	names []string
 }
+
+var approvalID = regexp.MustCompile(`ap_\w+`)
 
 // startClient goes on as a new client, with session flags, the secrets given so far and a workspace of its own.
 func (p *player) startClient(flags string) {
@@ -108,7 +114,7 @@ func (p *player) runLine(word, rest string) {
 	case "as":
 		p.startClient(rest)
 	case "answer":
-		p.agent.Answer(p.last.Match(`ap_\w+`), policy.Verdict(first))
+		p.agent.Answer(p.approval, policy.Verdict(first))
 	case "never":
 		p.forbidden = append(p.forbidden, rest)
 	case "has":
@@ -144,6 +150,7 @@ func (p *player) runLine(word, rest string) {
 func (p *player) call(tool, args string) rig.Reply {
 	p.last = p.agent.CallIn(p.t.Context(), tool, args)
 	text := p.last.Steady()
+	p.approval = cmp.Or(approvalID.FindString(text), p.approval)
 	// The random digits of a port or a folder could spell part of a card's number.
 	said := strings.NewReplacer(p.site.URL, "$SITE", p.agent.Workspace, "$WORK").Replace(text + string(p.last.Value))
 	for _, part := range p.forbidden {

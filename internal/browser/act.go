@@ -93,6 +93,11 @@ type run struct {
 
 	// approved is what the person has approved for the present step.
 	approved *policy.Action
+	// action is set for a step whose requests may be held. granted is an approval that it has from an earlier try.
+	action  *action
+	granted *policy.Action
+	// doneBefore counts the receipt's sentences from before that step.
+	doneBefore int
 	// clearingField is true while keys empty a field that is about to be filled.
 	clearingField bool
 	// durableFor is the element for which the present step has worked out a durable query.
@@ -162,6 +167,7 @@ func (r *run) performAll(ctx context.Context, steps []Step) error {
 }
 
 func (r *run) beginStep(step Step) {
+	r.endAction()
 	r.step++
 	r.waitsFor = step.WaitFor != ""
 	r.delivery.beginStep()
@@ -176,7 +182,7 @@ func (r *run) beginStep(step Step) {
 }
 
 func (r *run) perform(ctx context.Context, step Step) error {
-	if step.Optional {
+	if step.Optional && r.tab.heldNavigation() == nil {
 		if isAbsent, err := r.skipIfAbsent(ctx, step); isAbsent || err != nil {
 			return err
 		}
@@ -187,16 +193,25 @@ func (r *run) perform(ctx context.Context, step Step) error {
 		return err
 	}
 	moves, popups := r.tab.navState().moves, r.tab.popupCount()
-	err := r.delivery.withMoreIf(step.Submit, func() error { return r.act(ctx, step) })
-	if err == nil && step.Submit {
-		err = r.submit(ctx)
-		r.receipt.EnterHeld = fault.Is(err, fault.ApprovalRequired)
+	perform := r.performInput
+	if r.tab.owner.MayHoldWrites() && r.tab.mayNeedApproval(ctx) && !slices.Contains(passiveActions, step.Action) {
+		perform = r.performHeld
 	}
+	err := perform(ctx, step)
 	if err == nil && step.WaitFor != "" {
 		err = r.waitFor(ctx, step.WaitFor, moves, popups)
 	}
 	if err == nil && r.tab.navState().documents != r.startDocument {
 		err = r.tab.loadFailure()
+	}
+	return err
+}
+
+func (r *run) performInput(ctx context.Context, step Step) error {
+	err := r.delivery.withMoreIf(step.Submit, func() error { return r.act(ctx, step) })
+	if err == nil && step.Submit {
+		err = r.submit(ctx)
+		r.receipt.EnterHeld = fault.Is(err, fault.ApprovalRequired)
 	}
 	return err
 }

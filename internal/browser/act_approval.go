@@ -21,6 +21,13 @@ type Gate interface {
 	Claim(policy.Action) bool
 	// Await asks for approval, and returns nil once it has been given.
 	Await(context.Context, policy.Action) error
+	// HoldsRequests reports whether the writes that a site's pages send need approval. byField is true for those that
+	// setting a field causes.
+	HoldsRequests(site string, byField bool) bool
+	// Post shows the person a question, without waiting for the answer. It may be called after the call has ended.
+	Post(policy.Action) policy.Approval
+	// VerdictOn returns the answer to a question. isOpen is false if that has been used, or has expired.
+	VerdictOn(id string) (verdict policy.Verdict, isOpen bool)
 	// Proceed returns once the person lets the session go on.
 	Proceed(context.Context) error
 }
@@ -123,12 +130,20 @@ func (r *run) approve(ctx context.Context, found *intent) (bool, error) {
 	}
 	if gate.Claim(action) {
 		r.approved = &action
+		r.approveRequests(ctx)
 		return true, nil
 	}
 	// The person may want to use the page meanwhile, and the guard would block their clicks.
 	_, _ = page.EndPress(ctx, found.doc)
 	action.Picture = found.doc.pictureOf(ctx, write.Box)
 	return false, gate.Await(ctx, action)
+}
+
+// approveRequests lets the present step's requests leave, since the person has approved its input.
+func (r *run) approveRequests(ctx context.Context) {
+	if r.action != nil {
+		r.action.release(ctx)
+	}
 }
 
 // approveClickAt is approve for presses of the left button at a point of the tab. `known` may be nil.
@@ -155,11 +170,14 @@ func (r *run) approveKey(ctx context.Context, chord string) error {
 		return fault.New(fault.Blocked, "a session with secrets has no clipboard, through which part of one could be read.").
 			Advise("Use fill.")
 	}
+	if key == "Enter" {
+		r.notePress()
+	}
 	mayWrite := (key == "Enter" || key == "Space") && r.tab.mayNeedApproval(ctx)
 	if !mayWrite && !guardsSecrets {
 		return nil
 	}
-	input := page.IntentRequest{Key: key, Modified: modified, Shifted: strings.Contains(chord, "Shift+")}
+	input := page.IntentRequest{Key: key, Chord: chord, Modified: modified, Shifted: strings.Contains(chord, "Shift+")}
 	for {
 		found, err := r.tab.intentOf(ctx, input)
 		if err != nil {
@@ -204,19 +222,24 @@ func (d *document) approveScript(ctx context.Context, code string) error {
 
 // approveDialog asks before a write is confirmed, unless the action that opened this dialog was itself approved.
 func (t *Tab) approveDialog(ctx context.Context, dialog *Dialog) error {
-	if opener := t.pausedBy(dialog.handle); opener != nil && opener.approved != nil {
+	opener := t.pausedBy(dialog.handle)
+	if opener != nil && opener.approved != nil {
 		return nil
 	}
 	if dialog.Type != "confirm" || !drasticQuestion.MatchString(dialog.Message) {
 		return nil
 	}
 	address := t.Info().URL
-	return awaitApproval(ctx, policy.Action{
+	err := awaitApproval(ctx, policy.Action{
 		Site:   originOf(address),
 		Page:   address,
 		What:   "answer yes to " + words.Quote(dialog.Message),
 		Values: dialog.Message,
 	})
+	if err == nil && opener != nil && gateOf(ctx).Applies(originOf(address)) {
+		opener.approveRequests(ctx)
+	}
+	return err
 }
 
 // pictureOf shows the person what would be pressed. It returns nil if it cannot, and they are asked all the same.

@@ -67,7 +67,13 @@ func (r *run) send(ctx context.Context, input func(context.Context) error) error
 // dispatch gives input to the page. The caller must mark it as sent, unless the page refuses it.
 func (r *run) dispatch(ctx context.Context, input func(context.Context) error) error {
 	r.ahead = lookahead{}
+	// A page that waits for a synchronous request does not say that it has had the input.
+	ctx, stop := r.untilHeld(ctx)
+	defer stop()
 	err := r.tab.unlessFrozen(ctx, 0, input)
+	if errors.Is(err, errHolding) {
+		return nil
+	}
 	if errors.Is(err, engine.ErrGone) {
 		return nil // The input closed or replaced the page. The wait that follows finds out which.
 	}

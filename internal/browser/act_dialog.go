@@ -54,6 +54,7 @@ func (t *Tab) takePausedRun(dialog engine.Dialog) *run {
 // dropPausedRun ends the run of a dialog that closed without the agent's answer.
 func (t *Tab) dropPausedRun(dialog engine.Dialog) {
 	if r := t.takePausedRun(dialog); r != nil {
+		r.endAction()
 		r.cleanUpLater()
 	}
 }
@@ -61,6 +62,9 @@ func (t *Tab) dropPausedRun(dialog engine.Dialog) {
 // Answer answers the open dialog, and reports what the page then did. A nil value keeps a prompt's default.
 func (t *Tab) Answer(call context.Context, accept bool, value *string) (*Receipt, error) {
 	dialog := t.Dialog()
+	if dialog == nil && accept && t.refused != nil && t.refused.refusal.followedDialog {
+		return t.Perform(call, []Step{t.refused.step})
+	}
 	if dialog == nil {
 		return t.answerPrompt(call, accept)
 	}
@@ -71,7 +75,10 @@ func (t *Tab) Answer(call context.Context, accept bool, value *string) (*Receipt
 	}
 	r := t.newRun()
 	if paused := t.takePausedRun(dialog.handle); paused != nil {
-		r.choosers = paused.choosers
+		r.choosers, r.action = paused.choosers, paused.action
+		if element := paused.elementOfStep(); element != nil && r.action != nil {
+			r.action.update(func() { r.action.element = element })
+		}
 		if paused.document == r.document {
 			r.docs = paused.docs
 		}
@@ -93,9 +100,14 @@ func (t *Tab) Answer(call context.Context, accept bool, value *string) (*Receipt
 		t.navigationEnded("")
 	}
 	r.delivery.markSent()
+	answered := r.action
 	ctx, done := t.begin(call)
 	defer done()
-	return r.conclude(ctx, r.settle(ctx, nil))
+	receipt, err := r.conclude(ctx, r.passHeld(ctx, r.settle(ctx, nil)))
+	if t.refused != nil && t.refused == answered {
+		t.refused.refusal.followedDialog = true
+	}
+	return receipt, err
 }
 
 func (t *Tab) noDialog() error {

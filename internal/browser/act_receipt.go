@@ -77,7 +77,7 @@ func (r *run) conclude(ctx context.Context, failure error) (*Receipt, error) {
 	wasInterrupted := r.wasInterrupted(failure)
 	if r.delivery.anySent() && !wasInterrupted && t.Info().State != stateFrozen {
 		if failure == nil {
-			failure = r.observe(ctx, true)
+			failure = r.observeUnlessHeld(ctx)
 			wasInterrupted = r.tab.isInterruption(failure)
 		} else {
 			r.observeAfterFailure(ctx)
@@ -138,6 +138,18 @@ func (r *run) addEvent(added event.Event) {
 	r.receipt.Activity.Events = append(r.receipt.Activity.Events, added)
 }
 
+// observeUnlessHeld is observe for a call whose last step may cause a request even now.
+func (r *run) observeUnlessHeld(ctx context.Context) error {
+	err := r.observe(ctx, true)
+	if r.action == nil || len(r.action.requests()) == 0 {
+		return err
+	}
+	if err := r.passHeld(ctx, nil); err != nil {
+		return err
+	}
+	return r.observe(ctx, true)
+}
+
 // observeAfterFailure takes a quick look at the page, even if the failure has used up the call's time.
 func (r *run) observeAfterFailure(ctx context.Context) {
 	if errors.Is(context.Cause(ctx), context.Canceled) || r.tab.navState().unreachable != "" {
@@ -165,7 +177,9 @@ func (r *run) observe(ctx context.Context, mayWait bool) error {
 		}
 		nav := t.navState()
 		if nav.target != "" {
-			r.settled.Pending = nav.asPending()
+			if t.heldNavigation() == nil {
+				r.settled.Pending = nav.asPending()
+			}
 			return nil
 		}
 		if nav.documents != r.startDocument || r.docs == nil {

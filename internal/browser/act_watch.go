@@ -2,6 +2,7 @@ package browser
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"time"
@@ -31,13 +32,11 @@ func (r *run) watch(ctx context.Context, armed *document) error {
 
 // watchUnderPrompt is watch for what is not input, and so works while a modal prompt is open.
 func (r *run) watchUnderPrompt(ctx context.Context, armed *document) error {
-	r.noticeNewDocument()
-	if r.docs == nil {
-		answer, err := surveyTab(ctx, r.tab, page.TakeBaseline, page.None{})
-		if err != nil {
-			return err
-		}
-		r.docs = answer.documents()
+	if err := r.takeBaseline(ctx); err != nil {
+		return err
+	}
+	if err := r.expectRequests(ctx); err != nil {
+		return err
 	}
 	r.inputTime = time.Now()
 	for _, doc := range r.followed(armed) {
@@ -46,6 +45,19 @@ func (r *run) watchUnderPrompt(ctx context.Context, armed *document) error {
 		}
 	}
 	return context.Cause(ctx)
+}
+
+// takeBaseline does nothing if the present document has one.
+func (r *run) takeBaseline(ctx context.Context) error {
+	r.noticeNewDocument()
+	if r.docs != nil {
+		return nil
+	}
+	answer, err := surveyTab(ctx, r.tab, page.TakeBaseline, page.None{})
+	if err == nil {
+		r.docs = answer.documents()
+	}
+	return err
 }
 
 // followed lists the documents whose work is awaited after input into doc. doc comes first, and may be nil.
@@ -70,7 +82,18 @@ func (r *run) settleAndPaint(ctx context.Context, doc *document) error {
 }
 
 // settleWith is settle with the paint, endPress and followUp of `how`. It leaves its outcome in r.settled.
-func (r *run) settleWith(ctx context.Context, doc *document, how settling) (err error) {
+func (r *run) settleWith(ctx context.Context, doc *document, how settling) error {
+	ctx, stop := r.untilHeld(ctx)
+	defer stop()
+	err := r.awaitWork(ctx, doc, how)
+	if errors.Is(err, errHolding) {
+		r.settled = page.Settled{}
+		return nil
+	}
+	return err
+}
+
+func (r *run) awaitWork(ctx context.Context, doc *document, how settling) (err error) {
 	t := r.tab
 	r.ahead = lookahead{}
 	if t.navState().documents == r.document {
@@ -102,7 +125,11 @@ func (r *run) isLastInput() bool { return r.step == r.steps && !r.delivery.moreT
 
 // finish ends the run's watch on the page. While a dialog is open, the run is kept for that dialog's answer.
 func (r *run) finish() {
-	if !r.tab.pauseForDialog(r) && r.tab.Info().State != stateFrozen {
+	if r.tab.pauseForDialog(r) {
+		return
+	}
+	r.endAction()
+	if r.tab.Info().State != stateFrozen {
 		r.cleanUpLater()
 	}
 }

@@ -37,6 +37,7 @@ func (o *slowOwner) NextTabID() (string, error) {
 func (o *slowOwner) Adopt(tab *browser.Tab)                 { o.adopted <- tab }
 func (o *slowOwner) Save(string, io.Reader) (string, error) { return "", os.ErrPermission }
 func (o *slowOwner) Network() *policy.Network               { return o.network }
+func (o *slowOwner) MayHoldWrites() bool                    { return false }
 func (o *slowOwner) Secrets() *policy.Secrets               { return nil }
 
 func confinedTo(t *testing.T, sites ...string) *policy.Network {

@@ -30,6 +30,8 @@ type Owner interface {
 	Network() *policy.Network
 	// Secrets returns nil if the session has none.
 	Secrets() *policy.Secrets
+	// MayHoldWrites reports whether the session's writes need approval on some site.
+	MayHoldWrites() bool
 }
 
 // Profile is a set of cookies and storage in a running browser.
@@ -46,7 +48,8 @@ type Profile struct {
 	// A browser that qz did not start has this.
 	attached *engine.Attached
 
-	ended chan struct{}
+	ended        chan struct{}
+	interception interception
 
 	mu      sync.Mutex
 	tabs    map[*engine.Page]*Tab
@@ -132,6 +135,9 @@ func (p *Profile) freeResources() {
 }
 
 func (p *Profile) close(ctx context.Context) {
+	for _, tab := range p.allTabs() {
+		tab.dropHeld(ctx)
+	}
 	if p.attached == nil {
 		_ = wait.Detached(ctx, closeTimeout, p.context.Close)
 	}

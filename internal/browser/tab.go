@@ -37,11 +37,16 @@ type Tab struct {
 	log       *netlog.Log
 	news      news
 	effort    inspectorEffort
+	holds     holds
+	// wanted is what Wanted returns.
+	wanted chan struct{}
 
 	// These belong to the call that holds the queue.
 	lastShot    *shotPlace
 	emulation   Emulation
 	lastReading *cachedReading
+	// refused is the latest step, if its call failed because its requests had no approval.
+	refused *action
 
 	mu         sync.Mutex
 	mainFrame  string
@@ -92,6 +97,7 @@ func newTab(profile *Profile, opened *engine.Page, id string, owner Owner, opene
 		opener:    opener,
 		secrets:   secrets,
 		queue:     make(chan struct{}, 1),
+		wanted:    make(chan struct{}),
 		connected: make(chan struct{}),
 		log:       netlog.New(secrets),
 		url:       secrets.Mask(opened.URL()),
@@ -110,17 +116,23 @@ func newTab(profile *Profile, opened *engine.Page, id string, owner Owner, opene
 
 // Queue waits for the calls before this one. The caller must call leave when it is done.
 func (t *Tab) Queue(ctx context.Context) (leave func(), err error) {
-	select {
-	case t.queue <- struct{}{}:
-		return func() { <-t.queue }, nil
-	case <-ctx.Done():
-		if !wait.IsDeadline(context.Cause(ctx)) {
-			return nil, context.Cause(ctx)
+	for {
+		select {
+		case t.queue <- struct{}{}:
+			return func() { <-t.queue }, nil
+		case t.wanted <- struct{}{}:
+		case <-ctx.Done():
+			if !wait.IsDeadline(context.Cause(ctx)) {
+				return nil, context.Cause(ctx)
+			}
+			return nil, fault.New(fault.ToolTimeout,
+				"%s was busy with an earlier call until the deadline. Nothing was sent.", t.ID)
 		}
-		return nil, fault.New(fault.ToolTimeout,
-			"%s was busy with an earlier call until the deadline. Nothing was sent.", t.ID)
 	}
 }
+
+// Wanted returns a channel that has a value while a call waits in the tab's queue.
+func Wanted(t *Tab) <-chan struct{} { return t.wanted }
 
 // begin starts a call's work in the tab. The context that it returns also ends when the tab closes, crashes or opens a
 // dialog, with that as its cause. The caller must call the function when it is done.

@@ -46,6 +46,7 @@ func (t *Tab) Close(ctx context.Context) error {
 	t.mu.Lock()
 	t.closing = true
 	t.mu.Unlock()
+	t.dropHeld(ctx)
 	err := wait.Detached(ctx, closeTimeout, func(ctx context.Context) error {
 		if t.hasStrandedDialog() {
 			return t.abandon(ctx)
@@ -77,6 +78,7 @@ func (t *Tab) Leave(ctx context.Context) {
 		t.discard(ctx)
 		return
 	}
+	t.dropHeld(ctx)
 	t.end(Ending{Reason: "its session ended"})
 	// These fail only if the person has closed the tab.
 	_ = wait.Detached(ctx, closeTimeout, func(ctx context.Context) error {

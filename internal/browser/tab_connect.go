@@ -27,6 +27,11 @@ func (t *Tab) openSession(ctx context.Context) error {
 	t.mu.Lock()
 	t.session, t.mainFrame = session, session.FrameID
 	t.mu.Unlock()
+	if t.profile.attached == nil && t.owner.MayHoldWrites() {
+		if err := t.profile.intercept(ctx); err != nil {
+			return err
+		}
+	}
 	return t.screenNavigations(ctx)
 }
 

@@ -27,6 +27,8 @@ func (t *Tab) onEvent(happened engine.Event) {
 	case engine.ConsoleMessage:
 		if isWorking, isSignal := page.ReadEffortSignal(e.Text); isSignal {
 			t.effort.set(isWorking)
+		} else if announced, isOne := page.ReadAnnouncement(e.Text); isOne {
+			t.holds.announce(announced)
 		} else {
 			t.consoleMessage(e.Level, e.Text)
 		}
@@ -41,7 +43,17 @@ func (t *Tab) onEvent(happened engine.Event) {
 	case engine.RequestFailed:
 		t.requestFailed(e)
 	case engine.RequestPaused:
-		go t.screenNavigation(e)
+		if e.IsNavigation {
+			go t.screenNavigation(e)
+		} else {
+			go t.profile.screenWrite(e)
+		}
+	case engine.NavigationStarted:
+		t.holds.noteFrame(e.FrameID, false)
+		t.followNavigation(happened)
+	case engine.NavigationCommitted:
+		t.holds.noteFrame(e.FrameID, e.FrameID == t.session.FrameID)
+		t.followNavigation(happened)
 	case engine.PopupAnnounced:
 		t.updateOutside(func(w *outsideWork) { w.popupAnnounced = time.Now() })
 	case engine.PopupOpened:

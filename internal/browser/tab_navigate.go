@@ -92,7 +92,8 @@ func (t *Tab) navigate(
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	t.lastShot, t.lastReading = nil, nil
+	t.lastShot, t.lastReading, t.refused = nil, nil, nil
+	t.dropHeld(ctx)
 	before, began := t.navState(), time.Now()
 	isDownload, err := start(ctx)
 	arrival := &Arrival{Download: isDownload}

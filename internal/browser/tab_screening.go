@@ -29,8 +29,10 @@ func (t *Tab) screenNavigations(ctx context.Context) error {
 	if t.isBehindOwnProxy() && !t.owner.Network().Paces() {
 		return nil
 	}
-	documents := engine.Params{"patterns": []engine.Params{{"resourceType": "Document"}}}
-	return t.session.Send(ctx, "Fetch.enable", documents, nil)
+	if t.profile.attached != nil && t.owner.MayHoldWrites() {
+		return t.session.Pause(ctx, slices.Concat(engine.Navigations, engine.ScriptRequests))
+	}
+	return t.session.Pause(ctx, engine.Navigations)
 }
 
 func (t *Tab) screenNavigation(request engine.RequestPaused) {
@@ -43,15 +45,13 @@ func (t *Tab) screenNavigation(request engine.RequestPaused) {
 	if !t.isBehindOwnProxy() && strings.HasPrefix(request.URL, "http") {
 		_, err = t.owner.Network().CheckURL(ctx, request.URL)
 	}
-	method, params := "Fetch.continueRequest", engine.Params{"requestId": request.ID}
+	answer := request.Continue
 	if fault.Is(err, fault.Blocked) {
 		t.log.Refuse(request.URL, err)
-		method, params["errorReason"] = "Fetch.failRequest", "AccessDenied"
+		answer = request.Refuse
 	}
 	// This fails only if the navigation or the tab has ended.
-	_ = wait.Detached(ctx, parseTimeout, func(ctx context.Context) error {
-		return t.session.Send(ctx, method, params, nil)
-	})
+	_ = wait.Detached(ctx, parseTimeout, answer)
 }
 
 // awaitRateLimit returns false for a navigation that was given up while it waited. That one does not count.

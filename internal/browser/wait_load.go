@@ -36,6 +36,9 @@ func (t *Tab) awaitCommit(ctx context.Context, before *navigation) error {
 // Just afterwards, the page would answer with only a part of its content.
 func (t *Tab) awaitPage(ctx context.Context) error {
 	for nav := t.navState(); nav.target != ""; nav = t.navState() {
+		if err := t.heldNavigation(); err != nil {
+			return err
+		}
 		if err := wait.Sleep(ctx, pollInterval/2); wait.IsDeadline(err) {
 			return fault.New(fault.NavigationFailed, "%s is still waiting for %s.", t.ID, nav.describeTarget()).
 				Advise("Call again to wait longer, or use tabs action=goto to go elsewhere.")

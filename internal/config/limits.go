@@ -10,7 +10,7 @@ import (
 )
 
 // confirmModes are the values of --confirm, from the one that asks least to the one that asks most.
-var confirmModes = []string{"never", "writes", "always"}
+var confirmModes = []string{"never", "writes", "always", "strict"}
 
 // Limits holds a session's validated network rules and secrets.
 type Limits struct {
@@ -68,7 +68,7 @@ func (o Options) coversConfirmMode(other Options, shell bool) bool {
 		return true
 	}
 	// In an empty profile, the mode "writes" asks for nothing anyway.
-	if other.HasOwnProfile() && o.Confirm != "always" {
+	if other.HasOwnProfile() && o.Confirm != "always" && o.Confirm != "strict" {
 		return true
 	}
 	return slices.Index(confirmModes, other.ConfirmMode()) >= slices.Index(confirmModes, o.ConfirmMode())

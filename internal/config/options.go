@@ -64,7 +64,7 @@ func (o *Options) Flags() *pflag.FlagSet {
 	flags.Var(list{&o.secretNames}, "secret",
 		"a key that agents may type and never see, from the variable `NAME` or the keychain")
 	flags.StringVar(&o.Confirm, "confirm", "",
-		"`when` you approve a write: writes (with your logins; the default), always or never")
+		"`when` you approve a write: writes (with your logins; the default), always, strict or never")
 	o.Model.addFlags(flags)
 	return flags
 }
@@ -97,7 +97,8 @@ func (o *Options) complete() error {
 	}
 	o.Confirm = strings.ToLower(o.Confirm)
 	if !slices.Contains(confirmModes, o.ConfirmMode()) {
-		return fmt.Errorf("confirm (the flag, QZ_CONFIRM or config.yaml) is writes, always or never, not %q", o.Confirm)
+		return fmt.Errorf(
+			"confirm (the flag, QZ_CONFIRM or config.yaml) is writes, always, strict or never, not %q", o.Confirm)
 	}
 	paths := []*string{&o.Out, &o.Files}
 	if strings.ContainsAny(o.Browser, `/\`) {

@@ -86,6 +86,12 @@ func (p *Panel) waiting() []policy.Approval {
 	return slices.DeleteFunc(p.Sessions.Approvals.List(), isAnswered)
 }
 
+// denied returns the actions that the person may still change their mind about.
+func (p *Panel) denied() []policy.Approval {
+	isOther := func(held policy.Approval) bool { return held.Verdict != policy.Denied || held.Handover }
+	return slices.DeleteFunc(p.Sessions.Approvals.List(), isOther)
+}
+
 // sessions lists the sessions, live ones first. It leaves out the session of a command that never opened a page.
 func (p *Panel) sessions(chosen string, held []policy.Approval) ([]*listed, error) {
 	kept, err := p.Store.Sessions()
@@ -131,7 +137,7 @@ func (p *Panel) state(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	state := pageState{
-		Held:     rendered("held", held),
+		Held:     rendered("held", slices.Concat(held, p.denied())),
 		Steps:    []renderedStep{},
 		CanStart: p.opener().Options.Model.Choice != "",
 	}

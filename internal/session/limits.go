@@ -77,6 +77,29 @@ func (s *Session) NeedsApproval(site string) bool {
 	return policy.NeedsApproval(s.options.ConfirmMode(), !s.options.HasOwnProfile(), site)
 }
 
+// MayHoldWrites reports whether writes are held on some site.
+func (s *Session) MayHoldWrites() bool { return s.NeedsApproval("any other") }
+
+// HoldsRequests reports whether the writes that a site's pages send are held now. byField is true for those that
+// setting a field causes.
+func (s *Session) HoldsRequests(site string, byField bool) bool {
+	if !s.NeedsApproval(site) || (byField && s.options.ConfirmMode() != "strict") {
+		return false
+	}
+	// No question is about an empty action, so only the approval of the whole site covers it.
+	return !s.Claim(policy.Action{Site: site})
+}
+
+// VerdictOn returns the answer to a request for approval. isOpen is false if that has been used, or has expired.
+func (s *Session) VerdictOn(id string) (verdict policy.Verdict, isOpen bool) {
+	for _, held := range s.manager.Approvals.List() {
+		if held.ID == id {
+			return held.Verdict, true
+		}
+	}
+	return policy.Unanswered, false
+}
+
 // asker returns a text that is equal for the sessions of one workspace that have the same limits.
 func (s *Session) asker() string { return s.about.Workspace + " " + s.options.Fingerprint() }
 

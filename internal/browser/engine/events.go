@@ -6,7 +6,7 @@ import (
 	"github.com/mxschmitt/playwright-go"
 )
 
-// Event is something that happened in a page. It has one of the types in this file.
+// Event is something that happened in a page. It has one of the types in this file, or is a RequestPaused.
 type Event any
 
 // The events that the driver reports by itself.
@@ -85,11 +85,6 @@ type (
 		Node     int
 		Multiple bool
 	}
-	// RequestPaused is a request that Fetch.enable has stopped until qz continues it or fails it.
-	RequestPaused struct {
-		ID, FrameID, URL string
-		IsRedirect       bool
-	}
 )
 
 // Name is the file name that the server or the link suggests.
@@ -100,18 +95,22 @@ func (d DownloadBegan) AwaitFile() (string, error) { return d.download.Path() }
 
 // eventParams holds the parameters of all the DevTools events that are forwarded.
 type eventParams struct {
-	FrameID, URL                   string
-	Disposition, NavigationType    string
-	Type, Mode, State, Reason      string
-	GUID, SuggestedFilename        string
-	BackendNodeID                  int
-	RequestID, RedirectedRequestID string
-	Request                        struct{ URL string }
-	Frame                          struct{ ID, URL, URLFragment, UnreachableURL string }
+	FrameID, URL                string
+	Disposition, NavigationType string
+	Type, Mode, State, Reason   string
+	GUID, SuggestedFilename     string
+	BackendNodeID               int
+	Frame                       struct{ ID, URL, URLFragment, UnreachableURL string }
 }
 
 func (s *Session) forwardEvent(message map[string]any) {
 	method, _ := message["method"].(string)
+	if method == "Fetch.requestPaused" {
+		if request, err := pausedRequest(s, message["params"]); err == nil {
+			s.page.emit(request)
+		}
+		return
+	}
 	var params eventParams
 	if method == "Page.screencastFrame" || convert(message["params"], &params) != nil {
 		return
@@ -121,10 +120,11 @@ func (s *Session) forwardEvent(message map[string]any) {
 	}
 }
 
-// forwardFileChoosers is for a frame's session. The page's own session reports the frame's other events.
-func (s *Session) forwardFileChoosers() {
-	const method = "Page.fileChooserOpened"
-	s.cdp.On(method, func(params map[string]any) { s.forwardEvent(map[string]any{"method": method, "params": params}) })
+// forwardFrameEvents is for a frame's session. The page's own session reports the frame's other events.
+func (s *Session) forwardFrameEvents() {
+	for _, method := range []string{"Page.fileChooserOpened", "Fetch.requestPaused"} {
+		s.cdp.On(method, func(params map[string]any) { s.forwardEvent(map[string]any{"method": method, "params": params}) })
+	}
 }
 
 // typedEvent returns nil for an event that qz has no use for.
@@ -167,8 +167,6 @@ func (s *Session) typedEvent(method string, p eventParams) Event {
 		}
 	case "Page.fileChooserOpened":
 		return FileChooserOpened{Session: s, Node: p.BackendNodeID, Multiple: p.Mode == "selectMultiple"}
-	case "Fetch.requestPaused":
-		return RequestPaused{ID: p.RequestID, FrameID: p.FrameID, URL: p.Request.URL, IsRedirect: p.RedirectedRequestID != ""}
 	}
 	return nil
 }

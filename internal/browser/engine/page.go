@@ -137,7 +137,7 @@ func (p *Page) FrameSession(ctx context.Context, frameID string) *Session {
 		if err != nil {
 			continue // The frame shares its parent's process.
 		}
-		session.forwardFileChoosers()
+		session.forwardFrameEvents()
 		p.frameSessions[frame] = session
 		if session.FrameID == frameID {
 			return session

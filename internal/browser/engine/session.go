@@ -20,6 +20,7 @@ type Session struct {
 	cdp                playwright.CDPSession
 	closed             atomic.Bool
 	interceptsChoosers atomic.Bool
+	pauses             atomic.Bool
 }
 
 // openSession takes a page or a frame of the driver's.

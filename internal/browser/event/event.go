@@ -21,6 +21,8 @@ const (
 	Uncaught       Kind = "uncaught"
 	RequestFailed  Kind = "requestFailed"
 	RequestRefused Kind = "requestRefused"
+	// RequestHeld says that a write waits for approval, or what has become of it.
+	RequestHeld Kind = "requestHeld"
 	// DialogGone is a dialog that closed without an answer, because its frame was removed.
 	DialogGone Kind = "dialogGone"
 	// OtherApplication is a link, such as a mailto link, that is for a program other than the browser.

@@ -88,6 +88,8 @@ type message struct {
 	Scope   []int  `json:"scope,omitempty"`
 	// TimeLeft is how long the caller will wait, or 0 if it has no deadline.
 	TimeLeft Milliseconds `json:"timeLeft"`
+	// Action is set by DuringAction.
+	Action int `json:"action,omitempty"`
 }
 
 // answer is what inspector/main.js sends back.
@@ -104,6 +106,7 @@ func (i *Inspector) run(ctx context.Context, sent message, reply any) (frames []
 	if deadline, ok := ctx.Deadline(); ok {
 		sent.TimeLeft = MillisecondsUntil(deadline)
 	}
+	sent.Action = actionOf(ctx)
 	encoded, err := json.Marshal(sent)
 	if err != nil {
 		return nil, err

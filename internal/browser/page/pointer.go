@@ -127,6 +127,8 @@ const (
 type IntentRequest struct {
 	Point *Point `json:"point,omitempty"`
 	Key   string `json:"key,omitempty"`
+	// Chord is the Key with its modifiers, as the caller wrote it.
+	Chord string `json:"chord,omitempty"`
 	// Modified is true if a modifier other than Shift is held.
 	Modified bool `json:"modified,omitempty"`
 	Shifted  bool `json:"shifted,omitempty"`
@@ -148,7 +150,8 @@ type Write struct {
 	Page   string `json:"page"`
 	What   string `json:"what"`
 	Row    string `json:"row"`
-	// Shown has a line for each filled field. Values holds all the fields, unmasked, and is only for comparing.
+	// Shown has a line for each filled field, hidden ones too. Values holds all the fields, unmasked, and is only for
+	// comparing.
 	Shown  []string `json:"shown"`
 	Values string   `json:"values"`
 	Box    Rect     `json:"box"`

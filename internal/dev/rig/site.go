@@ -91,6 +91,9 @@ func (s *Site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	content, exists := s.files[name]
 	switch name {
 	case "hit":
+		if r.Header.Get("Content-Type") == "application/x-www-form-urlencoded" {
+			body = []byte(strconv.Quote(string(body)))
+		}
 		s.record(cmp.Or(string(body), strconv.Quote(r.URL.RawQuery)))
 	case "drop":
 		s.record(`"dropped"`)

@@ -59,5 +59,6 @@ export const commands = {
   pageFacts,
   paint: () => nextFrame().then(nextFrame),
   release,
+  resume: () => void askTracker("rearm"),
   settle: settleAndFollowUp,
 };

@@ -149,6 +149,7 @@ declare global { namespace Go {
     readWheel: () => Reply<Wheeled>;
     release: () => Reply<void>;
     restorePane: () => Reply<void>;
+    resume: () => Reply<void>;
     reveal: (request: RevealRequest) => Reply<Rect | null>;
     revisitEnd: (request: RevisitStage) => Reply<boolean>;
     scrollBy: (request: ScrollRequest) => Reply<Scrolled>;
@@ -329,6 +330,7 @@ declare global { namespace Go {
   type IntentRequest = {
     point?: Point;
     key?: string;
+    chord?: string;
     modified?: boolean;
     shifted?: boolean;
   };

@@ -12,14 +12,16 @@ import { expectClosedRoots, invalidateRoots } from "./dom/roots.js";
 import { prepareSurvey, visibleFramesIn } from "./dom/survey.js";
 import { elementFor, elementOrNull, numberOf, setDocumentNumber } from "./find/refs.js";
 import { observeMutations } from "./watch/mutations.js";
+import { announceRequests, setAction } from "./watch/requests.js";
 
 /**
- * @typedef {{command: string, request: unknown, scope?: number[], timeLeft: number}} Message
+ * @typedef {{command: string, request: unknown, scope?: number[], timeLeft: number, action?: number}} Message
  * @typedef {Record<string, (request: any, scopes: Element[]) => unknown>} Table
  */
 
 /** @param {Message} message */
-async function answer({ command, request, scope }) {
+async function answer({ command, request, scope, action = 0 }) {
+  setAction(action);
   clearMemos();
   if (Object.hasOwn(commands, command)) return { reply: await /** @type {Table} */ (commands)[command](request, []) };
   if (!document.documentElement) return {};
@@ -48,6 +50,7 @@ export function main(channel, documentNumber, secrets) {
   connectTracker(channel);
   connectEffort(channel);
   onPress(holdsBack);
+  announceRequests(channel);
   observeMutations();
 
   // ../inspector.go calls these methods.

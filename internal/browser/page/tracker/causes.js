@@ -8,6 +8,9 @@ import { addSafeListener, safeListener } from "./wrap.js";
 /**
  * @typedef {object} Cause
  * @property {number} round The number of the action that started this chain of work.
+ * @property {number} action The daemon's number for that action, or 0 if the daemon holds none of its writes.
+ * @property {number} traceEnds Until when work that is not awaited still counts as the action's.
+ * @property {boolean} isAwaited Whether it is awaited. The rest is traced only for the writes that it may send.
  * @property {number} since The time of the input, or of the latest response in the chain.
  * @property {number} timers The number of consecutive timers since then.
  * @property {number} requests The number of consecutive requests.
@@ -37,6 +40,8 @@ const SHORT_LOAD_TIMER_MS = 300;
 const FASTEST_BEAT_MS = 200;
 const ABOUT_A_SECOND_MS = 900;
 const LATE_TIMER_MS = 30_000;
+// A page that offers "Undo" sends its request some seconds after the click.
+const TRACE_MS = 6000;
 const MAX_CHAINED_TIMERS = 3;
 const MAX_CHAINED_REQUESTS = 6;
 
@@ -49,6 +54,7 @@ export const pressWatchers = new SafeSet();
 
 // Round 0 is the loading of the document.
 let round = 0;
+let action = 0;
 let armed = true;
 let inputs = 0;
 let lastInput = now();
@@ -71,20 +77,43 @@ taskEnd.port1.onmessage = () => {
 
 /** @param {Cause | null} cause */
 function enter(cause) {
-  if (!armed) return;
+  if (!armed && !cause?.action && running === undefined) return;
   if (running === undefined) postTaskEnd();
   running = cause;
 }
 
 /** @returns {Cause} */
 function freshCause() {
-  return { round, since: now(), timers: 0, requests: 0, lastRequest: "", beat: null, streamEnds: 0 };
+  const origin = { round, action, traceEnds: now() + TRACE_MS, isAwaited: true };
+  return { ...origin, since: now(), timers: 0, requests: 0, lastRequest: "", beat: null, streamEnds: 0 };
+}
+
+export function enterBackground() {
+  enter(null);
+}
+
+/** Returns the daemon's number for the action that caused the running task, or 0. */
+export function causingAction() {
+  if (running === undefined) return armed ? action : 0;
+  return running?.action ?? 0;
+}
+
+/**
+ * Returns a job that nobody waits for, and whose callback still counts as the action's. It returns null if no action
+ * with held writes caused the running task, or if that was long ago.
+ * @param {number} delay
+ * @returns {Job | null}
+ */
+function beginTrace(delay) {
+  const cause = running === undefined ? currentCause() : running;
+  if (!cause?.action || now() + delay > cause.traceEnds) return null;
+  return { cause: { ...cause, isAwaited: false }, kind: "message", label: "", began: 0, expires: 0, repeats: false };
 }
 
 export function currentCause() {
   if (!armed) return null;
   if (running === undefined) return freshCause();
-  return running?.round === round ? running : null;
+  return running?.round === round && running.isAwaited ? running : null;
 }
 
 /** @param {Cause} cause @param {Job["kind"]} kind @param {string} label @param {number} timeout */
@@ -96,6 +125,11 @@ function begin(cause, kind, label, timeout, repeats = false) {
 
 /** @param {number} delay @param {boolean} repeats @returns {Job | null} */
 export function beginTimer(delay, repeats) {
+  return beginAwaitedTimer(delay, repeats) ?? (repeats ? null : beginTrace(delay));
+}
+
+/** @param {number} delay @param {boolean} repeats @returns {Job | null} */
+function beginAwaitedTimer(delay, repeats) {
   const cause = currentCause();
   if (!cause || (round === 0 && repeats)) return null;
   const repeatsBeat = cause.beat?.delay === delay;
@@ -125,7 +159,7 @@ export function markClock(showsTime) {
 /** @param {string} label @param {Job["kind"]} [kind] @returns {Job | null} */
 export function beginRequest(label, kind = "request", timeout = Infinity) {
   const cause = currentCause();
-  if (!cause || cause.requests >= MAX_CHAINED_REQUESTS) return null;
+  if (!cause || cause.requests >= MAX_CHAINED_REQUESTS) return kind === "request" ? beginTrace(0) : null;
   const next = { ...cause, timers: 0, requests: cause.requests + 1, lastRequest: label, beat: null, streamEnds: 0 };
   return begin(next, kind, label, timeout, label === cause.lastRequest);
 }
@@ -137,7 +171,8 @@ export function beginRequest(label, kind = "request", timeout = Infinity) {
  */
 export function beginContinuation(label, kind = "request", timeout = Infinity) {
   const cause = currentCause();
-  return cause && begin(cause, kind, label, timeout);
+  if (!cause) return kind === "request" ? beginTrace(0) : null;
+  return begin(cause, kind, label, timeout);
 }
 
 /** @param {Job | null | undefined} job @returns {job is Job} */
@@ -213,8 +248,10 @@ for (const type of INPUT_EVENTS) {
   inputListeners.set(type, listener);
 }
 
-export function arm() {
+/** @param {number} [number] The daemon's number for the action, if it holds its writes. */
+export function arm(number = 0) {
   round++;
+  action = number;
   armed = true;
   inputs = lateTimerDue = 0;
   chainGoesOn = personIsActing = false;
@@ -230,12 +267,17 @@ export function listenForInput() {
 
 export function disarm() {
   armed = false;
-  jobs.clear();
+  // A request that is held is awaited again when it is released.
+  if (!action) jobs.clear();
+}
+
+export function rearm() {
+  armed = true;
 }
 
 export function taskOrigin() {
   if (!armed || round === 0 || running === undefined) return "unknown";
-  return running?.round === round ? "action" : "background";
+  return currentCause() ? "action" : "background";
 }
 
 export function report() {

@@ -10,6 +10,7 @@ import {
   markClock,
   openCause,
   pressWatchers,
+  rearm,
   report,
   taskOrigin,
   watchLastJob,
@@ -19,9 +20,10 @@ import { announceListeners, shadowCensus, trackMarks } from "./marks.js";
 import { trackPorts } from "./ports.js";
 import { dismissPrompts, openPrompts, trackPrompts } from "./prompts.js";
 import { sharedWorkerScripts, trackReplies } from "./replies.js";
-import { trackRequests } from "./requests.js";
+import { addressOf, trackRequests } from "./requests.js";
 import { trackSchedulers } from "./schedulers.js";
 import { detailOf, emit, listen, safely } from "./wrap.js";
+import { trackWrites } from "./writes.js";
 
 const preventDefault = captureMethod(Event.prototype.preventDefault);
 const stopAtOnce = captureMethod(Event.prototype.stopImmediatePropagation);
@@ -39,6 +41,7 @@ function install(channel) {
   const commands = {
     arm,
     disarm,
+    rearm,
     report,
     taskOrigin,
     openCause,
@@ -62,6 +65,7 @@ function install(channel) {
   });
   watchLastJob(() => emit(bus, `${channel}:idle`));
   safely(() => trackPrompts(channel));
+  safely(() => trackWrites(channel, addressOf));
   for (const track of [trackSchedulers, trackPorts, trackRequests, trackReplies, trackMarks, limitFloods])
     safely(track);
 }

@@ -14,8 +14,10 @@ import {
 } from "./builtins.js";
 import { beginContinuation, beginRequest, currentCause, drop, finish, isLoading, resume } from "./causes.js";
 import { listen, observeClass, observeMethod, safely, wrapMethod } from "./wrap.js";
+import { announceRequest } from "./writes.js";
 
 /** @typedef {import("./causes.js").Job} Job */
+/** @typedef {{method: string, address: string}} Destination */
 
 // An event stream never ends, so only its first messages are awaited, and only while they follow each other closely.
 const EVENT_STREAM_MS = 1500;
@@ -71,15 +73,25 @@ export function addressOf(url) {
   return isPrototypeOf(urlPrototype, url) ? hrefOf(url) : "";
 }
 
-/** @param {unknown} method @param {unknown} url */
-function requestLabel(method, url) {
-  return `${typeof method === "string" ? upperCase(method) : "GET"} ${addressOf(url)}`;
+/**
+ * @param {unknown} method
+ * @param {unknown} url
+ * @returns {Destination}
+ */
+function destinationOf(method, url) {
+  return { method: typeof method === "string" ? upperCase(method) : "GET", address: addressOf(url) };
 }
 
 /** @param {any} input @param {RequestInit | undefined} init */
-function fetchLabel(input, init) {
-  if (!isPrototypeOf(requestPrototype, input)) return requestLabel(init?.method, input);
-  return requestLabel(init?.method ?? requestMethod(input), requestURL(input));
+function destinationOfFetch(input, init) {
+  if (!isPrototypeOf(requestPrototype, input)) return destinationOf(init?.method, input);
+  return destinationOf(init?.method ?? requestMethod(input), requestURL(input));
+}
+
+/** @param {Destination} destination */
+function beginSending({ method, address }) {
+  announceRequest(method, address);
+  return beginRequest(`${method} ${address}`);
 }
 
 function endOfEventStream() {
@@ -115,7 +127,7 @@ function noteEventStream(job, response) {
 }
 
 function trackFetch() {
-  wrapPromise(window, "fetch", (_, args) => beginRequest(fetchLabel(args[0], args[1])), noteEventStream);
+  wrapPromise(window, "fetch", (_, args) => beginSending(destinationOfFetch(args[0], args[1])), noteEventStream);
   for (const reader of ["json", "text", "blob", "arrayBuffer", "bytes", "formData"]) {
     wrapPromise(Response.prototype, reader, (response) => beginContinuation(`the body of ${responseURL(response)}`));
   }
@@ -123,7 +135,7 @@ function trackFetch() {
 }
 
 function trackXHR() {
-  /** @type {WeakMap<XMLHttpRequest, {label: string, job: Job | null | undefined}>} */
+  /** @type {WeakMap<XMLHttpRequest, {destination: Destination, job: Job | null | undefined}>} */
   const requests = new SafeWeakMap();
   observeClass("XMLHttpRequest", (/** @type {XMLHttpRequest} */ xhr) => {
     listen(xhr, "readystatechange", () => {
@@ -140,12 +152,12 @@ function trackXHR() {
   });
   observeMethod(XMLHttpRequest.prototype, "open", (xhr, args) => {
     drop(requests.get(xhr)?.job);
-    requests.set(xhr, { label: requestLabel(args[0], args[1]), job: null });
+    requests.set(xhr, { destination: destinationOf(args[0], args[1]), job: null });
   });
   // The job begins first, because a synchronous request ends inside `send`.
   wrapMethod(XMLHttpRequest.prototype, "send", (native, xhr, args) => {
     const request = requests.get(xhr);
-    if (request) request.job = safely(() => beginRequest(request.label));
+    if (request) request.job = safely(() => beginSending(request.destination));
     try {
       return apply(native, xhr, args);
     } catch (error) {

@@ -41,7 +41,6 @@ import {
   SUBMITTING,
 } from "./verbs.js";
 
-const MAX_SHOWN_FIELDS = 40;
 const LEVELS_AROUND = 4;
 const SEARCH_FIELD = /^(q|s|query|search\w*|keywords?|term|filter\w*)$/i;
 /** Matches the names of hidden fields whose values differ each time the same form loads. */
@@ -250,21 +249,28 @@ function writerOnEnter(field, modified, shifted) {
   return CHATTING.test(`${nameOf(field)} ${field.getAttribute("placeholder") ?? ""}`) ? field : null;
 }
 
-/** @param {Element} control */
-function describeWrite(control) {
-  const fields = fieldsIn(formOf(control) ?? closest(control, isDialog) ?? document.documentElement).filter(
+/**
+ * Returns a field's line for the person, or "" if it holds nothing.
+ * @param {Element} field
+ */
+function shownField(field) {
+  const [row, name, state] = [rowOf(field), field.getAttribute("name"), checkedState(field)];
+  const value = field instanceof HTMLInputElement && field.type === "hidden" ? masked(field.value) : valueOf(field);
+  if ((state ? state !== "checked" : !value) || (!surfaceOf(field) && !name)) return "";
+  if (!surfaceOf(field)) return `${quoted(name ?? "")} (hidden) = ${state || quoted(value)}`;
+  const label = [row && ownTexts(row)[0], nameOf(field)].filter(Boolean).join(": ");
+  return `${quoted(clip(label, 60))} = ${state || quoted(value)}`;
+}
+
+/**
+ * @param {Element} control
+ * @param {string} keys Those that are pressed in it, if it is a field.
+ */
+function describeWrite(control, keys) {
+  const all = fieldsIn(formOf(control) ?? closest(control, isDialog) ?? document.documentElement);
+  const fields = all.filter(
     (field) => !field.matches("[type=hidden]") || !PER_LOAD_FIELD.test(field.getAttribute("name") ?? ""),
   );
-  const label = (/** @type {Element} */ field) => {
-    const row = rowOf(field);
-    return quoted(clip([row && ownTexts(row)[0], nameOf(field)].filter(Boolean).join(": "), 60));
-  };
-  const filled = fields.filter(
-    (field) => surfaceOf(field) && (checkedState(field) ? checkedState(field) === "checked" : valueOf(field)),
-  );
-  const shown = filled
-    .slice(0, MAX_SHOWN_FIELDS)
-    .map((field) => `${label(field)} = ${checkedState(field) || quoted(clip(valueOf(field), 200))}`);
   // A page may reuse one dialog for many items, and only the dialog's text says which item it is about.
   const [row, dialog] = [rowOf(control), closest(control, isDialog)];
   const about = [
@@ -275,9 +281,9 @@ function describeWrite(control) {
     what:
       control.localName === "form"
         ? "submit the form"
-        : `press ${isField(control) ? "Enter in " : ""}${roleAndName(control)}`,
+        : `press ${isField(control) ? `${keys} in ` : ""}${roleAndName(control)}`,
     row: about.join(" | "),
-    shown: filled.length > MAX_SHOWN_FIELDS ? [...shown, `… ${filled.length - MAX_SHOWN_FIELDS} more`] : shown,
+    shown: all.map(shownField).filter(Boolean),
     values: JSON.stringify([
       control.getAttribute("href") ?? control.getAttribute("value"),
       fields.map((field) => [checkedState(field), rawValueOf(field), "value" in field && field.value]),
@@ -301,20 +307,23 @@ function controlAt(hit) {
  * @param {Go.IntentRequest} input
  * @returns {Go.Intent}
  */
-export function intentOf({ point, key, modified = false, shifted = false }) {
+export function intentOf({ point, key, chord = "Enter", modified = false, shifted = false }) {
   const hit = point ? elementAt(point.x, point.y) : focusedElement();
   if (!hit || isFrame(hit)) return { frame: hit && numberOf(hit) };
   const isTyped = isField(hit) || isEditable(hit) || checkedState(hit) !== "";
   let control = null;
-  if (key === "Enter" && isTyped) control = writerOnEnter(hit, modified, shifted);
-  else if (point || ((key === "Enter" || key === "Space") && !isTyped && hit !== document.body)) {
+  if (key === "Enter" && isTyped) {
+    control = writerOnEnter(hit, modified, shifted);
+    // Only the page's script knows which of the form's buttons a shortcut stands for.
+    if (control && modified) control = closest(hit, isField) ?? hit;
+  } else if (point || ((key === "Enter" || key === "Space") && !isTyped && hit !== document.body)) {
     const pressed = controlAt(hit);
     control = pressed && writes(pressed) ? pressed : null;
   }
   return {
     secret: holdsSecret(closest(hit, isField) ?? hit),
     write: control && {
-      ...describeWrite(control),
+      ...describeWrite(control, chord),
       origin: self.origin,
       page: masked(location.href),
       box: boxOf(surfaceOf(control) ?? control),

@@ -4,6 +4,7 @@
  * @typedef {object} TrackerReplies
  * @property {null} arm
  * @property {null} disarm
+ * @property {null} rearm
  * @property {null} openCause
  * @property {null} markClock
  * @property {null} announceListeners
@@ -33,7 +34,7 @@ export function connectTracker(channel) {
  * whose scripts are sandboxed.
  * @template {keyof TrackerReplies} C
  * @param {C} command
- * @param {string | boolean} [argument]
+ * @param {string | boolean | number} [argument]
  * @returns {TrackerReplies[C] | null}
  */
 export function askTracker(command, argument) {
@@ -69,6 +70,11 @@ export function onPress(holdsBack) {
     const [type, x, y] = /** @type {CustomEvent<string>} */ (event).detail.split(" ");
     if (holdsBack(type, Number(x), Number(y))) event.preventDefault();
   });
+}
+
+/** @param {(request: {action: number, method: string, address: string | null}) => void} listener */
+export function onRequest(listener) {
+  performance.addEventListener(`${channelName}:request`, (event) => listener(/** @type {CustomEvent} */ (event).detail));
 }
 
 /**

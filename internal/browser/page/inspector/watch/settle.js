@@ -4,6 +4,7 @@ import { masked } from "../base/masking.js";
 import { askTracker, lastJobOrTimeout } from "../base/tracker.js";
 import { afterFrame, FRAME_TIMEOUT_MS, nextTask } from "../base/waiting.js";
 import { allRoots } from "../dom/roots.js";
+import { actionNumber } from "./requests.js";
 import { msSinceLastWrite, sampleMessages } from "./traces.js";
 
 // The tracker says when its last job ends. Polling is for the rest: animations, parsing, and jobs that expire.
@@ -54,7 +55,7 @@ function isDecoration({ effect }) {
 
 export function arm() {
   earlierAnimations = new WeakSet(runningAnimations());
-  askTracker("arm");
+  askTracker("arm", actionNumber());
 }
 
 function looksUnfinished() {

@@ -1,0 +1,148 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"net/http"
+
+	"github.com/mxschmitt/playwright-go"
+
+	"qz/internal/browser/wait"
+	"qz/internal/browser/writes"
+)
+
+// The kinds of request that can be paused, as DevTools names them. A beacon is a Ping.
+var (
+	Navigations    = []string{"Document"}
+	ScriptRequests = []string{"XHR", "Fetch", "Ping"}
+)
+
+// commander sends DevTools commands: it is a Session or an Interceptor.
+type commander interface {
+	Send(ctx context.Context, method string, params Params, reply any) error
+}
+
+// RequestPaused is a request that waits in the browser until it is continued or failed. If the session that paused it
+// ends, the browser continues it.
+type RequestPaused struct {
+	writes.Request
+	FrameID                  string
+	IsNavigation, IsRedirect bool
+
+	id      string
+	session commander
+}
+
+// pausedParams are those of Fetch.requestPaused.
+type pausedParams struct {
+	RequestID, RedirectedRequestID string
+	FrameID, ResourceType          string
+	Request                        struct {
+		URL, Method     string
+		Headers         map[string]string
+		HasPostData     bool
+		PostDataEntries []struct{ Bytes []byte }
+	}
+}
+
+func pausedRequest(session commander, params any) (RequestPaused, error) {
+	var p pausedParams
+	err := convert(params, &p)
+	request := writes.Request{Method: p.Request.Method, URL: p.Request.URL, Header: http.Header{}}
+	for name, value := range p.Request.Headers {
+		request.Header.Set(name, value)
+	}
+	request.IsPartial = p.Request.HasPostData && len(p.Request.PostDataEntries) == 0
+	for _, entry := range p.Request.PostDataEntries {
+		request.Body = append(request.Body, entry.Bytes...)
+		request.IsPartial = request.IsPartial || entry.Bytes == nil
+	}
+	return RequestPaused{
+		Request:      request,
+		FrameID:      p.FrameID,
+		IsNavigation: p.ResourceType == "Document",
+		IsRedirect:   p.RedirectedRequestID != "",
+		id:           p.RequestID,
+		session:      session,
+	}, err
+}
+
+// Continue lets the request leave. It fails if the page has given the request up.
+func (r RequestPaused) Continue(ctx context.Context) error {
+	return r.session.Send(ctx, "Fetch.continueRequest", Params{"requestId": r.id}, nil)
+}
+
+// Refuse ends the request with a network error. For a navigation, the browser shows its error page.
+func (r RequestPaused) Refuse(ctx context.Context) error { return r.fail(ctx, "AccessDenied") }
+
+// Abort ends the request as if it had been cancelled. A page that was about to navigate stays as it is.
+func (r RequestPaused) Abort(ctx context.Context) error { return r.fail(ctx, "Aborted") }
+
+func (r RequestPaused) fail(ctx context.Context, reason string) error {
+	return r.session.Send(ctx, "Fetch.failRequest", Params{"requestId": r.id, "errorReason": reason}, nil)
+}
+
+func pause(ctx context.Context, session commander, kinds []string) error {
+	var patterns []Params
+	for _, kind := range kinds {
+		patterns = append(patterns, Params{"resourceType": kind})
+	}
+	return session.Send(ctx, "Fetch.enable", Params{"patterns": patterns}, nil)
+}
+
+// Pause makes the session's page or frame send RequestPaused for some kinds of request, in place of any others.
+func (s *Session) Pause(ctx context.Context, kinds []string) error {
+	err := pause(ctx, s, kinds)
+	s.pauses.Store(err == nil)
+	return err
+}
+
+// Pauses reports whether Pause has been called.
+func (s *Session) Pauses() bool { return s.pauses.Load() }
+
+// Interceptor pauses requests in a whole browser: in all its frames, workers and new tabs. Of a document that has
+// loaded before, it gets only the navigations.
+type Interceptor struct{ cdp playwright.CDPSession }
+
+// Intercept starts an Interceptor. `paused` runs on the driver's event goroutine, so it must not block.
+func (c *Context) Intercept(ctx context.Context, kinds []string, paused func(RequestPaused)) (*Interceptor, error) {
+	browser := c.context.Browser()
+	if browser == nil {
+		return nil, errors.New("the driver does not know the context's browser")
+	}
+	cdp, err := wait.For(ctx, browser.NewBrowserCDPSession)
+	if err != nil {
+		return nil, err
+	}
+	interceptor := &Interceptor{cdp}
+	cdp.On("Fetch.requestPaused", func(params map[string]any) {
+		// A request that could not be read stays paused, since it may be a write.
+		if request, err := pausedRequest(interceptor, params); err == nil {
+			paused(request)
+		}
+	})
+	if err := pause(ctx, interceptor, kinds); err != nil {
+		go interceptor.cdp.Detach() //nolint:errcheck // The browser may be gone.
+		return nil, err
+	}
+	return interceptor, nil
+}
+
+// Send runs a command of the browser's own. It decodes the result into reply, unless that is nil.
+func (i *Interceptor) Send(ctx context.Context, method string, params Params, reply any) error {
+	result, err := wait.For(ctx, func() (any, error) { return i.cdp.Send(method, params) })
+	if err != nil || reply == nil {
+		return err
+	}
+	return convert(result, reply)
+}
+
+// OpenerOf returns the id of the tab that opened another, or "" if the frame is no popup's main frame.
+func (i *Interceptor) OpenerOf(ctx context.Context, frameID string) string {
+	var reply struct{ TargetInfo struct{ OpenerID string } }
+	_ = i.Send(ctx, "Target.getTargetInfo", Params{"targetId": frameID}, &reply) // Most frames are no targets.
+	return reply.TargetInfo.OpenerID
+}
+
+// Close lets every request that is still paused leave.
+func (i *Interceptor) Close(ctx context.Context) error { return wait.Do(ctx, i.cdp.Detach) }
