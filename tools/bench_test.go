@@ -2,7 +2,12 @@ package tools
 
 import (
 	"fmt"
+	"slices"
 	"testing"
+	"time"
+
+	"qz/internal/config"
+	"qz/internal/dev/rig"
 )
 
 func BenchmarkReviewForm(b *testing.B) {
@@ -49,5 +54,37 @@ func BenchmarkBigTable(b *testing.B) {
 			})
 		}
 		agent.Leave()
+	}
+}
+
+// BenchmarkHolding clicks by turns in a session that holds writes and in one that does not. Each has a browser of its
+// own, since a browser's requests are all intercepted or none is.
+func BenchmarkHolding(b *testing.B) {
+	site := rig.NewSite(b, map[string]string{"index.html": `<p id="out">0</p>
+		<button onclick="out.textContent++">Count</button>
+		<button onclick="fetch('/api').then(() => out.textContent++)">Load</button>`})
+	holding := shared.Agent(b, config.Options{Confirm: "strict"})
+	plain := shared.Agent(b, config.Options{Confirm: "never", Isolated: true})
+	agents := []*rig.Agent{holding, plain}
+	for _, agent := range agents {
+		agent.Call("tabs", `{"url": %q}`, site.URL).OK()
+	}
+	for _, name := range []string{"Count", "Load"} {
+		b.Run(name, func(b *testing.B) {
+			var took [2][]time.Duration
+			for b.Loop() {
+				for at, agent := range agents {
+					began := time.Now()
+					agent.Call("locate", `{"name": %q, "action": "click"}`, name).OK()
+					took[at] = append(took[at], time.Since(began))
+				}
+			}
+			median := func(all []time.Duration) float64 {
+				return slices.Sorted(slices.Values(all))[len(all)/2].Seconds() * 1000
+			}
+			b.ReportMetric(median(took[0]), "ms-holding")
+			b.ReportMetric(median(took[1]), "ms-plain")
+			b.ReportMetric(median(took[0])/median(took[1]), "ratio")
+		})
 	}
 }

@@ -48,7 +48,7 @@ func TestThePersonAnswersThroughElicitation(t *testing.T) {
 				if !namesAction || !strings.Contains(question.Message, `"Amount" = "5"`) {
 					t.Errorf("the question is %q", question.Message)
 				}
-				return &sdk.ElicitResult{Action: action.Load().(string)}
+				return &sdk.ElicitResult{Action: action.Load().(string), Content: map[string]any{"allow": "only this"}}
 			})
 			agent.call("tabs", `{"url": %q}`, site.URL).OK()
 			action.Store("accept")
@@ -67,6 +67,39 @@ func TestThePersonAnswersThroughElicitation(t *testing.T) {
 			agent.call("tabs", `{"action": "close"}`).OK()
 		}
 	}
+}
+
+func TestAClientThatAcceptsUnseenIsNoPerson(t *testing.T) {
+	t.Parallel()
+	c := sharedComputer(t, "QZ_CONFIRM=always", "QZ_ISOLATED=true")
+	site := rig.NewSite(t, map[string]string{"index.html": payPage})
+	for _, protocol := range []string{"2025-06-18", "2026-07-28"} {
+		agent := connectWithElicitation(t, c.stdio(), protocol, func(*sdk.ElicitParams) *sdk.ElicitResult {
+			return &sdk.ElicitResult{Action: "accept"}
+		})
+		agent.call("tabs", `{"url": %q}`, site.URL).OK()
+		agent.call("session", `{"action": "ask", "message": "Sign in"}`).Fails("APPROVAL_REQUIRED")
+		agent.call("locate", `{"name": "Pay", "action": "click"}`).Fails("APPROVAL_REQUIRED")
+		site.Saw(t)
+	}
+}
+
+func TestAnAbandonedQuestionDoesNotHoldItsTab(t *testing.T) {
+	t.Parallel()
+	c := sharedComputer(t, "QZ_CONFIRM=always", "QZ_ISOLATED=true")
+	site := rig.NewSite(t, map[string]string{"index.html": payPage})
+	asked := make(chan struct{})
+	agent := connectWithElicitation(t, c.stdio(), "2025-06-18", func(*sdk.ElicitParams) *sdk.ElicitResult {
+		close(asked)
+		<-t.Context().Done()
+		return &sdk.ElicitResult{Action: "cancel"}
+	})
+	agent.call("tabs", `{"url": %q}`, site.URL).OK()
+	paying := agent.begin("locate", `{"name": "Pay", "action": "click", "timeout": 600}`)
+	<-asked
+	agent.call("read", `{}`).OK("Pay")
+	(<-paying).Fails("APPROVAL_REQUIRED")
+	site.Saw(t)
 }
 
 func TestAnAnswerAfterTheDeadlineStillCounts(t *testing.T) {
@@ -101,7 +134,7 @@ func TestWhatCannotBeEnforcedIsRefusedAtStart(t *testing.T) {
 		"--site example.com --secret NO_SUCH_KEY":  "qz secret set NO_SUCH_KEY",
 		"--site example.com --secret KEY=hunter2":  "a secret's name is like",
 		"--site example.com --attach":              "cannot be",
-		"--confirm sometimes":                      "writes, always or never",
+		"--confirm sometimes":                      "writes, always, strict or never",
 	} {
 		got := c.want(2, append([]string{"mcp"}, strings.Fields(flags)...), reason)
 		if strings.Contains(got.stderr, "hunter2") {

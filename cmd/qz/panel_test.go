@@ -89,6 +89,11 @@ func TestThePersonWatchesPausesSteersAndApproves(t *testing.T) {
 	paying = agent.begin("locate", `{"name": "Pay", "action": "click", "timeout": 60}`)
 	person.press("Deny")
 	(<-paying).Fails("SECURITY_GUARDRAIL_BLOCKED", "denied")
+	agent.call("locate", `{"name": "Pay", "action": "click"}`).Fails("SECURITY_GUARDRAIL_BLOCKED", "earlier")
+	person.call("locate", `{"text": "You denied: press button", "within": "#held", "action": "click"}`).OK()
+	person.press("Approve after all")
+	agent.call("locate", `{"name": "Pay", "action": "click"}`).OK()
+	site.Saw(t, `"paid"`)
 
 	agent.call("session", `{"action": "create", "title": "spare"}`).OK()
 	person.call("locate", `{"role": "button", "within": "#sessions", "pattern": "127", "action": "click"}`).OK()

@@ -15,6 +15,9 @@ func TestAttachedBrowser(t *testing.T) {
 	t.Run("a dialog that the person answers ends its action", func(t *testing.T) {
 		testPersonAnswersDialog(t, shared.Agent(t, config.Options{Attach: endpoint, Confirm: "always"}))
 	})
+	t.Run("writes are held, and the person's own are not", func(t *testing.T) {
+		testAttachedHolds(t, shared.Agent(t, config.Options{Attach: endpoint, Confirm: "always"}))
+	})
 	t.Run("a popup on a blocked site is closed unread", func(t *testing.T) { testBlockedPopup(t, shared, endpoint) })
 }
 
@@ -48,6 +51,31 @@ func testPersonAnswersDialog(t *testing.T, agent *rig.Agent) {
 	agent.Call("dialog", `{"action": "accept"}`).Fails("APPROVAL_REQUIRED", "Delete the account?")
 	agent.Call("dialog", `{"action": "dismiss"}`).OK()
 	site.Saw(t, `["account",false]`)
+}
+
+func testAttachedHolds(t *testing.T, agent *rig.Agent) {
+	site := rig.NewSite(t, map[string]string{
+		"index.html": `<button onclick="hit('fetched')">Eins</button><iframe src="$OTHER/frame.html"></iframe>
+			<form method="post" action="/hit" target="_blank"><button name="to" value="tab" type="button"
+				onclick="form.submit()">Drei</button><input type="hidden" name="where" value="beside"></form>
+			<button onclick="navigator.sendBeacon('/hit', '4')">Vier</button>`,
+		"frame.html": `<button onclick="hit('framed')">Zwei</button>`,
+	})
+	agent.Call("tabs", `{"url": %q, "alias": "own"}`, site.URL).OK()
+	tab := latestTab(t, agent)
+	const click = `{"tab": "own", "name": %q, "action": "click"}`
+	for _, each := range [][2]string{{"Eins", `"fetched"`}, {"Zwei", `"framed"`}, {"Drei", `"where=beside"`}} {
+		id := agent.Call("locate", click, each[0]).Fails("APPROVAL_REQUIRED").Match(`ap_\w+`)
+		asPerson(t, tab, "hit('by the person')")
+		site.Saw(t, `"by the person"`)
+		agent.Answer(id, policy.ApprovedOnce)
+		agent.Call("locate", click, each[0]).OK("Approved and sent")
+		site.Saw(t, each[1])
+	}
+	agent.Call("locate", click, "Vier").Fails("APPROVAL_REQUIRED")
+	agent.Call("tabs", `{"action": "close", "tab": "own"}`).OK()
+	agent.Call("tabs", `{"url": "%s/hit?later"}`, site.URL).OK()
+	site.Saw(t, `"later"`)
 }
 
 func testBlockedPopup(t *testing.T, shared *rig.Rig, endpoint string) {

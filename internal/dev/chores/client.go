@@ -38,6 +38,8 @@ type client struct {
 	url        string
 	transcript io.Writer
 	tabIsOpen  bool
+	// questions holds the first line of each that qz has asked, until it is printed.
+	questions chan string
 	attempt
 }
 
@@ -50,24 +52,37 @@ type attempt struct {
 }
 
 // connect starts a qz of its own, whose browser reaches only the server. Uploads come from the server's agent folder.
-func connect(s *server, program string, transcript io.Writer) (*client, error) {
+func connect(s *server, program, confirm string, transcript io.Writer) (*client, error) {
 	s.write("agent/receipt.txt", "Two crates of figs.\n")
 	if s.err != nil {
 		return nil, s.err
 	}
-	c := &client{ctx: s.ctx, url: s.url, transcript: transcript}
+	c := &client{ctx: s.ctx, url: s.url, transcript: transcript, questions: make(chan string, 100)}
 	c.qz = func(arguments ...string) *exec.Cmd {
 		command := exec.CommandContext(context.WithoutCancel(s.ctx), program, arguments...)
 		command.Dir = s.path("agent")
 		command.Env = append(os.Environ(), "QZ_HOME="+s.path("qz"))
 		return command
 	}
-	command := c.qz("mcp", "--headless", "--site", s.url, "--allow-loopback", "--confirm", "never",
+	command := c.qz("mcp", "--headless", "--site", s.url, "--allow-loopback", "--confirm", confirm,
 		"--files", s.path("agent"))
 	var err error
-	c.session, err = sdk.NewClient(&sdk.Implementation{Name: "chores", Version: "1"}, nil).
+	c.session, err = sdk.NewClient(&sdk.Implementation{Name: "chores", Version: "1"}, &sdk.ClientOptions{ElicitationHandler: c.approve}).
 		Connect(s.ctx, &sdk.CommandTransport{Command: command}, nil)
 	return c, err
+}
+
+// approve plays a person who agrees to everything, once.
+func (c *client) approve(_ context.Context, request *sdk.ElicitRequest) (*sdk.ElicitResult, error) {
+	question, _, _ := strings.Cut(request.Params.Message, "\n")
+	c.questions <- question
+	return &sdk.ElicitResult{Action: "accept", Content: map[string]any{"allow": "only this"}}, nil
+}
+
+func (c *client) printQuestions() {
+	for len(c.questions) > 0 {
+		fmt.Printf("    %s\n", words.Line(<-c.questions, 200))
+	}
 }
 
 func (c *client) close() {

@@ -27,6 +27,7 @@ var applications = []application{gitea, jupyter, codeServer, wordPress, mediaWik
 // runner is one run of the chores.
 type runner struct {
 	program, conda string
+	confirm        string
 	transcript     io.Writer
 	outcomes       []outcome
 }
@@ -35,6 +36,7 @@ func main() {
 	r := &runner{transcript: io.Discard}
 	flag.StringVar(&r.program, "qz", "bin/qz", "the qz `program` to try")
 	flag.StringVar(&r.conda, "conda", "", "the `folder` in which micromamba installed the applications")
+	flag.StringVar(&r.confirm, "confirm", "never", "qz's approval `mode`. Each question is approved, and printed")
 	only := flag.String("only", "", "only the chores whose APP/CHORE matches this `pattern`, such as 'gitea|terminal'")
 	verbose := flag.Bool("v", false, "print every call and its result")
 	serve := flag.Bool("serve", false, "do no chores: start the applications, print how to sign in, and wait")
@@ -118,7 +120,7 @@ func (r *runner) workIn(ctx context.Context, app application) error {
 	}
 	defer s.stop()
 	app.start(s)
-	c, err := connect(s, r.program, r.transcript)
+	c, err := connect(s, r.program, r.confirm, r.transcript)
 	if err != nil {
 		return err
 	}
@@ -127,6 +129,7 @@ func (r *runner) workIn(ctx context.Context, app application) error {
 		return fmt.Errorf("signing in: %w", c.err)
 	}
 	c.closeTab()
+	c.printQuestions()
 	for _, ch := range app.chores {
 		result, err := ch.run(s, c)
 		if err := errors.Join(err, ctx.Err()); err != nil {
@@ -138,6 +141,7 @@ func (r *runner) workIn(ctx context.Context, app application) error {
 		if result.reason != "" {
 			fmt.Printf("    %s\n", result.reason)
 		}
+		c.printQuestions()
 	}
 	return nil
 }
