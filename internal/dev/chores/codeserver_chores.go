@@ -38,6 +38,7 @@ var codeServer = application{
 		do: func(c *client) {
 			c.openWorkbench()
 			c.click("treeitem", "plots.py")
+			c.await("textbox", "plots.py")
 			c.readAll(`{"target": %q}`, c.handle(`{"role": "textbox", "name": "plots.py"}`))
 		},
 		judge: func(s *server, answer string) error { return hasLines(answer, s.read("work/plots.py")) },
