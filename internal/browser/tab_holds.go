@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -200,11 +201,8 @@ func describeInput(step Step, element *Element) string {
 	if element == nil {
 		return input
 	}
-	control := words.Join(" ", element.Role, words.Quote(element.Name))
-	if element.Name == "" {
-		control = element.Tag + " " + words.Quote(words.Line(element.Text, 100))
-	}
-	return input + " on " + control
+	label := words.Line(cmp.Or(element.Name, element.Text, element.Value), 100)
+	return input + " on " + cmp.Or(element.Role, element.Tag) + " " + words.Quote(label)
 }
 
 // ask puts the question where the person can see it.

@@ -21,6 +21,9 @@ import (
 // wholeBody is the name of the one field of a body that has no fields of its own.
 const wholeBody = ""
 
+// mostShown is how many bytes of a body the person is shown.
+const mostShown = 256 << 10
+
 // field is one value of a body. In JSON, its name is its path, such as items.0.price.
 type field struct {
 	name, value string
@@ -112,7 +115,11 @@ func jsonFields(path string, value any, objects int) (fields []field) {
 // Shown returns the lines that the person reads: the method and URL, and each value in full. Passwords are hidden.
 func (r Request) Shown() []string {
 	lines := []string{r.Method + " " + r.URL}
+	room := mostShown
 	for _, each := range r.fields() {
+		if room -= len(each.name) + len(each.value); room < 0 {
+			return append(lines, fmt.Sprintf("(The rest of this body of %d bytes is too long to show.)", len(r.Body)))
+		}
 		value := strconv.Quote(each.value)
 		if each.value != "" && secretField.MatchString(squeezed(each.name)) {
 			value = "(hidden)"
