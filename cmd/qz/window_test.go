@@ -220,8 +220,10 @@ func TestLoginThenWorkInAWindow(t *testing.T) {
 	t.Parallel()
 	c := newComputer(t, "QZ_HEADLESS=false", "QZ_BROWSER="+offlineBrowser(t), newDisplay(t))
 	site := rig.NewSite(t, map[string]string{
-		"index.html":  agentPage,
-		"signin.html": `<script>fetch('/cookie?set=ada').then(() => hit(navigator.webdriver))</script>`,
+		"index.html": agentPage,
+		"signin.html": `<script>document.cookie = 'sso=1';
+			fetch('/cookie?set=ada').then(() => hit(navigator.webdriver))</script>`,
+		"close.html": `<script>document.cookie = 'closed=1'; onload = () => close()</script>`,
 	})
 	agent := c.connect()
 	agent.call("tabs", `{"url": "%s/cookie"}`, site.URL).OK("Cookie: ()")
@@ -229,14 +231,19 @@ func TestLoginThenWorkInAWindow(t *testing.T) {
 	agent.call("tabs", `{"action": "close"}`).OK()
 
 	login := c.command("login", site.URL+"/signin.html")
+	login.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	start(t, login)
 	site.Saw(t, "false")
 	agent.call("tabs", `{"url": %q}`, site.URL).Fails("BROWSER_UNAVAILABLE", "qz login")
-	_ = login.Process.Signal(os.Interrupt)
+	c.want(1, []string{"doctor"}, "FAIL profile", "`qz login` has")
+	c.want(1, []string{"login"}, "`qz login` has")
+	_ = syscall.Kill(-login.Process.Pid, syscall.SIGINT) // Ctrl-C goes to the whole group.
 	_ = login.Wait()
+	c.want(0, []string{"login", site.URL + "/close.html"})
 
 	agent.call("tabs", `{"url": %q, "alias": "behind"}`, site.URL).OK()
-	agent.call("tabs", `{"url": "%s/cookie"}`, site.URL).OK("who=ada")
+	agent.call("tabs", `{"url": "%s/cookie"}`, site.URL).OK("who=ada", "sso=1", "closed=1")
+	site.Saw(t) // The sign-in page has not been opened again.
 	agent.call("locate", `{"tab": "behind", "name": "Draw", "action": "click"}`).OK("+ Drawn")
 	agent.call("screenshot", `{"tab": "behind", "format": "pdf"}`).OK()
 	c.connect("--headless").call("tabs", `{"url": %q}`, site.URL).OK("has a window")

@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"runtime"
@@ -80,6 +81,23 @@ func diagnoseDisplay(options config.Options) Finding {
 		finding.Fix = "For a window, set DISPLAY or WAYLAND_DISPLAY. `qz panel` shows the page either way."
 	case runtime.GOOS == "linux":
 		finding.Found = options.Display["DISPLAY"] + " " + options.Display["WAYLAND_DISPLAY"]
+	}
+	return finding
+}
+
+// DiagnoseProfile says whether a session with these options could use the lasting profile now. It starts nothing.
+func DiagnoseProfile(ctx context.Context, home string, options config.Options) Finding {
+	finding := Finding{Name: "profile", OK: true, Found: lastingFolder(home)}
+	switch {
+	case options.HasOwnProfile() || options.Attach != "":
+		finding.Found = "not needed: qz is set to use another than the lasting one"
+	case daemonClaim.isTaken(home):
+		finding.Found += ", open in the daemon's browser"
+	default:
+		program, _ := FindInstalled(options.Browser) // A missing browser has a finding of its own.
+		if err := checkLasting(ctx, home, program); err != nil {
+			return Failed("profile", err, "")
+		}
 	}
 	return finding
 }

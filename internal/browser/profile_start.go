@@ -8,7 +8,6 @@ import (
 
 	"qz/internal/browser/engine"
 	"qz/internal/config"
-	"qz/internal/fault"
 	"qz/policy"
 )
 
@@ -51,12 +50,31 @@ func (p *Pool) launchLasting(ctx context.Context, options config.Options, networ
 	if err != nil {
 		return nil, err
 	}
-	profile.context, err = profile.driver.LaunchPersistent(ctx, profile.launch, lastingFolder(p.home), profile.proxy.URL())
-	if err != nil {
+	if err := profile.openLasting(ctx, p.home); err != nil {
 		profile.freeResources()
 		return nil, err
 	}
 	return profile.start(ctx)
+}
+
+// openLasting launches the browser on the lasting profile, and looks after its folder until the profile ends.
+func (p *Profile) openLasting(ctx context.Context, home string) error {
+	if err := checkLasting(ctx, home, p.launch.Program); err != nil {
+		return err
+	}
+	release, err := daemonClaim.take(ctx, home)
+	if err != nil {
+		return err
+	}
+	if p.context, err = p.driver.LaunchPersistent(ctx, p.launch, lastingFolder(home), p.proxy.URL()); err != nil {
+		release()
+		return err
+	}
+	go func() {
+		defer release()
+		p.context.SaveCookiesUntil(p.ended)
+	}()
+	return nil
 }
 
 // newIsolated makes an empty profile with a proxy of its own.
@@ -91,19 +109,4 @@ func (p *Pool) browserFor(ctx context.Context, profile *Profile, options config.
 	return startOnce(ctx, p, p.browsers, key, func(ctx context.Context) (*engine.Browser, error) {
 		return driver.Launch(ctx, launch)
 	})
-}
-
-// Login opens the lasting profile in a browser that qz does not drive, and waits until the person closes it. Some
-// sign-in pages refuse a browser that is being driven.
-func Login(ctx context.Context, home string, options config.Options, address string) error {
-	program, err := FindInstalled(options.Browser)
-	if err != nil {
-		return err
-	}
-	options.Headless = false
-	if wantsHeadless(options) {
-		return fault.New(fault.BrowserUnavailable, "there is no display to show a window on.").
-			Advise("Run `qz login` from the desktop.")
-	}
-	return engine.OpenUndriven(ctx, program, lastingFolder(home), address)
 }

@@ -46,6 +46,7 @@ func (t *Tab) Close(ctx context.Context) error {
 	t.mu.Lock()
 	t.closing = true
 	t.mu.Unlock()
+	t.profile.context.SaveCookies(ctx) // That takes a tab, and this may be the last.
 	err := wait.Detached(ctx, closeTimeout, func(ctx context.Context) error {
 		if t.hasStrandedDialog() {
 			return t.abandon(ctx)

@@ -16,7 +16,7 @@ func doctorCommand(out *output) *cobra.Command {
 	flags := options.Flags()
 	command := &cobra.Command{
 		Use:   "doctor",
-		Short: "Check Node, the driver, the browser, the display and the daemon, and name each fix",
+		Short: "Check Node, the driver, the browser, the display, the daemon and the profile, and name each fix",
 	}
 	command.Flags().AddFlagSet(flags)
 	return withHome(command, func(command *cobra.Command, home string) error {
@@ -28,6 +28,7 @@ func doctorCommand(out *output) *cobra.Command {
 		findings = slices.Insert(findings, 0, settings)
 		if settings.OK {
 			findings = append(findings, checkDaemon(command, home, options, ready)...)
+			findings = append(findings, browser.DiagnoseProfile(command.Context(), home, options))
 		}
 		healthy := !slices.ContainsFunc(findings, func(finding browser.Finding) bool { return !finding.OK })
 		if err := out.write(healthy, findingsText(findings), findings); err != nil || healthy {

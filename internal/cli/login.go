@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"context"
 	"errors"
 
 	"github.com/spf13/cobra"
 
 	"qz/internal/browser"
 	"qz/internal/daemon"
+	"qz/internal/fault"
 	"qz/policy"
 )
 
@@ -25,10 +27,27 @@ func loginCommand() *cobra.Command {
 		if err != nil {
 			return usageError{err}
 		}
-		if err := daemon.ReleaseProfile(ctx, client.Home); err != nil {
-			return err
+		err = browser.Login{
+			Home:    client.Home,
+			Options: options,
+			Release: func(ctx context.Context) error { return daemon.ReleaseProfile(ctx, client.Home) },
+			Opening: explainLogin,
+		}.Open(ctx, address)
+		// After Ctrl-C no error is printed, but the person must hear that a sign-in may be lost.
+		if ctx.Err() != nil && fault.Is(err, fault.BrowserUnavailable) {
+			progress(err.Error())
 		}
-		progress("sign in, then quit that browser; agents keep the login")
-		return browser.Login(ctx, client.Home, options, address)
+		return err
 	})
+}
+
+// explainLogin tells the person, before they sign in, what will be kept.
+func explainLogin(keepsCookies bool) {
+	progress("sign in, then quit that browser; agents keep the login")
+	if !keepsCookies {
+		progress(`first choose "Continue where you left off" under Settings, On startup: ` +
+			"without it, the browser drops most single sign-ons when it quits")
+	}
+	progress("a site that asks you to sign in again in every new tab cannot be kept this way: " +
+		"sign in there on the agent's own tab, through `qz panel`")
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/mxschmitt/playwright-go"
 
@@ -15,6 +16,8 @@ type Context struct {
 	context playwright.BrowserContext
 	// isPersistent is true for the default context of a browser that qz started on a folder.
 	isPersistent bool
+	// hadResponse is true if a response, which may set a cookie, has come since the cookies were saved.
+	hadResponse atomic.Bool
 
 	mu    sync.Mutex
 	pages map[playwright.Page]*Page
@@ -56,6 +59,7 @@ func (c *Context) forwardLogs() {
 		c.emit(pageOf(request), RequestBegan{Request{request}})
 	})
 	c.context.On("response", func(response playwright.Response) {
+		c.hadResponse.Store(true)
 		c.emit(pageOf(response.Request()), RequestAnswered{Request{response.Request()}, response.Status()})
 	})
 	c.context.On("requestfinished", func(request playwright.Request) {

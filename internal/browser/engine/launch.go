@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"slices"
 	"strings"
-	"time"
 
 	"github.com/mxschmitt/playwright-go"
 
@@ -14,11 +14,7 @@ import (
 	"qz/internal/fault"
 )
 
-const (
-	launchTimeoutMs = 60_000
-	// profileHandover is how long the browser of a daemon that died may take to release the profile.
-	profileHandover = 5 * time.Second
-)
+const launchTimeoutMs = 60_000
 
 // launchArguments make the proxy the only way out, and stop the browser's own requests.
 var launchArguments = []string{
@@ -122,14 +118,19 @@ func (b *Browser) NewContext(ctx context.Context, proxyURL string) (*Context, er
 	return newContext(opened), nil
 }
 
-// LaunchPersistent starts a browser on the profile in a folder. Its requests all go through a proxy.
+// LaunchPersistent starts a browser on the profile in a folder. Its requests all go through a proxy. The folder
+// must have passed CheckUnlocked.
 func (d *Driver) LaunchPersistent(ctx context.Context, launch Launch, folder, proxyURL string) (*Context, error) {
+	if err := prepareFolder(folder); err != nil {
+		return nil, err
+	}
+	hasSetting := keepsCookies(folder)
 	start := func() (playwright.BrowserContext, error) {
 		return d.api.Chromium.LaunchPersistentContext(folder, playwright.BrowserTypeLaunchPersistentContextOptions{
 			ExecutablePath:  &launch.Program,
 			Headless:        &launch.Headless,
 			Env:             launch.environment(),
-			Args:            launchArguments,
+			Args:            append(slices.Clone(launchArguments), continueSwitch),
 			ChromiumSandbox: new(canUseSandbox()),
 			Timeout:         new(float64(launchTimeoutMs)),
 			Proxy:           &playwright.Proxy{Server: proxyURL},
@@ -139,10 +140,8 @@ func (d *Driver) LaunchPersistent(ctx context.Context, launch Launch, folder, pr
 		})
 	}
 	opened, err := wait.For(ctx, start)
-	for began := time.Now(); err != nil && isProfileInUse(err) && time.Since(began) < profileHandover; {
-		if err = wait.Sleep(ctx, 250*time.Millisecond); err == nil {
-			opened, err = wait.For(ctx, start)
-		}
+	if err != nil && failedToLock(err) {
+		return nil, launch.explainLock(ctx, folder, err)
 	}
 	if err != nil {
 		return nil, launch.explain(err)
@@ -153,23 +152,36 @@ func (d *Driver) LaunchPersistent(ctx context.Context, launch Launch, folder, pr
 	if pages := opened.Pages(); launch.Headless && len(pages) == 1 {
 		persistent.unusedPage = pages[0]
 	}
+	if !hasSetting {
+		persistent.chooseContinueSetting(ctx)
+	}
 	return persistent, nil
 }
 
-func isProfileInUse(err error) bool {
+func failedToLock(err error) bool {
 	text := err.Error()
 	return strings.Contains(text, "ProcessSingleton") ||
 		strings.Contains(text, "existing browser session") ||
 		strings.Contains(text, "already in use")
 }
 
+// explainLock is for a browser that could not lock its folder. The browser's own output is the same whether
+// another browser was quicker or it may not write there.
+func (l Launch) explainLock(ctx context.Context, folder string, err error) error {
+	if locked := CheckUnlocked(ctx, folder); locked != nil {
+		return locked
+	}
+	fmt.Fprintln(os.Stderr, err)
+	return fault.New(fault.BrowserUnavailable, "%s could not lock qz's profile %s, though no browser has it open.",
+		l.Program, folder).
+		Advise("A snap or a Flatpak may not write there, and some disks cannot hold the lock. " +
+			"Set QZ_HOME to another place, or choose another browser with --browser PATH. Its output is in daemon.log.")
+}
+
 // explain turns the driver's error, which holds the browser's output, into one that names the cause and the cure.
 func (l Launch) explain(err error) error {
 	text := err.Error()
 	switch {
-	case isProfileInUse(err):
-		return fault.New(fault.BrowserUnavailable, "another browser has qz's profile open.").
-			Advise("Close the window of `qz login`, then call again.")
 	case strings.Contains(text, "XServer") || strings.Contains(text, "X server"):
 		return fault.New(fault.BrowserUnavailable, "the browser cannot open a window on this display.").
 			Advise("Start qz with --headless.")
