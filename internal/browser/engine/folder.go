@@ -97,6 +97,6 @@ func tryWriting(folder string) error {
 // Unwritable is the error for a profile's folder in which a write has failed.
 func Unwritable(folder string, cause error) error {
 	return fault.New(fault.BrowserUnavailable, "qz's profile cannot be written: %v.", cause).
-		Advise("Make %s a folder that you own and can write to, or set QZ_HOME to another place. "+
+		Advise("Make %s a folder that you can write to, with all that is in it, or set QZ_HOME to another place. "+
 			"--isolated works meanwhile.", folder)
 }
