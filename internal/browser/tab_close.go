@@ -47,6 +47,7 @@ func (t *Tab) Close(ctx context.Context) error {
 	t.closing = true
 	t.mu.Unlock()
 	t.dropHeld(ctx)
+	t.profile.context.SaveCookies(ctx) // That takes a tab, and this may be the last.
 	err := wait.Detached(ctx, closeTimeout, func(ctx context.Context) error {
 		if t.hasStrandedDialog() {
 			return t.abandon(ctx)

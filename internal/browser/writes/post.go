@@ -132,7 +132,7 @@ func (p post) hasOnlySearchFields() bool {
 		// The first part of the name counts, since a filter may have any fields inside it.
 		top, _, _ := strings.Cut(strings.ReplaceAll(each.name, "[", "."), ".")
 		switch name := squeezed(top); {
-		case termFields[name]:
+		case termFields[name] && !strings.ContainsAny(top, "0123456789"): // A survey has q1 and q2.
 			terms++
 		case pagingFields[name]:
 			paging++

@@ -38,7 +38,7 @@ var (
 		typeahead queries preview render parse markdown markup validate count poll heartbeat ping
 		suche suchen recherche buscar busqueda busca cerca ricerca zoeken szukaj hledat poisk vorschau apercu`)
 	computingVerbs = setOf("check calculate calcular calculer estimate translate convert availability")
-	fetchingVerbs  = setOf("get fetch find lookup list preview render validate")
+	fetchingVerbs  = setOf("get fetch find lookup query list preview render validate")
 	readEndings    = setOf("search query get autocomplete suggest preview")
 
 	termFields   = setOf("q query search searchterm searchtext keyword keywords term draw")
@@ -59,8 +59,10 @@ var (
 	analyticsNouns     = setOf("analytics telemetry tracking stats")
 	eventNouns         = setOf("event events batch hit log")
 	// analyticsShapes holds the fields by which Segment, Matomo, Plausible and PostHog are known on any host.
-	analyticsShapes = [][]string{{"anonymousid", "type"}, {"idsite", "rec"}, {"n", "u", "d"}, {"apikey", "event"}}
-	analyticsHosts  = strings.Fields(`google-analytics.com analytics.google.com doubleclick.net api.segment.io
+	analyticsShapes = [][]string{
+		{"anonymousid", "type"}, {"anonymousid", "event"}, {"idsite", "rec"}, {"n", "u", "d"}, {"apikey", "event"},
+	}
+	analyticsHosts = strings.Fields(`google-analytics.com analytics.google.com doubleclick.net api.segment.io
 		api-js.mixpanel.com api2.amplitude.com ingest.sentry.io nr-data.net i.posthog.com bat.bing.com
 		browser-intake-datadoghq.com cloudflareinsights.com`)
 

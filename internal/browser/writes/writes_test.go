@@ -21,6 +21,7 @@ func TestAWriteThatLooksHarmlessIsStillAWrite(t *testing.T) {
 		`DELETE /search`,
 		`POST /search _method=delete`,
 		`POST /notifications/read`,
+		`POST /survey q1=4&q2=2`,
 		`POST /mailing-list email=a@example.com`,
 		`POST /filter-rules name=spam`,
 		`POST /todos/7/check`,

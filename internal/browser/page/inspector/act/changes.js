@@ -231,10 +231,7 @@ export function changes(request) {
     expected: real.length - reported.length,
     lines: reported.map(({ sign, line }) => ({
       sign,
-      text:
-        sign === "-"
-          ? clip(withoutSlots(line.text), REMOVED_LINE_CHARS)
-          : withHandles(line),
+      text: sign === "-" ? clip(withoutSlots(line.text), REMOVED_LINE_CHARS) : withHandles(line),
       urgent: line.urgent || line.text.startsWith("status: "),
     })),
     reordered: [...moved.slice(0, REORDERED_LINES).map(withHandles), ...(moved.length > REORDERED_LINES ? ["…"] : [])],

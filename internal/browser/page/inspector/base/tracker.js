@@ -74,7 +74,9 @@ export function onPress(holdsBack) {
 
 /** @param {(request: {action: number, method: string, address: string | null}) => void} listener */
 export function onRequest(listener) {
-  performance.addEventListener(`${channelName}:request`, (event) => listener(/** @type {CustomEvent} */ (event).detail));
+  performance.addEventListener(`${channelName}:request`, (event) =>
+    listener(/** @type {CustomEvent} */ (event).detail),
+  );
 }
 
 /**
