@@ -76,7 +76,7 @@ func multipartFields(body []byte, boundary string) (fields []field) {
 	parts := multipart.NewReader(bytes.NewReader(body), boundary)
 	for {
 		part, err := parts.NextPart()
-		if err == io.EOF { //nolint:errorlint // A wrapped EOF means a body that is cut short.
+		if err == io.EOF { // A wrapped EOF means a body that is cut short.
 			return fields
 		} else if err != nil {
 			return append(fields, field{value: "more that could not be read", isDescribed: true})

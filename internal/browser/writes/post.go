@@ -122,7 +122,8 @@ func turnsGridPage(f field) bool {
 
 // namesRead reports whether a name begins with one of some verbs, or ends in "search" or the like.
 func namesRead(words []string, verbs set) bool {
-	return verbs[words[0]] || readEndings[words[len(words)-1]] || strings.HasSuffix(strings.Join(words, " "), "search read")
+	endsAsRead := readEndings[words[len(words)-1]] || strings.HasSuffix(strings.Join(words, " "), "search read")
+	return verbs[words[0]] || endsAsRead
 }
 
 // hasOnlySearchFields is true for a body that says what to look for, or which page to give, and nothing else.

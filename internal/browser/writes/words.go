@@ -37,6 +37,7 @@ var (
 	readVerbs = setOf(`search msearch query find lookup get list fetch load filter suggest suggestions autocomplete
 		typeahead queries preview render parse markdown markup validate count poll heartbeat ping
 		suche suchen recherche buscar busqueda busca cerca ricerca zoeken szukaj hledat poisk vorschau apercu`)
+	//nolint:misspell // It is Spanish and Portuguese.
 	computingVerbs = setOf("check calculate calcular calculer estimate translate convert availability")
 	fetchingVerbs  = setOf("get fetch find lookup query list preview render validate")
 	readEndings    = setOf("search query get autocomplete suggest preview")

@@ -66,8 +66,9 @@ func connect(s *server, program, confirm string, transcript io.Writer) (*client,
 	}
 	command := c.qz("mcp", "--headless", "--site", s.url, "--allow-loopback", "--confirm", confirm,
 		"--files", s.path("agent"))
+	options := &sdk.ClientOptions{ElicitationHandler: c.approve}
 	var err error
-	c.session, err = sdk.NewClient(&sdk.Implementation{Name: "chores", Version: "1"}, &sdk.ClientOptions{ElicitationHandler: c.approve}).
+	c.session, err = sdk.NewClient(&sdk.Implementation{Name: "chores", Version: "1"}, options).
 		Connect(s.ctx, &sdk.CommandTransport{Command: command}, nil)
 	return c, err
 }
