@@ -9,7 +9,7 @@ import (
 	"qz/internal/words"
 )
 
-// Order sorts rows. Numbers come first, by size, then dates, then text without regard to case. Empty cells come last in
+// Order sorts rows. Numbers come first, by size, then dates, then text in alphabetical order. Empty cells come last in
 // both directions.
 type Order []sortColumn
 
@@ -82,7 +82,7 @@ func (o Order) Key(row Row) SortKey {
 		} else if value.IsEmpty() {
 			key[at].kind = empty
 		} else {
-			key[at] = sortValue{textual, number{digits: strings.ToLower(value.String())}}
+			key[at] = sortValue{textual, number{digits: alphabeticKey(value.String())}}
 		}
 	}
 	return key
