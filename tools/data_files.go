@@ -9,32 +9,44 @@ import (
 	"strings"
 
 	"qz/catalog"
+	"qz/internal/fault"
 	"qz/internal/store"
 	"qz/internal/table"
 	"qz/internal/table/sheet"
 	"qz/internal/words"
 )
 
+// importTurn lets one import run at a time, so that their memory does not add up.
+var importTurn = make(chan struct{}, 1)
+
 func importRows(ctx context.Context, call *catalog.Call, args dataArgs) (written, error) {
 	path, err := call.Folders.Readable(args.File)
 	if err != nil {
 		return written{}, err
 	}
-	read, err := sheet.Import(path, cmp.Or(args.Format, sheet.FormatOf(args.File)), args.Sheet)
+	select {
+	case importTurn <- struct{}{}:
+		defer func() { <-importTurn }()
+	case <-ctx.Done():
+		return written{}, fault.From(ctx.Err()).Surround("", " It waited for another import. Nothing was written.")
+	}
+	file, err := sheet.Import(ctx, path, cmp.Or(args.Format, sheet.FormatOf(args.File)), args.Sheet)
 	if err != nil {
 		return written{}, err
 	}
-	for _, row := range read.Rows {
-		for at := range row {
-			row[at].Value = call.Session.Secrets().MaskJSON(row[at].Value)
-		}
+	defer file.Close()
+	secrets := call.Session.Secrets()
+	rows := store.Stream{Columns: file.Columns, Count: file.Count, Key: args.Key}
+	rows.Each = func(visit func(table.Row) error) error {
+		return file.Each(func(row table.Row) error {
+			for at := range row {
+				row[at].Value = secrets.MaskJSON(row[at].Value)
+			}
+			return visit(row)
+		})
 	}
-	batch := store.Batch{Rows: read.Rows, Columns: read.Columns, Key: args.Key}
-	if args.Key != "" {
-		batch.OnMatch = store.Merge
-	}
-	changed, err := call.Session.Tables().Put(ctx, args.Table, batch)
-	return written{Changed: changed, Note: strings.Join(read.Notes, " ")}, err
+	changed, err := call.Session.Tables().Import(ctx, args.Table, rows)
+	return written{Changed: changed, Note: strings.Join(file.Notes, " ")}, err
 }
 
 type exported struct {

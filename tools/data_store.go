@@ -163,7 +163,7 @@ func runData(ctx context.Context, call *catalog.Call, args dataArgs) (catalog.Ou
 	case "import":
 		return importRows(ctx, call, args)
 	case "drop":
-		changed, err = tables.Drop(args.Table)
+		changed, err = tables.Drop(ctx, args.Table)
 	case "delete":
 		changed, err = tables.Delete(ctx, args.Table, where)
 	case "update":

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -159,7 +160,7 @@ func importCommand(out *output) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		_, err = io.Copy(copied, io.LimitReader(source, sheet.LargestFile+1))
+		err = copyUntilCancelled(command.Context(), copied, io.LimitReader(source, sheet.LargestFile+1))
 		if err := errors.Join(err, copied.Close()); err != nil {
 			return fmt.Errorf("%s cannot be read: %w", args[1], err)
 		}
@@ -173,4 +174,19 @@ func importCommand(out *output) *cobra.Command {
 			"sheet":  sheetName,
 		}))
 	})
+}
+
+// copyUntilCancelled returns on Ctrl-C even if the source is a pipe that sends nothing.
+func copyUntilCancelled(ctx context.Context, to io.Writer, from io.Reader) error {
+	done := make(chan error, 1)
+	go func() {
+		_, err := io.Copy(to, from)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }

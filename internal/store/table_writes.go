@@ -48,42 +48,54 @@ type Batch struct {
 // write stores all of a change or none of it. It stores none if the call has ended in the meantime.
 func (ts Tables) write(
 	ctx context.Context,
-	open func(*bolt.Tx) (*openTable, error),
+	name string,
+	open func(*bolt.Tx, string) (*openTable, error),
 	change func(*openTable, *Changed) error,
 ) (Changed, error) {
+	unlock, err := lockTable(ctx, name)
+	if err != nil {
+		return Changed{}, nothingWritten(err)
+	}
+	defer unlock()
 	var changed Changed
-	err := ts.db.Update(func(tx *bolt.Tx) error {
-		t, err := open(tx)
+	err = ts.db.Update(func(tx *bolt.Tx) error {
+		t, err := open(tx, name)
 		if err != nil {
 			return err
 		}
 		if err := change(t, &changed); err != nil {
 			return err
 		}
-		t.Rows, t.Updated = t.Rows+changed.Inserted-changed.Deleted, time.Now()
-		changed.Table, changed.Total = t.Name, t.Rows
-		if t.Rows > table.MostRows {
-			return fault.New(fault.LimitExceeded, "table %s would have over %d rows.", words.Quote(t.Name), table.MostRows)
-		}
-		if ctx.Err() != nil {
-			return ctx.Err()
-		}
-		return putJSON(t.bucket, aboutKey, t.About)
+		return t.finish(ctx, &changed)
 	})
 	if err != nil {
-		return Changed{}, fault.From(err).Surround("", " Nothing was written.")
+		return Changed{}, nothingWritten(err)
 	}
 	return changed, nil
 }
 
-func (ts Tables) existing(name string) func(*bolt.Tx) (*openTable, error) {
-	return func(tx *bolt.Tx) (*openTable, error) { return ts.open(tx, name) }
+func nothingWritten(err error) error { return fault.From(err).Surround("", " Nothing was written.") }
+
+// finish is the last step of a write. It records the new number of rows.
+func (t *openTable) finish(ctx context.Context, changed *Changed) error {
+	t.Rows, t.Updated = t.Rows+changed.Inserted-changed.Deleted, time.Now()
+	changed.Table, changed.Total = t.Name, t.Rows
+	if t.Rows > table.MostRows {
+		return t.tooManyRows()
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return putJSON(t.bucket, aboutKey, t.About)
+}
+
+func (t *openTable) tooManyRows() error {
+	return fault.New(fault.LimitExceeded, "table %s would have over %d rows.", words.Quote(t.Name), table.MostRows)
 }
 
 // Put adds or merges rows, and makes the table if there is none.
 func (ts Tables) Put(ctx context.Context, name string, batch Batch) (Changed, error) {
-	open := func(tx *bolt.Tx) (*openTable, error) { return ts.openOrCreate(tx, name) }
-	return ts.write(ctx, open, func(t *openTable, changed *Changed) error {
+	return ts.write(ctx, name, ts.openOrCreate, func(t *openTable, changed *Changed) error {
 		keys, err := t.keysOf(batch)
 		if err != nil {
 			return err
@@ -143,11 +155,15 @@ func (t *openTable) keysOf(batch Batch) ([]string, error) {
 	for at, row := range batch.Rows {
 		keys[at] = row.Key(t.Key)
 		if keys[at] == "" && batch.OnMatch != MergeIfKeyed {
-			columns := words.Quote(strings.Join(t.Key, ","))
-			return nil, fault.New(fault.InvalidArguments, "row %d has no value for the key %s.", at+1, columns)
+			return nil, t.lacksKey(at + 1)
 		}
 	}
 	return keys, nil
+}
+
+func (t *openTable) lacksKey(row int) error {
+	columns := words.Quote(strings.Join(t.Key, ","))
+	return fault.New(fault.InvalidArguments, "row %d has no value for the key %s.", row, columns)
 }
 
 // rowsWithKeys finds the ids of the stored rows with each of these values. One scan costs less than an index would.
@@ -169,10 +185,15 @@ func (t *openTable) rowsWithKeys(keys []string) (map[string][]uint64, error) {
 	})
 }
 
-func (t *openTable) add(row table.Row, which string) (uint64, error) {
+func checkNew(row table.Row, which string) error {
 	if len(row) == 0 {
-		return 0, fault.New(fault.InvalidArguments, "%s has no columns.", which)
-	} else if err := row.Check(which); err != nil {
+		return fault.New(fault.InvalidArguments, "%s has no columns.", which)
+	}
+	return row.Check(which)
+}
+
+func (t *openTable) add(row table.Row, which string) (uint64, error) {
+	if err := checkNew(row, which); err != nil {
 		return 0, err
 	}
 	id, err := t.rows.NextSequence()
@@ -204,7 +225,7 @@ func (t *openTable) merge(ids []uint64, changes table.Row, which string) error {
 
 // Update sets cells in the rows that a filter picks.
 func (ts Tables) Update(ctx context.Context, name string, where *table.Filter, set table.Row) (Changed, error) {
-	return ts.write(ctx, ts.existing(name), func(t *openTable, changed *Changed) error {
+	return ts.write(ctx, name, ts.open, func(t *openTable, changed *Changed) error {
 		ids, err := t.matching(where, nil)
 		if err != nil {
 			return err
@@ -216,7 +237,7 @@ func (ts Tables) Update(ctx context.Context, name string, where *table.Filter, s
 
 // Delete removes the rows that a filter picks.
 func (ts Tables) Delete(ctx context.Context, name string, where *table.Filter) (Changed, error) {
-	return ts.write(ctx, ts.existing(name), func(t *openTable, changed *Changed) error {
+	return ts.write(ctx, name, ts.open, func(t *openTable, changed *Changed) error {
 		ids, err := t.matching(where, nil)
 		for ; err == nil && changed.Deleted < len(ids); changed.Deleted++ {
 			err = t.rows.Delete(rowKey(ids[changed.Deleted]))
@@ -226,7 +247,12 @@ func (ts Tables) Delete(ctx context.Context, name string, where *table.Filter) (
 }
 
 // Drop removes a table.
-func (ts Tables) Drop(name string) (changed Changed, err error) {
+func (ts Tables) Drop(ctx context.Context, name string) (changed Changed, err error) {
+	unlock, err := lockTable(ctx, name)
+	if err != nil {
+		return changed, nothingWritten(err)
+	}
+	defer unlock()
 	err = ts.db.Update(func(tx *bolt.Tx) error {
 		t, err := ts.open(tx, name)
 		if err != nil {

@@ -172,8 +172,16 @@ func (t *openTable) place(column string) (int, error) {
 
 func rowKey(id uint64) []byte { return binary.BigEndian.AppendUint64(nil, id) }
 
-// put writes each cell as its column's index, its length and its JSON, so that a scan has no JSON to parse.
 func (t *openTable) put(id uint64, row table.Row) error {
+	encoded, err := t.encode(row)
+	if err != nil {
+		return err
+	}
+	return t.rows.Put(rowKey(id), encoded)
+}
+
+// encode writes each cell as its column's index, its length and its JSON, so that a scan has no JSON to parse.
+func (t *openTable) encode(row table.Row) ([]byte, error) {
 	size := 0
 	for _, cell := range row {
 		size += len(cell.Value) + 3
@@ -182,12 +190,12 @@ func (t *openTable) put(id uint64, row table.Row) error {
 	for _, cell := range row {
 		at, err := t.place(cell.Column)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		encoded = binary.AppendUvarint(binary.AppendUvarint(encoded, uint64(at)), uint64(len(cell.Value)))
 		encoded = append(encoded, cell.Value...)
 	}
-	return t.rows.Put(rowKey(id), encoded)
+	return encoded, nil
 }
 
 // decode reads a row, reusing the memory of `into`. The row's values are valid only during the transaction.

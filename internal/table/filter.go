@@ -79,7 +79,7 @@ func testFor(operator string, operand Value) (test, error) {
 		}
 		values := make([]Value, len(choices))
 		for at, choice := range choices {
-			values[at] = compact(choice)
+			values[at] = Compact(choice)
 		}
 		return func(cell Value) (bool, string) {
 			return slices.ContainsFunc(values, func(value Value) bool { return equal(cell, value) }), ""
@@ -129,8 +129,8 @@ func comparisonWith(bound Value) func(Value) (order int, lacks string) {
 			return 0, "date with its year first or its month named"
 		}
 	}
-	text := strings.ToLower(bound.String())
-	return func(cell Value) (int, string) { return strings.Compare(strings.ToLower(cell.String()), text), "" }
+	key := alphabeticKey(bound.String())
+	return func(cell Value) (int, string) { return strings.Compare(alphabeticKey(cell.String()), key), "" }
 }
 
 // equal treats the text "37.00" as equal to the number 37, since pages and CSV files give only text. It treats "007"

@@ -18,9 +18,11 @@ import (
 const (
 	MostColumns   = 500
 	MostRows      = 1_000_000
-	maxRowBytes   = 256 << 10
+	MostRowBytes  = 256 << 10
 	maxValueDepth = 16
 	maxColumnName = 200
+	// MostImportBytes limits the rows of one import as they are stored. A small file can stand for far more.
+	MostImportBytes = 1 << 30
 )
 
 // Value is the content of a cell, as compact JSON. It is nil for a cell that a row lacks.
@@ -39,7 +41,7 @@ type Row []Cell
 func Text(text string) Value {
 	needsEscape := func(r rune) bool { return r < ' ' || r == '"' || r == '\\' }
 	if utf8.ValidString(text) && !strings.ContainsFunc(text, needsEscape) {
-		return Value(`"` + text + `"`)
+		return append(append(append(make(Value, 0, len(text)+2), '"'), text...), '"')
 	}
 	var encoded bytes.Buffer
 	encoder := json.NewEncoder(&encoded)
@@ -151,13 +153,13 @@ func (r *Row) UnmarshalJSON(data []byte) error {
 		if len(*r) <= MostColumns && r.Get(column) != nil {
 			return fmt.Errorf("has the key %s twice", words.Quote(column))
 		}
-		*r = append(*r, Cell{column, compact(raw)})
+		*r = append(*r, Cell{column, Compact(raw)})
 	}
 	return nil
 }
 
-// compact normalizes JSON, so that equal strings have equal bytes however the client escaped them.
-func compact(raw []byte) Value {
+// Compact normalizes JSON, so that equal strings have equal bytes however the client escaped them.
+func Compact(raw []byte) Value {
 	value := Value(bytes.ToValidUTF8(raw, []byte("\uFFFD")))
 	if value.IsText() {
 		return Text(value.String())
@@ -184,10 +186,16 @@ func (r Row) Check(which string) error {
 				which, maxValueDepth, words.Quote(cell.Column))
 		}
 	}
-	if size > maxRowBytes {
-		return fault.New(fault.LimitExceeded, "%s has %d bytes, and a row takes %d KiB.", which, size, maxRowBytes>>10)
+	if size > MostRowBytes {
+		return fault.New(fault.LimitExceeded, "%s has %d bytes, and a row takes %d KiB.", which, size, MostRowBytes>>10)
 	}
 	return nil
+}
+
+// ImportTooLarge returns the error for an import that exceeds MostImportBytes.
+func ImportTooLarge() error {
+	return fault.New(fault.LimitExceeded, "the file's rows would take over %d GiB in a table.", MostImportBytes>>30).
+		Advise("Split it, or remove columns.")
 }
 
 func depthOf(value Value) (deepest int) {

@@ -3,7 +3,7 @@ package sheet
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +13,7 @@ import (
 
 	"qz/internal/fault"
 	"qz/internal/files/charset"
+	"qz/internal/files/scratch"
 	"qz/internal/table"
 	"qz/internal/words"
 )
@@ -20,46 +21,96 @@ import (
 // LargestFile is the size limit of Import, in bytes.
 const LargestFile = 64 << 20
 
-// fenced matches a table in a Markdown code fence, as copied from a chat. Its group keeps the first line break, so that
-// line numbers in errors stay right.
-var fenced = regexp.MustCompile("(?s)^\\s*```\\w*(\\r?\\n.*\\n)```\\s*$")
+// These match a Markdown code fence around a table, as copied from a chat.
+var (
+	openingFence = regexp.MustCompile("^(\\s*```\\w*)\\r?\\n")
+	closingFence = regexp.MustCompile("\\n(```\\s*)$")
+)
 
-// Imported holds the rows that were read from a file.
+// Imported is a file whose layout is known, and whose rows can be read one at a time. It must be closed.
 type Imported struct {
+	// Columns is empty for a file without a header.
 	Columns []string
-	Rows    []table.Row
+	// Count is the number of rows.
+	Count int
 	// Notes say what was guessed or left out.
 	Notes []string
+
+	ctx  context.Context
+	name string
+	rows func(visit func(table.Row) error) error
+	// text holds a text file as UTF-8, and sheetLines holds the rows of a workbook's sheet.
+	text       scratch.File
+	sheetLines scratch.List
 }
 
 func (i *Imported) note(format string, args ...any) {
 	i.Notes = append(i.Notes, fmt.Sprintf(format, args...))
 }
 
-// Import reads a file. If format is empty, it is detected from the file's name and content. If sheet is empty, the
-// first visible sheet with data is read.
-func Import(path, format, sheet string) (*Imported, error) {
-	name := words.Quote(filepath.Base(path))
-	if info, err := os.Stat(path); err == nil && info.Size() > LargestFile {
-		return nil, fault.New(fault.LimitExceeded, "%s is over %d MiB. Nothing was written.", name, LargestFile>>20).
-			Advise("Split it.")
+// Import goes through a file once, to find its layout and to refuse it early. If format is empty, it is detected from
+// the file's name and content. If sheet is empty, the first visible sheet with data is read. The context also ends
+// Each.
+func Import(ctx context.Context, path, format, sheet string) (*Imported, error) {
+	i := &Imported{ctx: ctx, name: words.Quote(filepath.Base(path))}
+	if err := i.read(path, cmp.Or(format, FormatOf(path)), sheet); err != nil {
+		_ = i.Close()
+		return nil, i.explain(err).Surround("", " Nothing was written.")
 	}
-	imported := &Imported{}
-	data, err := os.ReadFile(path)
-	if err == nil {
-		err = imported.read(data, cmp.Or(format, FormatOf(path)), sheet)
-	}
-	if _, hasCode := errors.AsType[*fault.Error](err); err != nil && !hasCode {
-		return nil, fault.New(fault.InvalidArguments, "%s cannot be imported: %v. Nothing was written.", name, err)
-	}
-	return imported, err
+	return i, nil
 }
 
-func (i *Imported) read(data []byte, format, sheet string) error {
+// Each visits the rows until `visit` fails. It may be called again. The slice of cells is reused for the next row.
+func (i *Imported) Each(visit func(table.Row) error) error {
+	var visitErr error
+	err := i.rows(func(row table.Row) error {
+		visitErr = visit(row)
+		return visitErr
+	})
+	if err != nil && visitErr == nil {
+		return i.explain(err)
+	}
+	return visitErr
+}
+
+// Close discards the temporary data.
+func (i *Imported) Close() error { return errors.Join(i.text.Close(), i.sheetLines.Close()) }
+
+// explain gives an error its code, and says which file it is about.
+func (i *Imported) explain(err error) *fault.Error {
+	if i.ctx.Err() != nil {
+		return fault.From(i.ctx.Err())
+	}
+	lead := i.name + " cannot be imported: "
+	if _, hasCode := errors.AsType[*fault.Error](err); hasCode || errors.Is(err, scratch.ErrDisk) {
+		return fault.From(err).Surround(lead, "")
+	}
+	return fault.New(fault.InvalidArguments, "%s%v.", lead, err)
+}
+
+func (i *Imported) read(path, format, sheet string) error {
+	info, err := os.Stat(path)
 	switch {
-	case bytes.HasPrefix(data, []byte("PK\x03\x04")):
-		return i.readWorkbook(data, sheet)
-	case bytes.HasPrefix(data, []byte("\xD0\xCF\x11\xE0")):
+	case err != nil:
+		return err
+	case !info.Mode().IsRegular():
+		return errors.New("it is not a plain file")
+	case info.Size() > LargestFile:
+		return overLimit("it is over %d MiB", LargestFile>>20).Advise("Split it.")
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	content := io.NewSectionReader(file, 0, info.Size())
+	signature, err := bytesAt(content, 0, 4)
+	switch {
+	case err != nil:
+		return err
+	case string(signature) == "PK\x03\x04":
+		return i.readWorkbook(content, sheet)
+	case string(signature) == "\xD0\xCF\x11\xE0":
 		return errors.New("it is an old .xls workbook, or has a password; save it as a plain .xlsx")
 	case format == "xlsx":
 		return errors.New("it is no xlsx workbook; if it is text, give its format")
@@ -68,89 +119,50 @@ func (i *Imported) read(data []byte, format, sheet string) error {
 	case sheet != "":
 		return errors.New("only a workbook has sheets")
 	}
-	text, guessed, err := charset.Decode(data)
+	data, err := bytesAt(content, 0, content.Size())
 	if err != nil {
+		return err
+	}
+	if guessed, err := charset.Copy(&i.text, data); err != nil {
 		return err
 	} else if guessed {
 		i.note("It is not UTF-8, and was read as Windows-1252.")
 	}
-	if inner := fenced.FindSubmatch(text); inner != nil {
-		text = inner[1]
+	return i.readText(io.NewSectionReader(&i.text, 0, i.text.Size()), format)
+}
+
+func (i *Imported) readText(text *io.SectionReader, format string) error {
+	const tailBytes = 4096
+	head, headErr := bytesAt(text, 0, longestPiece)
+	tail, tailErr := bytesAt(text, max(text.Size()-tailBytes, 0), tailBytes)
+	if err := cmp.Or(headErr, tailErr); err != nil {
+		return err
 	}
-	start := bytes.TrimSpace(text)
+	opening, closing := openingFence.FindSubmatch(head), closingFence.FindSubmatch(tail)
+	if opening != nil && closing != nil {
+		// The first line break stays, so that line numbers in errors are right.
+		head = head[len(opening[1]):]
+		text = io.NewSectionReader(text, int64(len(opening[1])), text.Size()-int64(len(opening[1])+len(closing[1])))
+		head = head[:min(int64(len(head)), text.Size())]
+	}
+	start, isWhole := bytes.TrimSpace(head), int64(len(head)) == text.Size()
 	switch {
-	case len(start) == 0 && format == "jsonl":
-		return nil
-	case len(start) == 0:
+	case len(start) == 0 && isWhole && format != "jsonl":
 		return errors.New("it is empty")
-	case format == "json" || format == "jsonl" || (format == "" && (start[0] == '[' || start[0] == '{')) || isJSON(start):
+	case format == "json" || format == "jsonl":
 		return i.readJSON(text, format == "jsonl")
-	case start[0] == '<' && bytes.HasSuffix(start, []byte(">")) && bytes.Contains(start, []byte("</")):
+	case len(start) == 0:
+	case (start[0] == '[' || start[0] == '{') && (format == "" || isJSON(start, isWhole)):
+		return i.readJSON(text, false)
+	case start[0] == '<' && bytes.HasSuffix(bytes.TrimSpace(tail), []byte(">")) && bytes.Contains(start, []byte("</")):
 		return errors.New("it is HTML or XML; open it in a spreadsheet and save it as xlsx or csv")
 	}
-	return i.readDelimited(text, format)
+	return i.readDelimited(text, head, format)
 }
 
-func isJSON(text []byte) bool {
-	first, _, _ := bytes.Cut(text, []byte("\n"))
-	return (text[0] == '[' || text[0] == '{') && (json.Valid(first) || json.Valid(text))
-}
-
-// readJSON accepts a list of objects, a sequence of objects, or one object that holds such a list.
-func (i *Imported) readJSON(text []byte, inLines bool) error {
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	var items []json.RawMessage
-	for {
-		var value json.RawMessage
-		if err := decoder.Decode(&value); errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return syntaxError(text, decoder.InputOffset(), err)
-		}
-		items = append(items, value)
-	}
-	if len(items) == 1 && !inLines {
-		items[0] = i.unwrap(items[0])
-	}
-	if len(items) == 1 && items[0][0] == '[' {
-		list := items[0]
-		items = nil
-		if err := json.Unmarshal(list, &items); err != nil {
-			return err
-		}
-	}
-	i.Rows = make([]table.Row, len(items))
-	for at, item := range items {
-		if err := i.Rows[at].UnmarshalJSON(item); err != nil {
-			return fmt.Errorf("row %d %w", at+1, err)
-		}
-	}
-	return nil
-}
-
-// unwrap finds the rows in an API response such as {"total": 2, "rows": [{…}, {…}]}.
-func (i *Imported) unwrap(value json.RawMessage) json.RawMessage {
-	var members, lists table.Row
-	if members.UnmarshalJSON(value) != nil {
-		return value
-	}
-	for _, member := range members {
-		if bytes.HasPrefix(member.Value, []byte("[{")) {
-			lists = append(lists, member)
-		}
-	}
-	if len(lists) != 1 {
-		return value
-	}
-	i.note("The rows are those under %s.", words.Quote(lists[0].Column))
-	return json.RawMessage(lists[0].Value)
-}
-
-// syntaxError returns an error that names the line of a syntax error in the value that starts at the given offset.
-func syntaxError(text []byte, start int64, cause error) error {
-	end := int64(len(bytes.TrimSpace(text)))
-	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(text[start:], new(json.RawMessage))); ok {
-		end = min(end, start+syntax.Offset-1)
-	}
-	return fmt.Errorf("line %d is not JSON (%w)", 1+bytes.Count(text[:max(end, 0)], []byte("\n")), cause)
+// bytesAt returns up to `most` bytes from an offset.
+func bytesAt(from *io.SectionReader, offset, most int64) ([]byte, error) {
+	data := make([]byte, max(min(most, from.Size()-offset), 0))
+	_, err := io.ReadFull(io.NewSectionReader(from, offset, most), data)
+	return data, err
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -24,11 +25,20 @@ func imported(t testing.TB, name, content, sheet string) (rows string, notes []s
 	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	read, err := Import(path, "", sheet)
+	file, err := Import(t.Context(), path, "", sheet)
 	if err != nil {
 		return "", nil, err
 	}
-	return exported(t, "jsonl", read.Rows), read.Notes, nil
+	defer file.Close()
+	var read []table.Row
+	err = file.Each(func(row table.Row) error {
+		read = append(read, slices.Clone(row))
+		return nil
+	})
+	if err == nil && len(read) != file.Count {
+		t.Errorf("%s counts %d rows, and gives %d", name, file.Count, len(read))
+	}
+	return exported(t, "jsonl", read), file.Notes, err
 }
 
 func exported(t testing.TB, format string, rows []table.Row) string {

@@ -1,178 +1,175 @@
 package sheet
 
 import (
-	"bytes"
 	"cmp"
+	"encoding/xml"
 	"errors"
 	"fmt"
-	"math"
+	"io"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
-	"github.com/xuri/excelize/v2"
-
-	"qz/internal/table"
+	"qz/internal/files/scratch"
 	"qz/internal/words"
 )
 
-const maxUnzippedBytes = 256 << 20
-
-var (
-	// formatLiterals matches the parts of a number format that are not format codes.
-	formatLiterals = regexp.MustCompile(`"[^"]*"|\\.|\[[^\]]*\]`)
-	paddingFormat  = regexp.MustCompile(`^0{2,}$`)
-)
-
-// numberKind says how a cell's format changes the meaning of its number.
-type numberKind int
-
-const (
-	plainKind numberKind = iota
-	dateKind
-	// shownKind is for durations and zero-padded ids, where the format is part of the value.
-	shownKind
-)
-
-type workbookReader struct {
-	book     *excelize.File
-	sheet    string
-	from1904 bool
-	kinds    map[int]numberKind
+// workbook holds what the sheets of a workbook share.
+type workbook struct {
+	*archive
+	sheets  []sheetEntry
+	numbers numberReader
+	// texts holds the shared strings, to which cells refer by their index.
+	texts scratch.List
+	// asksForCalculation is true if the formulas are to be calculated when the workbook is opened.
+	asksForCalculation bool
 }
 
-func (i *Imported) readWorkbook(data []byte, wanted string) error {
-	book, err := excelize.OpenReader(bytes.NewReader(data), excelize.Options{UnzipSizeLimit: maxUnzippedBytes})
-	if err != nil {
-		return fmt.Errorf("it is no xlsx workbook that can be read (%w)", err)
-	}
-	defer book.Close()
-	sheets := book.GetSheetList()
-	if len(sheets) == 0 {
-		return errors.New("it is a zip archive, but no xlsx workbook")
-	} else if wanted != "" && !slices.Contains(sheets, wanted) {
-		return fmt.Errorf("it has no sheet %s, only %.20q", words.Quote(wanted), sheets)
-	}
-	properties, err := book.GetWorkbookProps()
+type sheetEntry struct {
+	name, part string
+	isHidden   bool
+}
+
+func (i *Imported) readWorkbook(content *io.SectionReader, wanted string) error {
+	zipped, err := openArchive(i.ctx, content)
 	if err != nil {
 		return err
 	}
-	reader := workbookReader{
-		book:     book,
-		from1904: properties.Date1904 != nil && *properties.Date1904,
-		kinds:    map[int]numberKind{},
+	book := &workbook{archive: zipped}
+	defer book.texts.Close()
+	if err := book.read(); err != nil {
+		return err
 	}
-	for _, name := range sheets {
-		visible, _ := book.GetSheetVisible(name)
-		if name != wanted && (wanted != "" || !visible) {
+	names := make([]string, len(book.sheets))
+	for at, each := range book.sheets {
+		names[at] = each.name
+	}
+	shownNames := names[:min(len(names), 20)]
+	if wanted != "" && !slices.Contains(names, wanted) {
+		return fmt.Errorf("it has no sheet %s, only %.31q", words.Quote(wanted), shownNames)
+	}
+	for _, each := range book.sheets {
+		if each.name != wanted && (wanted != "" || each.isHidden) {
 			continue
 		}
-		reader.sheet = name
-		lines, err := reader.lines()
-		if err != nil {
+		sheet := &sheetReader{book: book, kept: &i.sheetLines}
+		if err := sheet.read(each.part); err != nil {
 			return err
-		} else if len(lines) == 0 {
+		}
+		if sheet.kept.Len() == 0 && sheet.uncalculated.count > 0 {
+			return fmt.Errorf("its sheet %s has only formulas with no stored value; open it in a spreadsheet and save it",
+				words.Quote(each.name))
+		} else if sheet.kept.Len() == 0 {
 			continue
 		}
-		if len(sheets) > 1 && wanted == "" {
-			i.note("Read the sheet %s of %.31q; sheet names another.", words.Quote(reader.sheet), sheets[:min(len(sheets), 20)])
+		if len(names) > 1 && wanted == "" {
+			i.note("Read the sheet %s of %.31q; sheet names another.", words.Quote(each.name), shownNames)
 		}
-		return i.readGrid(lines, "row")
+		return i.readSheet(sheet)
 	}
-	return errors.New("it has no header and no rows")
+	return errNoRows
 }
 
-func (r workbookReader) lines() ([]line, error) {
-	rows, err := r.book.GetRows(r.sheet, excelize.Options{RawCellValue: true})
-	if err != nil {
-		return nil, err
+func (i *Imported) readSheet(sheet *sheetReader) (err error) {
+	g := &grid{unit: "row", lines: sheet.lines, merges: sheet.merges}
+	if g.start, err = startOf(g.lines, g.unit); err != nil {
+		return err
 	}
-	var lines []line
-	width := 0
-	for at, texts := range rows {
-		read := line{number: at + 1, cells: make([]table.Value, len(texts))}
-		for column, text := range texts {
-			if read.cells[column], err = r.value(column+1, at+1, text); err != nil {
-				return nil, err
+	if err := i.readGrid(g); err != nil {
+		return err
+	}
+	const advice = "Open the workbook in a spreadsheet and save it, to have the formulas calculated."
+	if missing := sheet.uncalculated; missing.count > 0 {
+		i.note("Left empty: %s with no stored value, first in %s. %s",
+			words.Count(missing.count, "formula"), missing.first, advice)
+	}
+	// XlsxWriter, which pandas uses, stores 0 for each formula.
+	if zeros := sheet.zeroFormulas; zeros.count > 0 && !sheet.hasResults && sheet.book.asksForCalculation {
+		i.note("Every formula has the stored value 0, first in %s, and may never have been calculated. %s",
+			zeros.first, advice)
+	}
+	if at := slices.IndexFunc(g.merges, func(each merge) bool { return int(each.bottom) >= g.header.number }); at >= 0 {
+		i.note("A merged cell's value is repeated in each row and column that it covers, first from %s.",
+			cellName(int(g.merges[at].left), int(g.merges[at].top)))
+	}
+	if g.headerEnd > g.header.number {
+		i.note("Merged cells join rows %d to %d into one header.", g.header.number, g.headerEnd)
+	}
+	return nil
+}
+
+func isTrue(attribute string) bool { return attribute == "1" || attribute == "true" }
+
+// read reads all but the sheets.
+func (b *workbook) read() error {
+	_, roots, err := b.links("")
+	if err != nil {
+		return err
+	}
+	main := cmp.Or(roots["officeDocument"], "xl/workbook.xml")
+	byID, byType, err := b.links(main)
+	if err == nil && b.parts[main] != nil {
+		err = b.elements(main, func(parent string, element xml.StartElement) bool {
+			switch name := element.Name.Local; {
+			case name == "workbookPr" && parent == "workbook":
+				b.numbers.from1904 = isTrue(attribute(element, "date1904"))
+			case name == "calcPr":
+				b.asksForCalculation = isTrue(attribute(element, "fullCalcOnLoad"))
+			case name == "sheet":
+				isHidden := cmp.Or(attribute(element, "state"), "visible") != "visible"
+				b.sheets = append(b.sheets, sheetEntry{attribute(element, "name"), byID[attribute(element, "id")], isHidden})
+				return true
+			}
+			return false
+		})
+	}
+	if err != nil {
+		return err
+	} else if len(b.sheets) == 0 {
+		return errors.New("it is a zip archive, but no xlsx workbook")
+	}
+	if styles := cmp.Or(byType["styles"], "xl/styles.xml"); b.parts[styles] != nil {
+		if err := b.numbers.readStyles(b.archive, styles); err != nil {
+			return err
+		}
+	}
+	if texts := cmp.Or(byType["sharedStrings"], "xl/sharedstrings.xml"); b.parts[texts] != nil {
+		return b.readTexts(texts)
+	}
+	return nil
+}
+
+func (b *workbook) readTexts(part string) error {
+	var text []byte
+	return b.tokens(part, func(open []string, token xml.Token) (err error) {
+		switch token := token.(type) {
+		case xml.CharData:
+			// A longer text is refused if a cell uses it, so the rest of it is not needed.
+			if isCellText(open) && len(text) <= longestPiece {
+				text = append(text, token...)
+			}
+		case xml.EndElement:
+			if token.Name.Local == "si" {
+				err, text = b.texts.Add(text), text[:0]
 			}
 		}
-		if read.extent() > 0 {
-			lines, width = append(lines, read), max(width, read.extent())
-		}
-	}
-	// A sheet does not store the empty cells at the end of a row. Pad each possible header, so that a last column
-	// without a name is not an error.
-	for at := range lines[:min(len(lines), maxPreambleLines+1)] {
-		lines[at].cells = append(lines[at].cells, make([]table.Value, max(width-len(lines[at].cells), 0))...)
-	}
-	return lines, nil
+		return err
+	})
 }
 
-// value returns a cell's content: a number with its stored digits, not as its format rounds it, and a date in ISO form.
-func (r workbookReader) value(column, row int, stored string) (table.Value, error) {
-	number, err := strconv.ParseFloat(stored, 64)
-	if err != nil || math.IsInf(number, 0) || math.IsNaN(number) {
-		return table.Text(stored), nil //nolint:nilerr // It is text.
-	}
-	cell, nameErr := excelize.CoordinatesToCellName(column, row)
-	kind, typeErr := r.book.GetCellType(r.sheet, cell)
-	style, styleErr := r.book.GetCellStyle(r.sheet, cell)
-	switch err := cmp.Or(nameErr, typeErr, styleErr); {
-	case err != nil:
-		return nil, err
-	case kind == excelize.CellTypeBool:
-		return table.Value(strconv.FormatBool(number != 0)), nil
-	case kind != excelize.CellTypeUnset && kind != excelize.CellTypeNumber:
-		return table.Text(stored), nil
-	case r.kindOf(style) == shownKind:
-		shown, err := r.book.GetCellValue(r.sheet, cell)
-		return table.Text(shown), err
-	case r.kindOf(style) == dateKind && number >= 0:
-		moment, err := excelize.ExcelDateToTime(number, r.from1904)
-		return table.Text(isoText(moment.Round(time.Second), number)), err
-	case table.IsPlainNumber(stored) && !strings.Contains(stored, "."):
-		return table.Value(stored), nil
-	}
-	// Excel stores 0.3 as 0.30000000000000004, and shows 15 digits.
-	number, _ = strconv.ParseFloat(strconv.FormatFloat(number, 'e', 14, 64), 64)
-	return table.Value(strconv.FormatFloat(number, 'f', -1, 64)), nil
-}
+// isCellText reports whether these open elements hold text of a cell, and not the hints for its pronunciation.
+func isCellText(open []string) bool { return open[len(open)-1] == "t" && open[len(open)-2] != "rPh" }
 
-func isoText(moment time.Time, days float64) string {
-	switch {
-	case days < 1:
-		return moment.Format(time.TimeOnly)
-	case days == math.Trunc(days):
-		return moment.Format(time.DateOnly)
-	}
-	return moment.Format(time.DateTime)
-}
+// escapedCharacter matches how a workbook writes a character that XML cannot hold.
+var escapedCharacter = regexp.MustCompile(`_x[0-9A-Fa-f]{4}_`)
 
-func (r workbookReader) kindOf(styleID int) numberKind {
-	kind, known := r.kinds[styleID]
-	if known {
-		return kind
+func unescapeText(text string) string {
+	if !strings.Contains(text, "_x") {
+		return text
 	}
-	style, err := r.book.GetStyle(styleID)
-	switch {
-	case err != nil:
-	case style.CustomNumFmt != nil:
-		format := strings.ToLower(*style.CustomNumFmt)
-		if paddingFormat.MatchString(format) || strings.Contains(format, "[h") {
-			kind = shownKind
-		} else if strings.ContainsAny(formatLiterals.ReplaceAllString(format, ""), "ymdhs") {
-			kind = dateKind
-		}
-	// The xlsx format defines these ids for its built-in durations, dates and times.
-	case style.NumFmt >= 45 && style.NumFmt <= 47:
-		kind = shownKind
-	case style.NumFmt >= 14 && style.NumFmt <= 22,
-		style.NumFmt >= 27 && style.NumFmt <= 36,
-		style.NumFmt >= 50 && style.NumFmt <= 58:
-		kind = dateKind
-	}
-	r.kinds[styleID] = kind
-	return kind
+	return escapedCharacter.ReplaceAllStringFunc(text, func(escape string) string {
+		code, _ := strconv.ParseUint(escape[2:6], 16, 16)
+		return string(rune(code))
+	})
 }
