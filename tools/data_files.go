@@ -20,6 +20,15 @@ import (
 var importTurn = make(chan struct{}, 1)
 
 func importRows(ctx context.Context, call *catalog.Call, args dataArgs) (written, error) {
+	result, err := importInTurn(ctx, call, args)
+	if fault.Is(err, fault.ToolTimeout) {
+		err = fault.New(fault.ToolTimeout, "the import did not finish in time. Nothing was written.").
+			Advise("Split the file, or try again when no other import is running.")
+	}
+	return result, err
+}
+
+func importInTurn(ctx context.Context, call *catalog.Call, args dataArgs) (written, error) {
 	path, err := call.Folders.Readable(args.File)
 	if err != nil {
 		return written{}, err
@@ -28,7 +37,7 @@ func importRows(ctx context.Context, call *catalog.Call, args dataArgs) (written
 	case importTurn <- struct{}{}:
 		defer func() { <-importTurn }()
 	case <-ctx.Done():
-		return written{}, fault.From(ctx.Err()).Surround("", " It waited for another import. Nothing was written.")
+		return written{}, fault.From(ctx.Err()).Surround("", " Nothing was written.")
 	}
 	file, err := sheet.Import(ctx, path, cmp.Or(args.Format, sheet.FormatOf(args.File)), args.Sheet)
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -128,8 +129,22 @@ func (c *computer) importUnderCap(b *testing.B, args []string, want string) {
 	if !strings.Contains(got.stdout+got.stderr, want) {
 		b.Fatalf("got %+v, want %q", got, want)
 	}
+	b.ReportMetric(processorSeconds(b, daemon), "s-cpu")
 	peak := peakMegabytes(b, daemon)
 	if b.ReportMetric(peak, "MB"); peak > importMemoryCap/1e6 {
 		b.Errorf("the daemon took %.0f MB", peak)
 	}
+}
+
+// processorSeconds returns the processor time of a process so far, which other work on the machine changes little.
+func processorSeconds(b *testing.B, id int) float64 {
+	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", id))
+	if err != nil {
+		b.Fatal(err)
+	}
+	// These are the times in user and in kernel mode, in hundredths of a second.
+	fields := strings.Fields(string(stat))
+	user, _ := strconv.ParseFloat(fields[13], 64)
+	kernel, _ := strconv.ParseFloat(fields[14], 64)
+	return (user + kernel) / 100
 }

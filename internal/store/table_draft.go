@@ -11,7 +11,7 @@ import (
 
 const (
 	// draftStep is how much one transaction adds to a draft. bbolt holds about three times that in memory.
-	draftStep = 4 << 20
+	draftStep = 2 << 20
 	// rowOverhead is about what bbolt needs for a row besides its cells.
 	rowOverhead = 64
 )

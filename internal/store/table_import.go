@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"slices"
 	"strconv"
@@ -31,7 +30,7 @@ type Stream struct {
 	Columns []string
 	// Key is as in Batch. With it, a row is merged into the rows that have the same value there.
 	Key string
-	// Count is the number of rows.
+	// Count is the number of rows that Each visits.
 	Count int
 	// Each visits the rows until `visit` fails. It may be called again. A row is valid only during its visit.
 	Each func(visit func(table.Row) error) error
@@ -99,22 +98,12 @@ type importer struct {
 	changed Changed
 	// incoming holds the file's rows, as the table encodes them.
 	incoming scratch.List
-	// byKey finds the incoming rows with a key. It is nil for an import without a key.
-	byKey map[keyHash]keyRows
+	// keys finds the incoming rows with a key. It is empty for an import without a key.
+	keys keyIndex
 	// next gives, for each incoming row, the next one with the same key, or 0.
 	next []int32
 	// merged marks the incoming rows that have become part of another row.
 	merged []bool
-}
-
-// keyHash stands for a key, which may be long.
-type keyHash [16]byte
-
-type keyRows struct{ first, last int32 }
-
-func hashOf(key string) keyHash {
-	sum := sha256.Sum256([]byte(key))
-	return keyHash(sum[:len(keyHash{})])
 }
 
 func (ts Tables) importLarge(ctx context.Context, name string, start Batch, rows Stream) (Changed, error) {
@@ -141,6 +130,7 @@ func (ts Tables) importLarge(ctx context.Context, name string, start Batch, rows
 	if err := im.receive(ctx, rows); err != nil {
 		return Changed{}, err
 	}
+	im.next, im.merged = im.keys.link(im.incoming.Len()), make([]bool, im.incoming.Len())
 	err = ts.replace(ctx, im.table, &im.changed, func(into *draft) error {
 		if err := into.copyRows(func(stored []byte) ([]byte, error) { return im.updated(ctx, stored) }); err != nil {
 			return err
@@ -154,7 +144,7 @@ func (ts Tables) importLarge(ctx context.Context, name string, start Batch, rows
 func (im *importer) receive(ctx context.Context, rows Stream) error {
 	t := im.table
 	if rows.Key != "" {
-		im.byKey = make(map[keyHash]keyRows, rows.Count)
+		im.keys = make(keyIndex, 0, rows.Count)
 	} else if t.Rows+rows.Count > table.MostRows {
 		return t.tooManyRows()
 	}
@@ -168,13 +158,12 @@ func (im *importer) receive(ctx context.Context, rows Stream) error {
 		if err := errors.Join(ctx.Err(), checkNew(row, rowName(at))); err != nil {
 			return err
 		}
-		im.next, im.merged = append(im.next, 0), append(im.merged, false)
-		if im.byKey != nil {
+		if rows.Key != "" {
 			key := row.Key(t.Key)
 			if key == "" {
 				return t.lacksKey(at + 1)
 			}
-			im.index(hashOf(key), int32(at))
+			im.keys.add(key, at)
 		}
 		encoded, err := t.encode(row)
 		if err != nil {
@@ -188,27 +177,17 @@ func (im *importer) receive(ctx context.Context, rows Stream) error {
 
 func rowName(index int) string { return "row " + strconv.Itoa(index+1) }
 
-func (im *importer) index(key keyHash, at int32) {
-	same, isKnown := im.byKey[key]
-	if isKnown {
-		im.next[same.last] = at
-	} else {
-		same.first = at
-	}
-	im.byKey[key] = keyRows{same.first, at}
-}
-
 // updated returns a stored row with the changes that the file has for it.
 func (im *importer) updated(ctx context.Context, stored []byte) ([]byte, error) {
-	if im.byKey == nil {
+	if len(im.keys) == 0 {
 		return stored, nil
 	}
 	row, err := im.table.decode(stored, nil)
 	if err != nil {
 		return nil, err
 	}
-	if same, isChanged := im.byKey[hashOf(row.Key(im.table.Key))]; isChanged {
-		return im.merge(ctx, row, same.first)
+	if first, isChanged := im.keys.first(row.Key(im.table.Key)); isChanged {
+		return im.merge(ctx, row, first)
 	}
 	return stored, nil
 }

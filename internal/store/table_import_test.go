@@ -23,7 +23,7 @@ func tablesForImport(t *testing.T) Tables {
 	return s.Tables("")
 }
 
-// numberedRows returns rows whose ids repeat after `ids`. 6,000 of them take two transactions.
+// numberedRows returns rows whose ids repeat after `ids`. 6,000 of them take several transactions.
 func numberedRows(count, ids int, column string) []table.Row {
 	rows := make([]table.Row, count)
 	for at := range rows {

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 
 	"qz/internal/fault"
 	"qz/internal/files/charset"
@@ -127,6 +128,10 @@ func (i *Imported) read(path, format, sheet string) error {
 		return err
 	} else if guessed {
 		i.note("It is not UTF-8, and was read as Windows-1252.")
+	}
+	// The collector lets the heap grow to twice what it last found in use, which included the file's bytes.
+	if content.Size() > LargestFile/8 {
+		runtime.GC()
 	}
 	return i.readText(io.NewSectionReader(&i.text, 0, i.text.Size()), format)
 }
