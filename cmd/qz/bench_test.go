@@ -77,10 +77,6 @@ func BenchmarkTables(b *testing.B) {
 					sums["s-"+format] += c.timed("data", "export", "rows", "rows."+format, "--force")
 					sums["MB-"+format] += peakMegabytes(b, c.status().PID)
 				}
-				for _, format := range []string{"csv", "xlsx"} {
-					c.want(0, []string{"data", "drop", "rows"})
-					sums["s-import-"+format] += c.timed("data", "import", "rows", "rows."+format)
-				}
 				c.want(0, []string{"data", "drop", "rows"})
 			}
 			for name, sum := range sums {
