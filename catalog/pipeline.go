@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"qz/internal/browser"
+	"qz/internal/browser/wait"
 	"qz/internal/fault"
 	"qz/internal/session"
 	"qz/internal/words"
@@ -109,11 +110,11 @@ func (c *Call) execute(ctx context.Context, tool bound) (Outcome, error) {
 	if tool.Timeout > 0 {
 		timeout = time.Duration(tool.Timeout * float64(time.Second))
 	}
-	clock, stop := startClock(ctx, timeout)
+	clock, ctx, stop := startClock(ctx, timeout)
 	defer stop()
 	working := *c
 	working.gate = gate{call: &working, clock: clock, hasTimeout: tool.Timeout > 0}
-	ctx = browser.Gated(browser.Patient(clock, tool.Timeout > 0), working.gate)
+	ctx = browser.Gated(browser.Patient(ctx, tool.Timeout > 0), working.gate)
 	type finished struct {
 		outcome Outcome
 		err     error
@@ -179,6 +180,12 @@ func (c *Call) guardQueueAndRun(ctx context.Context, tool bound) (Outcome, error
 			return nil, err
 		}
 		defer leave()
+	}
+	// The client may have given up while the call waited, or before the daemon read it.
+	if err := wait.FreshErr(ctx); errors.Is(err, context.Canceled) {
+		return nil, fault.From(err).At(fault.Progress{Sent: fault.SentNothing})
+	}
+	if tool.queue == Queued {
 		c.earlier, c.from = c.Tab.News(), c.Tab.Info().URL
 	}
 	c.Room = resultLimit - framing - words.Len(c.earlierText())

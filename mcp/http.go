@@ -37,11 +37,13 @@ func (s *Server) streamable() http.HandlerFunc {
 	stateless := sdk.NewStreamableHTTPHandler(self, &sdk.StreamableHTTPOptions{
 		Stateless: true, PropagateRequestCancellation: true, MaxRequestBodyBytes: maxMessageBytes,
 	})
+	posts := new(openPosts)
+	s.sdk.AddReceivingMiddleware(posts.cancelWithPost)
 	return func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Mcp-Protocol-Version") >= statelessProtocol {
 			stateless.ServeHTTP(w, r)
 		} else {
-			stateful.ServeHTTP(w, r)
+			posts.serve(stateful, w, r)
 		}
 	}
 }

@@ -32,6 +32,8 @@ type Client struct {
 	// Progress receives set-up steps, and a warning if the daemon is of another build.
 	Progress func(string)
 
+	// heartbeat replaces heartbeatInterval in tests.
+	heartbeat  time.Duration
 	connecting sync.Mutex
 	current    *connection
 }
@@ -137,7 +139,8 @@ func (c *connection) receive(progress func(string)) {
 	}
 }
 
-// Call runs a tool. It reports every failure as a result, and never sends a call twice.
+// Call runs a tool. It reports every failure as a result, and never sends a call twice. Once it has returned, or ctx
+// has ended, the daemon sends nothing more for the call.
 func (c *Client) Call(ctx context.Context, request catalog.Request) catalog.Result {
 	if len(request.Args) > 0 && !json.Valid(request.Args) {
 		return catalog.Failure(fault.New(fault.InvalidArguments, "the arguments are not JSON."))
@@ -150,9 +153,22 @@ func (c *Client) Call(ctx context.Context, request catalog.Request) catalog.Resu
 	}
 	id, reply := link.expect(request)
 	defer link.forget(id)
-	// A failed write closes the connection, which the loop below notices.
-	_ = link.write(message{ID: id, Call: &request, CanAsk: request.Ask != nil})
-	heartbeat := time.NewTicker(heartbeatInterval)
+	lease, release := takeLease(c.Home)
+	defer release()
+	sent := make(chan struct{})
+	// A write blocks while the daemon does not read. One that fails closes the connection, which the loop notices.
+	go func() {
+		defer close(sent)
+		_ = link.write(message{ID: id, Call: &request, Lease: lease, CanAsk: request.Ask != nil})
+	}()
+	giveUp := func() {
+		release()
+		go func() {
+			<-sent
+			_ = link.write(message{ID: id, Cancel: true})
+		}()
+	}
+	heartbeat := time.NewTicker(cmp.Or(c.heartbeat, heartbeatInterval))
 	defer heartbeat.Stop()
 	cancelled, givenUp := ctx.Done(), (<-chan time.Time)(nil)
 	for {
@@ -160,13 +176,14 @@ func (c *Client) Call(ctx context.Context, request catalog.Request) catalog.Resu
 		case result := <-reply:
 			return result
 		case <-cancelled:
-			_ = link.write(message{ID: id, Cancel: true})
+			giveUp()
 			cancelled, givenUp = nil, time.After(cancelGrace)
 		case <-givenUp:
 			return catalog.Failure(fault.New(fault.Aborted, "the call was cancelled. An action may have taken effect."))
 		case <-heartbeat.C:
-			if _, err := StatusOf(ctx, c.Home); err != nil && ctx.Err() == nil {
-				return catalog.Failure(fault.New(fault.BrowserUnavailable, "%v. An action may have taken effect.", err))
+			if _, err := StatusOf(ctx, c.Home); err != nil && ctx.Err() == nil && len(reply) == 0 {
+				giveUp()
+				return catalog.Failure(errNoHeartbeat(err))
 			}
 		case <-link.ended:
 			if len(reply) > 0 {
@@ -177,6 +194,14 @@ func (c *Client) Call(ctx context.Context, request catalog.Request) catalog.Resu
 				Advise("The next call starts another; open the page again."))
 		}
 	}
+}
+
+func errNoHeartbeat(cause error) error {
+	if errors.Is(cause, context.DeadlineExceeded) {
+		cause = errors.New("the daemon does not answer, and may be suspended")
+	}
+	return fault.New(fault.BrowserUnavailable,
+		"%v. An action may have taken effect; the rest of the call is cancelled.", cause)
 }
 
 func (c *connection) expect(request catalog.Request) (int, chan catalog.Result) {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"qz/catalog"
+	"qz/internal/browser/wait"
 	"qz/internal/session"
 	"qz/internal/version"
 )
@@ -125,6 +126,13 @@ func (s *server) serveCalls(ctx context.Context, w *wire, client *session.Client
 		calls.Go(func() {
 			defer running.Delete(request.ID)
 			defer cancel()
+			wanted := leaseNamed(s.home, request.Lease)
+			defer wanted.remove()
+			ctx := wait.WithRefresh(ctx, func() {
+				if wanted.hasEnded() {
+					cancel()
+				}
+			})
 			request.Call.Updates = w.progressOf(request.ID)
 			if request.CanAsk {
 				request.Call.Ask = asked.asker(connection, w, request.ID)

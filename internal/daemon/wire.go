@@ -33,6 +33,8 @@ type message struct {
 	Hello  *hello           `json:"hello,omitempty"`
 	Call   *catalog.Request `json:"call,omitempty"`
 	Cancel bool             `json:"cancel,omitempty"`
+	// Lease names the file that the client keeps locked while it waits for the Call.
+	Lease string `json:"lease,omitempty"`
 	// CanAsk is set on a call whose client can put questions to the person.
 	CanAsk bool `json:"canAsk,omitempty"`
 	// Command is "status", "stop", "release", "panel" with its Opener, or "answer" with a Held action's id and verdict.
@@ -132,6 +134,7 @@ func listen(ctx context.Context, home string) (listener net.Listener, cleanUp fu
 		}
 		path = filepath.Join(temporary, "socket")
 	}
+	resetLeases(home)
 	os.Remove(path)
 	if listener, err = new(net.ListenConfig).Listen(ctx, "unix", path); err != nil {
 		return nil, nil, err

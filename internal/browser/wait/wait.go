@@ -15,7 +15,7 @@ func For[T any](ctx context.Context, call func() (T, error)) (T, error) {
 		err   error
 	}
 	var none T
-	if ctx.Err() != nil {
+	if FreshErr(ctx) != nil {
 		return none, context.Cause(ctx)
 	}
 	done := make(chan outcome, 1)
