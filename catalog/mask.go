@@ -3,75 +3,80 @@ package catalog
 import (
 	"bytes"
 	"encoding/json"
-	"net/url"
 	"regexp"
 	"slices"
 
+	"qz/internal/passwords"
 	"qz/internal/session"
 )
 
 const concealedAs = session.Concealed
 
-var (
-	queryValue = regexp.MustCompile(`=[\w.~%+*-]+`)
-	jsonString = regexp.MustCompile(`("value":)?"(\\.|[^"\\])*"`)
-)
+var jsonString = regexp.MustCompile(`("value":|"url":)?"(\\.|[^"\\])*"`)
 
-// maskQueries hides a typed password where a form has put it into a URL or a request's body.
-// Elsewhere a result is left alone: a password such as "admin" would garble the page.
-func (c *Call) maskQueries(text string) string {
-	passwords := c.Session.Passwords()
-	if len(passwords) == 0 {
-		return text
+// maskURLsIn hides the known passwords in the URLs of a JSON value.
+func (c *Call) maskURLsIn(value json.RawMessage) json.RawMessage {
+	if len(c.Session.Passwords()) == 0 && len(c.Session.URLPasswords()) == 0 {
+		return value
 	}
-	return queryValue.ReplaceAllStringFunc(text, func(pair string) string {
-		if value, _ := url.QueryUnescape(pair[1:]); slices.Contains(passwords, value) {
-			return "=" + concealedAs
+	return replaceStrings(value, func(_, text string) string { return c.Session.MaskURLs(text) })
+}
+
+// replaceStrings changes the strings of a JSON value, however they are escaped. `member` is "value" or "url" for the
+// value of a member with that name, and otherwise empty.
+func replaceStrings(value json.RawMessage, replace func(member, text string) string) json.RawMessage {
+	return jsonString.ReplaceAllFunc(value, func(found []byte) []byte {
+		member, literal := "", found
+		for _, name := range []string{"value", "url"} {
+			if rest, isNamed := bytes.CutPrefix(found, []byte(`"`+name+`":`)); isNamed {
+				member, literal = name, rest
+			}
 		}
-		return pair
+		var text string
+		if json.Unmarshal(literal, &text) != nil {
+			return found
+		}
+		if replaced := replace(member, text); replaced != text {
+			return slices.Concat(found[:len(found)-len(literal)], quote(replaced))
+		}
+		return found
 	})
 }
 
 // Mask hides every secret and typed password, wherever it appears. It is for text that will be stored.
 func (c *Call) Mask(text string) string {
-	return c.maskQueries(session.Conceal(c.Session.Mask(text), c.concealed))
+	return session.Conceal(c.Session.Mask(text), c.concealed)
 }
 
-// MaskPasswords hides each string in a JSON value that equals a typed password.
+// MaskPasswords hides each string in a JSON value that equals a typed password, and the known passwords in URLs.
 func (c *Call) MaskPasswords(value json.RawMessage) json.RawMessage {
 	for _, password := range c.Session.Passwords() {
 		if session.Conceal(password, []string{password}) != password {
 			value = bytes.ReplaceAll(value, quote(password), quote(concealedAs))
 		}
 	}
-	return value
+	return c.maskURLsIn(value)
 }
 
-// maskArguments hides each concealed `value`, however the client escaped it. It also hides passwords in the code
-// or the arguments of a script or a Skill.
+// maskArguments hides each concealed `value`, and the passwords in URLs. It also hides passwords in the code or the
+// arguments of a script or a Skill.
 func (c *Call) maskArguments(args json.RawMessage) json.RawMessage {
 	args = c.Session.Secrets().MaskJSON(args)
-	if len(c.concealed) == 0 && len(c.Session.Passwords()) == 0 {
+	hasAtSign := bytes.Contains(args, []byte("@")) || bytes.Contains(args, []byte(`\u0040`))
+	if len(c.concealed) == 0 && len(c.Session.Passwords()) == 0 && !hasAtSign {
 		return args
 	}
 	isCode := slices.ContainsFunc([]string{`"code":`, `"args":`, `"description":`}, func(name string) bool {
 		return bytes.Contains(args, []byte(name))
 	})
-	return jsonString.ReplaceAllFunc(args, func(found []byte) []byte {
-		literal, isValue := bytes.CutPrefix(found, []byte(`"value":`))
-		var text string
-		if json.Unmarshal(literal, &text) != nil {
-			return found
-		}
-		masked := text
-		if isValue && slices.Contains(c.concealed, text) {
-			masked = concealedAs
+	return replaceStrings(args, func(member, text string) string {
+		if member == "value" && slices.Contains(c.concealed, text) {
+			return concealedAs
 		} else if isCode {
-			masked = c.Mask(text)
+			return c.Mask(text)
+		} else if member == "url" {
+			text = c.Session.MaskURLs(text)
 		}
-		if masked == text {
-			return found
-		}
-		return slices.Concat(found[:len(found)-len(literal)], quote(masked))
+		return passwords.HideInText(text)
 	})
 }

@@ -27,7 +27,7 @@ func (c *Call) earlierText() string {
 func (c *Call) present(outcome Outcome, err error) Result {
 	text, value := render(outcome, err)
 	secrets := c.Session.Secrets()
-	mask := func(text string) string { return c.maskQueries(secrets.Mask(text)) }
+	mask := func(text string) string { return c.Session.MaskURLs(secrets.Mask(text)) }
 	facts := c.factsOf(value, text, err).Masked(mask)
 
 	// No model reads a nested call's text. So notices wait for the outer call, and what is cut is not saved.
@@ -65,7 +65,7 @@ func (c *Call) present(outcome Outcome, err error) Result {
 	return Result{
 		Text:        text.String(),
 		Images:      text.Images,
-		Value:       json.RawMessage(c.maskQueries(string(secrets.MaskJSON(bytes.TrimSpace(encoded.Bytes()))))),
+		Value:       c.maskURLsIn(secrets.MaskJSON(bytes.TrimSpace(encoded.Bytes()))),
 		Failed:      err != nil,
 		Notes:       notes,
 		Plain:       text.plain(),

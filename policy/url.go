@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"qz/internal/fault"
+	"qz/internal/passwords"
 	"qz/internal/words"
 )
 
@@ -122,6 +123,6 @@ func hostPortOf(address string) string {
 }
 
 func notURL(address string) error {
-	return fault.New(fault.InvalidArguments, "%s is not a URL.", words.Quote(address)).
+	return fault.New(fault.InvalidArguments, "%s is not a URL.", words.Quote(passwords.HideInURL(address))).
 		Advise("Give one like https://example.com/page or localhost:3000.")
 }

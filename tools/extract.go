@@ -129,6 +129,9 @@ func runExtract(ctx context.Context, call *catalog.Call, args extractArgs) (extr
 	if err != nil {
 		return extractResult{}, err
 	}
+	for at, source := range found.Sources {
+		found.Sources[at] = call.Session.MaskURLs(source)
+	}
 	rows := found.Rows
 	if args.Table != "" {
 		rows = withSources(found, args.Key != "" && !slices.Contains(found.Missing, args.Key))

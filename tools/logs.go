@@ -83,6 +83,8 @@ func runLogs(ctx context.Context, call *catalog.Call, args logsArgs) (result log
 	pattern, err := args.filter()
 	var errors, others []browser.LogEntry
 	for _, entry := range entries {
+		// Otherwise a pattern could find a password letter by letter.
+		entry.Text = call.Session.MaskURLs(entry.Text)
 		if matches := pattern.MatchString(entry.Text); matches && entry.Error {
 			errors = append(errors, entry)
 		} else if matches && !args.ErrorsOnly {

@@ -79,6 +79,7 @@ type saveResult struct {
 func runSave(ctx context.Context, call *catalog.Call, args saveArgs) (result saveResult, err error) {
 	secrets, options := call.Session.Secrets(), call.Session.Options()
 	source := flow.Source{Name: args.Name, Tools: call.Catalog(), Passwords: call.Session.Passwords()}
+	source.URLPasswords = call.Session.URLPasswords()
 	source.Params, _ = objectOf("params", secrets.MaskJSON(args.Params))
 	var compiled *flow.Flow
 	if args.Code != "" {

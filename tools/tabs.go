@@ -11,6 +11,7 @@ import (
 	"qz/catalog"
 	"qz/internal/browser"
 	"qz/internal/flow"
+	"qz/internal/passwords"
 	"qz/internal/session"
 	"qz/internal/store"
 	"qz/internal/words"
@@ -92,6 +93,11 @@ func (a tabsArgs) Check() error {
 }
 
 func guardTabs(ctx context.Context, call *catalog.Call, args *tabsArgs) (err error) {
+	call.Session.RememberURL(args.URL)
+	// The agent has copied the URL from a result. The browser remembers the password, if it has used it.
+	if written, _ := passwords.InURL(args.URL); written == passwords.Hidden {
+		args.URL = passwords.StripURL(args.URL)
+	}
 	if args.URL != "" {
 		args.URL, err = call.Session.Network().CheckURL(ctx, args.URL)
 	}

@@ -124,6 +124,34 @@ func TestAskHandsThePageOver(t *testing.T) {
 	(<-asking).OK("it is done", "Signed in", "code=(hidden)")
 }
 
+func TestAPasswordTypedInThePanelStaysHiddenAfterResume(t *testing.T) {
+	t.Parallel()
+	c := newComputer(t, "QZ_ISOLATED=true", "QZ_CONFIRM=always")
+	const page = `<form onsubmit="hit(code.value)"><button style="position: fixed; z-index: 1">Sign in</button>
+		<input name="user" hidden><input id="code" name="code" type="password" autocomplete="current-password"
+			style="position: fixed; inset: 0; width: 100%; height: 100%"></form>
+		<button style="position: fixed; right: 0">Delete</button>`
+	site := rig.NewSite(t, map[string]string{"index.html": page})
+	person, agent := c.openPanel(), c.connect()
+	agent.call("tabs", `{"url": %q}`, site.URL).OK()
+	person.awaitsPicture("#screen")
+	person.press("Pause")
+	person.sees("The page is yours")
+	person.call("locate", `{"steps": [{"target": "#screen", "action": "click"},
+		{"action": "press", "value": "z q x j"}]}`).OK()
+	person.press("Resume")
+	agent.call("locate", `{"name": "Sign in", "action": "click", "timeout": 20}`).OK("code=(hidden)").Lacks("zqxj")
+	site.Saw(t, `"zqxj"`)
+	agent.call("locate", `{"name": "Delete", "action": "click", "timeout": 3}`).Fails("APPROVAL_REQUIRED")
+	person.sees("Let the agent")
+	person.call("read", `{"mode": "text"}`).OK("code=(hidden)").Lacks("zqxj")
+	report := c.read(agent.call("session", `{"action": "export", "format": "json"}`).OK().Match(`in (.*)`))
+	status := c.want(0, []string{"status", "--json"}, "code=(hidden)").stdout
+	if all := report + status + c.read(c.home+"/daemon.log"); strings.Contains(all, "zqxj") {
+		t.Errorf("the password is in %s", all)
+	}
+}
+
 func TestThePanelShowsPageTextAsTextAndNoSecret(t *testing.T) {
 	t.Parallel()
 	const markup = `<img src=x onerror=document.title='ran'>`

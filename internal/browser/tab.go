@@ -10,6 +10,7 @@ import (
 	"qz/internal/browser/page"
 	"qz/internal/browser/wait"
 	"qz/internal/fault"
+	"qz/internal/passwords"
 	"qz/policy"
 )
 
@@ -94,7 +95,7 @@ func newTab(profile *Profile, opened *engine.Page, id string, owner Owner, opene
 		queue:     make(chan struct{}, 1),
 		connected: make(chan struct{}),
 		log:       netlog.New(secrets),
-		url:       secrets.Mask(opened.URL()),
+		url:       secrets.Mask(passwords.StripURL(opened.URL())),
 		nav:       navigation{began: make(chan struct{})},
 		docs:      newDocuments(0),
 		cleanedUp: closedChannel(),

@@ -8,6 +8,7 @@ import (
 
 	"qz/internal/browser/engine"
 	"qz/internal/browser/event"
+	"qz/internal/passwords"
 	"qz/internal/words"
 )
 
@@ -67,6 +68,9 @@ func (n *navigation) stop() {
 	n.target, n.requested = "", time.Time{}
 }
 
+// shownURL returns a URL from the browser as the tab keeps it: with no secret, and no user:password@.
+func (t *Tab) shownURL(address string) string { return t.secrets.Mask(passwords.StripURL(address)) }
+
 // navState returns a copy of the main frame's state.
 func (t *Tab) navState() *navigation {
 	t.mu.Lock()
@@ -90,7 +94,7 @@ func (t *Tab) followNavigation(happened engine.Event) {
 		}
 	case engine.NavigationStarted:
 		if e.FrameID == t.mainFrame {
-			t.nav.start(t.secrets.Mask(e.URL))
+			t.nav.start(t.shownURL(e.URL))
 		}
 	case engine.NavigationCommitted:
 		if e.FrameID == t.mainFrame {
@@ -100,7 +104,7 @@ func (t *Tab) followNavigation(happened engine.Event) {
 		if e.FrameID == t.mainFrame {
 			t.nav.requested = time.Time{}
 			t.nav.moves++
-			t.url = t.secrets.Mask(e.URL)
+			t.url = t.shownURL(e.URL)
 		}
 	case engine.DocumentParsed:
 		t.nav.parsed = true
@@ -119,8 +123,8 @@ func (t *Tab) documentCommitted(e engine.NavigationCommitted) {
 	t.nav.documents++
 	t.nav.moves++
 	t.nav.parsed = e.FromCache
-	t.nav.unreachable = t.secrets.Mask(e.UnreachableURL)
-	t.url = cmp.Or(t.nav.unreachable, t.secrets.Mask(e.URL))
+	t.nav.unreachable = t.shownURL(e.UnreachableURL)
+	t.url = cmp.Or(t.nav.unreachable, t.shownURL(e.URL))
 	t.title = ""
 	t.frozen = false
 	t.effort.set(false)

@@ -8,6 +8,7 @@ import (
 	"qz/internal/browser/event"
 	"qz/internal/browser/netlog"
 	"qz/internal/fault"
+	"qz/internal/passwords"
 	"qz/internal/words"
 )
 
@@ -33,7 +34,7 @@ func (t *Tab) consoleMessage(level, text string) {
 	if !netlog.IsError(level) {
 		return
 	}
-	line := words.Line(t.secrets.Mask(text), errorChars)
+	line := words.Line(passwords.HideInText(t.secrets.Mask(text)), errorChars)
 	if level == netlog.Uncaught {
 		t.news.add(event.Event{Kind: event.Uncaught, Text: "uncaught: " + line})
 	} else {

@@ -10,6 +10,7 @@ import (
 	"qz/internal/browser/event"
 	"qz/internal/browser/wait"
 	"qz/internal/fault"
+	"qz/internal/passwords"
 	"qz/internal/words"
 )
 
@@ -25,13 +26,14 @@ type Arrival struct {
 }
 
 // Goto loads a URL that policy has checked.
-func (t *Tab) Goto(ctx context.Context, address string) (*Arrival, error) {
+func (t *Tab) Goto(ctx context.Context, whole string) (*Arrival, error) {
+	address := passwords.StripURL(whole)
 	return t.navigate(ctx, address, func(ctx context.Context) (bool, error) {
 		var reply struct {
 			ErrorText  string
 			IsDownload bool
 		}
-		err := t.session.Send(ctx, "Page.navigate", engine.Params{"url": address}, &reply)
+		err := t.session.Send(ctx, "Page.navigate", engine.Params{"url": whole}, &reply)
 		target := t.navState().target
 		isRedirecting := target != "" && target != address
 		switch {

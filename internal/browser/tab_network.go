@@ -33,7 +33,7 @@ func (t *Tab) requestFailed(failed engine.RequestFailed) {
 	if failed.Cancelled {
 		t.log.EndRequest(request.Source, netlog.Ending{Cancelled: true})
 		if request.IsPage {
-			t.navigationEnded(t.secrets.Mask(request.URL))
+			t.navigationEnded(t.shownURL(request.URL))
 		}
 		return
 	}
@@ -50,7 +50,7 @@ func (t *Tab) requestFailed(failed engine.RequestFailed) {
 }
 
 func (t *Tab) reportFailedRequest(request netlog.Request, status int, outcome string) {
-	address := t.secrets.Mask(request.URL)
+	address := t.shownURL(request.URL)
 	text := fmt.Sprintf("request failed: %s %s · %s", request.Method, netlog.ShortURL(address, t.Info().URL), outcome)
 	t.news.add(event.Event{Kind: event.RequestFailed, Text: text, URL: address, Status: status})
 }

@@ -175,7 +175,7 @@ func (t *Tab) noteErrorPage(ctx context.Context) {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if address := t.secrets.Mask(reply.FrameTree.Frame.UnreachableURL); address != "" {
+	if address := t.shownURL(reply.FrameTree.Frame.UnreachableURL); address != "" {
 		t.url, t.nav.unreachable = address, address
 	}
 }

@@ -149,7 +149,7 @@ func (t *Tab) noteOtherApplication(address string) {
 	if !hasScheme || slices.Contains(browserSchemes, scheme) || strings.HasPrefix(scheme, "chrome") {
 		return
 	}
-	address = t.secrets.Mask(address)
+	address = t.shownURL(address)
 	text := "the page asked to open " + words.Clip(address, 200) + " in another application"
 	t.news.add(event.Event{Kind: event.OtherApplication, Text: text, URL: address})
 }

@@ -155,7 +155,7 @@ func (s *server) status() *Status {
 		Build:      version.Build(),
 		Clients:    len(s.clients),
 		Sessions:   s.sessions.Summaries(),
-		Held:       s.sessions.Approvals.List(),
+		Held:       s.sessions.ShownApprovals(),
 		Goroutines: runtime.NumGoroutine(),
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"qz/internal/fault"
+	"qz/internal/passwords"
 	"qz/internal/store"
 	"qz/internal/table"
 )
@@ -24,6 +25,8 @@ type Source struct {
 	Params table.Row
 	// Passwords are the passwords that were typed. They are never written into the flow.
 	Passwords []string
+	// URLPasswords are those that came as user:password@ in a URL.
+	URLPasswords []string
 }
 
 // Flow is a compiled run.
@@ -42,7 +45,7 @@ type Flow struct {
 
 // Compile turns a journal into a flow, or says why it cannot.
 func Compile(source Source) (*Flow, error) {
-	params, err := parseParams(source.Params, source.Passwords)
+	params, err := parseParams(source)
 	if err != nil {
 		return nil, err
 	}
@@ -93,10 +96,11 @@ func Compile(source Source) (*Flow, error) {
 
 // FromCode makes a flow from a script that was written by hand. It replaces the literals of the parameters.
 func FromCode(code string, source Source) (*Flow, error) {
-	params, err := parseParams(source.Params, source.Passwords)
+	params, err := parseParams(source)
 	if err != nil {
 		return nil, err
 	}
+	code = passwords.HideInText(code)
 	for _, password := range source.Passwords {
 		code = strings.ReplaceAll(code, quote(password), quote(hidden))
 	}

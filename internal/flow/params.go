@@ -72,20 +72,22 @@ type parameters struct {
 	bindings []*binding
 	// inCheck is true while a check is being written. A check often quotes a number that was typed.
 	inCheck bool
+	// byAccount has the parameter for the password of each user:password@host. spareForURLs are the given parameters
+	// that held such a password, and are not in byAccount yet.
+	byAccount    map[string]*parameter
+	spareForURLs []*parameter
 }
 
-func parseParams(given table.Row, passwords []string) (*parameters, error) {
-	params := &parameters{}
-	for _, cell := range given {
+func parseParams(source Source) (*parameters, error) {
+	params := &parameters{byAccount: map[string]*parameter{}}
+	for _, cell := range source.Params {
 		if !identifier.MatchString(cell.Column) || cell.Value.IsEmpty() {
 			return nil, fault.New(fault.InvalidArguments,
 				"parameter %s needs a name of letters, digits and _, and the value that this run used.",
 				words.Quote(cell.Column))
 		}
 		one := &parameter{Param: Param{Name: cell.Column, Type: typeOf(cell.Value), Example: json.RawMessage(cell.Value)}}
-		if cell.Value.IsText() && slices.Contains(passwords, cell.Value.String()) {
-			one.Type, one.Example, cell.Value = "password", nil, table.Text(hidden)
-		}
+		cell.Value = params.hidePasswords(one, cell.Value, source)
 		params.all = append(params.all, one)
 		params.bind(one, "args."+one.Name, cell.Value, false)
 	}
@@ -282,7 +284,10 @@ func (p *parameters) partAt(text string, at int) (found *binding, expression str
 func (p *parameters) within(text string, escape func(string) string) string {
 	template, done := "", 0
 	for at := 0; at < len(text); at++ {
-		if found, expression, length := p.partAt(text, at); found != nil {
+		if password := p.passwordAt(text, at); password != "" {
+			template, done = template+escape(text[done:at])+"${"+password+"}", at+len(hidden)
+			at = done - 1
+		} else if found, expression, length := p.partAt(text, at); found != nil {
 			found.owner.used = true
 			template, done = template+escape(text[done:at])+"${"+expression+"}", at+length
 			at = done - 1

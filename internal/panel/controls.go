@@ -57,6 +57,7 @@ func (p *Panel) control(_ http.ResponseWriter, r *http.Request) error {
 	}
 	switch given.State {
 	case session.Active:
+		live.RememberTypedPasswords(r.Context())
 		notePerson(live, "resumed the session")
 	case session.Paused:
 		notePerson(live, "paused the session")
@@ -132,11 +133,5 @@ func (p *Panel) touch(_ http.ResponseWriter, r *http.Request) error {
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), touchTimeout)
 	defer cancel()
-	// Any input other than editing text may submit a form, which could put its password into a URL.
-	if given.Touch.Kind != "text" && given.Touch.Key != "Backspace" {
-		for _, password := range tab.TypedPasswords(ctx) {
-			live.RememberPassword(password)
-		}
-	}
-	return tab.Touch(ctx, given.Touch)
+	return live.Touch(ctx, tab, given.Touch)
 }

@@ -83,7 +83,7 @@ func number(r *http.Request, name string) int {
 
 func (p *Panel) waiting() []policy.Approval {
 	isAnswered := func(held policy.Approval) bool { return held.Verdict != policy.Unanswered }
-	return slices.DeleteFunc(p.Sessions.Approvals.List(), isAnswered)
+	return slices.DeleteFunc(p.Sessions.ShownApprovals(), isAnswered)
 }
 
 // sessions lists the sessions, live ones first. It leaves out the session of a command that never opened a page.
@@ -151,7 +151,7 @@ func (p *Panel) state(w http.ResponseWriter, r *http.Request) error {
 	if live := p.Sessions.Find(state.Session); live != nil {
 		state.TakesTasks, state.HasTask = p.takesTasks(live), live.Task() != nil
 		if tab := live.LatestTab(); tab != nil {
-			state.Tab, state.Handover = rendered("tab", tab.Info()), isHandedOver(live)
+			state.Tab, state.Handover = rendered("tab", live.Describe(tab)), isHandedOver(live)
 		}
 	}
 	if r.FormValue("hidden") == "" {

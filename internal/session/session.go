@@ -2,7 +2,6 @@
 package session
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,9 +21,6 @@ import (
 )
 
 const callsAtOnce = 10
-
-// Concealed replaces a typed password in masked text.
-const Concealed = "(hidden)"
 
 // Session is one agent's use of a browser.
 type Session struct {
@@ -48,6 +44,8 @@ type Session struct {
 	about   store.Session
 	slots   chan struct{}
 
+	passwords knownPasswords
+
 	limits    config.Limits
 	network   *policy.Network
 	liftRules func()
@@ -63,7 +61,6 @@ type Session struct {
 	lost      string
 	foreign   map[string]browser.Foreign
 	notices   []string
-	passwords []string
 	profile   *browser.Profile
 	steps     int
 	running   map[int]store.Entry
@@ -93,6 +90,7 @@ func (s *Session) Save(name string, content io.Reader) (string, error) {
 
 // Begin waits until fewer than ten of the session's calls are running. The caller must call end.
 func (s *Session) Begin(ctx context.Context) (end func(), err error) {
+	s.root().passwords.keepDrafts()
 	s.count(1)
 	select {
 	case s.slots <- struct{}{}:
@@ -118,37 +116,6 @@ func (s *Session) count(change int) {
 	defer s.mu.Unlock()
 	s.calls += change
 	s.lastUsed = time.Now()
-}
-
-// RememberPassword records what was typed into a password field, so that it can be masked from now on.
-func (s *Session) RememberPassword(value string) {
-	s = cmp.Or(s.lender, s)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if value != "" && !slices.Contains(s.passwords, value) {
-		s.passwords = append(s.passwords, value)
-	}
-}
-
-// Passwords returns what RememberPassword was given.
-func (s *Session) Passwords() []string {
-	s = cmp.Or(s.lender, s)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.Clone(s.passwords)
-}
-
-// Mask hides every secret and typed password. It is for text that will be stored.
-func (s *Session) Mask(text string) string { return Conceal(s.Secrets().Mask(text), s.Passwords()) }
-
-// Conceal hides values wherever they appear. It skips very short ones, which would match too much ordinary text.
-func Conceal(text string, values []string) string {
-	for _, value := range slices.SortedFunc(slices.Values(values), func(a, b string) int { return len(b) - len(a) }) {
-		if words.Len(value) >= 4 {
-			text = strings.ReplaceAll(text, value, Concealed)
-		}
-	}
-	return text
 }
 
 // Notices returns, once, what the agent should be told with its next result.
@@ -252,7 +219,7 @@ func (s *Session) Summary() Summary {
 	summary.Reach, summary.Refused = s.limits.String(), s.refusals
 	s.mu.Unlock()
 	for _, tab := range s.Tabs() {
-		summary.Tabs = append(summary.Tabs, tab.Info())
+		summary.Tabs = append(summary.Tabs, s.Describe(tab))
 	}
 	return summary
 }

@@ -10,6 +10,7 @@ import (
 
 	"qz/internal/browser"
 	"qz/internal/fault"
+	"qz/internal/passwords"
 	"qz/internal/words"
 )
 
@@ -187,7 +188,7 @@ func (s *Session) withTabs(failure *fault.Error, tabs []*browser.Tab) error {
 		return failure.Advise("Open a page with tabs action=open.")
 	}
 	for _, tab := range tabs[:min(len(tabs), 20)] {
-		failure.Show(Listed{Info: tab.Info(), Alias: s.AliasOf(tab)}.String())
+		failure.Show(Listed{Info: s.Describe(tab), Alias: s.AliasOf(tab)}.String())
 	}
 	return failure.Advise("Name one of these with tab.")
 }
@@ -229,7 +230,8 @@ func (s *Session) Foreign(ctx context.Context) ([]Listed, error) {
 		if err != nil {
 			return nil, err
 		}
-		info := browser.Info{ID: id, URL: tab.URL, Title: tab.Title, State: "the person's"}
+		info := browser.Info{ID: id, State: "the person's"}
+		info.URL, info.Title = passwords.StripURL(tab.URL), passwords.HideInText(tab.Title)
 		listed = append(listed, Listed{Info: info})
 	}
 	return listed, nil

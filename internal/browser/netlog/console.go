@@ -28,7 +28,7 @@ func IsError(level string) bool { return level == "error" || level == Uncaught |
 
 // AddMessage adds a console message, or counts it if the log has it already.
 func (l *Log) AddMessage(level, text string) {
-	text = level + ": " + words.Clip(l.secrets.Mask(text), messageChars)
+	text = level + ": " + words.Clip(l.mask(text), messageChars)
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	c := &l.console

@@ -51,7 +51,7 @@ func (l *Log) Exchange(ctx context.Context, number int) *Exchange {
 	}
 	found := records[i]
 	contents := found.Source.Contents(ctx, found.status > 0, found.hasEnded())
-	sent := l.secrets.Mask(bodyText(contents.RequestBody))
+	sent := l.mask(bodyText(contents.RequestBody))
 	exchange := &Exchange{
 		Method:          found.Method,
 		URL:             found.URL,
@@ -61,7 +61,7 @@ func (l *Log) Exchange(ctx context.Context, number int) *Exchange {
 		ResponseHeaders: l.withoutCredentials(contents.ResponseHeaders),
 	}
 	if contents.HasResponseBody {
-		exchange.ResponseBody = l.secrets.Mask(bodyText(contents.ResponseBody))
+		exchange.ResponseBody = l.mask(bodyText(contents.ResponseBody))
 	} else if found.status > 0 {
 		exchange.ResponseBody = "(the browser no longer has the body, or it has not ended)"
 	}
@@ -82,7 +82,7 @@ func (l *Log) withoutCredentials(headers map[string]string) map[string]string {
 		case credentialHeader.MatchString(name):
 			shown[name] = "(hidden)"
 		default:
-			shown[name] = l.secrets.Mask(value)
+			shown[name] = l.mask(value)
 		}
 	}
 	return shown

@@ -4,6 +4,7 @@ package netlog
 import (
 	"sync"
 
+	"qz/internal/passwords"
 	"qz/policy"
 )
 
@@ -38,6 +39,9 @@ func New(secrets *policy.Secrets) *Log {
 		refusals: refusals{byURL: map[string]error{}},
 	}
 }
+
+// mask hides the secrets in a text, and the passwords of its URLs.
+func (l *Log) mask(text string) string { return passwords.HideInText(l.secrets.Mask(text)) }
 
 // latest holds the newest items of a kind, oldest first.
 type latest[T any] []T

@@ -6,6 +6,8 @@ import (
 	"net/url"
 	"slices"
 	"time"
+
+	"qz/internal/passwords"
 )
 
 type refusals struct {
@@ -27,14 +29,14 @@ func (l *Log) Refuse(address string, why error) {
 	if len(l.refusals.byURL) > mostKept {
 		clear(l.refusals.byURL)
 	}
-	l.refusals.byURL[address] = why
+	l.refusals.byURL[passwords.StripURL(address)] = why
 }
 
 // RefusalOf returns what Refuse recorded for an address, or nil.
 func (l *Log) RefusalOf(address string) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.refusals.byURL[address]
+	return l.refusals.byURL[passwords.StripURL(address)]
 }
 
 // placeOf returns an address's host and port, which is all that the proxy knows of a request.

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"qz/internal/passwords"
 	"qz/internal/words"
 )
 
@@ -86,7 +87,7 @@ func ShortURL(address, pageURL string) string {
 // AddRequest adds a request that has just begun.
 func (l *Log) AddRequest(request Request) {
 	place := placeOf(request.URL)
-	request.URL = l.secrets.Mask(request.URL)
+	request.URL = l.secrets.Mask(passwords.StripURL(request.URL))
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.requests.count++
@@ -135,7 +136,7 @@ func (l *Log) EndRequest(source Source, ending Ending) {
 // MarkSharedWorkers marks the requests for the scripts of shared workers, which the browser leaves open for ever.
 func (l *Log) MarkSharedWorkers(addresses []string) {
 	for _, address := range addresses {
-		address, _, _ = strings.Cut(l.secrets.Mask(address), "#")
+		address, _, _ = strings.Cut(l.secrets.Mask(passwords.StripURL(address)), "#")
 		l.mu.Lock()
 		for _, each := range l.requests.open {
 			each.isHandedOver = each.isHandedOver || (each.URL == address && each.status == 0)

@@ -16,8 +16,20 @@ var (
 	// HasSecretAnywhere says whether a PDF or a copy of the document could hold a secret.
 	HasSecretAnywhere = survey[None, bool]("hasSecretAnywhere")
 	// TypedPasswords returns what the password fields hold. It is only for masking what the person has typed.
-	TypedPasswords = survey[None, []string]("typedPasswords")
+	TypedPasswords = survey[PasswordEdit, []TypedPassword]("typedPasswords")
 )
+
+// PasswordEdit is the text or the key that the person is about to send. Both may be empty.
+type PasswordEdit struct {
+	Text string `json:"text"`
+	Key  string `json:"key"`
+}
+
+// TypedPassword is what a password field holds, and what it will hold after a PasswordEdit.
+type TypedPassword struct {
+	Value string `json:"value"`
+	Next  string `json:"next"`
+}
 
 // SecretRequest gives the secret's name, and its length in UTF-16 units.
 type SecretRequest struct {

@@ -44,6 +44,11 @@ async function refresh() {
   }
 }
 
+/** Waits for the input that is on its way. A session that has resumed would refuse the last keys of a password. */
+export async function inputSent() {
+  await sending.catch(() => {});
+}
+
 /** @param {Event} event @param {object} touch */
 function send(event, touch) {
   if (!isHandedOver) return;

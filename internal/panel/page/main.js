@@ -3,7 +3,7 @@
 import { byID, download, fill, get, post } from "./api.js";
 import { isWriting, listenToChat, showChat } from "./chat.js";
 import { showHeld } from "./held.js";
-import { showTab } from "./live.js";
+import { inputSent, showTab } from "./live.js";
 import { revealStep, showSteps, wanted } from "./timeline.js";
 
 const POLL_MS = 600;
@@ -81,6 +81,7 @@ async function obey(data, button) {
   if (data.session) chosen = data.session;
   byID("switch").ariaExpanded = String(button.id === "switch" && button.ariaExpanded === "false");
   if (data.view) await openView(data.view);
+  if (data.state === "active" || data.answer) await inputSent();
   if (data.state) await post("control", { session: (chosen = session), state: data.state });
   if (data.answer) {
     await post("answer", { id: button.closest("article")?.id, verdict: data.answer });

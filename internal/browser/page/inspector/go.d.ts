@@ -428,6 +428,10 @@ declare global { namespace Go {
     frame?: number | null;
     box: Rect;
   };
+  type PasswordEdit = {
+    text: string;
+    key: string;
+  };
   type PasteOutcome = "held" | "ignored" | "unknown";
   type PasteRequest = {
     text: string;
@@ -637,7 +641,7 @@ declare global { namespace Go {
     search: (request: SearchRequest, scopes: Element[]) => Reply<SearchReply>;
     takeBaseline: (scopes: Element[]) => Reply<void>;
     tree: (request: TreeRequest, scopes: Element[]) => Reply<Array<TreeLine>>;
-    typedPasswords: (scopes: Element[]) => Reply<Array<string>>;
+    typedPasswords: (request: PasswordEdit, scopes: Element[]) => Reply<Array<TypedPassword>>;
     uncoverSecrets: (scopes: Element[]) => Reply<boolean>;
     wakeFrames: (scopes: Element[]) => Reply<number>;
   };
@@ -667,6 +671,10 @@ declare global { namespace Go {
   };
   type TreeRequest = {
     whole: boolean;
+  };
+  type TypedPassword = {
+    value: string;
+    next: string;
   };
   type Verdict = "same" | "reformatted" | "differs" | "partlyDrawn" | "inBlocks";
   type WheelSpotRequest = {

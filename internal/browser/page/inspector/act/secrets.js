@@ -1,7 +1,7 @@
 // Decides where a secret may be typed, and keeps secrets out of screenshots and saved pages.
 
 import { roleOf } from "../aria/roles.js";
-import { holdsSecret, isTextControl, markSecret, rawValueOf } from "../aria/values.js";
+import { holdsSecret, isPassword, isTextControl, markSecret, rawValueOf } from "../aria/values.js";
 import { secretsIn } from "../base/masking.js";
 import { Refusal } from "../base/refusal.js";
 import { allIn, boxOf, closest, focusedElement, parentOf, styleOf } from "../dom/flat-tree.js";
@@ -153,7 +153,34 @@ export function hasSecretAnywhere() {
   );
 }
 
-/** Returns the values of the password fields. They are used only to mask what the person typed through the panel. */
-export function typedPasswords() {
-  return selectAll("input[type=password]").map(rawValueOf).filter(Boolean);
+/**
+ * Returns what a field will hold once it has got a text or a key.
+ * @param {HTMLInputElement} field
+ * @param {Go.PasswordEdit} edit
+ */
+function valueAfter({ value, selectionStart, selectionEnd, maxLength }, { text, key }) {
+  let [start, end] = [selectionStart ?? value.length, selectionEnd ?? value.length];
+  if (!text && key !== "Backspace" && key !== "Delete") return value;
+  if (start === end && key === "Backspace") start = Math.max(0, start - 1);
+  else if (start === end && key === "Delete") end++;
+  const [head, tail] = [value.slice(0, start), value.slice(end)];
+  const room = maxLength < 0 ? Infinity : Math.max(0, maxLength - head.length - tail.length);
+  // In a pasted text, a line break is Enter.
+  return head + text.replace(/[\r\n].*/s, "").slice(0, room) + tail;
+}
+
+/**
+ * Returns the values of the password fields, before and after an edit at the focus. They are used only to mask what
+ * the person typed.
+ * @param {Go.PasswordEdit} edit
+ * @returns {Go.TypedPassword[]}
+ */
+export function typedPasswords(edit) {
+  const focused = focusedElement();
+  return selectAll("input")
+    .filter((field) => isPassword(field) && !holdsSecret(field))
+    .map((field) => {
+      const value = rawValueOf(field);
+      return { value, next: field === focused && field instanceof HTMLInputElement ? valueAfter(field, edit) : value };
+    });
 }

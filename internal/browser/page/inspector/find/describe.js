@@ -6,6 +6,7 @@ import { ownTexts, rowOf } from "../aria/rows.js";
 import { checkedState, holdsSecret, isPassword, statesOf, valueOf } from "../aria/values.js";
 import { masked } from "../base/masking.js";
 import { clip, escapeHandles, quoted } from "../base/strings.js";
+import { withoutOwnPassword } from "../base/urls.js";
 import { boxOf } from "../dom/flat-tree.js";
 import { scrolls, textOf, textWithDrawn } from "../dom/visibility.js";
 import { tokenOf } from "./refs.js";
@@ -75,7 +76,7 @@ export function describe(element) {
     value: valueOf(element),
     states: statesOf(element),
     row: clip(shownRow, TEXT_CHARS),
-    href: element instanceof HTMLAnchorElement ? masked(element.href) : "",
+    href: element instanceof HTMLAnchorElement ? masked(withoutOwnPassword(element.href)) : "",
     rect: { x, y, width, height },
     password: isPassword(element),
     checked: checkedState(element),

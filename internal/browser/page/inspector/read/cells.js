@@ -5,6 +5,7 @@ import { isField } from "../aria/roles.js";
 import { checkedState, isTextControl, valueOf } from "../aria/values.js";
 import { Refusal } from "../base/refusal.js";
 import { printable, tidy } from "../base/strings.js";
+import { withoutOwnPassword } from "../base/urls.js";
 import { descend, shadowOf } from "../dom/flat-tree.js";
 import { allRoots } from "../dom/roots.js";
 import { contentTextOf } from "../dom/secret-text.js";
@@ -45,7 +46,8 @@ export function attributeOf(element, name) {
   // A lazily loaded image has a placeholder in `src` until it loads.
   if (name === "src" && (!value || value.startsWith("data:"))) value = element.getAttribute("data-src") ?? value;
   if (value === null) return null;
-  return printable((value && URL_ATTRIBUTE.test(name) && URL.parse(value, element.baseURI)?.href) || value);
+  const address = value && URL_ATTRIBUTE.test(name) && URL.parse(value, element.baseURI)?.href;
+  return printable(address ? withoutOwnPassword(address) : value);
 }
 
 /** @param {[string, string][]} given @returns {Field[]} */

@@ -6,6 +6,7 @@ import { CELL_ROLES, isField, roleOf, setOf } from "../aria/roles.js";
 import { segmentsOf } from "../aria/segments.js";
 import { checkedState, holdsSecret, isPassword, isTextControl, valueOf } from "../aria/values.js";
 import { printable } from "../base/strings.js";
+import { withoutOwnPassword } from "../base/urls.js";
 import { drawnText } from "../dom/drawn-text.js";
 import { childrenOf, isFrame, isInline, styleOf } from "../dom/flat-tree.js";
 import { dataOf } from "../dom/secret-text.js";
@@ -169,11 +170,11 @@ function withTag(element, tag, content, inTable) {
   const isContent = /^h\d$/.test(tag) || (element.matches("aside, header") && element.closest("article") !== null);
   const attributes = isContent ? [] : attributesOf(element).filter(([name]) => READER_ATTRIBUTES.has(name));
   if (element instanceof HTMLAnchorElement && /^(https?|mailto|tel):/.test(element.href))
-    attributes.push(["href", element.href]);
+    attributes.push(["href", withoutOwnPassword(element.href)]);
   if (element instanceof HTMLImageElement) {
     if (!element.alt || !isVisible(element)) return "";
     if (!element.src.startsWith("http")) return escaped(element.alt);
-    attributes.push(["src", element.src]);
+    attributes.push(["src", withoutOwnPassword(element.src)]);
   }
   const isBox = styleOf(element).display.startsWith("inline-") && isControl(element);
   const gap = tag === "button" || isBox || (tag === "span" && !isInline(element)) ? " " : "";

@@ -5,6 +5,7 @@ import { isSegment } from "../aria/segments.js";
 import { masked } from "../base/masking.js";
 import { clearMemos } from "../base/memo.js";
 import { tidy } from "../base/strings.js";
+import { withoutOwnPassword } from "../base/urls.js";
 import { askTracker } from "../base/tracker.js";
 import { nextFrame } from "../base/waiting.js";
 import { boxOf, closest, descend, elementAt, holds, styleOf } from "../dom/flat-tree.js";
@@ -19,7 +20,7 @@ const MAX_LABELS = 400;
 export function pageFacts() {
   const [navigation] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
   return {
-    url: masked(location.href),
+    url: masked(withoutOwnPassword(location.href)),
     title: tidy(document.title),
     status: navigation?.responseStatus ?? 0,
     contentType: document.contentType,
