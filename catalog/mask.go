@@ -16,10 +16,10 @@ var jsonString = regexp.MustCompile(`("value":|"url":)?"(\\.|[^"\\])*"`)
 
 // maskURLsIn hides the known passwords in the URLs of a JSON value.
 func (c *Call) maskURLsIn(value json.RawMessage) json.RawMessage {
-	if len(c.Session.Passwords()) == 0 && len(c.Session.URLPasswords()) == 0 {
+	if len(c.Session.Passwords()) == 0 && len(session.URLPasswords(c.Session)) == 0 {
 		return value
 	}
-	return replaceStrings(value, func(_, text string) string { return c.Session.MaskURLs(text) })
+	return replaceStrings(value, func(_, text string) string { return session.MaskURLs(c.Session, text) })
 }
 
 // replaceStrings changes the strings of a JSON value, however they are escaped. `member` is "value" or "url" for the
@@ -75,7 +75,7 @@ func (c *Call) maskArguments(args json.RawMessage) json.RawMessage {
 		} else if isCode {
 			return c.Mask(text)
 		} else if member == "url" {
-			text = c.Session.MaskURLs(text)
+			text = session.MaskURLs(c.Session, text)
 		}
 		return passwords.HideInText(text)
 	})

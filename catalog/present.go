@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"qz/internal/fault"
+	"qz/internal/session"
 	"qz/internal/store"
 	"qz/internal/words"
 )
@@ -27,7 +28,7 @@ func (c *Call) earlierText() string {
 func (c *Call) present(outcome Outcome, err error) Result {
 	text, value := render(outcome, err)
 	secrets := c.Session.Secrets()
-	mask := func(text string) string { return c.Session.MaskURLs(secrets.Mask(text)) }
+	mask := func(text string) string { return session.MaskURLs(c.Session, secrets.Mask(text)) }
 	facts := c.factsOf(value, text, err).Masked(mask)
 
 	// No model reads a nested call's text. So notices wait for the outer call, and what is cut is not saved.

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"qz/internal/passwords"
 )
 
 const (
@@ -72,7 +74,7 @@ func (r Reach) Rules(operator Operator) (*Rules, error) {
 func addEach(kind string, given []string, add func(string) error) error {
 	for _, one := range given {
 		if err := add(one); err != nil {
-			return fmt.Errorf("%s %.200q is refused: %w", kind, one, err)
+			return fmt.Errorf("%s %.200q is refused: %w", kind, passwords.HideInText(one), err)
 		}
 	}
 	return nil

@@ -12,6 +12,7 @@ import (
 
 	"qz/internal/fault"
 	"qz/internal/files/yamlfile"
+	"qz/internal/passwords"
 	"qz/internal/table"
 	"qz/internal/words"
 	"qz/policy"
@@ -216,7 +217,7 @@ func (m *Manifest) Reach(args table.Row) policy.Reach {
 			site = valueIn(args, *input).String()
 		}
 		if site != "" {
-			reach.Sites = append(reach.Sites, site)
+			reach.Sites = append(reach.Sites, passwords.StripURL(site))
 		}
 	}
 	reach.Fenced = !reach.Confined() && (!m.Browser.Lasting || len(m.Browser.Sites) > 0)

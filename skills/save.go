@@ -12,6 +12,7 @@ import (
 
 	"qz/internal/fault"
 	"qz/internal/flow"
+	"qz/internal/passwords"
 	"qz/internal/table"
 	"qz/internal/words"
 	"qz/policy"
@@ -138,7 +139,10 @@ func (d Draft) manifest() string {
 		lines = append(lines, "intake:")
 	}
 	if d.Reach.Confined() {
-		sites = slices.Clone(d.Reach.Sites)
+		sites = nil
+		for _, site := range d.Reach.Sites {
+			sites = append(sites, passwords.StripURL(site))
+		}
 	}
 	for _, param := range d.Flow.Params {
 		line := fmt.Sprintf("  - id: %s\n    type: %s\n    required: true", inYAML(param.Name), param.Type)

@@ -15,6 +15,7 @@ import (
 	"qz/internal/browser/event"
 	"qz/internal/fault"
 	"qz/internal/flow"
+	"qz/internal/session"
 	"qz/internal/store"
 	"qz/internal/table"
 	"qz/internal/words"
@@ -130,7 +131,7 @@ func runExtract(ctx context.Context, call *catalog.Call, args extractArgs) (extr
 		return extractResult{}, err
 	}
 	for at, source := range found.Sources {
-		found.Sources[at] = call.Session.MaskURLs(source)
+		found.Sources[at] = session.MaskURLs(call.Session, source)
 	}
 	rows := found.Rows
 	if args.Table != "" {

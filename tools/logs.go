@@ -11,6 +11,7 @@ import (
 
 	"qz/catalog"
 	"qz/internal/browser"
+	"qz/internal/session"
 	"qz/internal/words"
 )
 
@@ -84,7 +85,7 @@ func runLogs(ctx context.Context, call *catalog.Call, args logsArgs) (result log
 	var errors, others []browser.LogEntry
 	for _, entry := range entries {
 		// Otherwise a pattern could find a password letter by letter.
-		entry.Text = call.Session.MaskURLs(entry.Text)
+		entry.Text = session.MaskURLs(call.Session, entry.Text)
 		if matches := pattern.MatchString(entry.Text); matches && entry.Error {
 			errors = append(errors, entry)
 		} else if matches && !args.ErrorsOnly {

@@ -15,6 +15,8 @@ import (
 	"qz/internal/browser"
 	"qz/internal/config"
 	"qz/internal/dev/rig"
+	"qz/internal/session"
+	"qz/policy"
 )
 
 const stagingPage = `<title>Staging</title><p>Staging home</p>
@@ -106,6 +108,8 @@ func TestAPasswordInAURLIsHidden(t *testing.T) {
 			agent.call("logs", `{"request": 1}`).OK()
 			agent.call("logs", `{"request": %s}`, requests.Match(`#(\d+) GET /missing`)).OK()
 			agent.call("read", `{}`).OK("Next")
+			agent.call("screenshot", `{"format": "pdf"}`).OK()
+			agent.call("screenshot", `{"format": "mhtml"}`).OK()
 			agent.call("find", `{"role": "link"}`).OK("Next")
 			agent.call("extract", `{"rows": "td", "fields": {"url": "a:not(p)@href"}, "table": %q}`, "staging-"+name).
 				OK("http://" + host + "/next")
@@ -151,7 +155,8 @@ func TestASkillTakesAURLsPasswordAsAParameter(t *testing.T) {
 		"code":    {fmt.Sprintf(`"code": %q`, code), "urlPassword", password},
 	} {
 		t.Run(name, func(t *testing.T) {
-			agent := leakCheck{shared.Agent(t, config.Options{Isolated: true}), t, []string{"dummy-pass"}}
+			confined := config.Options{Reach: policy.Reach{Sites: []string{address}, AllowLoopback: true}}
+			agent := leakCheck{shared.Agent(t, confined), t, []string{"dummy-pass"}}
 			agent.call("tabs", `{"url": %q}`, address).OK("Staging home")
 			agent.call("locate", `{"name": "Next", "action": "click"}`).OK()
 			saved := agent.call("save_skill", `{"name": "staging-%s", "description": %q, %s}`, name, address, each.saved).
@@ -160,7 +165,7 @@ func TestASkillTakesAURLsPasswordAsAParameter(t *testing.T) {
 			agent.checkReports()
 
 			// This profile has never had the password.
-			agent.Agent = shared.Agent(t, config.Options{Isolated: true})
+			agent.Agent = shared.Agent(t, confined)
 			agent.call("run_skill", `{"name": "staging-%s", "args": {%q: %q}}`, name, each.param, each.value).OK()
 			agent.checkReports()
 		})
@@ -206,7 +211,7 @@ func TestAPasswordThatThePersonTypesIsHidden(t *testing.T) {
 				if key == "Backspace" {
 					touch = browser.Touch{Kind: "key", Key: key}
 				}
-				if err := live.Touch(t.Context(), live.LatestTab(), touch); err != nil {
+				if err := session.Touch(t.Context(), live, live.LatestTab(), touch); err != nil {
 					t.Fatal(err)
 				}
 			}

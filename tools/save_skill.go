@@ -11,6 +11,7 @@ import (
 	"qz/internal/fault"
 	"qz/internal/flow"
 	"qz/internal/script"
+	"qz/internal/session"
 	"qz/internal/store"
 	"qz/internal/table"
 	"qz/internal/words"
@@ -79,7 +80,7 @@ type saveResult struct {
 func runSave(ctx context.Context, call *catalog.Call, args saveArgs) (result saveResult, err error) {
 	secrets, options := call.Session.Secrets(), call.Session.Options()
 	source := flow.Source{Name: args.Name, Tools: call.Catalog(), Passwords: call.Session.Passwords()}
-	source.URLPasswords = call.Session.URLPasswords()
+	source.URLPasswords = session.URLPasswords(call.Session)
 	source.Params, _ = objectOf("params", secrets.MaskJSON(args.Params))
 	var compiled *flow.Flow
 	if args.Code != "" {

@@ -93,7 +93,7 @@ func (a tabsArgs) Check() error {
 }
 
 func guardTabs(ctx context.Context, call *catalog.Call, args *tabsArgs) (err error) {
-	call.Session.RememberURL(args.URL)
+	session.RememberURL(call.Session, args.URL)
 	// The agent has copied the URL from a result. The browser remembers the password, if it has used it.
 	if written, _ := passwords.InURL(args.URL); written == passwords.Hidden {
 		args.URL = passwords.StripURL(args.URL)

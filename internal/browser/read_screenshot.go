@@ -9,6 +9,7 @@ import (
 	"qz/internal/browser/page"
 	"qz/internal/browser/render/picture"
 	"qz/internal/fault"
+	"qz/internal/passwords"
 	"qz/internal/words"
 )
 
@@ -253,5 +254,7 @@ func (t *Tab) Export(ctx context.Context, format string) (content []byte, err er
 		content = []byte(reply.Data)
 		return err
 	})
+	// Both kinds of file have the page's relative links in full, and so with any password of its own URL.
+	passwords.OverwriteInFile(content)
 	return content, err
 }

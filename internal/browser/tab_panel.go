@@ -60,9 +60,6 @@ type Touch struct {
 	Scroll    float64
 }
 
-// EditsText reports whether the input only changes a field's text. Any other input may submit a form.
-func (t Touch) EditsText() bool { return t.Kind == "text" || t.Key == "Backspace" || t.Key == "Delete" }
-
 // Touch passes the person's input on as it is. It is no action of the agent's, so it is in no journal.
 func (t *Tab) Touch(ctx context.Context, touch Touch) error {
 	ctx, done := t.begin(ctx)
@@ -114,13 +111,13 @@ func (t *Tab) Show(ctx context.Context) {
 
 // TypedPasswords returns what the tab's password fields hold, so that the session can mask it from now on.
 func (t *Tab) TypedPasswords(ctx context.Context) []string {
-	held, _ := t.PasswordsAround(ctx, Touch{})
+	held, _ := PasswordsAround(ctx, t, Touch{})
 	return held
 }
 
 // PasswordsAround returns what the tab's password fields hold, and what they will hold after the person's input.
 // A page that does not answer has none.
-func (t *Tab) PasswordsAround(ctx context.Context, touch Touch) (held, next []string) {
+func PasswordsAround(ctx context.Context, t *Tab, touch Touch) (held, next []string) {
 	edit := page.PasswordEdit{Text: touch.Text, Key: touch.Key}
 	_ = wait.Detached(ctx, peekTimeout, func(ctx context.Context) error {
 		ctx, done := t.begin(ctx)

@@ -57,7 +57,7 @@ func (p *Panel) control(_ http.ResponseWriter, r *http.Request) error {
 	}
 	switch given.State {
 	case session.Active:
-		live.RememberTypedPasswords(r.Context())
+		session.RememberTypedPasswords(r.Context(), live)
 		notePerson(live, "resumed the session")
 	case session.Paused:
 		notePerson(live, "paused the session")
@@ -133,5 +133,5 @@ func (p *Panel) touch(_ http.ResponseWriter, r *http.Request) error {
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), touchTimeout)
 	defer cancel()
-	return live.Touch(ctx, tab, given.Touch)
+	return session.Touch(ctx, live, tab, given.Touch)
 }

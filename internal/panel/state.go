@@ -151,7 +151,7 @@ func (p *Panel) state(w http.ResponseWriter, r *http.Request) error {
 	if live := p.Sessions.Find(state.Session); live != nil {
 		state.TakesTasks, state.HasTask = p.takesTasks(live), live.Task() != nil
 		if tab := live.LatestTab(); tab != nil {
-			state.Tab, state.Handover = rendered("tab", live.Describe(tab)), isHandedOver(live)
+			state.Tab, state.Handover = rendered("tab", session.Describe(live, tab)), isHandedOver(live)
 		}
 	}
 	if r.FormValue("hidden") == "" {

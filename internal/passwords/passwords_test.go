@@ -69,3 +69,11 @@ func TestHideKnown(t *testing.T) {
 		}
 	}
 }
+
+func TestOverwriteInFile(t *testing.T) {
+	content := []byte("/URI (http://ada:a\\(b@h/) \xff <a href=3D\"ht=\r\ntp://ada:s3c=\r\nret@h/\">=\r\nhttp://h:80/@ada")
+	const want = "/URI (http://ada:****@h/) \xff <a href=3D\"ht=\r\ntp://ada:***=\r\n***@h/\">=\r\nhttp://h:80/@ada"
+	if OverwriteInFile(content); string(content) != want {
+		t.Errorf("got %q, want %q", content, want)
+	}
+}

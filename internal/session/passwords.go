@@ -68,7 +68,7 @@ func (s *Session) Passwords() []string {
 }
 
 // RememberURL records the password of an address with user:password@, so that it can be masked from now on.
-func (s *Session) RememberURL(address string) {
+func RememberURL(s *Session, address string) {
 	written, decoded := passwords.InURL(address)
 	known := &s.root().passwords
 	known.mu.Lock()
@@ -86,7 +86,7 @@ func (s *Session) RememberURL(address string) {
 }
 
 // URLPasswords returns the passwords that RememberURL has found.
-func (s *Session) URLPasswords() []string {
+func URLPasswords(s *Session) []string {
 	known := &s.root().passwords
 	known.mu.Lock()
 	defer known.mu.Unlock()
@@ -95,18 +95,19 @@ func (s *Session) URLPasswords() []string {
 
 // Touch passes the person's own input on to a tab. A password that it types is hidden before the page gets it, because
 // a page may send a code as soon as it is complete.
-func (s *Session) Touch(ctx context.Context, tab *browser.Tab, touch browser.Touch) error {
+func Touch(ctx context.Context, s *Session, tab *browser.Tab, touch browser.Touch) error {
 	known := &s.root().passwords
-	held, next := tab.PasswordsAround(ctx, touch)
+	held, next := browser.PasswordsAround(ctx, tab, touch)
 	known.edit(held, next)
-	if !touch.EditsText() {
+	// Any input other than editing text may submit a form.
+	if touch.Kind != "text" && touch.Key != "Backspace" && touch.Key != "Delete" {
 		known.keepDrafts()
 	}
 	return tab.Touch(ctx, touch)
 }
 
 // RememberTypedPasswords hides what the password fields of the session's tabs hold, wherever the person typed it.
-func (s *Session) RememberTypedPasswords(ctx context.Context) {
+func RememberTypedPasswords(ctx context.Context, s *Session) {
 	var asking sync.WaitGroup
 	for _, tab := range s.Tabs() {
 		asking.Go(func() {
@@ -119,8 +120,8 @@ func (s *Session) RememberTypedPasswords(ctx context.Context) {
 }
 
 // MaskURLs hides the known passwords where they are part of a URL or a request's body. It is for text that is shown.
-func (s *Session) MaskURLs(text string) string {
-	for _, password := range s.URLPasswords() {
+func MaskURLs(s *Session, text string) string {
+	for _, password := range URLPasswords(s) {
 		text = strings.ReplaceAll(text, ":"+password+"@", ":"+Concealed+"@")
 	}
 	return passwords.HideKnown(text, s.Passwords())
@@ -128,13 +129,13 @@ func (s *Session) MaskURLs(text string) string {
 
 // Mask hides every secret and typed password, and the password of any URL. It is for text that will be stored.
 func (s *Session) Mask(text string) string {
-	return Conceal(s.MaskURLs(passwords.HideInText(s.Secrets().Mask(text))), s.Passwords())
+	return Conceal(MaskURLs(s, passwords.HideInText(s.Secrets().Mask(text))), s.Passwords())
 }
 
 // Describe returns a tab's Info without the passwords that a form has put into its URL.
-func (s *Session) Describe(tab *browser.Tab) browser.Info {
+func Describe(s *Session, tab *browser.Tab) browser.Info {
 	info := tab.Info()
-	info.URL, info.Title = s.MaskURLs(info.URL), s.MaskURLs(info.Title)
+	info.URL, info.Title = MaskURLs(s, info.URL), MaskURLs(s, info.Title)
 	return info
 }
 
@@ -143,7 +144,7 @@ func (m *Manager) ShownApprovals() []policy.Approval {
 	all := m.Approvals.List()
 	for at, held := range all {
 		if s := m.Find(held.Session); s != nil {
-			all[at].Page = s.MaskURLs(held.Page)
+			all[at].Page = MaskURLs(s, held.Page)
 		} else {
 			// The passwords have gone with the session.
 			all[at].Page, _, _ = strings.Cut(held.Page, "?")

@@ -219,7 +219,7 @@ func (s *Session) Summary() Summary {
 	summary.Reach, summary.Refused = s.limits.String(), s.refusals
 	s.mu.Unlock()
 	for _, tab := range s.Tabs() {
-		summary.Tabs = append(summary.Tabs, s.Describe(tab))
+		summary.Tabs = append(summary.Tabs, Describe(s, tab))
 	}
 	return summary
 }

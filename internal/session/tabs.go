@@ -188,7 +188,7 @@ func (s *Session) withTabs(failure *fault.Error, tabs []*browser.Tab) error {
 		return failure.Advise("Open a page with tabs action=open.")
 	}
 	for _, tab := range tabs[:min(len(tabs), 20)] {
-		failure.Show(Listed{Info: s.Describe(tab), Alias: s.AliasOf(tab)}.String())
+		failure.Show(Listed{Info: Describe(s, tab), Alias: s.AliasOf(tab)}.String())
 	}
 	return failure.Advise("Name one of these with tab.")
 }
