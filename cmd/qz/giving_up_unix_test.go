@@ -156,6 +156,16 @@ func TestACallThatWasGivenUpSendsNothingMore(t *testing.T) {
 		"qz call is interrupted": func() func() { return g.start(g.command("call", "locate", manyClicks()), os.Interrupt) },
 		"qz call is killed":      func() func() { return g.start(g.command("call", "locate", manyClicks()), os.Kill) },
 		"qz script is killed":    func() func() { return g.start(g.command("script", "--session=work", script), os.Kill) },
+		// In the other cases, the daemon may read the cancellation before its next click, by luck.
+		"only the lease ends": func() func() {
+			t.Cleanup(g.start(g.command("call", "locate", manyClicks()), os.Kill))
+			return func() {
+				leases, _ := filepath.Glob(filepath.Join(g.home, "run", "calls", "*"))
+				if len(leases) != 1 || os.Remove(leases[0]) != nil {
+					t.Errorf("the leases are %v", leases)
+				}
+			}
+		},
 		"the HTTP client dies": func() func() {
 			ctx, die := context.WithCancel(t.Context())
 			mortal := &http.Client{Transport: diesWith{ctx, withToken(g.token)}}
