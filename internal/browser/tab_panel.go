@@ -110,15 +110,32 @@ func (t *Tab) Show(ctx context.Context) {
 }
 
 // TypedPasswords returns what the tab's password fields hold, so that the session can mask it from now on.
-func (t *Tab) TypedPasswords(ctx context.Context) (passwords []string) {
-	ctx, done := t.begin(ctx)
-	defer done()
+func (t *Tab) TypedPasswords(ctx context.Context) []string {
+	held, _ := PasswordsAround(ctx, t, Touch{})
+	return held
+}
+
+// PasswordsAround returns what the tab's password fields hold, and what they will hold after the person's input.
+// A page that does not answer has none.
+func PasswordsAround(ctx context.Context, t *Tab, touch Touch) (held, next []string) {
+	edit := page.PasswordEdit{Text: touch.Text, Key: touch.Key}
 	_ = wait.Detached(ctx, peekTimeout, func(ctx context.Context) error {
-		answer, err := surveyTab(ctx, t, page.TypedPasswords, page.None{})
-		if err == nil {
-			passwords = slices.Concat(answer.replies()...)
+		ctx, done := t.begin(ctx)
+		defer done()
+		if ctx.Err() != nil {
+			return ctx.Err()
 		}
-		return err
+		answer, err := surveyTab(ctx, t, page.TypedPasswords, edit)
+		if err != nil {
+			return err
+		}
+		for _, field := range slices.Concat(answer.replies()...) {
+			held = append(held, field.Value)
+			if field.Next != "" {
+				next = append(next, field.Next)
+			}
+		}
+		return nil
 	})
-	return passwords
+	return slices.DeleteFunc(held, func(value string) bool { return value == "" }), next
 }

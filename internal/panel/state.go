@@ -83,7 +83,7 @@ func number(r *http.Request, name string) int {
 
 func (p *Panel) waiting() []policy.Approval {
 	isAnswered := func(held policy.Approval) bool { return held.Verdict != policy.Unanswered }
-	return slices.DeleteFunc(p.Sessions.Approvals.List(), isAnswered)
+	return slices.DeleteFunc(p.Sessions.ShownApprovals(), isAnswered)
 }
 
 // denied returns the actions that the person may still change their mind about.
@@ -157,7 +157,7 @@ func (p *Panel) state(w http.ResponseWriter, r *http.Request) error {
 	if live := p.Sessions.Find(state.Session); live != nil {
 		state.TakesTasks, state.HasTask = p.takesTasks(live), live.Task() != nil
 		if tab := live.LatestTab(); tab != nil {
-			state.Tab, state.Handover = rendered("tab", tab.Info()), isHandedOver(live)
+			state.Tab, state.Handover = rendered("tab", session.Describe(live, tab)), isHandedOver(live)
 		}
 	}
 	if r.FormValue("hidden") == "" {
