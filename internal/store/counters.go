@@ -3,10 +3,13 @@ package store
 import (
 	"encoding/binary"
 	"errors"
+	"maps"
 	"sync"
 
 	bolt "go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
+
+	"qz/internal/files/atomicfile"
 )
 
 const (
@@ -14,6 +17,10 @@ const (
 	reservedNumbers = 100
 	// fewestReserved is the number left at which more are reserved in the background.
 	fewestReserved = 80
+	// unknownBound is where a counter goes on if both of its copies are lost: far above what most stores reach.
+	unknownBound = 100_000
+
+	idsName, idsVersion = "ids.json", 1
 )
 
 // usualCounters get their first numbers reserved as the store opens.
@@ -24,6 +31,10 @@ type counters struct {
 	mu     sync.Mutex
 	byName map[string]*counter
 	closed bool
+
+	// saving guards bounds, which is what the disk is to hold.
+	saving sync.Mutex
+	bounds map[string]uint64
 }
 
 type counter struct {
@@ -43,22 +54,86 @@ func putCounter(tx *bolt.Tx, name string, value uint64) error {
 	return tx.Bucket(countersBucket).Put([]byte(name), binary.BigEndian.AppendUint64(nil, value))
 }
 
-// load reads the stored counters, and reserves numbers for the usual ones.
-func (c *counters) load(tx *bolt.Tx) error {
-	c.byName = map[string]*counter{}
-	err := tx.Bucket(countersBucket).ForEach(func(name, stored []byte) error {
-		if len(stored) == 8 {
-			bound := binary.BigEndian.Uint64(stored)
-			c.byName[string(name)] = &counter{last: bound, reserved: bound}
+// idsFile is the content of ids.json, a second copy of the bounds, which outlives damage to the store.
+type idsFile struct {
+	Version int               `json:"version"`
+	Bounds  map[string]uint64 `json:"bounds"`
+}
+
+func (s *Store) readIDs() (map[string]uint64, error) {
+	kept := idsFile{Bounds: map[string]uint64{}}
+	err := s.readBeside(idsName, idsVersion, &kept)
+	return kept.Bounds, err
+}
+
+// startCounters goes on from the higher of the two copies, and reserves numbers for the usual counters.
+// `found` is what a look at the file showed, or nil if there was no file.
+func (s *Store) startCounters(copied map[string]uint64, found *inspection) error {
+	c := &s.counters
+	c.byName, c.bounds = map[string]*counter{}, map[string]uint64{}
+	raise := func(name string, bound uint64) {
+		one := c.named(name)
+		one.last = max(one.last, bound)
+		one.reserved, c.bounds[name] = one.last, one.last
+	}
+	for name, bound := range copied {
+		raise(name, bound)
+	}
+	err := s.db.View(func(tx *bolt.Tx) error {
+		return tx.Bucket(countersBucket).ForEach(func(name, stored []byte) error {
+			if len(stored) == 8 {
+				raise(string(name), binary.BigEndian.Uint64(stored))
+			}
+			return nil
+		})
+	})
+	if err != nil && s.Damage() == nil {
+		return err
+	}
+	ahead := map[string]uint64{}
+	for _, name := range usualCounters {
+		if err != nil && found != nil {
+			raise(name, found.boundOf(name, copied))
+		}
+		ahead[name] = c.named(name).last + reservedNumbers
+	}
+	for name, bound := range ahead {
+		c.named(name).reserved = bound
+	}
+	return s.writeBounds(ahead)
+}
+
+// boundOf returns where a counter of a damaged file goes on, unless its copy is higher.
+func (in *inspection) boundOf(name string, copied map[string]uint64) uint64 {
+	bound, isReadable := in.counters[name]
+	if _, isCopied := copied[name]; isCopied {
+		return bound
+	} else if isReadable {
+		// The last write may be lost, and may have reserved numbers.
+		return bound + reservedNumbers
+	}
+	return unknownBound
+}
+
+// writeBounds changes some bounds in both copies. One copy is enough, because the higher one counts.
+func (s *Store) writeBounds(changed map[string]uint64) error {
+	s.counters.saving.Lock()
+	defer s.counters.saving.Unlock()
+	bounds := s.counters.bounds
+	maps.Copy(bounds, changed)
+	err := s.db.Update(func(tx *bolt.Tx) error {
+		for name, bound := range bounds {
+			if err := putCounter(tx, name, bound); err != nil {
+				return err
+			}
 		}
 		return nil
 	})
-	for _, name := range usualCounters {
-		one := c.named(name)
-		one.reserved = one.last + reservedNumbers
-		err = errors.Join(err, putCounter(tx, name, one.reserved))
+	copyErr := atomicfile.WriteJSON(s.beside(idsName), idsFile{idsVersion, bounds})
+	if err != nil && copyErr != nil {
+		return errors.Join(err, copyErr)
 	}
-	return err
+	return nil
 }
 
 func (c *counters) named(name string) *counter {
@@ -106,7 +181,7 @@ func (s *Store) takeNumber(name string) (number int, pending *reservation) {
 }
 
 func (s *Store) reserve(name string, one *counter, bound uint64) {
-	err := s.db.Update(func(tx *bolt.Tx) error { return putCounter(tx, name, bound) })
+	err := s.writeBounds(map[string]uint64{name: bound})
 	s.counters.mu.Lock()
 	defer s.counters.mu.Unlock()
 	if err == nil {
@@ -137,10 +212,5 @@ func (s *Store) closeCounters() error {
 	for _, each := range pending {
 		<-each.done
 	}
-	return s.db.Update(func(tx *bolt.Tx) (err error) {
-		for name, number := range last {
-			err = errors.Join(err, putCounter(tx, name, number))
-		}
-		return err
-	})
+	return s.writeBounds(last)
 }

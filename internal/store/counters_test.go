@@ -19,7 +19,7 @@ func mustNext(t *testing.T, s *Store, counter string) int {
 
 func TestNextDoesNotWaitForAWrite(t *testing.T) {
 	reopen(t, filepath.Join(t.TempDir(), "qz.db"), func(s *Store) {
-		write, err := s.db.Begin(true)
+		write, err := s.db.current.Load().bolt.Begin(true)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -50,12 +50,12 @@ func TestNextDoesNotWaitForAWrite(t *testing.T) {
 func crashCopy(t *testing.T, s *Store) string {
 	t.Helper()
 	// Holding the write lock keeps the file from changing during the copy.
-	write, err := s.db.Begin(true)
+	write, err := s.db.current.Load().bolt.Begin(true)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer write.Rollback() //nolint:errcheck // Nothing was written.
-	data, err := os.ReadFile(s.db.Path())
+	data, err := os.ReadFile(s.db.path)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -30,6 +30,11 @@ const (
 	KindModel Kind = "model"
 	// KindOutcome is the end of a task.
 	KindOutcome Kind = "outcome"
+	// KindMissing stands for a step that is lost. It is made as a journal is read, and never stored.
+	KindMissing Kind = "missing"
+	// KindCutOff ends a journal whose session's end was not written, so that any number of steps may be lost.
+	// It is never stored either.
+	KindCutOff Kind = "cutOff"
 )
 
 // Role is the part that a tool plays in reports and tasks. Most tools have none.
@@ -85,6 +90,9 @@ func (e Entry) IsCheck() bool {
 	neverLooked := []fault.Code{fault.InvalidArguments, fault.TabRefRequired, fault.Aborted}
 	return e.Kind == KindCheck || (e.Role == RoleCheck && !slices.Contains(neverLooked, fault.Code(e.Code)))
 }
+
+// IsGap reports whether the entry stands for what the journal lacks.
+func (e Entry) IsGap() bool { return e.Kind == KindMissing || e.Kind == KindCutOff }
 
 // Facts are the typed outcome of a call.
 type Facts struct {

@@ -4,17 +4,13 @@ import (
 	"cmp"
 	"encoding/binary"
 	"encoding/json"
-	"fmt"
-	"log/slog"
+	"errors"
+	"maps"
 	"slices"
-	"sync"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
 )
-
-// batchDelay keeps a disk sync out of every click. A crash loses at most this much of the journal.
-const batchDelay = 200 * time.Millisecond
 
 // Session is what the journal knows about a session besides its steps.
 type Session struct {
@@ -35,6 +31,14 @@ type Session struct {
 	Steps        int `json:"steps"`
 	Checks       int `json:"checks"`
 	FailedChecks int `json:"failedChecks"`
+
+	// Begun is the number of the latest step that has begun. Each step up to it is in Running, or has an entry,
+	// or is lost.
+	Begun   int   `json:"begun,omitempty"`
+	Running []int `json:"running,omitempty"`
+	// Open is true until the session's last step is recorded. It is written ahead, because a disk that is full cannot
+	// be told that steps were lost.
+	Open bool `json:"open,omitempty"`
 }
 
 // Refusal counts the refused requests to one host and port.
@@ -76,64 +80,7 @@ func (s *Session) Count(entry Entry) {
 	}
 }
 
-type record struct {
-	session Session
-	entry   *Entry
-}
-
-type journalWriter struct {
-	writing sync.Mutex
-	mu      sync.Mutex
-	waiting []record
-}
-
-// Record adds an entry to a session's journal, without waiting for the disk. With a nil entry it writes only
-// the session.
-func (s *Store) Record(session Session, entry *Entry) {
-	s.journal.mu.Lock()
-	defer s.journal.mu.Unlock()
-	s.journal.waiting = append(s.journal.waiting, record{session, entry})
-	if len(s.journal.waiting) > 1 {
-		return
-	}
-	time.AfterFunc(batchDelay, func() {
-		if err := s.flush(); err != nil {
-			slog.Error("the journal was not written", "error", err)
-		}
-	})
-}
-
-func (s *Store) flush() error {
-	s.journal.writing.Lock()
-	defer s.journal.writing.Unlock()
-	s.journal.mu.Lock()
-	batch := s.journal.waiting
-	s.journal.waiting = nil
-	s.journal.mu.Unlock()
-	if len(batch) == 0 {
-		return nil
-	}
-	return s.db.Update(func(tx *bolt.Tx) error {
-		for _, each := range batch {
-			if err := each.write(tx); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-}
-
-func (r record) write(tx *bolt.Tx) error {
-	id := []byte(r.session.ID)
-	if err := putJSON(tx.Bucket(sessionsBucket), id, r.session); err != nil {
-		return err
-	}
-	steps, err := tx.Bucket(journalBucket).CreateBucketIfNotExists(id)
-	if err != nil || r.entry == nil {
-		return err
-	}
-	return putJSON(steps, binary.BigEndian.AppendUint64(nil, uint64(r.entry.Step)), r.entry)
-}
+func stepKey(step int) []byte { return binary.BigEndian.AppendUint64(nil, uint64(step)) }
 
 func putJSON(bucket *bolt.Bucket, key []byte, value any) error {
 	data, err := json.Marshal(value)
@@ -150,68 +97,75 @@ type Span struct {
 	First, Latest int
 }
 
-// Journal returns the entries of each span, in order.
-func (s *Store) Journal(session string, spans ...Span) (entries []Entry, err error) {
-	if err := s.flush(); err != nil {
-		return nil, err
-	}
-	err = s.db.View(func(tx *bolt.Tx) error {
-		steps := tx.Bucket(journalBucket).Bucket([]byte(session))
+// Journal returns the entries of each span, in order. They include those that wait to be written, and an entry that
+// IsGap for each step that is lost.
+func (s *Store) Journal(session string, spans ...Span) ([]Entry, error) {
+	_, entries, err := s.SessionAndJournal(session, spans...)
+	return entries, err
+}
+
+// Session returns the stored session with an id, or nil if it has no journal.
+func (s *Store) Session(id string) (*Session, error) {
+	about, _, err := s.SessionAndJournal(id)
+	return about, err
+}
+
+// SessionAndJournal is Session and Journal at one moment, so that the session's totals fit the entries.
+func (s *Store) SessionAndJournal(id string, spans ...Span) (about *Session, entries []Entry, err error) {
+	defer s.settleJournal()()
+	held := s.journal.heldOf(id)
+	err = s.viewJournal(func(sessions, journals *bolt.Bucket) error {
+		view := held
+		if sessions != nil {
+			view.stored = journals.Bucket([]byte(id))
+			data := sessions.Get([]byte(id))
+			if view.about == nil && data != nil && json.Unmarshal(data, &view.about) != nil {
+				return garbled("session " + id)
+			}
+		}
+		about, entries = view.about, nil
 		for _, span := range spans {
-			for _, data := range span.valuesIn(steps) {
-				var entry Entry
-				if err := json.Unmarshal(data, &entry); err != nil {
-					return fmt.Errorf("the journal of %s is damaged: %w", session, err)
+			for _, step := range view.stepsIn(span) {
+				entry, err := view.entry(step)
+				if err != nil {
+					return err
 				}
-				entries = append(entries, upgrade(entry))
+				entries = append(entries, entry)
 			}
 		}
 		return nil
 	})
-	return entries, err
+	return about, entries, err
 }
 
-func (span Span) valuesIn(steps *bolt.Bucket) (values [][]byte) {
-	if steps == nil {
-		return nil
+// viewJournal gives `read` the stored journals. If the file is damaged, it calls `read` again with nil for both.
+func (s *Store) viewJournal(read func(sessions, journals *bolt.Bucket) error) error {
+	err := s.db.View(func(tx *bolt.Tx) error { return read(tx.Bucket(sessionsBucket), tx.Bucket(journalBucket)) })
+	if _, isDamaged := errors.AsType[*Damage](err); isDamaged {
+		return read(nil, nil)
 	}
-	cursor := steps.Cursor()
-	first := binary.BigEndian.AppendUint64(nil, uint64(span.After+1))
-	for step, data := cursor.Seek(first); step != nil; step, data = cursor.Next() {
-		isPastEnd := span.Before > 0 && binary.BigEndian.Uint64(step) >= uint64(span.Before)
-		if isPastEnd || (span.First > 0 && len(values) == span.First) {
-			break
-		}
-		values = append(values, data)
-	}
-	return values[max(0, len(values)-cmp.Or(span.Latest, len(values))):]
+	return err
 }
 
 // Sessions returns the sessions that have a journal, the most recently active first.
-func (s *Store) Sessions() (all []Session, err error) {
-	if err := s.flush(); err != nil {
-		return nil, err
-	}
-	err = s.db.View(func(tx *bolt.Tx) error {
-		return tx.Bucket(sessionsBucket).ForEach(func(_, data []byte) error {
-			all = append(all, Session{})
-			return json.Unmarshal(data, &all[len(all)-1])
+// If the file is damaged, these are only the ones that have been active since.
+func (s *Store) Sessions() ([]Session, error) {
+	defer s.settleJournal()()
+	byID := map[string]Session{}
+	err := s.viewJournal(func(sessions, _ *bolt.Bucket) error {
+		if sessions == nil {
+			clear(byID)
+			return nil
+		}
+		return sessions.ForEach(func(id, data []byte) error {
+			var about Session
+			if json.Unmarshal(data, &about) != nil {
+				return garbled("session " + string(id))
+			}
+			byID[about.ID] = about
+			return nil
 		})
 	})
-	slices.SortFunc(all, func(a, b Session) int { return b.Last.Compare(a.Last) })
-	return all, err
-}
-
-// Session returns the stored session with an id, or nil if it has no journal.
-func (s *Store) Session(id string) (about *Session, err error) {
-	if err := s.flush(); err != nil {
-		return nil, err
-	}
-	err = s.db.View(func(tx *bolt.Tx) error {
-		if data := tx.Bucket(sessionsBucket).Get([]byte(id)); data != nil {
-			return json.Unmarshal(data, &about)
-		}
-		return nil
-	})
-	return about, err
+	s.journal.copySessions(byID)
+	return slices.SortedFunc(maps.Values(byID), func(a, b Session) int { return b.Last.Compare(a.Last) }), err
 }

@@ -14,7 +14,7 @@ var (
 
 // pictureFolder is beside the database, because the database file never shrinks when data is deleted.
 func (s *Store) pictureFolder(session string) string {
-	return filepath.Join(filepath.Dir(s.db.Path()), "pictures", session)
+	return filepath.Join(s.beside("pictures"), session)
 }
 
 // KeepPicture stores a step's nth picture, from 0.

@@ -20,7 +20,7 @@ type Retention struct {
 // A session that is still `live` loses only pictures, and only if nothing else makes room.
 func (s *Store) Prune(keep Retention, live func(session string) bool) error {
 	sessions, err := s.Sessions()
-	if err != nil {
+	if err != nil || s.Damage() != nil {
 		return err
 	}
 	sizes, total := map[string]int64{}, int64(0)
@@ -80,6 +80,9 @@ func (s *Store) remove(session string) error {
 	}
 	return s.db.Update(func(tx *bolt.Tx) error {
 		id := []byte(session)
+		if tx.Bucket(journalBucket).Bucket(id) == nil {
+			return tx.Bucket(sessionsBucket).Delete(id)
+		}
 		return errors.Join(tx.Bucket(sessionsBucket).Delete(id), tx.Bucket(journalBucket).DeleteBucket(id))
 	})
 }

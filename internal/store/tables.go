@@ -3,7 +3,6 @@ package store
 import (
 	"encoding/binary"
 	"encoding/json"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -24,7 +23,7 @@ var (
 
 // Tables gives access to the tables that one owner may use. Each method is one transaction, on disk when it returns.
 type Tables struct {
-	db    *bolt.DB
+	db    *database
 	owner string
 }
 
@@ -66,7 +65,7 @@ func load(tx *bolt.Tx, name string) (*openTable, error) {
 	}
 	t := &openTable{bucket: bucket, rows: bucket.Bucket(rowsBucket), places: map[string]int{}}
 	if err := json.Unmarshal(bucket.Get(aboutKey), &t.About); err != nil {
-		return nil, fmt.Errorf("table %s is damaged: %w", words.Quote(name), err)
+		return nil, garbled("table " + words.Quote(name))
 	}
 	for at, column := range t.Columns {
 		t.places[column] = at
@@ -197,7 +196,7 @@ func (t *openTable) decode(data []byte, into table.Row) (table.Row, error) {
 		at, first := binary.Uvarint(data)
 		length, second := binary.Uvarint(data[max(first, 0):])
 		if first <= 0 || second <= 0 || at >= uint64(len(t.Columns)) || length > uint64(len(data)-first-second) {
-			return nil, fmt.Errorf("a row of table %s is damaged", words.Quote(t.Name))
+			return nil, garbled("a row of table " + words.Quote(t.Name))
 		}
 		data = data[first+second:]
 		row, data = append(row, table.Cell{Column: t.Columns[at], Value: slices.Clip(data[:length])}), data[length:]

@@ -15,7 +15,13 @@ func (s *Store) KeepTask(id string, checkpoint any) error {
 // EachTask visits every checkpoint. The data is valid only during its visit.
 func (s *Store) EachTask(visit func(data []byte) error) error {
 	return s.db.View(func(tx *bolt.Tx) error {
-		return tx.Bucket(tasksBucket).ForEach(func(_, data []byte) error { return visit(data) })
+		return tx.Bucket(tasksBucket).ForEach(func(id, data []byte) error {
+			err := visit(data)
+			if err != nil && !json.Valid(data) {
+				return garbled("task " + string(id))
+			}
+			return err
+		})
 	})
 }
 
