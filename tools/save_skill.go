@@ -101,6 +101,9 @@ func runSave(ctx context.Context, call *catalog.Call, args saveArgs) (result sav
 	for _, param := range compiled.Params {
 		result.Params = append(result.Params, param.Name)
 	}
+	if gap := store.GapIn(source.Journal, 0); gap != nil {
+		args.Notes = words.Join("\n\n", "This Skill was saved from an incomplete run. "+gap.String(), args.Notes)
+	}
 	result.Folder, err = libraryOf(call).Save(skills.Draft{
 		Name: args.Name, Description: call.Mask(args.Description), Notes: call.Mask(args.Notes), Flow: compiled,
 		Reach: options.Reach, LoggedIn: !options.HasOwnProfile(), Overwrite: args.Overwrite,

@@ -5,10 +5,12 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"qz/catalog"
 	"qz/internal/report"
+	"qz/internal/store"
 	"qz/internal/words"
 )
 
@@ -17,6 +19,8 @@ type exportedSession struct {
 	Steps  int    `json:"steps"`
 	Checks int    `json:"checks"`
 	Failed int    `json:"failedChecks"`
+	// Gap is what the journal lacks, or nil.
+	Gap *store.Gap `json:"gap,omitempty"`
 }
 
 var reportFormats = map[string]string{".html": "html", ".json": "json", ".xml": "junit"}
@@ -36,6 +40,9 @@ func exportSession(call *catalog.Call, args sessionArgs) (result exportedSession
 		return result, err
 	}
 	result = exportedSession{Steps: len(record.Steps), Checks: record.Session.Checks, Failed: record.Session.FailedChecks}
+	if result.Gap = record.Gap; record.Gap != nil {
+		result.Steps = len(slices.DeleteFunc(record.Steps, (*report.Step).IsGap))
+	}
 	if args.File == "" {
 		result.File, err = call.Folders.Save(record.FileName(format), &content)
 	} else {
@@ -46,5 +53,6 @@ func exportSession(call *catalog.Call, args sessionArgs) (result exportedSession
 
 func (e exportedSession) Text() catalog.Text {
 	steps, checks := words.Count(e.Steps, "step"), words.Count(e.Checks, "check")
-	return catalog.Text{Lead: fmt.Sprintf("Saved %s and %s (%d failed) in %s", steps, checks, e.Failed, e.File)}
+	saved := fmt.Sprintf("Saved %s and %s (%d failed) in %s", steps, checks, e.Failed, e.File)
+	return catalog.Text{Lead: saved, Tail: e.Gap.String()}
 }

@@ -59,7 +59,11 @@ func Compile(source Source) (*Flow, error) {
 		return nil, c.err
 	}
 	ops := c.kept()
-	if len(ops) == 0 {
+	gap := store.GapIn(source.Journal, 0)
+	if len(ops) == 0 && gap != nil {
+		return nil, fault.New(fault.InvalidArguments, "nothing is left that a Skill could do again. %s", gap).
+			Advise("Do the work again, or give code.")
+	} else if len(ops) == 0 {
 		return nil, fault.New(fault.InvalidArguments, "this session has done nothing that a Skill could do again.").
 			Advise("Do the work first, in this session, or give code.")
 	}
@@ -82,6 +86,9 @@ func Compile(source Source) (*Flow, error) {
 	}
 	for _, one := range ops {
 		flow.Visited = append(flow.Visited, one.urls...)
+	}
+	if gap != nil {
+		c.markIncomplete(flow, gap)
 	}
 	c.warnOfFixedLists()
 	c.warnOfCoincidences(ops)

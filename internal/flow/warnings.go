@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"qz/internal/store"
 	"qz/internal/words"
 )
 
@@ -78,4 +79,12 @@ func (c *compiler) warnOfUncheckedEnd(ops []*op) {
 			return
 		}
 	}
+}
+
+// markIncomplete keeps a flow from running until someone has looked at it. Without a lost step, a replay could send
+// a form half filled, and report success.
+func (c *compiler) markIncomplete(flow *Flow, gap *store.Gap) {
+	message := "This Skill is incomplete. " + gap.String() + " Add what is missing to flow.js, and remove its throw."
+	flow.Code = strings.Replace(flow.Code, firstLine+"\n", firstLine+"\nthrow new Error("+quote(message)+");\n", 1)
+	c.warn("%s", message)
 }

@@ -83,6 +83,13 @@ func (r *Record) writeJUnit(to io.Writer) error {
 			all.add(step)
 		}
 	}
+	if r.Gap != nil {
+		// A lost step may have been a check that failed, so the suite must not look green.
+		lost := &problem{Type: "JOURNAL_INCOMPLETE", Message: r.Gap.String(), Text: r.Gap.String()}
+		all.Cases = append(all.Cases, testCase{Name: "The journal is complete", Class: all.Name, Error: lost})
+		all.Tests++
+		all.Errors++
+	}
 	for _, finding := range r.Findings {
 		all.Findings += finding.Text + "\n"
 	}

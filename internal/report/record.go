@@ -32,12 +32,17 @@ type Record struct {
 	Tables []Table `json:"tables"`
 	// PicturesLeftOut counts the pictures that did not fit.
 	PicturesLeftOut int `json:"picturesLeftOut,omitempty"`
+	// UnreadTables says why a table that the session wrote could not be read, for each such table.
+	UnreadTables []string `json:"unreadTables,omitempty"`
 
 	store *store.Store
 }
 
 // Results are the steps that a reader wants to see first.
 type Results struct {
+	// Gap is what the journal lacks, or nil.
+	Gap *store.Gap `json:"gap,omitempty"`
+
 	Runs     []*Step `json:"-"`
 	Checks   []*Step `json:"-"`
 	Findings []*Step `json:"-"`
@@ -56,14 +61,14 @@ type Table struct {
 
 // Load reads a session's record, without its pictures.
 func Load(from *store.Store, session string, tools Tools) (*Record, error) {
-	about, err := from.Session(session)
+	about, entries, err := from.SessionAndJournal(session, store.Span{})
 	if err != nil {
 		return nil, err
 	} else if about == nil {
 		return nil, fault.New(fault.InvalidArguments, "session %s has done nothing yet.", session)
 	}
-	entries, err := from.Journal(session, store.Span{})
 	record := &Record{Version: recordFormat, Session: *about, Steps: []*Step{}, Tables: []Table{}, store: from}
+	record.Gap = store.GapIn(entries, about.FailedChecks)
 	for _, entry := range entries {
 		step := NewStep(entry, tools)
 		record.Steps = append(record.Steps, step)
@@ -76,7 +81,7 @@ func Load(from *store.Store, session string, tools Tools) (*Record, error) {
 			record.Runs = append(record.Runs, step)
 		}
 	}
-	return record, err
+	return record, nil
 }
 
 // ReadTable returns a page of a table.
@@ -103,6 +108,8 @@ func (r *Record) addTables() {
 		names = append(names, name)
 		if read, err := ReadTable(r.store, name, store.Query{Limit: reportedRows}); err == nil {
 			r.Tables = append(r.Tables, read)
+		} else if !fault.Is(err, fault.TableNotFound) {
+			r.UnreadTables = append(r.UnreadTables, "Table "+name+" is left out: "+err.Error())
 		}
 	}
 }

@@ -102,7 +102,7 @@ func (s *Step) State() string {
 		return "running"
 	case s.Code == string(fault.ApprovalRequired) || s.Facts.Reason == fault.Paused:
 		return "held"
-	case s.Code != "":
+	case s.Code != "" || s.IsGap():
 		return "failed"
 	case s.Check || s.IsRun():
 		return "passed"

@@ -76,8 +76,8 @@ func (s *Session) Record(entry store.Entry, pictures [][]byte, tab *browser.Tab)
 	if page, err := url.Parse(entry.URL); err == nil && s.about.Site == "" {
 		s.about.Site = words.Clip(page.Host, 100)
 	}
-	s.manager.store.Record(s.snapshot(), &entry)
 	delete(s.running, entry.Step)
+	s.manager.store.Record(s.snapshot(), &entry)
 	s.latestTab = cmp.Or(tab, s.latestTab)
 	if tab != nil && pictures == nil && isRecent(s.watched.Load()) {
 		time.AfterFunc(pictureDelay, func() { s.pictureWhenIdle(entry.Step, tab) })
@@ -106,7 +106,31 @@ func (s *Session) SetJournalTitle(title string) {
 func (s *Session) snapshot() store.Session {
 	about := s.about
 	about.Refusals = slices.Clone(about.Refusals)
+	about.Begun, about.Running = s.steps, slices.Sorted(maps.Keys(s.running))
+	about.Open = !s.ended || len(s.running) > 0
 	return about
+}
+
+// recordEnd notes in the journal that no more steps follow. The caller holds the lock.
+func (s *Session) recordEnd() {
+	if s.parent == nil && s.about.Steps > 0 {
+		s.manager.store.Record(s.snapshot(), nil)
+	}
+}
+
+// storeNotices tells the agent, once, that the journal cannot be written. The caller holds the lock.
+func (s *Session) storeNotices() []string {
+	var notice string
+	if s.manager.store.Damage() != nil {
+		notice = "qz.db is damaged. Browsing works; tables and tasks do not until the person runs `qz data check`."
+	} else if s.manager.store.JournalFailure() != nil {
+		notice = "The journal cannot be written, and waits in memory. `qz status` tells the person why."
+	}
+	if notice == "" || s.seen[notice] {
+		return nil
+	}
+	s.seen[notice] = true
+	return []string{notice}
 }
 
 func (s *Session) keepPicture(step, nth int, data []byte) {
@@ -188,7 +212,9 @@ func (c Caller) Past(name string) (*Session, error) {
 		isLast := name == "last" && about.Site != "" && about.Workspace == c.client.Directory
 		return about.ID == name || about.Title == name || isLast
 	})
-	if at < 0 {
+	if damage := c.manager.store.Damage(); at < 0 && damage != nil {
+		return nil, damage
+	} else if at < 0 {
 		return nil, fault.New(fault.SessionNotFound, "no journal is kept for %s.", words.Quote(name)).
 			Advise("`qz panel` lists them.")
 	}

@@ -156,7 +156,7 @@ func (s *Session) Notices() []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.sweep()
-	notices := s.notices
+	notices := slices.Concat(s.notices, s.storeNotices())
 	for len(s.untold) > 0 {
 		notices = append(notices, s.tellClosed())
 	}
@@ -205,6 +205,7 @@ func (s *Session) close(ctx context.Context) {
 	close(s.closing)
 	s.mu.Lock()
 	s.ended = true
+	s.recordEnd()
 	tabs := slices.Clone(s.tabs)
 	s.mu.Unlock()
 	var leaving sync.WaitGroup
