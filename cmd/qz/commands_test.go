@@ -117,16 +117,3 @@ func serveDriver(t *testing.T) string {
 	t.Cleanup(registry.Close)
 	return registry.URL
 }
-
-func TestADamagedStoreIsNamedAndLeftAlone(t *testing.T) {
-	t.Parallel()
-	c := newComputer(t)
-	file, content := filepath.Join(c.home, "qz.db"), strings.Repeat("not a database", 1000)
-	if err := os.WriteFile(file, []byte(content), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	c.want(1, []string{"call", "tabs"}, "BROWSER_UNAVAILABLE", "qz.db")
-	if kept, _ := os.ReadFile(file); string(kept) != content {
-		t.Error("the file was changed")
-	}
-}

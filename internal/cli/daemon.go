@@ -38,6 +38,11 @@ func statusCommand(out *output) *cobra.Command {
 		if status.Running {
 			clients := words.Count(status.Clients, "client")
 			lines[0] = fmt.Sprintf("The daemon is running as process %d, with %s.", status.PID, clients)
+		} else {
+			status.Damage = daemon.DamageAtRest(home)
+		}
+		if trouble := storeTrouble(status); trouble != "" {
+			lines = append(lines, trouble)
 		}
 		for _, each := range status.Sessions {
 			lines = append(lines, each.String())

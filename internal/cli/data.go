@@ -21,11 +21,11 @@ import (
 func dataCommand(out *output) *cobra.Command {
 	list := &cobra.Command{Use: "list", Short: "List the tables", Args: cobra.NoArgs}
 	drop := &cobra.Command{Use: "drop TABLE", Short: "Remove a table", Args: cobra.ExactArgs(1)}
-	return group("data", "List, export, import and drop tables",
+	return group("data", "List, export, import and drop tables, and check the store",
 		withClient(list, func(command *cobra.Command, _ []string, client *daemon.Client) error {
 			return out.result(callTool(command, client, "data_store", arguments{"action": "tables"}))
 		}),
-		exportCommand(out), importCommand(out),
+		exportCommand(out), importCommand(out), checkCommand(out),
 		withClient(drop, func(command *cobra.Command, args []string, client *daemon.Client) error {
 			return out.result(callTool(command, client, "data_store", arguments{"action": "drop", "table": args[0]}))
 		}),

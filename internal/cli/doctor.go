@@ -61,7 +61,7 @@ func checkDaemon(command *cobra.Command, home string, options config.Options, re
 	if err := client.Connect(command.Context()); err != nil {
 		return []browser.Finding{browser.Failed("daemon", err, "Run `qz stop`, and read daemon.log in "+home+".")}
 	}
-	findings := []browser.Finding{{Name: "daemon", OK: true, Found: "it answers"}}
+	findings := []browser.Finding{{Name: "daemon", OK: true, Found: "it answers"}, diagnoseStore(command, home)}
 	if !ready {
 		return findings
 	}

@@ -70,6 +70,8 @@ func (s *server) runCommand(ctx context.Context, w *wire, request message) {
 		if reply.Panel, err = s.panel.Address(ctx, request.Opener); err != nil {
 			reply.Error = err.Error()
 		}
+	case command == "check":
+		s.checkStore(ctx, w, &reply)
 	case command == "release":
 		if err := s.sessions.ReleaseLasting(ctx); err != nil {
 			reply.Error = err.Error()

@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"net"
 	"os"
-	"path/filepath"
 	"runtime"
 	"sync"
 	"time"
@@ -35,6 +34,7 @@ type server struct {
 	tools    *catalog.Catalog
 	network  *policy.Network
 	pool     *browser.Pool
+	records  *store.Store
 	sessions *session.Manager
 	panel    *panel.Panel
 	stop     context.CancelFunc
@@ -60,7 +60,7 @@ func Serve(ctx context.Context, home string, tools *catalog.Catalog, ready func(
 		return fmt.Errorf("another daemon holds %s and does not answer: %w", lock.Path(), err)
 	}
 	defer lock.Close()
-	records, err := store.Open(filepath.Join(home, "qz.db"))
+	records, err := store.Open(storePath(home))
 	if err != nil {
 		return err
 	}
@@ -74,6 +74,7 @@ func Serve(ctx context.Context, home string, tools *catalog.Catalog, ready func(
 		home:     home,
 		tools:    tools,
 		network:  new(policy.Network),
+		records:  records,
 		stop:     stop,
 		clients:  map[*wire]bool{},
 		lastBusy: time.Now(),
@@ -126,7 +127,7 @@ func (s *server) awaitIdle(ctx context.Context, idle time.Duration) {
 		}
 		s.sessions.Expire(context.WithoutCancel(ctx), idle)
 		s.mu.Lock()
-		if len(s.clients) > 0 || s.sessions.InUse() || s.panel.InUse() {
+		if len(s.clients) > 0 || s.sessions.InUse() || s.panel.InUse() || s.holdsUnwritten() {
 			s.lastBusy = time.Now()
 		} else if time.Since(s.lastBusy) >= idle {
 			s.stop()
@@ -148,7 +149,7 @@ func (s *server) announce(news string) {
 func (s *server) status() *Status {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return &Status{
+	status := &Status{
 		Running:    true,
 		Home:       s.home,
 		PID:        os.Getpid(),
@@ -157,5 +158,10 @@ func (s *server) status() *Status {
 		Sessions:   s.sessions.Summaries(),
 		Held:       s.sessions.Approvals.List(),
 		Goroutines: runtime.NumGoroutine(),
+		Damage:     s.records.Damage(),
 	}
+	if failure := s.records.JournalFailure(); failure != nil {
+		status.JournalFailure = failure.Error()
+	}
+	return status
 }

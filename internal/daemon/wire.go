@@ -13,6 +13,7 @@ import (
 
 	"qz/catalog"
 	"qz/internal/session"
+	"qz/internal/store"
 	"qz/policy"
 )
 
@@ -56,6 +57,8 @@ type message struct {
 	Progress string `json:"progress,omitempty"`
 	// Update is a call's Progress with its typed fields. A daemon of the first release does not send it.
 	Update *catalog.Update `json:"update,omitempty"`
+	// Checked answers the command "check".
+	Checked *store.Checked `json:"checked,omitempty"`
 }
 
 type hello struct {
@@ -76,6 +79,9 @@ type Status struct {
 	Goroutines int               `json:"goroutines,omitempty"`
 	Sessions   []session.Summary `json:"sessions"`
 	Held       []policy.Approval `json:"held,omitempty"`
+	// Damage is set for a damaged store, and JournalFailure while the journal cannot be written.
+	Damage         *store.Damage `json:"damage,omitempty"`
+	JournalFailure string        `json:"journalFailure,omitempty"`
 }
 
 // wire is a connection on which many goroutines may write, and one reads.
