@@ -65,6 +65,9 @@ func stopCommand(out *output) *cobra.Command {
 		if status.Running {
 			text = "Stopped."
 		}
+		if status.JournalFailure != "" && status.Damage == nil {
+			text += " The journal's latest steps may be lost: " + status.JournalFailure
+		}
 		return out.print(text, map[string]bool{"stopped": status.Running})
 	})
 }

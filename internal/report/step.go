@@ -95,6 +95,9 @@ func RunningStep(entry store.Entry) *Step {
 // IsRun reports whether the step stands for many others: it is a script, a Skill's run, or a task's outcome.
 func (s *Step) IsRun() bool { return s.Role == store.RoleRun || s.Kind == store.KindOutcome }
 
+// IsGap reports whether the step stands for what the journal lacks.
+func (s *Step) IsGap() bool { return s.Kind == store.KindMissing || s.Kind == store.KindCutOff }
+
 // State returns "running", "held", "failed", "passed", "note" or "done".
 func (s *Step) State() string {
 	switch {

@@ -174,7 +174,7 @@ func TestATruncatedFileGivesUpTheRowsThatItHas(t *testing.T) {
 func FuzzSalvage(f *testing.F) {
 	path, size := filled(f, filledRows), os.Getpagesize()
 	whole, pages := must(os.ReadFile(path)), int(must(glance(path)).pages)
-	for seed := range uint64(10) {
+	for _, seed := range []uint64{0, 1, 2, 3, 31, 97, 117, 177, 362} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, seed uint64) {

@@ -91,9 +91,6 @@ func (e Entry) IsCheck() bool {
 	return e.Kind == KindCheck || (e.Role == RoleCheck && !slices.Contains(neverLooked, fault.Code(e.Code)))
 }
 
-// IsGap reports whether the entry stands for what the journal lacks.
-func (e Entry) IsGap() bool { return e.Kind == KindMissing || e.Kind == KindCutOff }
-
 // Facts are the typed outcome of a call.
 type Facts struct {
 	// Headline is one line for the person: what the call did, or why it failed.

@@ -66,6 +66,8 @@ type inspection struct {
 	tables   map[string]*foundTable
 	// newer is set for the file of a newer qz, whose records this one cannot judge.
 	newer error
+	// row is memory that each row reuses.
+	row table.Row
 }
 
 type foundTable struct {
@@ -144,6 +146,7 @@ func (in *inspection) bucket(path bucketPath, sequence uint64) error {
 func (in *inspection) record(path bucketPath, key, value []byte) error {
 	if !in.accept(path, key, value) {
 		in.note("a record in %s is garbled", words.Quote(strings.Join(path, "/")))
+		in.holes = append(in.holes, hole{path, keyRange{key, key}})
 		return nil
 	}
 	if in.keep == nil {
@@ -212,8 +215,8 @@ func (in *inspection) acceptRow(found *foundTable, key, value []byte) bool {
 	if found.about != nil {
 		reader = &openTable{About: *found.about}
 	}
-	var room [16]table.Cell
-	row, err := reader.decode(value, room[:])
+	row, err := reader.decode(value, in.row)
+	in.row = row
 	isGarbled := func(cell table.Cell) bool {
 		return len(cell.Value) == 0 || bytes.IndexByte(cell.Value, 0) >= 0 || (in.isThorough && !json.Valid(cell.Value))
 	}

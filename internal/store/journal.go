@@ -97,8 +97,8 @@ type Span struct {
 	First, Latest int
 }
 
-// Journal returns the entries of each span, in order. They include those that wait to be written, and an entry that
-// IsGap for each step that is lost.
+// Journal returns the entries of each span, in order. They include those that wait to be written, and entries of
+// KindMissing and KindCutOff for what is lost.
 func (s *Store) Journal(session string, spans ...Span) ([]Entry, error) {
 	_, entries, err := s.SessionAndJournal(session, spans...)
 	return entries, err

@@ -75,7 +75,9 @@ func (s *salvager) copyAll(ctx context.Context) (err error) {
 		}
 	}
 	isUnnamed := func(lost hole) bool { return len(lost.bucket) < 2 }
-	s.checked.MayLackMore = len(s.headers) < 2 || s.header != s.headers[0] || slices.ContainsFunc(s.holes, isUnnamed)
+	if len(s.headers) < 2 || s.header != s.headers[0] || slices.ContainsFunc(s.holes, isUnnamed) {
+		s.checked.MayLackMore = true
+	}
 	return s.tx.Commit()
 }
 
@@ -134,6 +136,7 @@ func (s *salvager) copyStrayPages(ctx context.Context) error {
 
 func (s *salvager) copyStray(one element) error {
 	if one.isBucket || len(one.key) != 8 || len(one.value) == 0 {
+		s.checked.MayLackMore = true
 		return nil
 	}
 	isRow := s.acceptRow(&foundTable{}, one.key, one.value)
@@ -225,7 +228,8 @@ func (s *salvager) mendTables() error {
 func (s *salvager) mendSessions() error {
 	sessions, journals := s.tx.Bucket(sessionsBucket), s.tx.Bucket(journalBucket)
 	err := journals.ForEachBucket(func(id []byte) error {
-		if sessions.Get(id) != nil {
+		// A journal whose name is garbled cannot be asked for. Its session shows the steps as missing.
+		if sessions.Get(id) != nil || !sessionID.Match(id) {
 			return nil
 		}
 		// Nothing says how many steps it had, so it is left open.
