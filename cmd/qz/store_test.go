@@ -40,3 +40,21 @@ func TestADamagedStoreIsNamedAndLeftAlone(t *testing.T) {
 		t.Errorf("the check that failed before the salvage is not in\n%s", junit)
 	}
 }
+
+func TestASkillThatLacksAStepSaysSoAndDoesNotRun(t *testing.T) {
+	t.Parallel()
+	c := newComputer(t)
+	c.want(0, []string{"call", "tabs", `{"url": "` + c.site.URL + `"}`})
+	// An export writes the first step to the file, which is then lost under the running daemon.
+	c.want(0, []string{"session", "export", "s1"})
+	if err := os.Truncate(filepath.Join(c.home, "qz.db"), 0); err != nil {
+		t.Skip("this system keeps an open store from being cut off:", err)
+	}
+	c.want(0, []string{"call", "locate", `{"name": "Press", "action": "click"}`}, "Done")
+	const lacks = "The journal lacks"
+	c.want(0, []string{"call", "save_skill", `{"name": "press", "description": "Presses."}`}, lacks)
+	if guide := c.read(filepath.Join(c.home, "skills", "press", "SKILL.md")); !strings.Contains(guide, lacks) {
+		t.Errorf("the gap is not in\n%s", guide)
+	}
+	c.want(1, []string{"call", "run_skill", `{"name": "press"}`}, "This Skill is incomplete")
+}
