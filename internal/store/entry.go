@@ -30,6 +30,11 @@ const (
 	KindModel Kind = "model"
 	// KindOutcome is the end of a task.
 	KindOutcome Kind = "outcome"
+	// KindMissing stands for a step that is lost. It is made as a journal is read, and never stored.
+	KindMissing Kind = "missing"
+	// KindCutOff ends a journal whose session's end was not written, so that any number of steps may be lost.
+	// It is never stored either.
+	KindCutOff Kind = "cutOff"
 )
 
 // Role is the part that a tool plays in reports and tasks. Most tools have none.
