@@ -8,6 +8,7 @@ import (
 
 	"qz/internal/browser"
 	"qz/internal/fault"
+	"qz/internal/session"
 	"qz/internal/words"
 	"qz/policy"
 )
@@ -197,7 +198,9 @@ func (g gate) ask(ctx context.Context, held policy.Approval) (declined chan stru
 	}()
 	go func() {
 		defer withdraw()
-		answer := ask(ctx, questionFor(held))
+		question := questionFor(held)
+		question.Message = session.MaskURLs(owner, question.Message)
+		answer := ask(ctx, question)
 		if !answer.Accepted || owner.Approve(held.ID, answer.Choice == wholeSite) != nil {
 			close(declined)
 		}

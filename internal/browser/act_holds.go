@@ -175,6 +175,10 @@ func (r *run) excuse(failure error) error {
 
 // sendHeld reports false if the page has given up all the held requests.
 func (r *run) sendHeld(ctx context.Context) (wasSent bool, err error) {
+	if wait.FreshErr(ctx) != nil {
+		r.action.drop(ctx) // The client has given up, and would not hear that they left.
+		return false, context.Cause(ctx)
+	}
 	r.inputTime = time.Now()
 	sent := r.action.release(ctx)
 	if len(sent) == 0 {
@@ -252,7 +256,7 @@ func (r *run) resume(ctx context.Context, earlier *action) (wasSent bool, err er
 	}
 	if wasSent, err = r.sendHeld(ctx); !wasSent {
 		r.endAction()
-		return false, nil
+		return false, err
 	}
 	r.receipt.Done = append(r.receipt.Done, soFar.done...)
 	for _, used := range soFar.resolved {

@@ -3,6 +3,9 @@ package session
 import (
 	"fmt"
 	"log/slog"
+	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"qz/internal/config"
@@ -110,6 +113,14 @@ func (s *Session) Claim(action policy.Action) bool {
 
 // Held returns the request to approve an action, with its current verdict.
 func (s *Session) Held(action policy.Action) policy.Approval {
+	// A request may carry a typed password under any name.
+	action.Shown = slices.Clone(action.Shown)
+	for at, line := range action.Shown {
+		for _, password := range s.Passwords() {
+			line = strings.ReplaceAll(line, " = "+strconv.Quote(password), " = "+Concealed)
+		}
+		action.Shown[at] = MaskURLs(s, line)
+	}
 	return s.manager.Approvals.Held(s.root().ID, s.asker(), action)
 }
 
