@@ -182,7 +182,9 @@ func (r *run) beginStep(step Step) {
 }
 
 func (r *run) perform(ctx context.Context, step Step) error {
-	if step.Optional && r.tab.heldNavigation() == nil {
+	// A step whose request is held has had its input, which may have taken its element away.
+	isResumed := step.Optional && r.tab.refused != nil && r.repeats(ctx, r.tab.refused, step)
+	if step.Optional && !isResumed {
 		if isAbsent, err := r.skipIfAbsent(ctx, step); isAbsent || err != nil {
 			return err
 		}
@@ -270,6 +272,9 @@ func (e *Element) details() string {
 // waitFor waits for a "navigation" or a "popup". `moves` and `popups` are their counts from before the action.
 func (r *run) waitFor(ctx context.Context, what string, moves, popups int) error {
 	for end := endOfWait(ctx, time.Hour); time.Now().Before(end); {
+		if err := r.passHeld(ctx, nil); err != nil {
+			return err
+		}
 		nav := r.tab.navState()
 		hasNavigated := nav.moves != moves && nav.target == ""
 		if (what == "navigation" && hasNavigated) || (what == "popup" && r.tab.popupCount() != popups) {

@@ -236,8 +236,8 @@ func (t *Tab) approveDialog(ctx context.Context, dialog *Dialog) error {
 		What:   "answer yes to " + words.Quote(dialog.Message),
 		Values: dialog.Message,
 	})
-	if err == nil && opener != nil && gateOf(ctx).Applies(originOf(address)) {
-		opener.approveRequests(ctx)
+	if err == nil && opener != nil && opener.opening != nil && gateOf(ctx).Applies(originOf(address)) {
+		opener.opening.release(ctx)
 	}
 	return err
 }

@@ -13,6 +13,8 @@ import (
 type pausedRun struct {
 	*run
 	dialog engine.Dialog
+	// opening is the run's action. Unlike that field, it does not change when the dialog closes.
+	opening *action
 }
 
 // pauseForDialog keeps a run for the dialog that is open. It returns false if none is.
@@ -23,20 +25,20 @@ func (t *Tab) pauseForDialog(r *run) bool {
 	dialog, isOpen := t.profile.dialogs.open[t.page]
 	if isOpen {
 		t.mu.Lock()
-		t.paused = &pausedRun{r, dialog}
+		t.paused = &pausedRun{r, dialog, r.action}
 		t.mu.Unlock()
 	}
 	return isOpen
 }
 
 // pausedBy returns the run that a dialog has cut short, or nil.
-func (t *Tab) pausedBy(dialog engine.Dialog) *run {
+func (t *Tab) pausedBy(dialog engine.Dialog) *pausedRun {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.paused == nil || t.paused.dialog != dialog {
 		return nil
 	}
-	return t.paused.run
+	return t.paused
 }
 
 // takePausedRun is pausedBy for a caller that then has to finish the run.

@@ -74,6 +74,8 @@ func (r *run) beginAction(ctx context.Context, step Step) error {
 		tab: t, number: number, step: step, gate: gateOf(ctx), pageURL: t.Info().URL,
 		holdState: holdState{holding: make(chan struct{}), byField: !slices.Contains(pressingActions, step.Action)},
 	}
+	// Keys that go to no field may be an application's shortcuts.
+	r.action.byField = r.action.byField && (step.Action != "type" || !step.IsEmpty())
 	t.holds.add(r.action)
 	return nil
 }
@@ -136,7 +138,20 @@ func (r *run) untilHeld(ctx context.Context) (context.Context, func()) {
 // returns the step's own failure if it has none itself.
 func (r *run) passHeld(ctx context.Context, failure error) error {
 	a := r.action
-	if a == nil || len(a.requests()) == 0 || r.tab.isInterruption(failure) {
+	if a == nil {
+		return failure
+	}
+	var now holdState
+	a.update(func() { now = a.holdState })
+	if now.hasHeld && !now.isApproved && r.tab.Ending() != nil {
+		return fault.New(fault.NavigationFailed, "%s closed while its request waited for approval, so that never left.",
+			r.tab.ID).Advise("Tell the person. They can do this step themselves, or approve the whole site first.")
+	}
+	if len(now.held) == 0 {
+		return failure
+	}
+	if r.tab.isInterruption(failure) {
+		r.note("Held for approval until the dialog is answered: %s.", a.name(now.held))
 		return failure
 	}
 	if fault.Is(failure, fault.ApprovalRequired) && r.tab.heldNavigation() == nil {
@@ -145,7 +160,7 @@ func (r *run) passHeld(ctx context.Context, failure error) error {
 	if element := r.elementOfStep(); element != nil {
 		a.update(func() { a.element = element })
 	}
-	question := a.question(a.requests())
+	question := a.question(now.held)
 	if r.granted == nil || !r.granted.Same(question) {
 		if err := awaitApproval(ctx, question); err != nil {
 			return r.refuse(ctx, question, r.stepSoFar(failure), err)

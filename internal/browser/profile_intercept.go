@@ -8,7 +8,6 @@ import (
 
 	"qz/internal/browser/engine"
 	"qz/internal/browser/wait"
-	"qz/internal/browser/writes"
 )
 
 // interception pauses a profile's requests, so that a write can be held before it leaves the browser.
@@ -20,6 +19,22 @@ type interception struct {
 	mu          sync.Mutex
 	interceptor *engine.Interceptor
 	neededUntil time.Time
+
+	closedMu sync.Mutex
+	closed   []*Tab
+}
+
+// lateTabs returns the tabs that have closed just after an action, whose beacon may still be on its way. It first adds
+// `closed`, unless that is nil.
+func (p *Profile) lateTabs(closed *Tab) []*Tab {
+	i := &p.interception
+	i.closedMu.Lock()
+	defer i.closedMu.Unlock()
+	if closed != nil {
+		i.closed = append(i.closed, closed)
+	}
+	i.closed = slices.DeleteFunc(i.closed, func(tab *Tab) bool { return !tab.holds.isBusy() })
+	return slices.Clone(i.closed)
 }
 
 // intercept starts the interception, or prolongs it.
@@ -69,8 +84,8 @@ func (p *Profile) needsInterception() bool {
 
 // screenWrite holds a paused request if it is a write that an action caused, and lets it leave otherwise.
 func (p *Profile) screenWrite(request engine.RequestPaused) {
-	if !request.IsRedirect && !writes.IsSafe(request.Method) {
-		if cause := p.causeOf(request); cause != nil && request.MayWrite() && cause.hold(request) {
+	if !request.IsRedirect && request.MayWrite() {
+		if cause := p.causeOf(request); cause != nil && cause.hold(request) {
 			return
 		}
 	}
@@ -79,11 +94,17 @@ func (p *Profile) screenWrite(request engine.RequestPaused) {
 
 // causeOf returns the action that caused a request, or nil.
 func (p *Profile) causeOf(request engine.RequestPaused) *action {
-	tabs := p.allTabs()
+	tabs := append(p.allTabs(), p.lateTabs(nil)...)
 	for _, tab := range tabs {
-		if tab.hasFrame(request.FrameID) {
-			return tab.causeOf(request)
+		if !tab.hasFrame(request.FrameID) {
+			continue
 		}
+		cause := tab.causeOf(request)
+		// A page may send a form into a popup that it has opened before.
+		if cause == nil && request.IsNavigation && tab.opener != nil {
+			return tab.opener.causeOf(request)
+		}
+		return cause
 	}
 	opener := ""
 	if request.IsNavigation {
@@ -95,7 +116,7 @@ func (p *Profile) causeOf(request engine.RequestPaused) *action {
 		}
 		// A service worker that passes a request on belongs to no tab.
 		if !request.IsNavigation || request.FrameID == "" {
-			if cause, _ := tab.holds.announcedCause(request); cause != nil {
+			if cause, _ := tab.holds.takeAnnouncement(request, true); cause != nil {
 				return cause
 			}
 		}

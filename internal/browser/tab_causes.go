@@ -13,9 +13,10 @@ const (
 	// actionLifetime is how long after its input an action may still cause a request. The tracker follows it for less.
 	actionLifetime = 10 * time.Second
 	// announcementDelay is how much later than a request its announcement may arrive.
-	announcementDelay = 250 * time.Millisecond
-	keptActions       = 20
-	keptAnnouncements = 200
+	announcementDelay    = 250 * time.Millisecond
+	announcementLifetime = 3 * time.Second
+	keptActions          = 20
+	keptAnnouncements    = 200
 )
 
 // holds is what a tab knows of its latest actions, and of the requests that they caused. Its lock also guards them.
@@ -84,14 +85,14 @@ func (h *holds) noteFrame(frameID string, isNewPage bool) {
 	h.navigatedFrames[frameID] = true
 }
 
-// announcedCause uses up the announcement of a request. The action is nil if the page says that none caused it.
-func (h *holds) announcedCause(request engine.RequestPaused) (cause *action, isAnnounced bool) {
+// takeAnnouncement uses up the latest announcement of a request that names an action or, if not `isCaused`, that names
+// none. An earlier one may be of a form or request that was never sent.
+func (h *holds) takeAnnouncement(request engine.RequestPaused, isCaused bool) (cause *action, wasFound bool) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	// The latest is taken, because an earlier one may be of a form or request that was never sent.
 	for at, each := range slices.Backward(h.announcements) {
-		isForm := each.URL == "" && request.IsNavigation
-		if (each.URL != request.URL && !isForm) || each.Method != request.Method || time.Since(each.heard) > actionLifetime {
+		isSame := each.Method == request.Method && (each.URL == request.URL || (each.URL == "" && request.IsNavigation))
+		if !isSame || (each.Action > 0) != isCaused || time.Since(each.heard) > announcementLifetime {
 			continue
 		}
 		h.announcements = slices.Delete(h.announcements, at, at+1)
@@ -117,20 +118,21 @@ func (t *Tab) hasFrame(frameID string) bool {
 // A request that nobody announces is the doing of the step that is under way, if it is a form's or comes from a
 // document which that step watches. So a worker's counts, and what a new page sends as it loads does not.
 func (t *Tab) causeOf(request engine.RequestPaused) *action {
-	if cause, isAnnounced := t.holds.announcedCause(request); isAnnounced {
-		return cause
-	}
 	suspect, docs := t.holds.latestInput()
 	isSender := func(doc *document) bool { return doc.frameID == request.FrameID && doc.isCurrent() }
-	mayBeCause := func() bool { return request.IsNavigation || slices.ContainsFunc(docs, isSender) }
-	if suspect == nil || !mayBeCause() {
-		return nil
-	}
-	wasUnderWay := suspect.isUnderWay()
-	for end := time.Now().Add(announcementDelay); time.Now().Before(end); time.Sleep(pollInterval / 2) {
-		if cause, isAnnounced := t.holds.announcedCause(request); isAnnounced {
+	mayBeCause := func() bool { return suspect != nil && (request.IsNavigation || slices.ContainsFunc(docs, isSender)) }
+	wasUnderWay := suspect != nil && suspect.isUnderWay()
+	// A poll may go to the same URL, so its announcement is believed only once no other can still arrive.
+	for end := time.Now().Add(announcementDelay); ; time.Sleep(pollInterval / 2) {
+		if cause, wasFound := t.holds.takeAnnouncement(request, true); wasFound {
 			return cause
 		}
+		if time.Now().After(end) || !mayBeCause() {
+			break
+		}
+	}
+	if _, isBackground := t.holds.takeAnnouncement(request, false); isBackground {
+		return nil
 	}
 	// A page that is being left cannot announce what it sends last, and has gone by now.
 	if wasUnderWay && mayBeCause() {

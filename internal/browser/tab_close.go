@@ -120,6 +120,7 @@ func (t *Tab) end(ending Ending) {
 		t.ending = &ending
 	}
 	t.mu.Unlock()
+	t.profile.lateTabs(t)
 	t.profile.forget(t.page)
 	t.interrupt()
 }

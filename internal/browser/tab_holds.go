@@ -48,7 +48,9 @@ type holdState struct {
 	// ended is zero while a call is at work on the step.
 	ended      time.Time
 	isApproved bool
-	held       []engine.RequestPaused
+	// hasHeld is true once a request has been held, whatever became of it.
+	hasHeld bool
+	held    []engine.RequestPaused
 	// holding is closed while held has a request.
 	holding chan struct{}
 	// asked is the question about the held requests, once the person can see it.
@@ -95,7 +97,7 @@ func (a *action) hold(request engine.RequestPaused) (isHeld bool) {
 		if isHeld = !a.isApproved; !isHeld {
 			return
 		}
-		a.held = append(a.held, request)
+		a.held, a.hasHeld = append(a.held, request), true
 		if len(a.held) == 1 {
 			close(a.holding)
 			go a.followVerdict(a.holding)
@@ -187,6 +189,7 @@ func (a *action) question(held []engine.RequestPaused) policy.Action {
 			question.Shown = append(question.Shown, a.tab.secrets.Mask(line))
 		}
 	}
+	question.Shown = append(question.Shown, "(Any further requests of this action will leave too.)")
 	return question
 }
 

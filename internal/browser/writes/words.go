@@ -50,7 +50,7 @@ var (
 		`\b(log ?(in|on)|sign ?(in|on)|authenticate|authn|sso|saml|2fa|mfa|two factor|auth (token|refresh))\b`)
 	passwordField = regexp.MustCompile(`pass(word|wd|phrase)|^(pass|pwd|pw)$`)
 	userField     = regexp.MustCompile(`^(j|wp)?(user(name|id)?|e?mail(address)?|log(in)?|identifier|name)$`)
-	signInExtra   = regexp.MustCompile(`remember|redirect|return|next|continue|submit|commit|cookie|^(utf|lang|locale)`)
+	signInExtra   = regexp.MustCompile(`token|remember|redirect|return|next|continue|submit|commit|cookie|^(utf|lang|locale)`)
 	// federationFields carry a sign-in from one site to another.
 	federationFields = setOf("samlrequest samlresponse idtoken wresult granttype")
 	settingsNouns    = setOf("settings preferences profile")
@@ -67,8 +67,9 @@ var (
 		api-js.mixpanel.com api2.amplitude.com ingest.sentry.io nr-data.net i.posthog.com bat.bing.com
 		browser-intake-datadoghq.com cloudflareinsights.com`)
 
-	perLoadField = regexp.MustCompile(`(?i)token|csrf|xsrf|nonce|viewstate|validation|captcha|timestamp`)
-	secretField  = regexp.MustCompile(`pass(word|wd|phrase|code)|^(pass|pwd|pw|pin|cvc|cvv|otp)$`)
+	perLoadField = regexp.MustCompile(
+		`(?i)csrf|xsrf|captcha|nonce$|^__(viewstate|eventvalidation)|(^_|authenticity_|verification|wp\w+)token$`)
+	secretField = regexp.MustCompile(`pass(word|wd|phrase|code)|^(pass|pwd|pw|pin|cvc|cvv|otp)$`)
 )
 
 // isPerLoad reports whether a field's value differs each time the same form loads.

@@ -20,12 +20,13 @@ type Request struct {
 	IsPartial bool
 }
 
-// IsSafe reports whether requests with this method are defined to change nothing.
-func IsSafe(method string) bool { return safeMethods[strings.ToLower(method)] }
+// isSafe reports whether requests with this method are defined to change nothing.
+func isSafe(method string) bool { return safeMethods[strings.ToLower(method)] }
 
 // MayWrite reports whether the request may change something on its site.
 func (r Request) MayWrite() bool {
-	if IsSafe(r.Method) {
+	// A link's ping only says that it was followed.
+	if isSafe(r.Method) || r.Header.Get("Content-Type") == "text/ping" {
 		return false
 	}
 	address, err := url.Parse(r.URL)
@@ -34,10 +35,10 @@ func (r Request) MayWrite() bool {
 	}
 	post := newPost(address, r.fields())
 	if method := r.overridingMethod(post); method != "" && !strings.EqualFold(method, http.MethodPost) {
-		return !IsSafe(method)
+		return !isSafe(method)
 	}
 	if documents := post.graphQLDocuments(); len(documents) > 0 {
-		return slices.ContainsFunc(documents, mutates)
+		return slices.ContainsFunc(documents, mutates) || post.pathHas(writeVerbs)
 	}
 	if post.isToAnalyticsService() {
 		return false

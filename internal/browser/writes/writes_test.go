@@ -21,6 +21,7 @@ func TestAWriteThatLooksHarmlessIsStillAWrite(t *testing.T) {
 		`DELETE /search`,
 		`POST /search _method=delete`,
 		`POST /notifications/read`,
+		`POST /alerts/create {"query": "{job=1}"}`,
 		`POST /survey q1=4&q2=2`,
 		`POST /mailing-list email=a@example.com`,
 		`POST /filter-rules name=spam`,
@@ -87,6 +88,9 @@ func TestIdentityIgnoresOnlyWhatChangesWithEachLoad(t *testing.T) {
 	}
 	if upload("a", "1", "Pears") != upload("b", "2", "Pears") {
 		t.Error("another boundary and token made another request")
+	}
+	if request("POST /swap token=BTC").Identity() == request("POST /swap token=ETH").Identity() {
+		t.Error("a token that is the subject of the request was ignored")
 	}
 	if upload("a", "1", "Pears") == upload("a", "1", "Plums") {
 		t.Error("another title made the same request")

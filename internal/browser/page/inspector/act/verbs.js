@@ -69,7 +69,8 @@ export const AGREEING = wordPattern(
 /** A control with such a label leads to a view, a dialog or another page of the same form, whatever its verb is. */
 export const ONLY_SHOWS = new RegExp(
   "(history|details|settings|options|methods?|as pdf|…|\\.\\.\\.)$|" +
-    "^(back|previous|cancel|(next|previous) page|show results|continue with \\w+)$",
+    "^(back|previous|cancel|(next|previous) page|show results|continue with \\w+)$|" +
+    "^(\\d{1,4}|(show )?preview|vorschau|aperçu|vista previa|anteprima|voorbeeld|предпросмотр|プレビュー|预览|미리보기)$",
   "i",
 );
 
