@@ -50,7 +50,7 @@ func TestDoctorNamesEachFix(t *testing.T) {
 	c.want(0, []string{"doctor"}, "ok   driver", "the browser opened one")
 	c.want(1, []string{"doctor", "--browser", "/no/such"}, "FAIL browser", "Give the path")
 	c.want(1, []string{"doctor", "--browser", "true"}, "FAIL page", "--browser PATH")
-	c.want(1, []string{"doctor", "--confirm", "maybe"}, "FAIL settings", "writes, always or never")
+	c.want(1, []string{"doctor", "--confirm", "maybe"}, "FAIL settings", "writes, always, strict or never")
 	c.want(0, []string{"stop"})
 	c.env = append(c.env, "PLAYWRIGHT_DRIVER_PATH="+t.TempDir(), "QZ_IDLE=soon", "PLAYWRIGHT_NODEJS_PATH=/no/node")
 	c.want(1, []string{"doctor"}, "FAIL Node", "not installed yet", "FAIL daemon", "QZ_IDLE")

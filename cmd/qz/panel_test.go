@@ -132,7 +132,7 @@ func TestAskHandsThePageOver(t *testing.T) {
 func TestAPasswordTypedInThePanelStaysHiddenAfterResume(t *testing.T) {
 	t.Parallel()
 	c := newComputer(t, "QZ_ISOLATED=true", "QZ_CONFIRM=always")
-	const page = `<form onsubmit="hit(code.value)"><button style="position: fixed; z-index: 1">Sign in</button>
+	const page = `<form onsubmit="tell(code.value)"><button style="position: fixed; z-index: 1">Sign in</button>
 		<input name="user" hidden><input id="code" name="code" type="password" autocomplete="current-password"
 			style="position: fixed; inset: 0; width: 100%; height: 100%"></form>
 		<button style="position: fixed; right: 0">Delete</button>`

@@ -8,7 +8,7 @@ import (
 )
 
 const tripsPage = `<title>Trips</title>
-<button onclick="details.hidden = !details.hidden; hit('toggled')">Toggle details</button>
+<button onclick="details.hidden = !details.hidden; tell('toggled')">Toggle details</button>
 <p id="details" hidden>Details are open</p>
 <table>
   <tr><td>Ada</td><td><div role="combobox" aria-label="Rating" aria-expanded="false">Choose</div></td></tr>
@@ -23,7 +23,7 @@ const tripsPage = `<title>Trips</title>
       list.remove();
       box.ariaExpanded = "false";
       requestAnimationFrame(() => (box.textContent = target.textContent));
-      hit(target.textContent);
+      tell(target.textContent);
     };
     box.ariaExpanded = "true";
     document.body.append(list);
