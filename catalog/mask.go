@@ -70,11 +70,12 @@ func (c *Call) maskArguments(args json.RawMessage) json.RawMessage {
 		return bytes.Contains(args, []byte(name))
 	})
 	return replaceStrings(args, func(member, text string) string {
-		if member == "value" && slices.Contains(c.concealed, text) {
+		switch {
+		case member == "value" && slices.Contains(c.concealed, text):
 			return concealedAs
-		} else if isCode {
+		case isCode:
 			return c.Mask(text)
-		} else if member == "url" {
+		case member == "url":
 			text = session.MaskURLs(c.Session, text)
 		}
 		return passwords.HideInText(text)

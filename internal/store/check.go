@@ -65,7 +65,7 @@ func (d *database) check(ctx context.Context) (Checked, error) {
 		return checked, fmt.Errorf("cannot check %s: %w", d.path, err)
 	case found.problem != "":
 		checked.Whole, checked.Cause = false, found.problem
-		d.condemn(old, found.problem)
+		_ = d.condemn(old, found.problem)
 	case old.damage.Load() == nil:
 		return checked, nil
 	}

@@ -81,7 +81,7 @@ func (d *database) connect() (err error) {
 		return err
 	})
 	if failure, isFault := errors.AsType[*pageFault](err); isFault {
-		d.condemn(c, failure.Error())
+		_ = d.condemn(c, failure.Error()) // Browsing goes on, and each use of the store names the damage.
 	} else if errors.Is(err, bolterrors.ErrTimeout) {
 		return errors.New("it is held by another process")
 	} else if err != nil {

@@ -66,7 +66,7 @@ func (s *Store) open() error {
 		return err
 	case err == nil && found.problem != "":
 		s.db.current.Store(&connection{})
-		s.db.condemn(s.db.current.Load(), found.problem)
+		_ = s.db.condemn(s.db.current.Load(), found.problem)
 	default:
 		if err := s.db.connect(); err != nil {
 			return err

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -110,7 +111,7 @@ func TestAFailedImportLeavesTheTableAsItWas(t *testing.T) {
 	mustPut(t, ts, "kept", Batch{Rows: numberedRows(3, 3, "old")})
 	before := contentOf(t, ts, "kept")
 	rows := numberedRows(6000, 6000, "new")
-	noKey := append(rows[:6000:6000], table.Row{{Column: "new", Value: table.Text("x")}})
+	noKey := slices.Concat(rows[:6000], []table.Row{{{Column: "new", Value: table.Text("x")}}})
 	for _, name := range []string{"kept", "new"} {
 		_, err := ts.Import(t.Context(), name, streamOf(noKey, "id"))
 		if err == nil || !strings.Contains(err.Error(), `row 6001 has no value for the key "id". Nothing was written.`) {

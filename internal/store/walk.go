@@ -115,7 +115,7 @@ func (w *walk) visitPage(ctx context.Context, id uint64, part hole, depth int) e
 	}
 	if err != nil {
 		w.lose(part, id, err)
-		return nil //nolint:nilerr // The walk goes on past a bad page.
+		return nil // The walk goes on past a bad page.
 	}
 	return w.visitElements(ctx, id, content, part, depth)
 }

@@ -50,7 +50,8 @@ var (
 		`\b(log ?(in|on)|sign ?(in|on)|authenticate|authn|sso|saml|2fa|mfa|two factor|auth (token|refresh))\b`)
 	passwordField = regexp.MustCompile(`pass(word|wd|phrase)|^(pass|pwd|pw)$`)
 	userField     = regexp.MustCompile(`^(j|wp)?(user(name|id)?|e?mail(address)?|log(in)?|identifier|name)$`)
-	signInExtra   = regexp.MustCompile(`token|remember|redirect|return|next|continue|submit|commit|cookie|^(utf|lang|locale)`)
+	signInExtra   = regexp.MustCompile(
+		`token|remember|redirect|return|next|continue|submit|commit|cookie|^(utf|lang|locale)`)
 	// federationFields carry a sign-in from one site to another.
 	federationFields = setOf("samlrequest samlresponse idtoken wresult granttype")
 	settingsNouns    = setOf("settings preferences profile")
