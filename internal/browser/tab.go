@@ -57,7 +57,9 @@ type Tab struct {
 	reported place
 	docs     documents
 	handles  handles
-	outside  outsideWork
+	// pageSources is nil until the present page needs it.
+	pageSources *pageSources
+	outside     outsideWork
 	// actions counts the steps that calls have begun in the tab.
 	actions     int
 	paused      *pausedRun

@@ -130,6 +130,7 @@ func (t *Tab) documentCommitted(e engine.NavigationCommitted) {
 	t.effort.set(false)
 	t.docs = newDocuments(t.docs.count)
 	t.handles.expire()
+	t.dropSources()
 }
 
 // navigationEnded is for a navigation that ends without a document: a download, a 204 or a dismissed beforeunload.
