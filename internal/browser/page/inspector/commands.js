@@ -7,6 +7,7 @@ import { coverSecrets, hasSecretAnywhere, typedPasswords, uncoverSecrets } from 
 import { askTracker } from "./base/tracker.js";
 import { nextFrame } from "./base/waiting.js";
 import { choiceCommands } from "./commands/choices.js";
+import { explainCommands, explainSurveys } from "./commands/explain.js";
 import { fieldCommands } from "./commands/fields.js";
 import { listCommands, listSurveys } from "./commands/lists.js";
 import { pointerCommands } from "./commands/pointer.js";
@@ -31,6 +32,7 @@ function release() {
  * @type {Go.Surveys}
  */
 export const surveys = {
+  ...explainSurveys,
   ...listSurveys,
   changes,
   controlBoxes,
@@ -50,6 +52,7 @@ export const surveys = {
 /** @type {Go.Commands} */
 export const commands = {
   ...choiceCommands,
+  ...explainCommands,
   ...fieldCommands,
   ...listCommands,
   ...pointerCommands,

@@ -84,7 +84,7 @@ const containsFixed = memoized((/** @type {Element} */ element) => {
 });
 
 /** Returns the element whose box an element is laid out in, or null for the page or the viewport. */
-const containerOf = memoized((/** @type {Element} */ element) => {
+export const containerOf = memoized((/** @type {Element} */ element) => {
   const position = positionOf(element);
   let outer = parentOf(element);
   if (position !== "absolute" && position !== "fixed") return outer;
@@ -98,7 +98,7 @@ const containerOf = memoized((/** @type {Element} */ element) => {
 });
 
 /** Returns the element whose `overflow` applies to the page, and not to its own box. */
-const pageOverflowOwner = memoized((/** @type {Document} */ { documentElement, body }) =>
+export const pageOverflowOwner = memoized((/** @type {Document} */ { documentElement, body }) =>
   styleOf(documentElement).overflow === "visible" && body ? body : documentElement,
 );
 
@@ -121,7 +121,7 @@ function scrollRange(scroller, style, window, axis) {
 }
 
 /** @type {(element: Element) => Openings | null} */
-const openingsOf = memoized((element) => {
+export const openingsOf = memoized((element) => {
   if (element instanceof SVGElement ? element.ownerSVGElement : NEVER_CLIPS.test(displayOf(element))) return null;
   const style = styleOf(element);
   const containsPaint = /paint|strict|content/.test(style.contain);

@@ -179,9 +179,10 @@ function visibleMatches(query, scopes, action) {
     all = [...all, ...drawn, ...(query.ref === undefined ? terminalMatches(query, scopes) : [])];
   }
   const byHandle = query.ref !== undefined;
-  const isUpload = (/** @type {Element} */ element) => action === "upload" && ACTION_ACCEPTS.upload(element);
+  const mayBeHidden = (/** @type {Element} */ element) =>
+    action === "styles" || (action === "upload" && ACTION_ACCEPTS.upload(element));
   const seen = all.filter(({ element }) => byHandle || surfaceOf(element));
-  let matches = seen.length ? seen : all.filter(({ element }) => isUpload(element));
+  let matches = seen.length ? seen : all.filter(({ element }) => mayBeHidden(element));
   if (query.row && !byHandle) matches = inBestRows(query.row, matches, scopes);
   const structural = query.role || query.tag || query.type || query.css || byHandle;
   if (query.text || (query.pattern && !structural)) matches = innermost(matches);
