@@ -54,6 +54,7 @@ declare namespace Qz {
     axTree(options?: { scope?: string }): Promise<string>;
     screenshot(options?: ShotOptions & { fullPage?: boolean; offset?: number }): Promise<Shot>;
     extract(options?: ExtractOptions): Promise<Extraction>;
+    audit(options: AuditOptions): Promise<Audit>;
     /** Runs in the page, so it cannot see the script's variables: pass them as `args`. */
     evaluate(code: string | ((args: any) => unknown), args?: unknown): Promise<any>;
     /** A string is a path, a URL or a pattern with *. The three waits last 30 s by default. */
@@ -101,6 +102,7 @@ declare namespace Qz {
     inspect(options?: Timeout): Promise<Match>;
     read(options?: ReadOptions): Promise<Reading>;
     screenshot(options?: ShotOptions): Promise<Shot>;
+    audit(options: AuditOptions): Promise<Audit>;
     evaluate(code: string | ((element: any, args: any) => unknown), args?: unknown): Promise<any>;
     /** The `expect` tool: it waits 5 s by default, and throws if the expectation does not hold by then. */
     wait(options?: Expectation): Promise<{ seen: string[] }>;
@@ -203,6 +205,32 @@ declare namespace Qz {
     /** For a page of several tiles: those of this call, and how many there are. */
     files?: Shot[];
     tiles?: number;
+  }
+
+  interface AuditOptions extends Timeout {
+    kind: "accessibility" | "speed" | "layout";
+  }
+
+  interface Audit {
+    kind: string;
+    url: string;
+    /** One for each rule, the worst first. */
+    findings: Finding[];
+    /** A sentence for each part that could not be audited or measured. */
+    unchecked?: string[];
+  }
+
+  interface Finding {
+    /** Such as "image-alt" or "LCP". */
+    rule: string;
+    /** "info" is a measurement that is no fault. */
+    severity: "critical" | "serious" | "moderate" | "minor" | "info";
+    message: string;
+    value?: number;
+    unit?: "ms" | "bytes";
+    /** How many occurrences there are. The first ten are listed. */
+    count: number;
+    occurrences: { target?: string; element?: string; url?: string; cause?: string; source?: string; value?: number }[];
   }
 
   interface ExtractOptions extends Timeout {

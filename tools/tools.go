@@ -22,6 +22,7 @@ func Catalog() *catalog.Catalog {
 		dialogTool,
 		emulateTool,
 		logsTool,
+		auditTool,
 		evaluateTool,
 		scriptTool,
 		extractTool,

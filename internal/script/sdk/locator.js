@@ -226,6 +226,11 @@ export class Locator {
     return task(async (call) => takeScreenshot(call, { ...options, tab: this.#tab, target: await this.#target(call) }));
   }
 
+  /** @param {Options} options */
+  audit(options) {
+    return task(async (call) => call("audit", { ...options, tab: this.#tab, target: await this.#target(call) }));
+  }
+
   /** @param {unknown} code @param {unknown} [args] */
   evaluate(code, args) {
     return task(async (call) =>

@@ -93,6 +93,11 @@ export class Page {
     return this.#call("extract", options);
   }
 
+  /** @param {Options} options */
+  audit(options) {
+    return this.#call("audit", options);
+  }
+
   /** @param {unknown} code @param {unknown} [args] */
   evaluate(code, args) {
     return task((call) => call("evaluate", { tab: this.tabRef, code: sourceOf(code), args }));
