@@ -99,7 +99,8 @@ declare namespace Qz {
     locator(query: Query | string): Locator;
     /** The visible matches now. */
     count(): Promise<number>;
-    inspect(options?: Timeout): Promise<Match>;
+    /** `styles` names the CSS properties to trace to their rules. */
+    inspect(options?: Timeout & { styles?: string[] }): Promise<Inspection>;
     read(options?: ReadOptions): Promise<Reading>;
     screenshot(options?: ShotOptions): Promise<Shot>;
     audit(options: AuditOptions): Promise<Audit>;
@@ -146,6 +147,30 @@ declare namespace Qz {
     row: string;
     href?: string;
     rect: { x: number; y: number; width: number; height: number };
+  }
+
+  interface Inspection extends Match {
+    /** The nearest first, in a development build of React or Vue. `source` is "file:line", or only the file. */
+    components?: { name: string; source?: string; library?: boolean }[];
+    coveredBy?: Obstruction;
+    clippedBy?: Obstruction;
+    /** The properties that were asked for, and then the custom properties that their winning rules use. */
+    styles?: { property: string; value: string; rules: StyleRule[]; moreLosers?: number; notes?: string[] }[];
+  }
+
+  interface Obstruction {
+    target: string;
+    text: string;
+    causes?: string[];
+  }
+
+  interface StyleRule {
+    selector?: string;
+    declaration: string;
+    source: string;
+    wins: boolean;
+    reason?: string;
+    inheritedFrom?: string;
   }
 
   interface Expectation extends Timeout {

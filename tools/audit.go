@@ -57,7 +57,7 @@ func runAudit(ctx context.Context, call *catalog.Call, args auditArgs) (auditRes
 	if browser.TabOfHandle(args.Target) != "" {
 		call.Pin(ctx, "target", args.Target, "scope")
 	}
-	audit, err := call.Tab.Audit(ctx, args.Kind, args.Target)
+	audit, err := call.Tab.Audit(browser.WithProjectFiles(ctx, call.Folders.Readable), args.Kind, args.Target)
 	return auditResult{audit}, err
 }
 

@@ -20,6 +20,7 @@ import (
 const (
 	mostSteps    = 500
 	longestTyped = 5000
+	mostStyles   = 20
 	// entersText lists the actions whose value may be a password.
 	entersText = "fill type paste"
 )
@@ -42,7 +43,8 @@ type step struct {
 
 type locateArgs struct {
 	step
-	Steps []step `json:"steps,omitempty" doc:"Several actions in one call, in order; stops at the first failure."`
+	Styles []string `json:"styles,omitempty" doc:"CSS properties to trace to their rules."`
+	Steps  []step   `json:"steps,omitempty" doc:"Several actions in one call, in order; stops at the first failure."`
 	catalog.TabRef
 }
 
@@ -74,6 +76,9 @@ func (a locateArgs) summary(recorded catalog.Step) string {
 	with := quotedIfAny(given.Value)
 	if only.Secret != "" {
 		with = "the key " + only.Secret
+	}
+	if len(a.Styles) > 0 {
+		return "Inspect " + strings.Join(a.Styles, ", ") + " of " + only.subject(recorded)
 	}
 	return words.Join(" with ", capitalized(given.Action)+" "+only.subject(recorded), with)
 }
@@ -110,6 +115,12 @@ func (a locateArgs) Targets() []string {
 
 // Check looks at every step before the first is run, so that a slip in the last does not leave a form half done.
 func (a locateArgs) Check() error {
+	if len(a.Styles) > 0 && (len(a.Steps) > 0 || a.forBrowser().Action != "inspect") {
+		return invalid("styles is for inspecting one element.").Advise("Act first, then call again with only the query.")
+	}
+	if len(a.Styles) > mostStyles {
+		return fault.New(fault.LimitExceeded, "styles takes up to %d properties, not %d.", mostStyles, len(a.Styles))
+	}
 	if len(a.Steps) == 0 {
 		return a.check()
 	}
@@ -248,9 +259,12 @@ func guardLocate(_ context.Context, call *catalog.Call, args *locateArgs) (err e
 func runLocate(ctx context.Context, call *catalog.Call, args locateArgs) (receipt, error) {
 	var steps []browser.Step
 	for _, each := range args.steps() {
-		steps = append(steps, each.forBrowser())
+		step := each.forBrowser()
+		// A script inspects with no action only to get a handle.
+		step.Explain, step.Styles = each.Action != "" || len(args.Styles) > 0 || !call.Nested(), args.Styles
+		steps = append(steps, step)
 	}
-	done, err := call.Tab.Perform(ctx, steps)
+	done, err := call.Tab.Perform(browser.WithProjectFiles(ctx, call.Folders.Readable), steps)
 	call.Acted(done)
 	for _, used := range done.Resolved {
 		step := steps[used.Step-1]

@@ -36,6 +36,9 @@ type Step struct {
 	// At is a pixel of the last screenshot.
 	At      *[2]float64
 	WaitFor string
+	// Explain is true if inspect is to give an Explanation, with the rules behind the properties in Styles.
+	Explain bool
+	Styles  []string
 }
 
 // Resolved is an element that a step used.
@@ -247,6 +250,9 @@ func (r *run) act(ctx context.Context, step Step) error {
 func (r *run) inspect(ctx context.Context, step Step) error {
 	return r.tab.retry(ctx, func() error {
 		element, err := r.resolve(ctx, step, page.Plan{})
+		if err == nil && step.Explain {
+			element.Explanation, err = r.tab.explain(ctx, element.elementRef, step.Styles)
+		}
 		if err == nil {
 			r.receipt.Element = element
 			r.use(element, "")
@@ -266,7 +272,8 @@ func (e *Element) details() string {
 	if words.Len(e.Value) > 120 {
 		text = "value: " + e.Value
 	}
-	return words.Join("\n", e.Line, words.Join(" · ", facts, words.Clip(e.Href, 300)), text)
+	return words.Join("\n", e.Line, words.Join(" · ", facts, words.Clip(e.Href, 300)), text,
+		words.Join("\n", e.lines()...))
 }
 
 // waitFor waits for a "navigation" or a "popup". `moves` and `popups` are their counts from before the action.

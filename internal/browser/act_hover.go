@@ -10,6 +10,10 @@ import (
 // there as a person would, and looks again.
 func (r *run) findOrReveal(ctx context.Context, step Step, wanted searching) (*Element, *Matches, error) {
 	element, found, err := r.tab.findOne(ctx, step.Query, wanted)
+	// The styles of a hidden element say why it is hidden.
+	if found != nil && found.Total == 0 && found.hidden > 0 && len(step.Styles) > 0 {
+		return r.tab.findOne(ctx, step.Query, searching{action: "styles"})
+	}
 	if found == nil || step.Action == "inspect" || isHandle(step.Target) {
 		return element, found, err
 	}

@@ -86,7 +86,9 @@ func compareSeverities(a, b Severity) int {
 }
 
 // auditors holds the function for each kind of audit. It looks at a scope, and adds what it finds to the audit.
-var auditors = map[string]func(t *Tab, ctx context.Context, from scope, audit *Audit) error{}
+var auditors = map[string]func(t *Tab, ctx context.Context, from scope, audit *Audit) error{
+	"layout": (*Tab).auditLayout,
+}
 
 // Audit examines the page, or a target in it.
 func (t *Tab) Audit(ctx context.Context, kind, target string) (audit *Audit, err error) {

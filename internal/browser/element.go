@@ -21,6 +21,8 @@ type Element struct {
 	NameGuessed bool `json:"nameGuessed,omitempty"`
 	// Rect is in the viewport of the element's own frame.
 	Rect Rect `json:"rect"`
+	// Explanation is filled only by inspect.
+	Explanation
 
 	// Line is the element as the tree shows it, with its row.
 	Line     string `json:"-"`

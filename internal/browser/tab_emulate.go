@@ -70,6 +70,9 @@ func (t *Tab) Emulate(call context.Context, change Emulation) (*Receipt, error) 
 		r.did("Emulating %s.", next)
 		err = r.settleAndPaint(ctx, nil)
 	}
+	if err == nil && (change.Device != "" || change.Width > 0) {
+		r.noteMisfit(ctx)
+	}
 	receipt, err := r.conclude(ctx, err)
 	receipt.NoChange = false
 	return receipt, err

@@ -54,6 +54,7 @@ func (t *Tab) Expect(ctx context.Context, wanted Expectation) (seen []string, el
 		seen = append(seen, found.summary())
 		if found.Total == 1 && len(found.Elements) == 1 {
 			element = found.Elements[0]
+			seen = append(seen, element.remarkOnCover(ctx)...)
 		}
 		return nil
 	})

@@ -17,6 +17,7 @@ type Session struct {
 	FrameID string
 
 	page               *Page
+	target             any
 	cdp                playwright.CDPSession
 	closed             atomic.Bool
 	interceptsChoosers atomic.Bool
@@ -29,7 +30,7 @@ func (p *Page) openSession(ctx context.Context, target any) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	session := &Session{page: p, cdp: cdp}
+	session := &Session{page: p, target: target, cdp: cdp}
 	cdp.On("close", func() { session.closed.Store(true) })
 	info, err := session.TargetInfo(ctx)
 	session.FrameID = info.TargetID

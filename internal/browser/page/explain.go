@@ -74,7 +74,14 @@ type StyleValue struct {
 	IsTransition bool   `json:"isTransition"`
 	// Caveat says why a declaration of the property may not have its plain effect here.
 	Caveat string `json:"caveat"`
+	// Adjustment says why the browser may use another value than the declared one here.
+	Adjustment string `json:"adjustment"`
+	// IsUnset is true for a custom property that has no value, not even an empty one.
+	IsUnset bool `json:"isUnset"`
 }
+
+// Agrees reports whether a value is this one, before or after the layout.
+func (v StyleValue) Agrees(value string) bool { return value == v.Resolved || value == v.Computed }
 
 // LayoutRequest gives the width of the emulated screen, or 0.
 type LayoutRequest struct {

@@ -213,7 +213,7 @@ export class Locator {
 
   /** @param {Options} [options] */
   inspect(options) {
-    return task(async (call) => (await this.#ask(call, "locate", options)).element);
+    return task(async (call) => (await this.#ask(call, "locate", { action: "inspect", ...options })).element);
   }
 
   /** @param {Options} [options] */

@@ -83,6 +83,11 @@ declare global { namespace Go {
   };
   type ChoiceVerdict = "shown" | "notShown" | "unreadable" | "gone";
   type ClickPart = "" | "whole" | "release";
+  type Clue = {
+    text: string;
+    ref: number;
+    property: string;
+  };
   type Code = "INVALID_ARGUMENTS" | "TAB_REF_REQUIRED" | "TAB_CLOSED" | "NAVIGATION_FAILED" | "ELEMENT_NOT_FOUND" | "AMBIGUOUS_ELEMENT" | "STALE_ELEMENT_UID" | "ELEMENT_NOT_READY" | "ELEMENT_DISABLED" | "ELEMENT_VALUE_MISMATCH" | "DIALOG_OPEN" | "EXPECTATION_FAILED" | "TOOL_TIMEOUT" | "OPERATION_ABORTED" | "SCRIPT_SYNTAX_ERROR" | "SCRIPT_EVALUATION_FAILED" | "SECURITY_GUARDRAIL_BLOCKED" | "APPROVAL_REQUIRED" | "SKILL_NOT_FOUND" | "TABLE_NOT_FOUND" | "SESSION_NOT_FOUND" | "LIMIT_EXCEEDED" | "BROWSER_UNAVAILABLE" | "MODEL_UNAVAILABLE" | "INTERNAL";
   type Commands = {
     advance: () => Reply<boolean>;
@@ -137,6 +142,7 @@ declare global { namespace Go {
     modelEvent: (request: Target) => Reply<string>;
     nudge: () => Reply<void>;
     origin: () => Reply<string>;
+    overflow: (request: LayoutRequest) => Reply<Layout>;
     ownNewTabs: (request: boolean) => Reply<void>;
     pageFacts: () => Reply<Facts>;
     paint: () => Reply<void>;
@@ -146,6 +152,8 @@ declare global { namespace Go {
     rangeControls: (request: Target) => Reply<Steppers>;
     rangePosition: (request: FieldValue) => Reply<Position>;
     readBack: (request: Expected) => Reply<Reading>;
+    readSight: (request: SightRequest) => Reply<Sight>;
+    readStyles: (request: StylesRequest) => Reply<Styles>;
     readWheel: () => Reply<Wheeled>;
     release: () => Reply<void>;
     restorePane: () => Reply<void>;
@@ -334,6 +342,26 @@ declare global { namespace Go {
     modified?: boolean;
     shifted?: boolean;
   };
+  type Layout = {
+    viewportWidth: number;
+    pageWidth: number;
+    isShrunk: boolean;
+    overflowing: Array<LayoutFault>;
+    covered: Array<LayoutFault>;
+    clippedControls: Array<LayoutFault>;
+    clippedTexts: Array<LayoutFault>;
+    untestedControls: number;
+  };
+  type LayoutFault = {
+    token: string;
+    element: string;
+    text: string;
+    clues: Array<Clue>;
+    pixels: number;
+  };
+  type LayoutRequest = {
+    screenWidth: number;
+  };
   type LazyRequest = {
     from: number;
     to: number;
@@ -397,6 +425,12 @@ declare global { namespace Go {
     details?: Array<string>;
     modal?: string;
     mayShowOnHover?: boolean;
+  };
+  type Obstruction = {
+    token: string;
+    text: string;
+    clues: Array<Clue>;
+    share: number;
   };
   type OpenRequest = {
     ref: number;
@@ -602,6 +636,15 @@ declare global { namespace Go {
     total: number;
   };
   type ShortfallKind = "uncaptured" | "lines" | "screen" | "pane" | "picture";
+  type Sight = {
+    cover?: Obstruction | null;
+    clip?: Obstruction | null;
+    part?: Rect | null;
+  };
+  type SightRequest = {
+    ref: number;
+    part?: Rect;
+  };
   type Signs = {
     statedRows?: number;
     undrawnColumns?: number;
@@ -629,6 +672,27 @@ declare global { namespace Go {
   type StillRequest = {
     limit: number;
   };
+  type StyleValue = {
+    resolved: string;
+    computed: string;
+    sharedWith: number;
+    animation: string;
+    isTransition: boolean;
+    caveat: string;
+    adjustment: string;
+    isUnset: boolean;
+  };
+  type Styles = {
+    longhands: Record<string, Array<string>>;
+    values: Record<string, StyleValue>;
+    similar: Record<string, string>;
+    ancestors: Array<string>;
+  };
+  type StylesRequest = {
+    ref: number;
+    properties: Array<string>;
+    declared: Array<string>;
+  };
   type Surveys = {
     changes: (request: CompareRequest, scopes: Element[]) => Reply<Changes>;
     controlBoxes: (request: Band, scopes: Element[]) => Reply<Array<ControlBox>>;
@@ -636,6 +700,7 @@ declare global { namespace Go {
     coverSecrets: (scopes: Element[]) => Reply<void>;
     frames: (scopes: Element[]) => Reply<void>;
     hasSecretAnywhere: (scopes: Element[]) => Reply<boolean>;
+    layoutFaults: (request: LayoutRequest, scopes: Element[]) => Reply<Layout>;
     mainList: (scopes: Element[]) => Reply<MainList>;
     markup: (request: MarkupRequest, scopes: Element[]) => Reply<Markup>;
     nearest: (request: Query, scopes: Element[]) => Reply<Array<NearMatch>>;

@@ -61,6 +61,14 @@ function caveatOf(element, /** @type {string} */ property) {
   return `the ${layout || (style.display.includes("table") ? "table" : "page's")} layout changes the size`;
 }
 
+/** Says when the browser computes another value for a property than the declared one. @param {string} property */
+function adjustmentOf(property) {
+  if (property === "display") return "a flex or grid item, a float and a positioned element are always blocks";
+  if (property === "float") return "a positioned element does not float";
+  if (/^overflow-[xy]$/.test(property)) return "if one axis scrolls or hides, the other cannot stay visible";
+  return /^(border|outline).*-width$/.test(property) ? "a line has whole pixels, and none without a style" : "";
+}
+
 /** @param {Animation} animation */
 function animationName(animation) {
   if (animation instanceof CSSTransition) return "a transition";
@@ -83,6 +91,8 @@ function styleValue(element, ancestors, property) {
     animation: animation ? animationName(animation) : "",
     isTransition: animation instanceof CSSTransition,
     caveat: caveatOf(element, property),
+    adjustment: adjustmentOf(property),
+    isUnset: !element.computedStyleMap().has(property),
   };
 }
 
