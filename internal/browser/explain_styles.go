@@ -3,7 +3,7 @@ package browser
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -18,6 +18,9 @@ const (
 	mostVariables   = 6
 	styleValueChars = 200
 )
+
+// plainValue matches a value that the browser writes in only one way, so that another text is another value.
+var plainValue = regexp.MustCompile(`^([a-z-]+|-?\d+(px)?|rgba?\([\d., ]+\))$`)
 
 // Style is a property's value in an element, and the rules behind it.
 type Style struct {
@@ -47,12 +50,18 @@ func (s Style) lines() []string {
 		lines = append(lines, "  "+verdict+": "+rule.String())
 	}
 	if s.MoreLosers > 0 {
-		lines = append(lines, fmt.Sprintf("  … %d more lose", s.MoreLosers))
+		lines = append(lines, "  … "+words.Count(s.MoreLosers, "losing rule")+" not shown")
 	}
 	for _, note := range s.Notes {
 		lines = append(lines, "  "+note)
 	}
 	return lines
+}
+
+func (s *Style) keepWinners() {
+	all := len(s.Rules)
+	s.Rules = slices.DeleteFunc(s.Rules, func(rule StyleRule) bool { return !rule.Wins })
+	s.MoreLosers += all - len(s.Rules)
 }
 
 // stylesOf explains properties, and after them the custom properties that their winning rules use.
@@ -74,6 +83,9 @@ func (r *ruleReader) stylesOf(ctx context.Context, subject elementRef, propertie
 		explained := len(known)
 		for _, property := range next {
 			style, variables := r.styleOf(ctx, element, property, values)
+			if !slices.Contains(properties, property) {
+				style.keepWinners()
+			}
 			styles = append(styles, style)
 			for _, name := range variables {
 				if !slices.Contains(known, name) && len(known) < len(properties)+mostVariables {
@@ -107,18 +119,17 @@ type standing struct {
 	lost bool
 }
 
-func (r *ruleReader) styleOf(
+// standingsIn ranks the declarations of each of a property's longhands, and joins the rankings.
+func (r *ruleReader) standingsIn(
 	ctx context.Context, element *styledElement, property string, values page.Styles,
-) (style Style, variables []string) {
-	style = Style{Property: property, Rules: []StyleRule{}}
-	style.Value = r.tab.pageWords(values.Values[property].Resolved, styleValueChars)
-	var standings []*standing
-	for _, longhand := range values.Longhands[property] {
-		value := values.Values[longhand]
-		ranking := element.Rank(longhand, value.SharedWith)
-		note := element.overrule(ctx, ranking, longhand, value)
-		if note = r.tab.pageWords(note, styleValueChars); note != "" && !slices.Contains(style.Notes, note) {
-			style.Notes = append(style.Notes, note)
+) (standings []*standing, notes []string) {
+	longhands, noted := values.Longhands[property], map[string][]string{}
+	for _, longhand := range longhands {
+		ranking := element.Rank(longhand, values.Values[longhand].SharedWith)
+		if note := r.verify(ctx, element, ranking, longhand, values); note != "" {
+			if noted[note] = append(noted[note], longhand); len(noted[note]) == 1 {
+				notes = append(notes, note)
+			}
 		}
 		for _, entry := range ranking {
 			at := slices.IndexFunc(standings, func(known *standing) bool { return known.Declaration == entry.Declaration })
@@ -132,19 +143,37 @@ func (r *ruleReader) styleOf(
 			}
 		}
 	}
-	var winners, losers []StyleRule
+	for at, note := range notes {
+		if len(noted[note]) < len(longhands) {
+			note = strings.Join(noted[note], ", ") + ": " + note
+		}
+		notes[at] = r.tab.pageWords(note, styleValueChars)
+	}
+	return standings, notes
+}
+
+func (r *ruleReader) styleOf(
+	ctx context.Context, element *styledElement, property string, values page.Styles,
+) (style Style, variables []string) {
+	standings, notes := r.standingsIn(ctx, element, property, values)
+	style = Style{Property: property, Rules: []StyleRule{}, Notes: notes}
+	style.Value = r.tab.pageWords(values.Values[property].Resolved, styleValueChars)
+	var losers []StyleRule
 	for _, each := range standings {
+		// One overridden default says enough.
+		isDefault := func(rule StyleRule) bool { return rule.origin == cascade.BrowserDefault }
+		if each.Loss != "" && each.Origin == cascade.BrowserDefault && (each.Value == "" || slices.ContainsFunc(losers, isDefault)) {
+			continue
+		}
 		if each.Loss != "" && len(losers) == listedLosers {
 			style.MoreLosers++
 			continue
 		}
 		rule := r.describe(ctx, element, each.Entry)
-		if each.Depth > 0 {
+		if ancestor, isKnown := element.ancestorAt(each.Depth, values); isKnown {
+			rule.InheritedFrom = r.tab.withHandles(ancestor.Mention)
+		} else if each.Depth > 0 {
 			rule.InheritedFrom = "an ancestor"
-			// The browser also counts the ancestors in its own shadow trees.
-			if element.Ancestors() == len(values.Ancestors) {
-				rule.InheritedFrom = r.tab.withHandles(values.Ancestors[each.Depth-1])
-			}
 		}
 		if !rule.Wins {
 			losers = append(losers, rule)
@@ -153,63 +182,80 @@ func (r *ruleReader) styleOf(
 		if each.lost {
 			rule.Reason = words.Clip("only "+strings.Join(each.won, ", "), selectorChars)
 		}
-		winners, variables = append(winners, rule), append(variables, each.Variables()...)
+		// The browser's own rules come as longhands, and would fill the result.
+		if last := len(style.Rules) - 1; last >= 0 && rule.joins(style.Rules[last]) {
+			style.Rules[last].Declaration = words.Clip(style.Rules[last].Declaration+"; "+rule.Declaration, selectorChars)
+			continue
+		}
+		style.Rules, variables = append(style.Rules, rule), append(variables, each.Variables()...)
 	}
-	style.Rules = append(append(style.Rules, winners...), losers...)
-	if len(winners) == 0 && len(style.Notes) == 0 {
+	if len(style.Rules) == 0 && len(notes) == 0 {
 		style.Notes = []string{"no rule sets it"}
 	}
+	style.Rules = append(style.Rules, losers...)
 	return style, variables
 }
 
-// overrule checks a ranking against the value that the element has. It marks a winner that does not give that value
-// as a loser, and returns what else there is to say.
-func (e *styledElement) overrule(
-	ctx context.Context, ranking cascade.Ranking, longhand string, value page.StyleValue,
-) (note string) {
-	lose := func(loss string) {
-		for at := range ranking {
-			ranking[at].Loss = cmp.Or(ranking[at].Loss, loss)
-		}
-	}
-	winner, isSet := ranking.Source()
-	if value.Animation != "" && (value.IsTransition || !isSet || !winner.Important || winner.Depth > 0) {
-		lose("animated")
-		return value.Animation + " gives the value"
-	}
-	if !isSet || value.Caveat != "" {
-		if isSet {
-			return value.Caveat
-		}
-		return ""
-	}
-	if missing := e.missingVariable(ctx, winner); missing != "" {
-		lose(missing + " has no value")
-		return "so the value is the inherited or initial one"
-	}
-	declared := e.ValueFor(winner.Declaration, longhand)
-	// A custom property is kept as it is written, and an ancestor's value may be relative to that ancestor.
-	if declared == "" || winner.Depth > 0 || strings.HasPrefix(longhand, "--") {
-		return ""
-	}
-	resolved, err := e.styles.Resolve(ctx, e.node, longhand, declared)
-	if err != nil || value.Agrees(declared) || value.Agrees(resolved) {
-		return ""
-	}
-	lose("the browser uses another value here")
-	return value.Adjustment
+func (r StyleRule) joins(other StyleRule) bool {
+	return r.origin == cascade.BrowserDefault && other.origin == r.origin && other.Selector == r.Selector
 }
 
-// missingVariable returns a custom property that a declaration needs, and that has no value.
-func (e *styledElement) missingVariable(ctx context.Context, winner cascade.Entry) string {
-	needed := winner.NeededVariables()
-	if len(needed) == 0 || winner.Depth > 0 {
-		return ""
+// ancestorAt knows none if the browser has also counted ancestors in its own shadow trees, as inside <details>.
+func (e *styledElement) ancestorAt(depth int, values page.Styles) (page.Ancestor, bool) {
+	if depth == 0 || e.Ancestors() != len(values.Ancestors) {
+		return page.Ancestor{}, false
 	}
-	values, err := e.readStyles(ctx, needed, nil)
-	at := slices.IndexFunc(needed, func(name string) bool { return values.Values[name].IsUnset })
-	if err != nil || at < 0 {
-		return ""
+	return values.Ancestors[depth-1], true
+}
+
+// verify checks a ranking against the value that the element has. It marks a winner that does not give that value as
+// a loser, and returns what else there is to say.
+func (r *ruleReader) verify(
+	ctx context.Context, element *styledElement, ranking cascade.Ranking, longhand string, values page.Styles,
+) string {
+	winner, isSet := ranking.Source()
+	value := values.Values[longhand]
+	var loss, note string
+	ancestor, isKnown := element.ancestorAt(winner.Depth, values)
+	switch {
+	case value.Animation != "" && (!isSet || winner.Depth > 0):
+		loss, note = "animated", value.Animation+" gives the value"
+	case isSet && winner.Depth == 0:
+		loss, note = element.contradiction(ctx, winner, longhand, value)
+	case isKnown:
+		// The declaration may be relative to its own element, so it is checked there.
+		if outer, err := r.styled(ctx, elementRef{element.doc, ancestor.Ref}); err == nil {
+			if there, err := outer.readStyles(ctx, []string{longhand}, nil); err == nil {
+				loss, note = outer.contradiction(ctx, winner, longhand, there.Values[longhand])
+			}
+		}
 	}
-	return needed[at]
+	for at := range ranking {
+		ranking[at].Loss = cmp.Or(ranking[at].Loss, loss)
+	}
+	return note
+}
+
+// contradiction says why the strongest of the element's declarations does not give its value, if it does not.
+func (e *styledElement) contradiction(
+	ctx context.Context, winner cascade.Entry, longhand string, value page.StyleValue,
+) (loss, note string) {
+	if value.Animation != "" && (value.IsTransition || !winner.Important) {
+		return "animated", value.Animation + " gives the value"
+	}
+	if len(winner.Variables()) > 0 && !strings.HasPrefix(longhand, "--") {
+		request := page.DeclarationRequest{Ref: e.ref, Name: winner.Name, Value: winner.Value}
+		if loss, _ := page.VariableFault(ctx, e.doc, request); loss != "" {
+			return loss, "so the value is the inherited or initial one"
+		}
+	}
+	declared := e.ValueFor(winner.Declaration, longhand)
+	if value.Caveat != "" || declared == "" || value.Agrees(declared) || strings.HasPrefix(longhand, "--") {
+		return "", value.Caveat
+	}
+	resolved, err := e.styles.Resolve(ctx, e.node, longhand, declared)
+	if err != nil || value.Agrees(resolved) || !plainValue.MatchString(resolved) || !plainValue.MatchString(value.Computed) {
+		return "", ""
+	}
+	return "the browser overrules it", value.Adjustment
 }

@@ -15,7 +15,7 @@ var inheritedProperty = regexp.MustCompile(`^(--|font-|list-style-|text-(align|i
 	`overflow-wrap|paint-order|pointer-events|print-color-adjust|quotes|scrollbar-color|shape-rendering|tab-size|` +
 	`user-select|visibility|widows|writing-mode)$`)
 
-var variableUse = regexp.MustCompile(`var\(\s*(--[^\s,)]+)\s*(,?)`)
+var variableUse = regexp.MustCompile(`var\(\s*(--[^\s,)]+)`)
 
 // Entry is a declaration's part in one longhand's value.
 type Entry struct {
@@ -101,7 +101,12 @@ func (c *Cascade) rankAt(depth int, longhand string) Ranking {
 			_, ranking[at].Loss = compare(winner, entry.Declaration)
 		}
 	}
-	return ranking
+	// One default that another overrides is of no interest.
+	defaults := 0
+	return slices.DeleteFunc(ranking, func(entry Entry) bool {
+		defaults += rankOf(entry.Origin == BrowserDefault)
+		return entry.Origin == BrowserDefault && defaults > 1 && entry.Loss != ""
+	})
 }
 
 func (c *Cascade) sets(name, longhand string) bool {
@@ -173,24 +178,15 @@ func (c *Cascade) ValueFor(declared *Declaration, longhand string) string {
 	if len(c.longhands[declared.Name]) <= 1 {
 		return declared.Value
 	}
+	if len(declared.Variables()) > 0 {
+		return ""
+	}
 	return declared.parts[longhand]
 }
 
 // Variables lists the custom properties that the value uses.
 func (d *Declaration) Variables() (names []string) {
 	for _, use := range variableUse.FindAllStringSubmatch(d.Value, -1) {
-		names = append(names, use[1])
-	}
-	return names
-}
-
-// NeededVariables lists the custom properties without which the value is invalid.
-func (d *Declaration) NeededVariables() (names []string) {
-	for _, use := range variableUse.FindAllStringSubmatch(d.Value, -1) {
-		// Those after a fallback may be a part of it.
-		if use[2] != "" {
-			break
-		}
 		names = append(names, use[1])
 	}
 	return names

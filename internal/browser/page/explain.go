@@ -6,6 +6,8 @@ var (
 	ReadSight = command[SightRequest, Sight]("readSight")
 	// ReadStyles returns what only the page can tell about an element's properties.
 	ReadStyles = command[StylesRequest, Styles]("readStyles")
+	// VariableFault says why the custom properties in a declaration make it invalid in an element, or returns "".
+	VariableFault = command[DeclarationRequest, string]("variableFault")
 	// LayoutFaults lists what overflows the viewport, is cut off or is covered.
 	LayoutFaults = survey[LayoutRequest, Layout]("layoutFaults")
 	// Overflow lists only what overflows the viewport.
@@ -58,8 +60,14 @@ type Styles struct {
 	Values map[string]StyleValue `json:"values"`
 	// Similar holds a known property for each unknown one, if one is like it.
 	Similar map[string]string `json:"similar"`
-	// Ancestors names them, the parent first.
-	Ancestors []string `json:"ancestors"`
+	// Ancestors has the parent first.
+	Ancestors []Ancestor `json:"ancestors"`
+}
+
+// Ancestor is an element from which another may inherit. Mention holds its token.
+type Ancestor struct {
+	Ref     int    `json:"ref"`
+	Mention string `json:"mention"`
 }
 
 // StyleValue is a property's value in one element.
@@ -76,12 +84,17 @@ type StyleValue struct {
 	Caveat string `json:"caveat"`
 	// Adjustment says why the browser may use another value than the declared one here.
 	Adjustment string `json:"adjustment"`
-	// IsUnset is true for a custom property that has no value, not even an empty one.
-	IsUnset bool `json:"isUnset"`
 }
 
 // Agrees reports whether a value is this one, before or after the layout.
 func (v StyleValue) Agrees(value string) bool { return value == v.Resolved || value == v.Computed }
+
+// DeclarationRequest names an element, and a property with its value.
+type DeclarationRequest struct {
+	Ref   int    `json:"ref"`
+	Name  string `json:"name"`
+	Value string `json:"value"`
+}
 
 // LayoutRequest gives the width of the emulated screen, or 0.
 type LayoutRequest struct {

@@ -13,6 +13,10 @@ declare global { namespace Go {
     need: Need;
     spot: Spot;
   };
+  type Ancestor = {
+    ref: number;
+    mention: string;
+  };
   type Answers = {
     option?: OptionSearch | null;
     aimed?: Aimed | null;
@@ -178,6 +182,7 @@ declare global { namespace Go {
     takesOneValue: (request: Target) => Reply<boolean>;
     targetOption: (request: Target) => Reply<Description | null>;
     terminalOutput: (request: CaptureRequest) => Reply<Output>;
+    variableFault: (request: DeclarationRequest) => Reply<string>;
     watchTerminal: (request: Target) => Reply<void>;
     watchWheel: (request: Point) => Reply<Rect>;
     wheelSpot: (request: WheelSpotRequest) => Reply<Point | null>;
@@ -208,6 +213,11 @@ declare global { namespace Go {
     open: boolean;
     confirm?: Description | null;
     compared?: string | null;
+  };
+  type DeclarationRequest = {
+    ref: number;
+    name: string;
+    value: string;
   };
   type DescribeAtRequest = {
     point: Point;
@@ -680,13 +690,12 @@ declare global { namespace Go {
     isTransition: boolean;
     caveat: string;
     adjustment: string;
-    isUnset: boolean;
   };
   type Styles = {
     longhands: Record<string, Array<string>>;
     values: Record<string, StyleValue>;
     similar: Record<string, string>;
-    ancestors: Array<string>;
+    ancestors: Array<Ancestor>;
   };
   type StylesRequest = {
     ref: number;

@@ -3,7 +3,7 @@
 import { layoutFaults } from "../explain/layout.js";
 import { overflow } from "../explain/overflow.js";
 import { readSight } from "../explain/sight.js";
-import { readStyles } from "../explain/styles.js";
+import { readStyles, variableFault } from "../explain/styles.js";
 
-export const explainCommands = { overflow, readSight, readStyles };
+export const explainCommands = { overflow, readSight, readStyles, variableFault };
 export const explainSurveys = { layoutFaults };

@@ -8,7 +8,7 @@ import { mention } from "../find/describe.js";
 import { numberOf, tokenOf } from "../find/refs.js";
 
 const MARKUP_NAME_CHARS = 50;
-const SAMPLE_CHARS = 30;
+const TEXT_START_CHARS = 30;
 
 /** Returns the tag with its id or first classes, as in "div.card". @param {Element} element */
 export function markupName(element) {
@@ -25,7 +25,7 @@ export function boxMention(element) {
 /** Is boxMention with the start of the text. A control or a dialog goes by its name. @param {Element} element */
 export function contentMention(element) {
   if (isControl(element) || isDialog(element)) return mention(element);
-  const text = element.matches("html, body") ? "" : clip(textOf(element), SAMPLE_CHARS);
+  const text = element.matches("html, body") ? "" : clip(textOf(element), TEXT_START_CHARS);
   return text ? `${markupName(element)} ${quoted(text)} [${tokenOf(element)}]` : boxMention(element);
 }
 

@@ -25,7 +25,7 @@ import { describeCover, lastingCoverOf, wholeCoverOf } from "./sight.js";
  * @property {() => Go.Obstruction} describe
  */
 
-const POPUP_ROLES = setOf("menu listbox tooltip dialog alertdialog");
+const OVERLAY_ROLES = setOf("menu listbox tooltip dialog alertdialog");
 const LEAST_COVERED_SHARE = 0.55;
 const COVER_TESTS_MS = 4000;
 const MOST_CULPRITS = 100;
@@ -100,7 +100,7 @@ function victimOfCut(/** @type {Element} */ element, /** @type {DOMRect | undefi
 /** Returns whether a cover is a popup or a modal layer, which lies over the page on purpose. */
 function coversOnPurpose(/** @type {Element} */ element, /** @type {import("./sight.js").Cover} */ { hit, isClear }) {
   const isPopup = (/** @type {Element} */ each) =>
-    (POPUP_ROLES.has(roleOf(each)) || isDialog(each) || topLayerOf(document).has(each)) && !holds(each, element);
+    (OVERLAY_ROLES.has(roleOf(each)) || isDialog(each) || topLayerOf(document).has(each)) && !holds(each, element);
   const whole = wholeCoverOf(hit, element);
   if (closest(hit, isPopup) || holdsAny(whole, (inner) => isPopup(inner) && isVisible(inner))) return true;
   const fillsView = (/** @type {Element} */ each) =>

@@ -240,14 +240,16 @@ export function overflow({ screenWidth }, scopes = []) {
     .sort((a, b) => b.excess - a.excess)
     .filter((blame, at) => blames.findIndex(({ element }) => element === blame.element) === at)
     .filter(({ element, through }) => isInScope(element) || isInScope(through));
+  const reach = viewportWidth + Math.round(blames[0]?.excess ?? 0);
   return {
     viewportWidth,
-    pageWidth,
+    // A phone's scrollWidth is rounded up from device pixels.
+    pageWidth: Math.abs(reach - pageWidth) < 2 ? reach : pageWidth,
     isShrunk: self === top && screenWidth > 0 && viewportWidth > screenWidth + 1,
     overflowing: worst.map(({ element, text, property, excess }) => ({
       token: tokenOf(element),
       element: contentMention(element),
-      text: `${inPixels(excess)} too far: ${text}`,
+      text: `${inPixels(excess)} past the edge; ${text}`,
       clues: property ? [clueOf("", element, property)] : [],
       pixels: Math.round(excess),
     })),

@@ -2,7 +2,7 @@
 
 import { memoized } from "../base/memo.js";
 import { topLayerOf } from "../dom/clipping.js";
-import { closest, displayOf, holds, parentOf, positionOf, styleOf } from "../dom/flat-tree.js";
+import { boxOf, closest, displayOf, holds, parentOf, positionOf, styleOf } from "../dom/flat-tree.js";
 import { boxMention, clueOf } from "./clues.js";
 
 /** Each of these properties makes a stacking context, unless it has the value given here. */
@@ -140,6 +140,13 @@ function idleZIndexClues(branch, ranked, needed, whose) {
     });
 }
 
+/** Returns whether only a pseudo-element of `cover` can be what lies over an element. */
+function isLyingOver(/** @type {Element} */ cover, /** @type {string} */ pseudo, /** @type {Element} */ element) {
+  const [own, other, { content, position }] = [boxOf(cover), boxOf(element), getComputedStyle(cover, pseudo)];
+  const isApart = own.left >= other.right || own.right <= other.left || own.top >= other.bottom || own.bottom <= other.top;
+  return isApart && positionOf(cover) === "static" && content !== "none" && position !== "static";
+}
+
 /**
  * Says why `cover` is painted over an element.
  * @param {Element} element
@@ -156,19 +163,23 @@ export function stackingClues(element, cover) {
   const whose = (each) => (each === element ? "its" : each === cover ? "the cover's" : `${boxMention(each)}'s`);
   const isSunk = own.level < IN_FLOW;
   if (isSunk) return [clueOf(`${whose(own.element)} z-index is negative`, own.element, "z-index")];
-  if (holds(cover, element)) return [clueOf("the cover is a ::before or ::after of this ancestor")];
+  if (holds(cover, element)) return [clueOf("the cover is that ancestor's ::before or ::after")];
+  const pseudo = ["::after", "::before"].find((each) => isLyingOver(cover, each, element));
+  if (pseudo) return [clueOf(`the cover is that element's ${pseudo}, which is positioned`)];
 
   const coverBranch = branchOf(cover, element);
   const other = rankedIn(coverBranch);
   const clues = idleZIndexClues(branch, own.element, other.level, whose);
   if (other.level > own.level && other.level > 0) {
-    const ownLevel = `${whose(own.element)} ${Number.isNaN(zIndexOf(own.element)) ? "auto" : own.level}`;
+    const level = Number.isNaN(zIndexOf(own.element)) ? "auto" : own.level;
+    const isTrapped = clues.some(({ property }) => property !== "z-index") || (clues.length && !Number.isNaN(zIndexOf(own.element)));
+    const ownLevel = `${isTrapped ? "that context's" : whose(own.element)} ${level}`;
     const text = `${whose(other.element)} z-index ${other.level} is above ${ownLevel}`;
     return [...clues, clueOf(text, other.element, "z-index")];
   }
   const mover = coverBranch.findLast(overlapProperty);
   let text = "the cover is painted later";
-  if (other.level > own.level) text = "the cover is in a layer above what is not positioned";
+  if (other.level > own.level) text = "it is not positioned, and so lies below the cover";
   else if (other.level === own.level && comesLater(other.element, own.element)) {
     text = `at the same z-index (${other.level > 0 ? other.level : "auto"}), the cover comes later in the document`;
   }

@@ -1,12 +1,13 @@
 // Reads an element's values, and tells which longhands each property sets. Package cascade ranks the rules.
 
-import { clip, similarity, tidy } from "../base/strings.js";
+import { clip, quoted, similarity, tidy } from "../base/strings.js";
 import { displayOf, floats, parentOf, styleOf } from "../dom/flat-tree.js";
-import { elementFor } from "../find/refs.js";
+import { elementFor, numberOf } from "../find/refs.js";
 import { boxMention, computedValue } from "./clues.js";
 import { animatedProperties, layoutParentOf, takesZIndex } from "./stacking.js";
 
-const STYLE_VALUE_CHARS = 2000;
+const CSS_VALUE_CHARS = 2000;
+const VARIABLE_USE = /var\(\s*(--[^\s,)]+)\s*(,?)/;
 const MOST_NAMED_ANCESTORS = 200;
 
 /** Returns the physical longhand that a logical one stands for in an element. */
@@ -85,14 +86,13 @@ function styleValue(element, ancestors, property) {
     .filter((each) => animatedProperties(each).some((name) => longhandsOf(element, name).includes(property)));
   const animation = animations.find((each) => each instanceof CSSTransition) ?? animations.at(-1);
   return {
-    resolved: clip(tidy(styleOf(element).getPropertyValue(property)), STYLE_VALUE_CHARS),
-    computed: clip(tidy(computed), STYLE_VALUE_CHARS),
+    resolved: clip(tidy(styleOf(element).getPropertyValue(property)), CSS_VALUE_CHARS),
+    computed: clip(tidy(computed), CSS_VALUE_CHARS),
     sharedWith: differing < 0 ? ancestors.length : differing,
     animation: animation ? animationName(animation) : "",
     isTransition: animation instanceof CSSTransition,
     caveat: caveatOf(element, property),
     adjustment: adjustmentOf(property),
-    isUnset: !element.computedStyleMap().has(property),
   };
 }
 
@@ -119,6 +119,31 @@ export function readStyles({ ref, properties, declared }) {
     if (!longhands[property].length) styles.similar[property] = propertyLike(element, property);
     else for (const name of [property, ...longhands[property]]) styles.values[name] = styleValue(element, ancestors, name);
   }
-  styles.ancestors = ancestors.slice(0, MOST_NAMED_ANCESTORS).map(boxMention);
+  styles.ancestors = ancestors.slice(0, MOST_NAMED_ANCESTORS).map((outer) => ({ ref: numberOf(outer), mention: boxMention(outer) }));
   return styles;
+}
+
+/** Returns the index of the bracket that closes one which is open at `from`. @param {string} text @param {number} from */
+function closingBracket(text, from) {
+  let at = from;
+  for (let depth = 1; at < text.length; at++) {
+    depth += Number(text[at] === "(") - Number(text[at] === ")");
+    if (depth === 0) break;
+  }
+  return at;
+}
+
+/** @param {Go.DeclarationRequest} request */
+export function variableFault({ ref, name, value }) {
+  const element = elementFor(ref);
+  let [done, rest] = ["", value];
+  for (let use; (use = VARIABLE_USE.exec(rest)); ) {
+    const [start, variable, comma] = use;
+    const end = closingBracket(rest, use.index + start.length);
+    const isSet = element.computedStyleMap().has(variable);
+    if (!isSet && !comma) return `${clip(tidy(variable), CSS_VALUE_CHARS)} has no value`;
+    done += `${rest.slice(0, use.index)} ${isSet ? styleOf(element).getPropertyValue(variable) : ""} `;
+    rest = `${isSet ? "" : rest.slice(use.index + start.length, end)} ${rest.slice(end + 1)}`;
+  }
+  return CSS.supports(name, done + rest) ? "" : `it comes to ${quoted(clip(tidy(done + rest), 60))}, which is invalid`;
 }
