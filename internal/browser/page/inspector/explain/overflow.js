@@ -2,6 +2,7 @@
 
 import { openingsOf, pageOverflowOwner } from "../dom/clipping.js";
 import { allIn, boxOf, childElementsOf, descend, displayOf, floats, holds, styleOf } from "../dom/flat-tree.js";
+import { openModal } from "../dom/visibility.js";
 import { tokenOf } from "../find/refs.js";
 import { clueOf, computedValue, contentMention, inPixels } from "./clues.js";
 import { containersOf, isPinned, ownTextBox, viewportSize } from "./cuts.js";
@@ -239,6 +240,8 @@ export function overflow({ screenWidth }, scopes = []) {
   const worst = blames
     .sort((a, b) => b.excess - a.excess)
     .filter((blame, at) => blames.findIndex(({ element }) => element === blame.element) === at)
+    // A dialog's scroll lock often sizes the body for a while.
+    .filter(({ element }) => element !== document.body || !openModal(document))
     .filter(({ element, through }) => isInScope(element) || isInScope(through));
   const reach = viewportWidth + Math.round(blames[0]?.excess ?? 0);
   return {
