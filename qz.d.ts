@@ -151,6 +151,8 @@ declare namespace Qz {
     count?: number;
     value?: string;
     items?: string[];
+    /** The page has had no uncaught error, console error, 5xx or error overlay. */
+    noErrors?: boolean;
   }
 
   interface Receipt {

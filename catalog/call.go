@@ -33,6 +33,7 @@ type Call struct {
 	turn      session.Turn
 	gate      gate
 	earlier   []string
+	meanwhile []string
 	elements  []store.Element
 	progress  store.Progress
 	from      string

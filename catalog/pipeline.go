@@ -186,10 +186,14 @@ func (c *Call) guardQueueAndRun(ctx context.Context, tool bound) (Outcome, error
 		return nil, fault.From(err).At(fault.Progress{Sent: fault.SentNothing})
 	}
 	if tool.queue == Queued {
+		browser.CatchUp(ctx, c.Tab)
 		c.earlier, c.from = c.Tab.News(), c.Tab.Info().URL
 	}
 	c.Room = resultLimit - framing - words.Len(c.earlierText())
 	outcome, err := tool.run(ctx, c)
+	if tool.queue == Queued && browser.CatchUp(ctx, c.Tab) {
+		c.meanwhile = c.Tab.News()
+	}
 	if err != nil && tool.evidence && !errors.Is(ctx.Err(), context.Canceled) && !fault.Is(err, fault.InvalidArguments) {
 		c.evidence, _ = c.Tab.Evidence(ctx) // A page that is frozen or gone gives no picture.
 	}

@@ -15,13 +15,18 @@ import (
 	"qz/internal/words"
 )
 
-const earlierChars = 1500
+const earlierChars = 2000
 
+// earlierText tells of what happened in the tab besides the call's own work.
 func (c *Call) earlierText() string {
-	if len(c.earlier) == 0 {
-		return ""
+	var lines []string
+	for _, line := range c.earlier {
+		lines = append(lines, "before this call: "+line)
 	}
-	return words.Clip("before this call: "+strings.Join(c.earlier, "\nbefore this call: "), earlierChars)
+	for _, line := range c.meanwhile {
+		lines = append(lines, "during this call: "+line)
+	}
+	return words.Clip(strings.Join(lines, "\n"), earlierChars)
 }
 
 // present renders the outcome, adds what happened between calls, masks secrets and cuts the text to size.

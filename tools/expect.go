@@ -16,11 +16,12 @@ import (
 
 type expectArgs struct {
 	query
-	State string   `json:"state,omitempty" enum:"visible,hidden,enabled,disabled,checked,unchecked"`
-	Count *int     `json:"count,omitempty" max:"100000" doc:"How many match."`
-	Value *string  `json:"value,omitempty" doc:"A field's value, or another element's whole text."`
-	Items []string `json:"items,omitempty" doc:"The texts of all matches, in order."`
-	URL   string   `json:"url,omitempty" doc:"A path, a URL, or a pattern with *."`
+	State    string   `json:"state,omitempty" enum:"visible,hidden,enabled,disabled,checked,unchecked"`
+	Count    *int     `json:"count,omitempty" max:"100000" doc:"How many match."`
+	Value    *string  `json:"value,omitempty" doc:"A field's value, or another element's whole text."`
+	Items    []string `json:"items,omitempty" doc:"The texts of all matches, in order."`
+	URL      string   `json:"url,omitempty" doc:"A path, a URL, or a pattern with *."`
+	NoErrors bool     `json:"noErrors,omitempty" doc:"The page has had no uncaught or console error, 5xx or build error."`
 	catalog.TabRef
 }
 
@@ -29,8 +30,8 @@ func (a expectArgs) Check() error {
 	needsMatch := describesMatches || (a.Count != nil && *a.Count > 0)
 	wantsNoMatch := a.Count != nil && *a.Count == 0 && !a.isEmpty()
 	switch {
-	case a.isEmpty() && (a.URL == "" || needsMatch):
-		return invalid("expect needs a query, or url alone.").Advise("%s", queryHint)
+	case a.isEmpty() && ((a.URL == "" && !a.NoErrors) || needsMatch):
+		return invalid("expect needs a query, or url or noErrors alone.").Advise("%s", queryHint)
 	case a.State == "hidden" && needsMatch:
 		return invalid("state=hidden cannot go with value, items or count.")
 	case wantsNoMatch && (describesMatches || (a.State != "" && a.State != "hidden")):
@@ -56,7 +57,7 @@ var expectTool = catalog.Tool[expectArgs, expectResult]{
 }
 
 func (a expectArgs) summary(step catalog.Step) string {
-	var element, address string
+	var element, address, errors string
 	switch subject := a.subject(step); {
 	case a.Count != nil:
 		element = fmt.Sprintf("%s is there %d times", subject, *a.Count)
@@ -65,13 +66,16 @@ func (a expectArgs) summary(step catalog.Step) string {
 	case a.Items != nil:
 		items, _ := json.Marshal(a.Items)
 		element = fmt.Sprintf("%s lists %s", subject, items)
-	case !a.isEmpty() || a.URL == "":
+	case !a.isEmpty() || (a.URL == "" && !a.NoErrors):
 		element = subject + " is " + cmp.Or(a.State, "visible")
 	}
 	if a.URL != "" {
 		address = "the URL is " + a.URL
 	}
-	return words.Join(", and ", element, address)
+	if a.NoErrors {
+		errors = "the page has had no errors"
+	}
+	return words.Join(", and ", element, address, errors)
 }
 
 type expectResult struct {
@@ -87,12 +91,13 @@ func runExpect(ctx context.Context, call *catalog.Call, args expectArgs) (expect
 		call.Pin(ctx, "target", args.Target, use)
 	}
 	seen, element, err := call.Tab.Expect(ctx, browser.Expectation{
-		Query: args.forBrowser(),
-		State: cmp.Or(args.State, "visible"),
-		Count: args.Count,
-		Value: args.Value,
-		Items: args.Items,
-		URL:   args.URL,
+		Query:    args.forBrowser(),
+		State:    cmp.Or(args.State, "visible"),
+		Count:    args.Count,
+		Value:    args.Value,
+		Items:    args.Items,
+		URL:      args.URL,
+		NoErrors: args.NoErrors,
 	})
 	if element != nil {
 		call.Used(browser.Resolved{Element: element})

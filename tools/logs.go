@@ -3,8 +3,6 @@ package tools
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -18,10 +16,12 @@ import (
 const usualEntries = 50
 
 type logsArgs struct {
-	Kind       string `json:"kind,omitempty" enum:"console,network,refused" doc:"Default: errors of all kinds first, then the console."`
+	Kind       string `json:"kind,omitempty" enum:"console,network,socket,cookies,refused" doc:"Default: failed requests, then the console."`
 	ErrorsOnly bool   `json:"errorsOnly,omitempty"`
+	Current    bool   `json:"current,omitempty" doc:"Leave out earlier pages."`
 	Pattern    string `json:"pattern,omitempty" doc:"A regex."`
 	Request    int    `json:"request,omitempty" doc:"A request's number: its headers and bodies."`
+	Message    int    `json:"message,omitempty" doc:"A message's number: its objects and stack."`
 	Limit      int    `json:"limit,omitempty"`
 	Offset     int    `json:"offset,omitempty"`
 	catalog.TabRef
@@ -36,6 +36,9 @@ func (a logsArgs) filter() (*regexp.Regexp, error) {
 }
 
 func (a logsArgs) Check() error {
+	if a.Request > 0 && a.Message > 0 {
+		return invalid("give request or message, not both.")
+	}
 	_, err := a.filter()
 	return err
 }
@@ -43,7 +46,7 @@ func (a logsArgs) Check() error {
 var logsTool = catalog.Tool[logsArgs, logsResult]{
 	Name:     "logs",
 	Title:    "Read console and network logs",
-	Doc:      "The tab's console messages or requests, errors first, repeats folded. Receipts already tell of new errors.",
+	Doc:      "The tab's console, requests, socket messages or cookies' flags. Receipts already tell of new errors.",
 	ReadOnly: true,
 	// Logs are most wanted from a tab that is frozen or has a dialog open, so the call must not wait for it.
 	Queue:   unqueued[logsArgs],
@@ -52,90 +55,117 @@ var logsTool = catalog.Tool[logsArgs, logsResult]{
 }
 
 type logsResult struct {
-	Entries  []browser.LogEntry `json:"entries"`
-	Total    int                `json:"total"`
-	Dropped  int                `json:"dropped,omitempty"`
-	Exchange *browser.Exchange  `json:"request,omitempty"`
+	Entries  []browser.LogEntry    `json:"entries"`
+	Total    int                   `json:"total"`
+	Dropped  int                   `json:"dropped,omitempty"`
+	Exchange *browser.Exchange     `json:"request,omitempty"`
+	Message  *browser.WholeMessage `json:"message,omitempty"`
+	// Incomplete is true if the page could not be asked for the messages of its EventSources.
+	Incomplete bool `json:"incomplete,omitempty"`
 
-	offset, room int
+	// fits says for each entry whether the text has room for it. next is the offset of the rest.
+	fits []bool
+	next int
 }
 
 func runLogs(ctx context.Context, call *catalog.Call, args logsArgs) (result logsResult, err error) {
-	result = logsResult{offset: args.Offset, room: call.Room}
-	if args.Request > 0 {
+	logs := browser.Logs{Tab: call.Tab}
+	switch {
+	case args.Request > 0:
 		if result.Exchange, err = call.Tab.Exchange(ctx, args.Request); err == nil {
 			for _, password := range call.Session.Passwords() {
 				result.Exchange.Hide(password)
 			}
 		}
 		return result, err
+	case args.Message > 0:
+		if result.Message, err = logs.Message(ctx, args.Message); err == nil {
+			for at, part := range result.Message.Parts {
+				result.Message.Parts[at].Text = withoutTypedPasswords(call, part.Text)
+			}
+		}
+		return result, err
 	}
-	var entries []browser.LogEntry
-	if args.Kind == "network" || args.Kind == "refused" {
-		entries, result.Dropped = call.Tab.Requests(args.Kind == "refused")
-	} else {
-		entries, result.Dropped = call.Tab.Console()
-	}
-	if args.Kind == "" {
-		requests, _ := call.Tab.Requests(false)
-		failed := slices.DeleteFunc(requests, func(entry browser.LogEntry) bool { return !entry.Error })
-		entries = append(failed, entries...)
+	entries, err := result.gather(ctx, logs, args.Kind)
+	if err != nil {
+		return result, err
 	}
 	pattern, err := args.filter()
-	var errors, others []browser.LogEntry
+	if err != nil {
+		return result, err
+	}
+	var matches []browser.LogEntry
 	for _, entry := range entries {
 		// Otherwise a pattern could find a password letter by letter.
-		entry.Text = session.MaskURLs(call.Session, entry.Text)
-		if matches := pattern.MatchString(entry.Text); matches && entry.Error {
-			errors = append(errors, entry)
-		} else if matches && !args.ErrorsOnly {
-			others = append(others, entry)
+		entry.Text = withoutTypedPasswords(call, session.MaskURLs(call.Session, entry.Text))
+		if pattern.MatchString(entry.Text) && (entry.Error || !args.ErrorsOnly) && (!entry.Earlier || !args.Current) {
+			matches = append(matches, entry)
 		}
 	}
-	entries = slices.Concat(errors, others)
-	result.Total = len(entries)
-	entries = entries[min(args.Offset, len(entries)):]
-	result.Entries = append([]browser.LogEntry{}, entries[:min(cmp.Or(args.Limit, usualEntries), len(entries))]...)
-	return result, err
+	result.choose(matches, args, call.Room)
+	logs.AddCosts(ctx, result.Entries)
+	return result, nil
 }
 
-func (r logsResult) Text() catalog.Text {
-	if r.Exchange != nil {
-		return catalog.Text{Page: exchangeText(r.Exchange)}
+// gather returns the entries of a kind, in the order in which they are shown.
+func (r *logsResult) gather(ctx context.Context, logs browser.Logs, kind string) (entries []browser.LogEntry, _ error) {
+	switch kind {
+	case "cookies":
+		return logs.Cookies(ctx)
+	case "socket":
+		var hasAll bool
+		entries, r.Dropped, hasAll = logs.Traffic(ctx)
+		r.Incomplete = !hasAll
+	case "network", "refused":
+		entries, r.Dropped = logs.Tab.Requests(kind == "refused")
+		slices.SortStableFunc(entries, func(a, b browser.LogEntry) int { return cmp.Compare(lateness(a), lateness(b)) })
+	case "console":
+		entries, r.Dropped = logs.Tab.Console()
+	default:
+		requests, _ := logs.Tab.Requests(false)
+		entries, r.Dropped = logs.Tab.Console()
+		entries = append(slices.DeleteFunc(requests, func(entry browser.LogEntry) bool { return !entry.Error }), entries...)
 	}
-	lines := make([]string, len(r.Entries))
-	for at, entry := range r.Entries {
-		lines[at] = entry.Text
-		if entry.Request > 0 {
-			lines[at] = fmt.Sprintf("#%d %s", entry.Request, entry.Text)
-		}
-		if entry.Count > 1 {
-			lines[at] += fmt.Sprintf(" (×%d)", entry.Count)
-		}
-	}
-	lines = fitting(lines, r.room)
-	text := catalog.Text{Page: strings.Join(lines, "\n"), Tail: continuation(r.offset+len(lines), r.Total)}
-	if len(lines) == 0 {
-		text.Lead = "No entries."
-	}
-	if r.Dropped > 0 {
-		text.Lead = words.Join(" ", text.Lead, fmt.Sprintf("%d older entries are no longer kept.", r.Dropped))
-	}
-	return text
+	return entries, nil
 }
 
-func exchangeText(exchange *browser.Exchange) string {
-	lines := []string{fmt.Sprintf("%s %s", exchange.Method, exchange.URL)}
-	add := func(headers map[string]string, body string) {
-		for _, name := range slices.Sorted(maps.Keys(headers)) {
-			lines = append(lines, name+": "+words.Clip(headers[name], 300))
-		}
-		if body != "" {
-			lines = append(lines, "", body)
-		}
+// lateness puts the modules and pictures that loaded after all other requests.
+func lateness(entry browser.LogEntry) int {
+	if entry.IsAsset && !entry.Error {
+		return 1
 	}
-	add(exchange.RequestHeaders, exchange.RequestBody)
-	lines = append(lines, "", "response: "+exchange.Outcome)
-	add(exchange.ResponseHeaders, exchange.ResponseBody)
-	return strings.Join(lines, "\n")
+	return 0
+}
+
+// urgency says which entries come first when not all fit: errors, and the present page's before those of earlier pages.
+func urgency(entry browser.LogEntry) int {
+	rank := lateness(entry) * 2
+	if !entry.Error {
+		rank += 2
+	}
+	if entry.Earlier {
+		rank++
+	}
+	return rank
+}
+
+// choose picks the most urgent entries from an offset, and keeps them in their order.
+func (r *logsResult) choose(entries []browser.LogEntry, args logsArgs, room int) {
+	indexes := make([]int, len(entries))
+	for at := range indexes {
+		indexes[at] = at
+	}
+	slices.SortStableFunc(indexes, func(a, b int) int { return cmp.Compare(urgency(entries[a]), urgency(entries[b])) })
+	indexes = indexes[min(args.Offset, len(indexes)):]
+	indexes = indexes[:min(cmp.Or(args.Limit, usualEntries), len(indexes))]
+	var lines []string
+	for _, at := range indexes {
+		lines = append(lines, entryLine(entries[at])+strings.Repeat(" ", costChars))
+	}
+	fit := indexes[:len(fitting(lines, room))]
+	r.Total, r.Entries, r.next = len(entries), []browser.LogEntry{}, args.Offset+len(fit)
+	for _, at := range slices.Sorted(slices.Values(indexes)) {
+		r.Entries = append(r.Entries, entries[at])
+		r.fits = append(r.fits, slices.Contains(fit, at))
+	}
 }

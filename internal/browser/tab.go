@@ -33,12 +33,14 @@ type Tab struct {
 	borrowed string
 	queue    chan struct{}
 	// connected is closed once calls may use the tab. session is set before that.
-	connected chan struct{}
-	session   *engine.Session
-	log       *netlog.Log
-	news      news
-	effort    inspectorEffort
-	holds     holds
+	connected  chan struct{}
+	session    *engine.Session
+	log        *netlog.Log
+	news       news
+	effort     inspectorEffort
+	holds      holds
+	tracing    tracing
+	hotUpdates hotUpdates
 	// wanted is what Wanted returns.
 	wanted chan struct{}
 

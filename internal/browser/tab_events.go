@@ -6,7 +6,6 @@ import (
 	"qz/internal/browser/engine"
 	"qz/internal/browser/event"
 	"qz/internal/browser/netlog"
-	"qz/internal/browser/page"
 	"qz/internal/words"
 )
 
@@ -25,19 +24,14 @@ func (t *Tab) onEvent(happened engine.Event) {
 	case engine.Crashed:
 		go t.pageCrashed()
 	case engine.ConsoleMessage:
-		if isWorking, isSignal := page.ReadEffortSignal(e.Text); isSignal {
-			t.effort.set(isWorking)
-		} else if announced, isOne := page.ReadAnnouncement(e.Text); isOne {
-			t.holds.announce(announced)
-		} else {
-			t.consoleMessage(e.Level, e.Text)
-		}
-	case engine.UncaughtError:
-		t.consoleMessage(netlog.Uncaught, e.Text)
+		t.consoleMessage(e.Logged)
+	case engine.SocketTraffic:
+		t.log.AddTraffic(e.Traffic, t.Info().URL)
 	case engine.RequestBegan:
 		t.log.AddRequest(e.Request.Describe())
 	case engine.RequestAnswered:
 		t.requestAnswered(e.Request.Describe(), e.Status)
+		t.log.MarkStream(e.Request, e.ContentType)
 	case engine.RequestFinished:
 		t.log.EndRequest(e.Request, netlog.Ending{})
 	case engine.RequestFailed:

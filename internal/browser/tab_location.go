@@ -131,6 +131,7 @@ func (t *Tab) documentCommitted(e engine.NavigationCommitted) {
 	t.docs = newDocuments(t.docs.count)
 	t.handles.expire()
 	t.dropSources()
+	t.log.BeginPage(t.url)
 }
 
 // navigationEnded is for a navigation that ends without a document: a download, a 204 or a dismissed beforeunload.

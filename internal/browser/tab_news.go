@@ -1,10 +1,13 @@
 package browser
 
 import (
+	"cmp"
 	"slices"
+	"strconv"
 	"sync"
 
 	"qz/internal/browser/event"
+	"qz/internal/browser/netlog"
 	"qz/internal/words"
 )
 
@@ -34,17 +37,35 @@ func groupOf(kind event.Kind) newsGroup {
 // news holds the events that the tab's next result will report.
 type news struct {
 	mu      sync.Mutex
-	events  event.List
+	items   []newsItem
 	omitted map[newsGroup]int
 }
 
-func (n *news) add(added event.Event) {
+type newsItem struct {
+	event.Event
+	// message is the log's number of an error, whose text is final only once its source has been found.
+	message int
+	// likeness is the same for items that repeat each other.
+	likeness string
+}
+
+func (n *news) add(added event.Event) { n.addItem(newsItem{Event: added, likeness: added.Text}) }
+
+func (n *news) addError(message netlog.Message) {
+	likeness := message.Level + message.Text
+	if message.IsOpaque {
+		likeness += strconv.Itoa(message.Number)
+	}
+	n.addItem(newsItem{errorEvent(message), message.Number, likeness})
+}
+
+func (n *news) addItem(added newsItem) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	group, inGroup := groupOf(added.Kind), 0
-	for i, earlier := range n.events {
-		if earlier.Text == added.Text {
-			n.events[i].Repeats++
+	for i, earlier := range n.items {
+		if earlier.likeness == added.likeness {
+			n.items[i].Repeats++
 			return
 		}
 		if groupOf(earlier.Kind) == group {
@@ -52,7 +73,7 @@ func (n *news) add(added event.Event) {
 		}
 	}
 	if inGroup < group.limit {
-		n.events = append(n.events, added)
+		n.items = append(n.items, added)
 		return
 	}
 	if n.omitted == nil {
@@ -61,29 +82,61 @@ func (n *news) add(added event.Event) {
 	n.omitted[group]++
 }
 
+// insertBeforeErrors puts an event before the errors that the log has after a number.
+func (n *news) insertBeforeErrors(number int, added event.Event) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	at := slices.IndexFunc(n.items, func(each newsItem) bool { return each.message > number })
+	if at < 0 {
+		at = len(n.items)
+	}
+	n.items = slices.Insert(n.items, at, newsItem{Event: added})
+}
+
 // remove takes back an event that no result has reported yet.
 func (n *news) remove(outdated event.Event) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	n.events = slices.DeleteFunc(n.events, func(each event.Event) bool { return each.Text == outdated.Text })
+	n.items = slices.DeleteFunc(n.items, func(each newsItem) bool { return each.Text == outdated.Text })
 }
 
 func (n *news) isEmpty() bool {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	return len(n.events) == 0
+	return len(n.items) == 0
 }
 
-func (n *news) take() event.List {
+func (n *news) take() []newsItem {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	events := n.events
+	items := n.items
 	for _, group := range []newsGroup{requestNews, consoleNews, otherNews} {
 		if more := n.omitted[group]; more > 0 {
-			events = append(events, event.Event{Kind: event.Omitted, Text: "… " + words.Count(more, "more "+group.noun)})
+			omitted := event.Event{Kind: event.Omitted, Text: "… " + words.Count(more, "more "+group.noun)}
+			items = append(items, newsItem{Event: omitted})
 		}
 	}
-	n.events, n.omitted = nil, nil
+	n.items, n.omitted = nil, nil
+	return items
+}
+
+// takeNews returns the tab's news, with the source of each error.
+func (t *Tab) takeNews() (events event.List) {
+	items := t.news.take()
+	if len(items) == 0 {
+		return nil
+	}
+	t.awaitTraces(slices.MaxFunc(items, func(a, b newsItem) int { return cmp.Compare(a.message, b.message) }).message)
+	for _, item := range items {
+		if message, isKept := t.log.Message(item.message); isKept {
+			item.Text = errorEvent(message).Text
+		}
+		if at := slices.IndexFunc(events, func(each event.Event) bool { return each.Text == item.Text }); at >= 0 {
+			events[at].Repeats += item.Repeats + 1
+		} else {
+			events = append(events, item.Event)
+		}
+	}
 	return events
 }
 
@@ -112,7 +165,7 @@ func (t *Tab) TakeEvents() event.List {
 	for _, popup := range t.takePopups() {
 		events = append(events, popup.announcement(popup.viewFromInfo()))
 	}
-	return append(events, t.news.take()...)
+	return append(events, t.takeNews()...)
 }
 
 // News is TakeEvents as lines of text.

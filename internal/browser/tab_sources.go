@@ -104,6 +104,15 @@ func (s *pageSources) close() {
 	}
 }
 
+// forget is for a page whose code has changed.
+func (s *pageSources) forget() {
+	s.Forget()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.listed = time.Time{}
+	clear(s.fetched)
+}
+
 // Load implements source.Browser.
 func (s *pageSources) Load(ctx context.Context, address string, withCookies bool, limit int) ([]byte, error) {
 	debugger, err := s.open(ctx)

@@ -26,6 +26,8 @@ type Expectation struct {
 	Value *string
 	Items []string
 	URL   string
+	// NoErrors also asks that the present page has had no error.
+	NoErrors bool
 }
 
 // Expect waits until an expectation holds. It returns what it then saw, and the element if there is exactly one.
@@ -57,6 +59,10 @@ func (t *Tab) Expect(ctx context.Context, wanted Expectation) (seen []string, el
 		}
 		return nil
 	})
+	if err == nil && wanted.NoErrors {
+		err = t.retry(ctx, func() error { return t.checkNoErrors(ctx) })
+		seen = append(seen, "no errors")
+	}
 	if _, isMissing := errors.AsType[errNoMatch](err); isMissing {
 		// The advice to use a nearest element is for actions.
 		err = fault.From(t.withNearest(ctx, err)).Advise("")

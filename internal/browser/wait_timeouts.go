@@ -160,7 +160,8 @@ func (t *Tab) retry(ctx context.Context, attempt func() error) error {
 			}
 			err = wait.Sleep(ctx, delay)
 		}
-		if wait.IsDeadline(err) && latest != nil {
+		endedInALook := err != nil && fault.From(err).Reason == fault.PageTooLarge
+		if (wait.IsDeadline(err) || endedInALook) && latest != nil {
 			return latest
 		}
 		if err != nil || !isCurable {

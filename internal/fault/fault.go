@@ -66,6 +66,8 @@ type Reason string
 const (
 	// PageNavigated means that a navigation replaced the document while the call was working in it.
 	PageNavigated Reason = "pageNavigated"
+	// PageTooLarge means that time ran out while qz was looking through a page.
+	PageTooLarge Reason = "pageTooLarge"
 	// Cancelled means that the call's context was cancelled.
 	Cancelled Reason = "cancelled"
 	// Paused means that the person has paused the session.

@@ -35,6 +35,11 @@ func (Check) compile(c *compiler, entry store.Entry, args arguments) {
 			return
 		}
 		subject = added.locator(earlier)
+	case len(query) == 0 && !args.isSet("target") && args.isSet("noErrors"):
+		added.label = []any{"Check that the page has had no errors"}
+		properties := append([]string{"tab: " + tabHole + ".tabRef"}, added.properties(args.without(queryArguments))...)
+		added.shape = fmt.Sprintf(`qz.call("expect", %s)`, braces(properties))
+		return
 	case len(query) == 0 && !args.isSet("target"):
 		timeout := cmp.Or(strings.TrimPrefix(args.text("timeout"), "0"), "10")
 		address := added.text("url", args.text("url"))

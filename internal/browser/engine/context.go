@@ -53,14 +53,15 @@ func (c *Context) Start(ctx context.Context, handlers ContextHandlers, script st
 // forwardLogs listens on the context and not on each page, so that a popup's first requests are not missed.
 func (c *Context) forwardLogs() {
 	c.context.On("console", func(message playwright.ConsoleMessage) {
-		c.emit(message.Page(), ConsoleMessage{Level: message.Type(), Text: message.Text()})
+		c.emit(message.Page(), consoleMessage(message))
 	})
 	c.context.On("request", func(request playwright.Request) {
 		c.emit(pageOf(request), RequestBegan{Request{request}})
 	})
 	c.context.On("response", func(response playwright.Response) {
 		c.hadResponse.Store(true)
-		c.emit(pageOf(response.Request()), RequestAnswered{Request{response.Request()}, response.Status()})
+		answered := RequestAnswered{Request{response.Request()}, response.Status(), response.Headers()["content-type"]}
+		c.emit(pageOf(response.Request()), answered)
 	})
 	c.context.On("requestfinished", func(request playwright.Request) {
 		c.emit(pageOf(request), RequestFinished{Request{request}})

@@ -1,11 +1,13 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
 	"time"
 
+	"qz/internal/browser/netlog"
 	"qz/internal/browser/wait"
 )
 
@@ -60,4 +62,37 @@ func (c *Context) knownPages() []*Page {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return slices.Collect(maps.Values(c.pages))
+}
+
+// Cookies lists the cookies that the browser would send to any of some addresses, by domain and name. The driver's own
+// list would say SameSite=Lax for a cookie that has no such flag.
+func (p *Page) Cookies(ctx context.Context, addresses []string) ([]netlog.Cookie, error) {
+	session := p.session.Load()
+	if session == nil {
+		return nil, ErrGone
+	}
+	var reply struct {
+		Cookies []struct {
+			Name, Domain, Path, SameSite string
+			HTTPOnly, Secure, Session    bool
+			Expires                      float64
+			PartitionKey                 any
+		}
+	}
+	err := session.Send(ctx, "Network.getCookies", Params{"urls": addresses}, &reply)
+	var cookies []netlog.Cookie
+	for _, each := range reply.Cookies {
+		cookie := netlog.Cookie{
+			Name: each.Name, Domain: each.Domain, Path: each.Path, SameSite: each.SameSite,
+			HTTPOnly: each.HTTPOnly, Secure: each.Secure, Partitioned: each.PartitionKey != nil,
+		}
+		if !each.Session {
+			cookie.Expires = time.Unix(int64(each.Expires), 0)
+		}
+		cookies = append(cookies, cookie)
+	}
+	slices.SortFunc(cookies, func(a, b netlog.Cookie) int {
+		return cmp.Or(cmp.Compare(a.Domain, b.Domain), cmp.Compare(a.Name, b.Name))
+	})
+	return cookies, err
 }

@@ -23,7 +23,7 @@ type Debugger struct {
 
 	mu      sync.Mutex
 	scripts []ParsedScript
-	history consoleHistory
+	calls   []*ConsoleCall
 }
 
 // ParsedScript is a script that the page's process holds. Lines and columns count from 0.
@@ -49,6 +49,8 @@ func (p *Page) OpenDebugger(ctx context.Context) (*Debugger, error) {
 			d.scripts = append(d.scripts, script)
 		}
 	})
+	session.cdp.On("Runtime.consoleAPICalled", d.keepCall)
+	session.cdp.On("Runtime.exceptionThrown", d.keepCall)
 	return d, nil
 }
 
@@ -128,5 +130,3 @@ func (d *Debugger) readStream(ctx context.Context, handle string, limit int) ([]
 	}
 	return nil, source.ErrTooLarge
 }
-
-type consoleHistory struct{}

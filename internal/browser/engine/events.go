@@ -4,6 +4,8 @@ import (
 	"strings"
 
 	"github.com/mxschmitt/playwright-go"
+
+	"qz/internal/browser/netlog"
 )
 
 // Event is something that happened in a page. It has one of the types in this file, or is a RequestPaused.
@@ -15,10 +17,8 @@ type (
 	Closed struct{}
 	// Crashed means that the page's process has died.
 	Crashed struct{}
-	// ConsoleMessage is a call of console.log or one of its like.
-	ConsoleMessage struct{ Level, Text string }
-	// UncaughtError is an exception or a rejection that the page did not handle.
-	UncaughtError struct{ Text string }
+	// ConsoleMessage is a call of console.log or one of its like, or an error that the page did not handle.
+	ConsoleMessage struct{ netlog.Logged }
 	// PopupOpened means that the page has opened another, whose first document has committed.
 	PopupOpened struct{ Page *Page }
 	// DownloadBegan is a download that the driver will save.
@@ -27,8 +27,9 @@ type (
 	RequestBegan struct{ Request Request }
 	// RequestAnswered means that a response's headers have arrived.
 	RequestAnswered struct {
-		Request Request
-		Status  int
+		Request     Request
+		Status      int
+		ContentType string
 	}
 	// RequestFinished means that a response has arrived whole.
 	RequestFinished struct{ Request Request }

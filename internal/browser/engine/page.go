@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"regexp"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -14,7 +13,6 @@ import (
 	"github.com/mxschmitt/playwright-go"
 
 	"qz/internal/browser/wait"
-	"qz/internal/words"
 )
 
 // closeInterval is how long a page has to close before the browser is told again.
@@ -64,23 +62,10 @@ func (p *Page) forwardEvents() {
 		p.emit(Closed{})
 	})
 	p.page.OnCrash(func(playwright.Page) { p.emit(Crashed{}) })
-	p.page.OnPageError(func(err error) { p.emit(UncaughtError{describeUncaught(err)}) })
+	p.page.OnPageError(func(err error) { p.emit(uncaughtError(err)) })
+	p.page.OnWebSocket(p.forwardSocket)
 	p.page.OnPopup(func(popup playwright.Page) { p.emit(PopupOpened{p.context.wrap(popup)}) })
 	p.page.OnDownload(func(began playwright.Download) { p.emit(DownloadBegan{began}) })
-}
-
-// describeUncaught gives an error's name, its message and the first line of its stack.
-func describeUncaught(err error) string {
-	thrown, ok := errors.AsType[*playwright.Error](err)
-	if !ok {
-		return err.Error()
-	}
-	text := words.Join(": ", thrown.Name, thrown.Message)
-	if _, frames, found := strings.Cut(thrown.Stack, "\n    at "); found {
-		place, _, _ := strings.Cut(frames, "\n")
-		text += " at " + place
-	}
-	return text
 }
 
 // roundTrip makes one call to the driver about the page.

@@ -47,3 +47,12 @@ func (r Request) Contents(ctx context.Context, answered, ended bool) netlog.Cont
 	}
 	return contents
 }
+
+// Cost implements netlog.Source, for a request that has ended.
+func (r Request) Cost(ctx context.Context) netlog.Cost {
+	cost := netlog.Cost{Milliseconds: max(1, int(r.request.Timing().ResponseEnd))}
+	if sizes, err := wait.For(ctx, r.request.Sizes); err == nil {
+		cost.Bytes = max(0, sizes.ResponseBodySize)
+	}
+	return cost
+}

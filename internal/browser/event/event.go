@@ -31,6 +31,8 @@ const (
 	Prompt Kind = "prompt"
 	// ErrorPage is a page with a status of 400 or more that the tab showed during a call, and then left.
 	ErrorPage Kind = "errorPage"
+	// HotUpdate says that a dev server has changed the page's code, or could not build it, and what came of that.
+	HotUpdate Kind = "hotUpdate"
 	// StillPending says that a wait ended before the page's work did.
 	StillPending Kind = "stillPending"
 	// Detail is a line of page content that belongs to an error.

@@ -22,6 +22,7 @@ var (
 // Source is a request in the browser, which keeps its headers and bodies. It must be comparable.
 type Source interface {
 	Contents(ctx context.Context, answered, ended bool) Contents
+	Cost(ctx context.Context) Cost
 }
 
 // Contents are the headers and bodies of a request and its response, with nothing masked.
@@ -51,7 +52,7 @@ func (l *Log) Exchange(ctx context.Context, number int) *Exchange {
 	}
 	found := records[i]
 	contents := found.Source.Contents(ctx, found.status > 0, found.hasEnded())
-	sent := l.mask(bodyText(contents.RequestBody))
+	sent := l.mask(BodyText(contents.RequestBody))
 	exchange := &Exchange{
 		Method:          found.Method,
 		URL:             found.URL,
@@ -61,7 +62,7 @@ func (l *Log) Exchange(ctx context.Context, number int) *Exchange {
 		ResponseHeaders: l.withoutCredentials(contents.ResponseHeaders),
 	}
 	if contents.HasResponseBody {
-		exchange.ResponseBody = l.mask(bodyText(contents.ResponseBody))
+		exchange.ResponseBody = l.mask(BodyText(contents.ResponseBody))
 	} else if found.status > 0 {
 		exchange.ResponseBody = "(the browser no longer has the body, or it has not ended)"
 	}
@@ -88,7 +89,8 @@ func (l *Log) withoutCredentials(headers map[string]string) map[string]string {
 	return shown
 }
 
-func bodyText(body []byte) string {
+// BodyText returns a body, or its size if it is not text.
+func BodyText(body []byte) string {
 	if !utf8.Valid(body) || slices.Contains(body, 0) {
 		return "(" + words.Count(len(body), "byte") + " that are not text)"
 	}

@@ -2,8 +2,12 @@
 package netlog
 
 import (
+	"slices"
+	"strings"
 	"sync"
+	"time"
 
+	"qz/internal/browser/source"
 	"qz/internal/passwords"
 	"qz/policy"
 )
@@ -11,13 +15,26 @@ import (
 // mostKept limits each list. Errors are kept apart from the rest, so that a flood of one never pushes out the other.
 const mostKept = 1000
 
-// Entry is a console message or a request, with its repeats.
+// Entry is a console message, a request, a socket's message or a cookie, with its repeats.
 type Entry struct {
 	// Request numbers a request, from 1.
 	Request int    `json:"request,omitempty"`
 	Text    string `json:"text"`
 	Count   int    `json:"count"`
 	Error   bool   `json:"error,omitempty"`
+	// Message numbers a console message, from 1. Source is where an error comes from.
+	Message int           `json:"message,omitempty"`
+	Source  *source.Place `json:"source,omitempty"`
+	// Earlier is true for an entry of a page that the tab has left.
+	Earlier bool `json:"earlier,omitempty"`
+	// Milliseconds and Bytes are a finished request's time, and the size of its response's body as it was sent.
+	Milliseconds int `json:"ms,omitempty"`
+	Bytes        int `json:"bytes,omitempty"`
+	// IsAsset is true for a request for code, styles, fonts or media.
+	IsAsset bool `json:"-"`
+	// Time is set for the messages of sockets and streams.
+	Time   time.Time `json:"time,omitzero"`
+	Cookie *Cookie   `json:"cookie,omitempty"`
 }
 
 // Log is the log of one tab. It may be used from any goroutine.
@@ -28,16 +45,41 @@ type Log struct {
 	console  console
 	requests requests
 	refusals refusals
+	sockets  sockets
+	// page counts the pages that the tab has loaded.
+	page int
 }
 
 // New returns an empty log. `secrets` may be nil.
 func New(secrets *policy.Secrets) *Log {
 	return &Log{
 		secrets:  secrets,
-		console:  console{byText: map[string]*message{}},
+		console:  console{repeats: map[Logged][]*Message{}},
 		requests: requests{open: map[Source]*record{}},
 		refusals: refusals{byURL: map[string]error{}},
 	}
+}
+
+// BeginPage says that the tab has a new page, which was loaded from an address.
+func (l *Log) BeginPage(address string) {
+	address, _, _ = strings.Cut(address, "#")
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.page++
+	clear(l.console.repeats)
+	for _, each := range slices.Backward(l.requests.all) {
+		if each.IsPage && each.URL == address {
+			each.page = l.page
+			return
+		}
+	}
+}
+
+// Page returns the number of the present page.
+func (l *Log) Page() int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.page
 }
 
 // mask hides the secrets in a text, and the passwords of its URLs.

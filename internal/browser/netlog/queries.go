@@ -119,3 +119,13 @@ func (l *Log) HasScript(address string) bool {
 		return each.URL == address && each.Type == "script"
 	})
 }
+
+// IsQuiet reports whether the code, styles and frames that were requested since a moment have all been here for a while.
+func (l *Log) IsQuiet(since time.Time, lull time.Duration) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return !slices.ContainsFunc(l.requests.all, func(each *record) bool {
+		isUpdate := each.isResource() || strings.Contains(each.URL, ".hot-update.")
+		return isUpdate && each.began.After(since) && (!each.hasEnded() || time.Since(each.ended) < lull)
+	})
+}

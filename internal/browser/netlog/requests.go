@@ -41,6 +41,10 @@ type record struct {
 	place          string
 	number, status int
 	began, ended   time.Time
+	// page is the number of the page that sent it, or that it loaded.
+	page int
+	// streamType is the content type of a response that is a stream of messages.
+	streamType string
 	// isHandedOver is true for a request whose end the browser does not report to the page.
 	isHandedOver bool
 }
@@ -91,7 +95,7 @@ func (l *Log) AddRequest(request Request) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.requests.count++
-	added := &record{Request: request, place: place, number: l.requests.count, began: time.Now()}
+	added := &record{Request: request, place: place, number: l.requests.count, page: l.page, began: time.Now()}
 	l.requests.open[request.Source] = added
 	l.requests.keepIn(&l.requests.all, added)
 }
@@ -155,28 +159,4 @@ func (l *Log) records() []record {
 	}
 	slices.SortFunc(records, func(a, b record) int { return cmp.Compare(a.number, b.number) })
 	return slices.CompactFunc(records, func(a, b record) bool { return a.number == b.number })
-}
-
-// Requests returns the requests, oldest first, and how many older ones are no longer kept. A request that was
-// repeated has the number of its latest repeat.
-func (l *Log) Requests(pageURL string, refusedOnly bool) (entries []Entry, dropped int) {
-	records := l.records()
-	indexByText := map[string]int{}
-	for _, each := range records {
-		if refusedOnly && !each.Refused {
-			continue
-		}
-		text := each.line(pageURL)
-		if i, repeated := indexByText[text]; repeated {
-			entries[i].Count++
-			entries[i].Request = each.number
-			continue
-		}
-		indexByText[text] = len(entries)
-		entries = append(entries, Entry{Request: each.number, Text: text, Count: 1, Error: each.hasFailed()})
-	}
-	if len(records) > 0 && !refusedOnly {
-		dropped = records[len(records)-1].number - len(records)
-	}
-	return append(entries, l.unmatchedRefusals()...), dropped
 }

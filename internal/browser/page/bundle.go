@@ -10,7 +10,7 @@ import (
 	"sync"
 )
 
-//go:embed inspector tracker evaluate.js models.js
+//go:embed inspector tracker evaluate.js models.js values.js
 var sources embed.FS
 
 var (
@@ -27,6 +27,7 @@ var (
 	trackerSource   = sync.OnceValue(func() string { return bundle("tracker/main.js") })
 	evaluateSource  = sync.OnceValue(func() string { return bundle("evaluate.js") })
 	modelsSource    = sync.OnceValue(func() string { return bundle("models.js") })
+	valuesSource    = sync.OnceValue(func() string { return bundle("values.js") })
 )
 
 // readModule returns a module's source, and the paths of the modules that it imports.

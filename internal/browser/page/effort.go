@@ -12,5 +12,5 @@ func ReadEffortSignal(message string) (isWorking, isSignal bool) {
 // TooLarge is the error of a call whose time ran out during the inspector's own work.
 func TooLarge() *fault.Error {
 	return fault.New(fault.ToolTimeout, "qz ran out of time looking through this large page. The page itself is fine.").
-		Advise("Pass a larger timeout, or narrow the call with target or within.")
+		Advise("Pass a larger timeout, or narrow the call with target or within.").Because(fault.PageTooLarge)
 }

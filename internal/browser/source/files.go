@@ -30,6 +30,8 @@ func fileName(address, pageURL string) string {
 		// A page's path keeps its slash, so that it does not read as a file.
 		if path.Ext(name) != "" {
 			name = strings.TrimPrefix(name, "/")
+		} else if name == "/" {
+			name = "(page)"
 		}
 	case parsed.Scheme == "http" || parsed.Scheme == "https" || strings.HasSuffix(parsed.Scheme, "-extension"):
 		name = parsed.Scheme + "://" + parsed.Host + name
@@ -39,6 +41,9 @@ func fileName(address, pageURL string) string {
 			name = fromRoot
 		}
 		name = strings.TrimPrefix(name, "/")
+	}
+	if at := strings.LastIndex(name, "/node_modules/"); at >= 0 {
+		name = name[at+1:]
 	}
 	return words.Line(name, fileChars)
 }
@@ -60,3 +65,24 @@ func Served(frame Frame, pageURL string) Place {
 		IsLibrary: libraryPath.MatchString(file),
 	}
 }
+
+var (
+	styleSheetPath = regexp.MustCompile(`\.(css|scss|sass|less|styl|pcss)$`)
+	devServerPath  = regexp.MustCompile(`/@vite/client$|node_modules/webpack-dev-server/`)
+)
+
+// IsStyleSheet reports whether a file's name is that of a style sheet.
+func IsStyleSheet(file string) bool { return styleSheetPath.MatchString(file) }
+
+// FileAt returns the name of the file at an address, which may be relative to the page.
+func FileAt(address, pageURL string) string {
+	if page, err := url.Parse(pageURL); err == nil {
+		if whole, err := page.Parse(address); err == nil {
+			address = whole.String()
+		}
+	}
+	return fileName(address, pageURL)
+}
+
+// IsDevServer reports whether a file is the code with which a dev server updates a page.
+func IsDevServer(file string) bool { return devServerPath.MatchString(file) }

@@ -13,6 +13,10 @@ import (
 // stackLine matches "at name (url:line:column)" and "at url:line:column".
 var stackLine = regexp.MustCompile(`^\s+at (?:async )?(?:(.+?) \((.+):(\d+):(\d+)\)|(.+):(\d+):(\d+))$`)
 
+// anyFrame also matches a frame that has no file. The driver joins a console call's arguments with a space, so the next
+// argument may follow in the same line.
+var anyFrame = regexp.MustCompile(`\n    at (.*?:\d+:\d+\)?|.*?<anonymous>\)?|.*)`)
+
 // Frame is a place in a script or style sheet as it was served. Lines and columns count from 1.
 type Frame struct {
 	Function, URL string
@@ -37,11 +41,8 @@ func ParseStack(stack string) []Frame {
 	return frames
 }
 
-// WithoutStack returns an error's `stack` up to its first frame, which is the error's name and message.
-func WithoutStack(stack string) string {
-	message, _, _ := strings.Cut(stack, "\n    at ")
-	return message
-}
+// WithoutFrames returns a text without the frames of the stacks in it.
+func WithoutFrames(text string) string { return anyFrame.ReplaceAllString(text, "") }
 
 // Place is a place in a source file, or in the served file if no source map leads further.
 type Place struct {

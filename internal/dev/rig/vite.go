@@ -35,7 +35,7 @@ func startVite(t testing.TB, name, mode string) *Project {
 	must(t, os.Symlink(nodePath("node_modules"), filepath.Join(folder, "node_modules")))
 
 	var complaints bytes.Buffer
-	server.Stderr = &complaints
+	server.Dir, server.Stderr = project.folder, &complaints
 	_, err = server.StdinPipe()
 	must(t, err)
 	output, err := server.StdoutPipe()

@@ -12,7 +12,9 @@ import { listCommands, listSurveys } from "./commands/lists.js";
 import { pointerCommands } from "./commands/pointer.js";
 import { nearest } from "./find/nearest.js";
 import { searchAndPrepare, settleAndFollowUp } from "./lookahead.js";
+import { changesSinceUpdate } from "./read/hot-updates.js";
 import { markup } from "./read/markup.js";
+import { shownOverlay } from "./read/overlays.js";
 import { tree } from "./read/tree.js";
 import { controlBoxes, pageFacts, wakeFrames } from "./read/view.js";
 import { endWatch } from "./watch/mutations.js";
@@ -33,13 +35,16 @@ function release() {
 export const surveys = {
   ...listSurveys,
   changes,
+  changesSinceUpdate,
   controlBoxes,
   coverSecrets,
   frames: () => {},
   hasSecretAnywhere,
   markup,
   nearest,
+  overlay: shownOverlay,
   search: searchAndPrepare,
+  streamMessages: () => askTracker("streamMessages") ?? [],
   takeBaseline,
   tree,
   typedPasswords,

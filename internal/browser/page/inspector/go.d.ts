@@ -629,8 +629,15 @@ declare global { namespace Go {
   type StillRequest = {
     limit: number;
   };
+  type StreamMessage = {
+    url: string;
+    name: string;
+    data: string;
+    time: number;
+  };
   type Surveys = {
     changes: (request: CompareRequest, scopes: Element[]) => Reply<Changes>;
+    changesSinceUpdate: (request: UpdateRequest, scopes: Element[]) => Reply<Changes>;
     controlBoxes: (request: Band, scopes: Element[]) => Reply<Array<ControlBox>>;
     countItems: (request: Source, scopes: Element[]) => Reply<number>;
     coverSecrets: (scopes: Element[]) => Reply<void>;
@@ -639,8 +646,10 @@ declare global { namespace Go {
     mainList: (scopes: Element[]) => Reply<MainList>;
     markup: (request: MarkupRequest, scopes: Element[]) => Reply<Markup>;
     nearest: (request: Query, scopes: Element[]) => Reply<Array<NearMatch>>;
+    overlay: (scopes: Element[]) => Reply<string>;
     readRows: (request: RowsRequest, scopes: Element[]) => Reply<Rows>;
     search: (request: SearchRequest, scopes: Element[]) => Reply<SearchReply>;
+    streamMessages: (scopes: Element[]) => Reply<Array<StreamMessage>>;
     takeBaseline: (scopes: Element[]) => Reply<void>;
     tree: (request: TreeRequest, scopes: Element[]) => Reply<Array<TreeLine>>;
     typedPasswords: (request: PasswordEdit, scopes: Element[]) => Reply<Array<TypedPassword>>;
@@ -677,6 +686,9 @@ declare global { namespace Go {
   type TypedPassword = {
     value: string;
     next: string;
+  };
+  type UpdateRequest = {
+    before: Array<string>;
   };
   type Verdict = "same" | "reformatted" | "differs" | "partlyDrawn" | "inBlocks";
   type WheelSpotRequest = {

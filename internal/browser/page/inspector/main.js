@@ -11,6 +11,7 @@ import { adoptClosedRoot } from "./dom/flat-tree.js";
 import { expectClosedRoots, invalidateRoots } from "./dom/roots.js";
 import { prepareSurvey, visibleFramesIn } from "./dom/survey.js";
 import { elementFor, elementOrNull, numberOf, setDocumentNumber } from "./find/refs.js";
+import { announceHotUpdates } from "./read/hot-updates.js";
 import { observeMutations } from "./watch/mutations.js";
 import { announceRequests, setAction } from "./watch/requests.js";
 
@@ -51,6 +52,7 @@ export function main(channel, documentNumber, secrets) {
   connectEffort(channel);
   onPress(holdsBack);
   announceRequests(channel);
+  announceHotUpdates(channel);
   observeMutations();
 
   // ../inspector.go calls these methods.

@@ -15,6 +15,7 @@ import {
   taskOrigin,
   watchLastJob,
 } from "./causes.js";
+import { trackDevServers } from "./dev-servers.js";
 import { limitFloods } from "./floods.js";
 import { announceListeners, shadowCensus, trackMarks } from "./marks.js";
 import { trackPorts } from "./ports.js";
@@ -22,6 +23,7 @@ import { dismissPrompts, openPrompts, trackPrompts } from "./prompts.js";
 import { sharedWorkerScripts, trackReplies } from "./replies.js";
 import { addressOf, trackRequests } from "./requests.js";
 import { trackSchedulers } from "./schedulers.js";
+import { streamMessages } from "./streams.js";
 import { detailOf, emit, listen, safely } from "./wrap.js";
 import { trackWrites } from "./writes.js";
 
@@ -48,6 +50,7 @@ function install(channel) {
     markClock,
     shadowCensus,
     dismissPrompts,
+    streamMessages,
     notices: () => ({ prompts: openPrompts(), sharedWorkerScripts }),
     announceListeners: () => announceListeners(`${channel}:listener`),
   };
@@ -64,6 +67,7 @@ function install(channel) {
     if (type !== "pointerdown") preventDefault(event);
   });
   watchLastJob(() => emit(bus, `${channel}:idle`));
+  trackDevServers(channel);
   safely(() => trackPrompts(channel));
   safely(() => trackWrites(channel, addressOf));
   for (const track of [trackSchedulers, trackPorts, trackRequests, trackReplies, trackMarks, limitFloods])

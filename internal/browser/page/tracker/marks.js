@@ -1,6 +1,7 @@
 // Records what the inspector cannot see from its isolated world: click and wheel listeners, and new shadow roots.
 
 import { captureGetter, isPrototypeOf, SafeMap, SafeSet, SafeWeakRef, SafeWeakSet } from "./builtins.js";
+import { followStreamEvent } from "./streams.js";
 import { emit, observeMethod, observeSetter } from "./wrap.js";
 
 const LISTENED_EVENTS = {
@@ -42,7 +43,10 @@ function trackHandlerProperty(type) {
 }
 
 export function trackMarks() {
-  observeMethod(EventTarget.prototype, "addEventListener", (self, args) => noteListener(self, args[0]));
+  observeMethod(EventTarget.prototype, "addEventListener", (self, args) => {
+    noteListener(self, args[0]);
+    followStreamEvent(self, args[0]);
+  });
   for (const [kind, types] of Object.entries(LISTENED_EVENTS)) {
     const noted = new SafeWeakSet();
     for (const type of types) {

@@ -3,6 +3,7 @@
 
 import { append, captureGetter, max, min, now, SafeWeakMap } from "./builtins.js";
 import { beginRequest, drop, finish, isAwaited, isLoading, lastInputTime, resume } from "./causes.js";
+import { noteDevSocket } from "./dev-servers.js";
 import { addressOf } from "./requests.js";
 import { listen, observeClass, observeMethod } from "./wrap.js";
 
@@ -131,8 +132,9 @@ function onLateMessage(peer, wasChatty) {
   peer.job = null;
 }
 
-/** @param {WebSocket} socket */
-function onSocket(socket) {
+/** @param {WebSocket} socket @param {any[]} args */
+function onSocket(socket, args) {
+  noteDevSocket(socket, addressOf(args[0]), args[1]);
   const peer = peerOf(socket);
   // Most protocols on a socket acknowledge a message before they answer it.
   peer.repliesInParts = true;

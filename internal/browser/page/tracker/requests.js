@@ -13,6 +13,8 @@ import {
   upperCase,
 } from "./builtins.js";
 import { beginContinuation, beginRequest, currentCause, drop, finish, isLoading, resume } from "./causes.js";
+import { noteDevRequest } from "./dev-servers.js";
+import { followStream } from "./streams.js";
 import { listen, observeClass, observeMethod, safely, wrapMethod } from "./wrap.js";
 import { announceRequest } from "./writes.js";
 
@@ -91,6 +93,7 @@ function destinationOfFetch(input, init) {
 /** @param {Destination} destination */
 function beginSending({ method, address }) {
   announceRequest(method, address);
+  noteDevRequest(address);
   return beginRequest(`${method} ${address}`);
 }
 
@@ -169,6 +172,7 @@ function trackXHR() {
 
 function trackEventSources() {
   observeClass("EventSource", (source) => {
+    followStream(source);
     const streamEnds = endOfEventStream();
     let job = beginRequest("an event stream", "message", isLoading() ? LOAD_EVENT_STREAM_MS : 1000);
     listen(source, "message", () => {

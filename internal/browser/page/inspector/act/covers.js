@@ -9,6 +9,7 @@ import { selectAll } from "../dom/roots.js";
 import { isVisible, openModal, textOf } from "../dom/visibility.js";
 import { mention, phraseFor } from "../find/describe.js";
 import { tokenOf } from "../find/refs.js";
+import { overlayLine } from "../read/overlays.js";
 import { runningAnimations } from "../watch/settle.js";
 
 const MAX_COVER_CONTROLS = 6;
@@ -65,6 +66,11 @@ function awaitsAnswer(dialog) {
 
 /** @param {Element} hit @returns {Go.Obstacle} */
 export function coveredBy(hit) {
+  const overlay = closest(hit, (outer) => overlayLine(outer) !== "");
+  if (overlay) {
+    const line = overlayLine(overlay);
+    return { code: "ELEMENT_NOT_READY", reason: "is covered by an error overlay", details: [line], modal: line };
+  }
   const backdrop = closest(hit, isBackdrop);
   let cover = closest(hit, isDialog) ?? openModal(document) ?? closest(hit, floats) ?? hit;
   if (cover === backdrop && !controlsOfCover(cover).length) cover = dialogOver(cover) ?? cover;

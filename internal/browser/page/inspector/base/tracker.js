@@ -9,6 +9,7 @@
  * @property {null} markClock
  * @property {null} announceListeners
  * @property {boolean} dismissPrompts
+ * @property {Go.StreamMessage[]} streamMessages
  * @property {{prompts: {id: number, kind: string}[], sharedWorkerScripts: string[]}} notices
  * @property {"action" | "background" | "unknown"} taskOrigin
  * @property {{all: number, closed: string}} shadowCensus
@@ -77,6 +78,17 @@ export function onRequest(listener) {
   performance.addEventListener(`${channelName}:request`, (event) =>
     listener(/** @type {CustomEvent} */ (event).detail),
   );
+}
+
+/** @param {(message: string) => void} listener Is called with a dev server's message, before the page gets it. */
+export function onDevServer(listener) {
+  performance.addEventListener(`${channelName}:devServer`, (event) => {
+    try {
+      listener(/** @type {CustomEvent} */ (event).detail);
+    } catch {
+      // An error of qz's own must not show among the page's. The update then goes untold.
+    }
+  });
 }
 
 /**

@@ -15,6 +15,7 @@ import { numberOf } from "../find/refs.js";
 import { codeLines, codeOfBlock, codeOfTable, keepsSpaces } from "./code.js";
 import { drawnDiffOf, isFoldedDiffSide } from "./editor-diff.js";
 import { formulaOf, marksAround } from "./notation.js";
+import { overlayLine } from "./overlays.js";
 import { drawsText } from "./partly-drawn.js";
 import { Shortfalls } from "./shortfalls.js";
 
@@ -113,6 +114,7 @@ function wholeMarkup(element, shortfalls) {
   if (element.matches("input, select, textarea")) return fieldText(element);
   if (segmentsOf(element).length) return `<div>${fieldText(element)}</div>`;
   if (hidesSubtree(element)) return "";
+  if (overlayLine(element)) return `<p>${escaped(overlayLine(element))}</p>`;
   shortfalls.note(element);
   if (UNREADABLE.has(element.localName)) return "";
   if (element.localName === "svg") return textOf(element) && ` ${escaped(textOf(element))} `;

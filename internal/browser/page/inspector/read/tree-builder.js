@@ -25,6 +25,7 @@ import { hidesSubtree, isVisible, scrolls, shownDrawnText, showsOwnText, textOf 
 import { phraseFor } from "../find/describe.js";
 import { isNavigation } from "./areas.js";
 import { formulaOf, marksAround } from "./notation.js";
+import { overlayLine } from "./overlays.js";
 
 /**
  * @typedef {object} Line
@@ -124,7 +125,9 @@ class TreeBuilder {
       return;
     }
     if (hidesSubtree(element)) return;
-    if (isWidget(element)) this.visitWidget(element);
+    const overlay = overlayLine(element);
+    if (overlay) this.addLine(overlay, element, { urgent: true });
+    else if (isWidget(element)) this.visitWidget(element);
     else if (element instanceof HTMLLabelElement && element.control) this.visitLabel(element, element.control);
     else if (controlBehind(element)) this.addControl(controlBehind(element) ?? element, element);
     else if (isGutter(element)) return;

@@ -1,0 +1,120 @@
+// Remembers the page just before a dev server changes its code, and later says what is different.
+
+import { masked } from "../base/masking.js";
+import { clearMemos } from "../base/memo.js";
+import { clip } from "../base/strings.js";
+import { onDevServer } from "../base/tracker.js";
+import { boxOf, descend, parentOf, styleOf } from "../dom/flat-tree.js";
+import { hidesSubtree } from "../dom/visibility.js";
+import { mention } from "../find/describe.js";
+import { documentNumber } from "../find/refs.js";
+import { buildTree, withoutSlots } from "./tree-builder.js";
+import { sampleInView, withHandles } from "./tree.js";
+
+const MOST_STYLED = 1500;
+const MOST_REMEMBERED_LINES = 2000;
+const STYLE_VALUE_CHARS = 60;
+const WATCHED_STYLES = (
+  "color background-color background-image font-size font-weight font-family text-align text-decoration-line " +
+  "display position z-index opacity transform padding border-width border-radius box-shadow gap"
+).split(" ");
+/** A change of one of these moves many elements, so it is told only if nothing else explains it. */
+const LAYOUT_STYLES = ["margin", "width", "height"];
+
+/** @type {Map<Element, Record<string, string>> | null} */
+let stylesBeforeUpdate = null;
+
+function sampledLines() {
+  const lines = buildTree([document.documentElement], sampleInView).filter((line) => !line.skipped);
+  return lines.slice(0, MOST_REMEMBERED_LINES);
+}
+
+function sampledStyles() {
+  /** @type {Map<Element, Record<string, string>>} */
+  const styles = new Map();
+  descend(document.documentElement, (element) => {
+    if (styles.size >= MOST_STYLED || hidesSubtree(element)) return false;
+    if (boxOf(element).bottom < 0) return true;
+    const style = styleOf(element);
+    const values = [...WATCHED_STYLES, ...LAYOUT_STYLES].map((name) => [name, style.getPropertyValue(name)]);
+    styles.set(element, Object.fromEntries(values));
+    return true;
+  });
+  return styles;
+}
+
+/** Reads a dev server's message. It returns null for one that only looks like an announcement. @param {any} message */
+function readAnnouncement(message) {
+  switch (message.type ?? message.action) {
+    case "update":
+      if (!Array.isArray(message.updates)) return null;
+      return { kind: "update", files: message.updates.map((/** @type {any} */ each) => each.acceptedPath) };
+    case "full-reload":
+      return { kind: "reload", files: [message.triggeredBy ?? message.path].filter((path) => path && path !== "*") };
+    case "error":
+    case "errors":
+      return { kind: "failure", files: [] };
+    default:
+      return { kind: "update", files: [] };
+  }
+}
+
+/**
+ * Passes on each announcement through the console. The first brings the tree, since a reload would end this script.
+ * @param {string} channel
+ */
+export function announceHotUpdates(channel) {
+  onDevServer((message) => {
+    const announced = readAnnouncement(JSON.parse(message));
+    if (!announced) return;
+    clearMemos();
+    const before = stylesBeforeUpdate ? null : sampledLines().map((line) => withoutSlots(line.text));
+    stylesBeforeUpdate ??= sampledStyles();
+    clearMemos();
+    const files = announced.files.map((/** @type {unknown} */ file) => masked(String(file)));
+    console.debug(`${channel}:updates ${JSON.stringify({ ...announced, files, before, document: documentNumber })}`);
+  });
+}
+
+/**
+ * Lists the changes of some properties. An element that only shares its parent's change is left out.
+ * @param {Map<Element, Record<string, string>>} earlier
+ * @param {string[]} names
+ */
+function changedStyles(earlier, names) {
+  /** @param {Element | null} element @param {string} name */
+  const changeOf = (element, name) => {
+    const before = element?.isConnected ? earlier.get(element)?.[name] : undefined;
+    if (!element || before === undefined || before === styleOf(element).getPropertyValue(name)) return "";
+    const [from, to] = [before, styleOf(element).getPropertyValue(name)].map((each) => clip(each, STYLE_VALUE_CHARS));
+    return `${name}: ${from} → ${to}`;
+  };
+  /** @type {Map<string, Element[]>} */
+  const elementsByChange = new Map();
+  // The innermost come first, because a change of size spreads outwards.
+  for (const element of [...earlier.keys()].reverse()) {
+    for (const name of names) {
+      const change = changeOf(element, name);
+      if (!change || change === changeOf(parentOf(element), name) || element.getAnimations().length) continue;
+      elementsByChange.set(change, [element, ...(elementsByChange.get(change) ?? [])]);
+    }
+  }
+  return [...elementsByChange].map(([change, [first, ...more]]) =>
+    masked(`${change} on ${mention(first)}${more.length ? ` and ${more.length} more` : ""}`),
+  );
+}
+
+/** @param {Go.UpdateRequest} request @returns {Go.Changes} */
+export function changesSinceUpdate({ before }) {
+  const unmatched = Map.groupBy(before ?? [], (text) => text);
+  const came = sampledLines().filter((line) => unmatched.get(withoutSlots(line.text))?.pop() === undefined);
+  const lines = [
+    ...[...unmatched.values()].flat().map((text) => ({ sign: "-", text, urgent: false })),
+    ...came.map((line) => ({ sign: "+", text: withHandles(line), urgent: Boolean(line.urgent) })),
+  ];
+  const earlier = stylesBeforeUpdate ?? new Map();
+  stylesBeforeUpdate = null;
+  let looks = changedStyles(earlier, WATCHED_STYLES);
+  if (!looks.length && !lines.length) looks = changedStyles(earlier, LAYOUT_STYLES);
+  return { lines, looks, reordered: [], passed: [], reset: [], expected: 0, title: "" };
+}

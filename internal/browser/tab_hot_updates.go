@@ -1,0 +1,234 @@
+package browser
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"qz/internal/browser/event"
+	"qz/internal/browser/netlog"
+	"qz/internal/browser/page"
+	"qz/internal/browser/source"
+	"qz/internal/browser/wait"
+	"qz/internal/words"
+)
+
+const (
+	// updateTimeout bounds the wait for a hot update to be applied, and updateQuiet is the lull that shows it has been.
+	updateTimeout = 4 * time.Second
+	updateQuiet   = 200 * time.Millisecond
+	// The most of each kind of line that the report of an update has.
+	listedFiles, listedUpdateLines, listedLooks, listedGoneErrors = 4, 10, 3, 2
+	updateLineChars                                               = 300
+)
+
+// hotUpdates follows what a dev server does to a tab's page between calls.
+type hotUpdates struct {
+	mu sync.Mutex
+	// untold joins the updates that no result has reported. It is nil if there are none.
+	untold *hotUpdate
+	// toldMark is the mark of the latest update of code that was reported.
+	toldMark int
+}
+
+type hotUpdate struct {
+	page.Update
+	// first and latest are when the updates were announced.
+	first, latest time.Time
+	// logPage is the log's number of the page that was updated. mark is the number of the first update's entry in the
+	// log, and lastMark that of the latest.
+	logPage, mark, lastMark int
+}
+
+func (t *Tab) noteHotUpdate(update page.Update) {
+	for at, file := range update.Files {
+		// An update names addresses, and a reload names paths on the server's disk.
+		if update.Kind == page.UpdateInPlace {
+			file = source.FileAt(file, t.Info().URL)
+		}
+		update.Files[at] = words.Line(file, 160)
+	}
+	mark := 0
+	if update.Kind != page.UpdateFailed {
+		mark = t.log.AddHotUpdate(listOf(update.Files))
+		t.sources().forget()
+	}
+	t.hotUpdates.mu.Lock()
+	defer t.hotUpdates.mu.Unlock()
+	joined := t.hotUpdates.untold
+	if joined == nil {
+		joined = &hotUpdate{Update: update, first: time.Now(), logPage: t.log.Page()}
+		t.hotUpdates.untold = joined
+	}
+	joined.latest = time.Now()
+	if update.Kind == page.UpdateFailed {
+		return
+	}
+	if joined.mark == 0 {
+		joined.mark = mark
+	}
+	if joined.Kind != page.UpdateByReload {
+		joined.Kind = update.Kind
+	}
+	joined.lastMark = mark
+	joined.Files = slices.Compact(slices.Sorted(slices.Values(slices.Concat(joined.Files, update.Files))))
+}
+
+func listOf(files []string) string {
+	if more := len(files) - listedFiles; more > 0 {
+		return fmt.Sprintf("%s and %d more", strings.Join(files[:listedFiles], ", "), more)
+	}
+	return strings.Join(files, ", ")
+}
+
+func (h *hotUpdates) peek() (update hotUpdate, isUntold bool) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.untold == nil {
+		return update, false
+	}
+	return *h.untold, true
+}
+
+// CatchUp waits for a hot update that no result has reported, and adds what came of it to the tab's news. It reports
+// whether there was one. The caller must hold the tab's queue.
+func CatchUp(ctx context.Context, t *Tab) bool {
+	if _, isUntold := t.hotUpdates.peek(); !isUntold || ctx.Err() != nil || t.blocker() != nil {
+		return false
+	}
+	// The call keeps at least half its time for its own work.
+	limit := 2 * updateTimeout
+	if deadline, ok := ctx.Deadline(); ok {
+		limit = min(limit, time.Until(deadline)/2)
+	}
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	ctx, done := t.begin(ctx)
+	defer done()
+	isApplied := t.awaitUpdate(ctx, time.Now().Add(limit/2))
+
+	t.hotUpdates.mu.Lock()
+	update := *t.hotUpdates.untold
+	t.hotUpdates.untold = nil
+	t.hotUpdates.mu.Unlock()
+
+	changes, err := t.changesSince(ctx, update)
+	overlay, _ := t.shownOverlay(ctx) // A page that does not answer has failed the line before too.
+	if update.Kind == page.UpdateFailed {
+		// Any app's socket may send an error. Only an overlay shows that it was a build's.
+		if overlay != "" {
+			t.news.add(event.Event{Kind: event.HotUpdate, Text: "the build failed; " + overlay})
+		}
+		return true
+	}
+	lines := []string{words.Join(": ", "hot update", listOf(update.Files))}
+	if t.log.Page() != update.logPage {
+		lines[0] += " (it reloaded the page)"
+		t.markPlaceReported()
+	}
+	if !isApplied {
+		lines[0] += " (still loading)"
+	}
+	if err == nil && update.Before != nil {
+		lines = append(lines, t.updateLines(changes)...)
+	}
+	if update.changesCode() && isApplied && err == nil && overlay == "" {
+		lines = append(lines, t.errorsGone(update)...)
+	}
+	t.news.insertBeforeErrors(update.mark, event.Event{Kind: event.HotUpdate, Text: strings.Join(lines, "\n")})
+	return true
+}
+
+func (u hotUpdate) changesCode() bool {
+	isCode := func(file string) bool { return !source.IsStyleSheet(file) }
+	return u.Kind != page.UpdateFailed && (len(u.Files) == 0 || slices.ContainsFunc(u.Files, isCode))
+}
+
+// awaitUpdate waits until the page has loaded the new code, and has had a moment to draw with it.
+func (t *Tab) awaitUpdate(ctx context.Context, end time.Time) (isApplied bool) {
+	for time.Now().Before(end) {
+		update, _ := t.hotUpdates.peek()
+		isQuiet := time.Since(update.latest) > updateQuiet && t.log.IsQuiet(update.first, updateQuiet)
+		if isQuiet && !t.navState().isPending() {
+			return true
+		}
+		if wait.Sleep(ctx, pollInterval) != nil {
+			break
+		}
+	}
+	return false
+}
+
+func (t *Tab) changesSince(ctx context.Context, update hotUpdate) (changes page.Changes, err error) {
+	err = t.acrossNavigations(ctx, func() error {
+		t.mu.Lock()
+		doc := t.docs.byNumber[update.Document]
+		t.mu.Unlock()
+		if doc == nil {
+			if doc, err = t.mainDocument(ctx); err != nil {
+				return err
+			}
+		}
+		if err := page.Paint(ctx, doc); err != nil {
+			return err
+		}
+		changes, _, err = page.ChangesSinceUpdate(ctx, doc, page.UpdateRequest{Before: update.Before}, nil)
+		return err
+	})
+	return changes, err
+}
+
+func (t *Tab) updateLines(changes page.Changes) []string {
+	looks := changes.Looks
+	changes.Looks = nil
+	lines := changeLines(changes)
+	if more := len(lines) - listedUpdateLines; more > 1 {
+		lines = append(lines[:listedUpdateLines], fmt.Sprintf("+ … %d more lines", more))
+	}
+	for _, look := range looks[:min(len(looks), listedLooks)] {
+		lines = append(lines, "~ "+look)
+	}
+	if more := len(looks) - listedLooks; more > 0 {
+		lines = append(lines, "~ … "+words.Count(more, "more style"))
+	}
+	if len(lines) == 0 {
+		return []string{"no change seen"}
+	}
+	lines = t.allWithHandles(lines)
+	for at, line := range lines {
+		lines[at] = words.Clip(line, updateLineChars)
+	}
+	return lines
+}
+
+// errorsGone names the errors that the page had with its former code, and has not had with the new.
+func (t *Tab) errorsGone(update hotUpdate) (lines []string) {
+	t.hotUpdates.mu.Lock()
+	toldMark := t.hotUpdates.toldMark
+	t.hotUpdates.toldMark = update.lastMark
+	t.hotUpdates.mu.Unlock()
+	t.awaitTraces(math.MaxInt)
+	isSeen := map[string]bool{}
+	textOf := func(message netlog.Message) string { return source.WithoutFrames(message.Text) }
+	for _, message := range t.log.Errors(t.log.Page()) {
+		isSeen[textOf(message)] = isSeen[textOf(message)] || message.Number > update.lastMark
+	}
+	for _, message := range t.log.Errors(update.logPage) {
+		// The dev server's own complaints about a failed build went with its overlay.
+		if place := message.Trace.Place; place != nil && source.IsDevServer(place.File) {
+			continue
+		}
+		if message.Number > toldMark && message.Number < update.mark && !isSeen[textOf(message)] {
+			isSeen[textOf(message)] = true
+			lines = append(lines, "error not seen again (repeat what caused it): "+message.Line(errorChars/2))
+		}
+	}
+	if more := len(lines) - listedGoneErrors; more > 0 {
+		lines = append(lines[:listedGoneErrors], "… "+words.Count(more, "more error")+" not seen again")
+	}
+	return lines
+}
