@@ -48,8 +48,9 @@ func (t *Tab) auditLayout(ctx context.Context, from scope, audit *Audit) error {
 				words.Count(layout.UntestedControls, "control")))
 		}
 	}
-	if omitted := answer.omissions().String(); omitted != "" {
-		audit.Unchecked = append(audit.Unchecked, omitted)
+	if omitted := answer.omissions(); omitted != (omissions{}) {
+		frames := words.Count(omitted.silentFrames+omitted.skippedFrames, "frame")
+		audit.Unchecked = append(audit.Unchecked, frames+" did not answer, or were past the limit.")
 	}
 	return nil
 }

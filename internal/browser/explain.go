@@ -62,7 +62,7 @@ func (t *Tab) explain(ctx context.Context, element elementRef, properties []stri
 	if found.Styles, err = rules.stylesOf(ctx, element, properties); err != nil {
 		return found, err
 	}
-	cover, clip := element.obstructions(ctx)
+	cover, clip := element.obstructions(ctx, true)
 	found.CoveredBy, found.ClippedBy = rules.explainObstruction(ctx, cover), rules.explainObstruction(ctx, clip)
 	found.Components, found.isInside = t.componentsOf(ctx, element)
 	return found, nil
@@ -76,8 +76,8 @@ type seenObstruction struct {
 
 // obstructions looks in the element's document, and for a cover also in those around it. They are a remark on a
 // result that stands without them, so a page that does not answer has none.
-func (e elementRef) obstructions(ctx context.Context) (cover, clip seenObstruction) {
-	request := page.SightRequest{Ref: e.ref}
+func (e elementRef) obstructions(ctx context.Context, mayScroll bool) (cover, clip seenObstruction) {
+	request := page.SightRequest{Ref: e.ref, MayScroll: mayScroll}
 	for _, doc := range e.doc.withAncestors() {
 		sight, err := page.ReadSight(ctx, doc, request)
 		if doc == e.doc {
@@ -104,7 +104,7 @@ func (r *ruleReader) explainObstruction(ctx context.Context, seen seenObstructio
 
 // remarkOnCover returns a line for a check that holds on a covered element, or none.
 func (e *Element) remarkOnCover(ctx context.Context) []string {
-	if cover, _ := e.obstructions(ctx); cover.Obstruction != nil && cover.Share > mostlyCovered {
+	if cover, _ := e.obstructions(ctx, false); cover.Obstruction != nil && cover.Share > mostlyCovered {
 		return []string{"But it is " + e.doc.tab.withHandles(cover.Text) + "."}
 	}
 	return nil

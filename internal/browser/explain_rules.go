@@ -32,7 +32,8 @@ type StyleRule struct {
 	Reason        string `json:"reason,omitempty"`
 	InheritedFrom string `json:"inheritedFrom,omitempty"`
 
-	origin cascade.Origin
+	origin    cascade.Origin
+	isWritten bool
 }
 
 // text is the rule without its source.
@@ -87,7 +88,7 @@ func (r *ruleReader) open(ctx context.Context, doc *document) (*engine.StyleSess
 		opened.styles, opened.err = doc.session.OpenStyles(limited)
 		if wait.IsDeadline(opened.err) {
 			opened.err = fault.New(fault.ElementNotReady, "the browser could not read the page's style sheets in time.").
-				Advise("One may still be loading; logs kind=network shows it.")
+				Advise("It asks again for those that it has not cached: check that their server answers.")
 		}
 		r.sessions[doc.session] = opened
 	}
@@ -137,6 +138,7 @@ func (r *ruleReader) describe(ctx context.Context, element *styledElement, entry
 		Wins:        entry.Loss == "",
 		Reason:      t.pageWords(entry.Loss, selectorChars),
 		origin:      entry.Origin,
+		isWritten:   entry.Line > 0,
 	}
 }
 
@@ -152,7 +154,7 @@ func (r *ruleReader) ruleBehind(ctx context.Context, doc *document, clue page.Cl
 	}
 	value := values.Values[clue.Property]
 	if element, err := r.styled(ctx, subject); err == nil && value.Animation == "" {
-		if entry, isSet := element.Rank(clue.Property, value.SharedWith).Source(); isSet {
+		if entry, isSet := element.rank(clue.Property, values).Source(); isSet {
 			return r.describe(ctx, element, entry), true
 		}
 	}

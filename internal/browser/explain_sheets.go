@@ -12,6 +12,7 @@ import (
 	"qz/internal/browser/cascade"
 	"qz/internal/browser/engine"
 	"qz/internal/browser/source"
+	"qz/internal/files/charset"
 )
 
 const (
@@ -51,7 +52,9 @@ func readProjectFile(ctx context.Context, name string) string {
 		return ""
 	}
 	defer file.Close()
-	text, _ := io.ReadAll(io.LimitReader(file, largestWrittenSheet))
+	// A file that cannot be read or decoded gives no line.
+	content, _ := io.ReadAll(io.LimitReader(file, largestWrittenSheet))
+	text, _, _ := charset.Decode(content)
 	return string(text)
 }
 
@@ -71,7 +74,7 @@ func (r *ruleReader) sourceOf(ctx context.Context, styles *engine.StyleSession, 
 		return r.sourceInVite(ctx, viteID, sheet, declared)
 	}
 	place := source.Served(frame, pageURL)
-	if sheet.SourceMapURL != "" {
+	if sheet.SourceMapURL != "" && declared.Line > 0 {
 		frame.URL = cmp.Or(frame.URL, pageURL)
 		place = t.placeByMap(ctx, sheet.SourceMapURL, frame)
 		if place.Unmapped == "" {
@@ -81,6 +84,8 @@ func (r *ruleReader) sourceOf(ctx context.Context, styles *engine.StyleSession, 
 	switch {
 	case sheet.SourceURL == "" || sheet.IsConstructed:
 		return "a sheet made by a script"
+	case declared.Line == 0:
+		return place.File + " (changed since it was loaded)"
 	case sheet.IsInline:
 		return withLine(place.File, sheet.StartLine+declared.Line)
 	case declared.Column > longLine:
@@ -111,7 +116,7 @@ func (r *ruleReader) sourceInVite(
 		}
 		return strings.TrimPrefix(name, root)
 	}
-	if sheet.SourceMapURL != "" {
+	if sheet.SourceMapURL != "" && declared.Line > 0 {
 		frame := source.Frame{URL: cmp.Or(module, t.Info().URL), Line: declared.Line, Column: declared.Column}
 		if place := t.placeByMap(ctx, sheet.SourceMapURL, frame); place.Unmapped == "" {
 			return withLine(fromRoot(place.File), place.Line)

@@ -100,6 +100,9 @@ func (r *ruleReader) stylesOf(ctx context.Context, subject elementRef, propertie
 
 func checkProperties(properties []string, values page.Styles) error {
 	for _, property := range properties {
+		if slices.Contains(values.Longhands[property], "all") {
+			return fault.New(fault.InvalidArguments, "styles takes the names of properties, not all.")
+		}
 		if len(values.Longhands[property]) > 0 {
 			continue
 		}
@@ -125,7 +128,7 @@ func (r *ruleReader) standingsIn(
 ) (standings []*standing, notes []string) {
 	longhands, noted := values.Longhands[property], map[string][]string{}
 	for _, longhand := range longhands {
-		ranking := element.Rank(longhand, values.Values[longhand].SharedWith)
+		ranking := element.rank(longhand, values)
 		if note := r.verify(ctx, element, ranking, longhand, values); note != "" {
 			if noted[note] = append(noted[note], longhand); len(noted[note]) == 1 {
 				notes = append(notes, note)
@@ -182,7 +185,7 @@ func (r *ruleReader) styleOf(
 		if each.lost {
 			rule.Reason = words.Clip("only "+strings.Join(each.won, ", "), selectorChars)
 		}
-		// The browser's own rules come as longhands, and would fill the result.
+		// A rule whose text the browser lacks comes as longhands, which would fill the result.
 		if last := len(style.Rules) - 1; last >= 0 && rule.joins(style.Rules[last]) {
 			style.Rules[last].Declaration = words.Clip(style.Rules[last].Declaration+"; "+rule.Declaration, selectorChars)
 			continue
@@ -197,7 +200,12 @@ func (r *ruleReader) styleOf(
 }
 
 func (r StyleRule) joins(other StyleRule) bool {
-	return r.origin == cascade.BrowserDefault && other.origin == r.origin && other.Selector == r.Selector
+	return !r.isWritten && !other.isWritten && r.Reason == "" && other.Source == r.Source && other.Selector == r.Selector
+}
+
+func (e *styledElement) rank(longhand string, values page.Styles) cascade.Ranking {
+	unseen := max(e.Ancestors()-len(values.Ancestors), 0)
+	return e.Rank(longhand, values.Values[longhand].SharedWith+unseen)
 }
 
 // ancestorAt knows none if the browser has also counted ancestors in its own shadow trees, as inside <details>.

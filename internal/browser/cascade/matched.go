@@ -200,13 +200,13 @@ func (s style) declarations(rule Declaration) []*Declaration {
 			continue
 		}
 		declared := rule
+		declared.Sheet = s.StyleSheetID
 		declared.Name, declared.Value = each.Name, strings.TrimSpace(importantMark.ReplaceAllString(each.Value, ""))
 		if !isCustom(each.Name) {
 			declared.Name = strings.ToLower(each.Name)
 		}
 		declared.Important, declared.Invalid = each.Important, each.ParsedOk != nil && !*each.ParsedOk
 		if each.Range != nil && rule.Origin == StyleSheet {
-			declared.Sheet = s.StyleSheetID
 			declared.Line, declared.Column = each.Range.StartLine+1, each.Range.StartColumn+1
 		}
 		declared.parts = map[string]string{}

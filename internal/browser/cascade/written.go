@@ -14,6 +14,7 @@ var (
 	buildMark   = regexp.MustCompile(`\[data-(v|astro-cid)-[\w-]+\]|\.(svelte|s)-\w{6,}|::?(v-)?(deep|global|slotted|is|where)\b`)
 	moduleClass = regexp.MustCompile(`\._([\w-]+)_\w{5}_\d+`)
 	word        = regexp.MustCompile(`[\w-]+|\*`)
+	lineEnds    = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 	importRule  = regexp.MustCompile(`^@(?:import|use|forward)\s+(?:url\()?["']?([^"')\s]+)`)
 )
 
@@ -26,6 +27,7 @@ type Written struct {
 
 // ParseWritten finds the declarations of a sheet. It needs no valid sheet, since it is used only to find lines.
 func ParseWritten(text string) Written {
+	text = lineEnds.Replace(text)
 	var sheet Written
 	var blocks []Declaration
 	var around Declaration

@@ -66,12 +66,37 @@ function renderedComponent(tag, props, node, hasAllProps) {
   return { tag, attributes: Object.fromEntries(written), props: hasAllProps ? Object.keys(props) : null, text };
 }
 
-/** @param {any} element @param {any} holder The element, or the nearest one around it that Vue has marked. */
-function vue3Owners(element, holder) {
+/**
+ * Returns the component whose static markup holds an element, or undefined. Vue compiles long static markup to a string.
+ * @param {any} vnode
+ * @param {Element} element
+ * @returns {any}
+ */
+function staticWriter(vnode, element) {
+  if (vnode?.staticCount) {
+    for (let node = vnode.el; node; node = node === vnode.anchor ? null : node.nextSibling) {
+      if (node.contains(element)) return vnode.ctx;
+    }
+  }
+  const inner = vnode?.component?.subTree ?? vnode?.suspense?.activeBranch ?? vnode?.children;
+  for (const child of inner instanceof Object ? [inner].flat() : []) {
+    const writer = staticWriter(child, element);
+    if (writer) return writer;
+  }
+}
+
+/** @param {Element} element @param {any} holder The element, or the nearest one around it that Vue has marked. */
+function vue3Ownership(element, holder) {
+  const writer = holder !== element && staticWriter(holder.__vnode ?? holder.__vue_app__._instance.vnode, element);
+  if (writer) return { owners: vue3Owners(element, writer) };
+  // What is in a slot belongs to the component that wrote it, which `ctx` is.
+  return { owners: vue3Owners(holder, holder.__vnode?.ctx ?? holder.__vueParentComponent), isInside: holder !== element };
+}
+
+/** @param {Element} element @param {any} instance */
+function vue3Owners(element, instance) {
   const owners = [];
   let rendered = renderedElement(element, MOST_PARENTS);
-  // What is in a slot belongs to the component that wrote it, which `ctx` is.
-  let instance = holder.__vnode?.ctx ?? holder.__vueParentComponent;
   while (instance && owners.length < MOST_OWNERS) {
     const { type, vnode } = instance;
     owners.push({ name: vueName(type), file: type.__file, rendered });
@@ -107,11 +132,11 @@ function vue2Owners(element, outer) {
 
 /** @param {Element} element */
 export function main(element) {
-  // Markup that a component sets as HTML, or that Vue has compiled to a string, has no notes of its own.
+  // Markup that a component sets as HTML has no notes of its own.
   for (let /** @type {any} */ holder = element; holder; holder = holder.parentElement ?? holder.parentNode?.host) {
     const key = Object.keys(holder).find((name) => /^__react(Fiber|InternalInstance)\$/.test(name));
     if (key) return "_debugOwner" in holder[key] ? { owners: reactOwners(holder[key]), isInside: holder !== element } : {};
-    if (holder.__vueParentComponent) return { owners: vue3Owners(element, holder) };
+    if (holder.__vueParentComponent || holder.__vue_app__?._instance) return vue3Ownership(element, holder);
     if (holder.__vue__) return { owners: vue2Owners(element, holder.__vue__) };
   }
   return {};

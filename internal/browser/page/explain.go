@@ -35,6 +35,8 @@ type Obstruction struct {
 type SightRequest struct {
 	Ref  int   `json:"ref"`
 	Part *Rect `json:"part,omitempty"`
+	// MayScroll allows tests at other scroll positions. The page is scrolled back, but gets a scroll event.
+	MayScroll bool `json:"mayScroll"`
 }
 
 // Sight is what keeps an element from being seen.

@@ -654,6 +654,7 @@ declare global { namespace Go {
   type SightRequest = {
     ref: number;
     part?: Rect;
+    mayScroll: boolean;
   };
   type Signs = {
     statedRows?: number;

@@ -103,6 +103,8 @@ function coversOnPurpose(/** @type {Element} */ element, /** @type {import("./si
     (OVERLAY_ROLES.has(roleOf(each)) || isDialog(each) || topLayerOf(document).has(each)) && !holds(each, element);
   const whole = wholeCoverOf(hit, element);
   if (closest(hit, isPopup) || holdsAny(whole, (inner) => isPopup(inner) && isVisible(inner))) return true;
+  const opener = parentOf(whole)?.querySelector(":scope > [aria-expanded=true]");
+  if (opener && !holds(parentOf(whole) ?? whole, element)) return true;
   const fillsView = (/** @type {Element} */ each) =>
     !holds(each, element) && boxOf(each).width * boxOf(each).height >= viewportSize().x * innerHeight * 0.9;
   const layer = closest(hit, (each) => /fixed|absolute/.test(styleOf(each).position) && fillsView(each));

@@ -203,6 +203,7 @@ function blamesInPage() {
       if (isOwnFault && !isPinned(element) && !containers.some((outer) => openingsOf(outer)?.x)) {
         const blame = textBox && boxExcess < 1 ? blameText(element, textBox.width) : blameFor(element, excess);
         blames.push({ ...blame, excess, through: element });
+        return spills;
       }
     }
     return !element.matches("svg");

@@ -112,7 +112,7 @@ function coverInView(element, part, leastShare = 0) {
  * @param {() => Result} test
  */
 function whileScrolledTo(surface, height, test) {
-  const panes = containersOf(surface).filter((each) => openingsOf(each)?.x?.range || openingsOf(each)?.y?.range);
+  const panes = containersOf(surface).filter(isPane);
   const page = isPinned(surface) ? null : document.scrollingElement;
   const before = [...panes, ...(page ? [page] : [])].map((pane) => {
     const place = { pane, left: pane.scrollLeft, top: pane.scrollTop };
@@ -132,6 +132,18 @@ function whileScrolledTo(surface, height, test) {
   }
 }
 
+/** Returns the box with which an element moves when something is scrolled, or undefined for the page. */
+function moverOf(/** @type {Element} */ element) {
+  const movesAlone = (/** @type {Element} */ box) =>
+    /fixed|sticky/.test(styleOf(box).position) || (box !== element && isPane(box));
+  return [element, ...containersOf(element)].find(movesAlone);
+}
+
+/** @param {Element} box */
+function isPane(box) {
+  return Boolean(openingsOf(box)?.x?.range || openingsOf(box)?.y?.range);
+}
+
 /**
  * Returns what covers an element wherever it is scrolled to, or null.
  * @param {Element} element
@@ -140,8 +152,9 @@ function whileScrolledTo(surface, height, test) {
 export function lastingCoverOf(element, leastShare) {
   const test = () => coverInView(element, undefined, leastShare);
   const present = test();
-  if (present === null) return null;
   const surface = surfaceOf(element) ?? element;
+  // A scroll event may close the very menu that is being asked about, so none is caused without need.
+  if (present === null || (present && moverOf(present.hit) === moverOf(surface))) return present;
   const covers = present ? [present] : [];
   for (const height of TESTED_HEIGHTS) {
     const cover = whileScrolledTo(surface, height, test);
@@ -172,7 +185,7 @@ export function describeCover(element, { hit, share, isClear }) {
 }
 
 /** @param {Go.SightRequest} request @returns {Go.Sight} */
-export function readSight({ ref, part }) {
+export function readSight({ ref, part, mayScroll }) {
   const element = elementFor(ref);
   const surface = surfaceOf(element);
   const textBox = ownTextBox(element);
@@ -180,10 +193,10 @@ export function readSight({ ref, part }) {
   const clip = cut ? describeCut(element, cut) : null;
   if (!surface) return { clip };
 
-  const lasting = part ? null : lastingCoverOf(element);
+  const lasting = mayScroll ? lastingCoverOf(element) : null;
   const found = lasting ?? coverInView(element, part);
   const cover = found ? describeCover(element, found) : null;
-  if (cover && !lasting && !part) Object.assign(cover, { text: `${cover.text} until it is scrolled`, clues: [] });
+  if (cover && !lasting && mayScroll) Object.assign(cover, { text: `${cover.text} until it is scrolled`, clues: [] });
   const box = boxInView(surface, part);
   const shown = box && {
     x: box.x / innerWidth,
