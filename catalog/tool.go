@@ -81,7 +81,7 @@ type Outcome interface{ Text() Text }
 
 // TabRef holds the arguments that the pipeline itself acts on.
 type TabRef struct {
-	Tab     string  `json:"tab,omitempty" doc:"Needed with several."`
+	Tab     string  `json:"tab,omitempty"`
 	Timeout float64 `json:"timeout,omitempty" doc:"Seconds."`
 	Session string  `json:"session,omitempty"`
 }

@@ -64,8 +64,9 @@ type logsResult struct {
 	Incomplete bool `json:"incomplete,omitempty"`
 
 	// fits says for each entry whether the text has room for it. next is the offset of the rest.
-	fits []bool
-	next int
+	fits          []bool
+	next          int
+	isLatestFirst bool
 }
 
 func runLogs(ctx context.Context, call *catalog.Call, args logsArgs) (result logsResult, err error) {
@@ -154,6 +155,9 @@ func (r *logsResult) choose(entries []browser.LogEntry, args logsArgs, room int)
 	indexes := make([]int, len(entries))
 	for at := range indexes {
 		indexes[at] = at
+	}
+	if r.isLatestFirst = args.Kind == "socket"; r.isLatestFirst {
+		slices.Reverse(indexes)
 	}
 	slices.SortStableFunc(indexes, func(a, b int) int { return cmp.Compare(urgency(entries[a]), urgency(entries[b])) })
 	indexes = indexes[min(args.Offset, len(indexes)):]

@@ -32,6 +32,8 @@ func (r logsResult) Text() catalog.Text {
 	}
 	if len(lines) == 0 {
 		notes = append(notes, "No entries.")
+	} else if len(lines) < r.Total && r.isLatestFirst {
+		notes = append(notes, "Not all fit: errors and the latest messages come first.")
 	} else if len(lines) < r.Total {
 		notes = append(notes, "Not all fit: errors and the present page come first.")
 	}

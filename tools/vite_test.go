@@ -41,12 +41,13 @@ func TestReactFaultsAreTracedToTheirSource(t *testing.T) {
 
 	project.Edit("src/App.jsx", "<h1>Orders</h1>", "<h1>Orders</h2>")
 	broken := project.Place("src/App.jsx", "<h1>")
-	awaitUpdate(agent, `"target": "css:vite-error-overlay"`).Has("error overlay: ", "closing tag", broken)
+	awaitUpdate(agent, `"target": "css:vite-error-overlay"`).Has("error overlay: ", "closing tag", broken).
+		Lacks("Failed to reload")
 	agent.Call("read", `{"mode": "tree"}`).OK("error overlay: ", broken).Lacks("node_modules")
 	agent.Call("read", `{}`).OK("error overlay: ").Lacks("node_modules")
 	agent.Call("locate", `{"name": "Recalculate", "action": "click", "timeout": 1}`).Fails("ELEMENT_NOT_READY", broken)
 	project.Edit("src/App.jsx", "<h1>Orders</h2>", "<h1>All orders</h1>")
-	awaitUpdate(agent, `"text": "All orders"`).Has("- error overlay: ", "+ # All orders")
+	awaitUpdate(agent, `"text": "All orders"`).Has("the error overlay is gone", "+ # All orders")
 
 	project.Edit("src/layout.css", "dimgray", "red")
 	project.Edit("src/layout.css", "/* This is too wide for a phone. */", ".promo { display: none }")

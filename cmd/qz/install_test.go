@@ -84,3 +84,20 @@ func TestTheToolListIsShort(t *testing.T) {
 		t.Errorf("with task, it has %d characters", len(encoded))
 	}
 }
+
+func TestTheCoreToolsReachTheRestByScript(t *testing.T) {
+	t.Parallel()
+	c := sharedComputer(t)
+	client := c.connect("--tools", "core", "--isolated")
+	listed, err := client.ListTools(t.Context(), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	encoded, _ := json.Marshal(listed.Tools)
+	t.Log(len(encoded))
+	if len(listed.Tools) != 7 || len(encoded) >= 9000 || !strings.Contains(string(encoded), "data_store") {
+		t.Errorf("%d tools in %d characters: %s", len(listed.Tools), len(encoded), encoded)
+	}
+	client.call("tabs", `{"url": %q}`, c.site.URL).OK()
+	client.call("script", `{"code": "return qz.call('expect', {noErrors: true})"}`).OK("no errors")
+}

@@ -39,7 +39,7 @@ type Tab struct {
 	news       news
 	effort     inspectorEffort
 	holds      holds
-	tracing    tracing
+	tracing    *tracing
 	hotUpdates hotUpdates
 	// wanted is what Wanted returns.
 	wanted chan struct{}
@@ -105,6 +105,7 @@ func newTab(profile *Profile, opened *engine.Page, id string, owner Owner, opene
 		wanted:    make(chan struct{}),
 		connected: make(chan struct{}),
 		log:       netlog.New(secrets),
+		tracing:   newTracing(),
 		url:       secrets.Mask(passwords.StripURL(opened.URL())),
 		nav:       navigation{began: make(chan struct{})},
 		docs:      newDocuments(0),

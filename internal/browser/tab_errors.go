@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"qz/internal/browser/event"
 	"qz/internal/browser/netlog"
 	"qz/internal/browser/page"
@@ -20,15 +22,21 @@ const (
 	errorChars = 200
 	// traceDelay is the longest that a result waits for the source of an error.
 	traceDelay = 3 * time.Second
-	// mostUntraced bounds the errors that wait for their turn. A flood beyond that keeps its served lines.
-	mostUntraced = 50
+	// A flood of errors is traced only up to these. The rest keep their served lines, until logs asks for one.
+	mostUntraced    = 50
+	tracesPerSecond = 5
 )
 
 // tracing finds the sources of a tab's errors in the background, one at a time. It does so at once, because the page's
 // scripts and objects are gone after a navigation or a hot update.
 type tracing struct {
-	mu      sync.Mutex
-	waiting []untraced
+	mu        sync.Mutex
+	waiting   []untraced
+	allowance *rate.Limiter
+}
+
+func newTracing() *tracing {
+	return &tracing{allowance: rate.NewLimiter(tracesPerSecond, mostUntraced)}
 }
 
 type untraced struct {
@@ -82,7 +90,7 @@ func (t *Tab) traceLater(number int) {
 	sources := t.sources()
 	t.tracing.mu.Lock()
 	defer t.tracing.mu.Unlock()
-	if len(t.tracing.waiting) >= mostUntraced {
+	if len(t.tracing.waiting) >= mostUntraced || !t.tracing.allowance.Allow() {
 		return
 	}
 	t.tracing.waiting = append(t.tracing.waiting, untraced{number, sources, time.Now()})

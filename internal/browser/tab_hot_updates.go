@@ -33,6 +33,8 @@ type hotUpdates struct {
 	untold *hotUpdate
 	// toldMark is the mark of the latest update of code that was reported.
 	toldMark int
+	// toldOverlay is true if the latest report had an error overlay.
+	toldOverlay bool
 }
 
 type hotUpdate struct {
@@ -115,32 +117,62 @@ func CatchUp(ctx context.Context, t *Tab) bool {
 	update := *t.hotUpdates.untold
 	t.hotUpdates.untold = nil
 	t.hotUpdates.mu.Unlock()
+	// An error just before the new code ran has listed the old scripts again.
+	t.sources().forget()
 
-	changes, err := t.changesSince(ctx, update)
-	overlay, _ := t.shownOverlay(ctx) // A page that does not answer has failed the line before too.
-	if update.Kind == page.UpdateFailed {
-		// Any app's socket may send an error. Only an overlay shows that it was a build's.
-		if overlay != "" {
-			t.news.add(event.Event{Kind: event.HotUpdate, Text: "the build failed; " + overlay})
-		}
-		return true
+	if lines := t.describeUpdate(ctx, update, isApplied); len(lines) > 0 {
+		t.news.insertBeforeErrors(update.mark, event.Event{Kind: event.HotUpdate, Text: strings.Join(lines, "\n")})
 	}
-	lines := []string{words.Join(": ", "hot update", listOf(update.Files))}
+	return true
+}
+
+func (t *Tab) describeUpdate(ctx context.Context, update hotUpdate, isApplied bool) []string {
+	changes, err := t.changesSince(ctx, update)
+	overlay := ""
+	if err == nil {
+		overlay, err = t.shownOverlay(ctx)
+	}
+	t.hotUpdates.mu.Lock()
+	hadOverlay := update.HadOverlay || t.hotUpdates.toldOverlay
+	t.hotUpdates.toldOverlay = overlay != ""
+	t.hotUpdates.mu.Unlock()
+
+	heading := words.Join(": ", "hot update", listOf(update.Files))
 	if t.log.Page() != update.logPage {
-		lines[0] += " (it reloaded the page)"
+		heading += " (it reloaded the page)"
 		t.markPlaceReported()
 	}
-	if !isApplied {
-		lines[0] += " (still loading)"
-	}
+	var changed []string
 	if err == nil && update.Before != nil {
-		lines = append(lines, t.updateLines(changes)...)
+		changed = t.updateLines(changes)
 	}
-	if update.changesCode() && isApplied && err == nil && overlay == "" {
-		lines = append(lines, t.errorsGone(update)...)
+	switch {
+	case overlay != "":
+		t.awaitTraces(math.MaxInt)
+		t.news.removeErrors(func(number int) bool {
+			message, _ := t.log.Message(number)
+			return isFromDevServer(message)
+		})
+		return append([]string{heading, overlay}, changed...)
+	case update.Kind == page.UpdateFailed:
+		// Any app's socket may send an error. Only an overlay shows that it was a build's.
+		return nil
+	case err != nil || !isApplied:
+		return append([]string{heading + " (it may not have been applied yet)"}, changed...)
+	case hadOverlay:
+		changed = append(changed, "the error overlay is gone")
+	case len(changed) == 0 && update.Before != nil:
+		changed = []string{"no change seen"}
 	}
-	t.news.insertBeforeErrors(update.mark, event.Event{Kind: event.HotUpdate, Text: strings.Join(lines, "\n")})
-	return true
+	if update.changesCode() {
+		changed = append(changed, t.errorsGone(update)...)
+	}
+	return append([]string{heading}, changed...)
+}
+
+// isFromDevServer is true for a dev server's own complaint about a build, which its overlay says better.
+func isFromDevServer(message netlog.Message) bool {
+	return message.Trace.Place != nil && source.IsDevServer(message.Trace.Place.File)
 }
 
 func (u hotUpdate) changesCode() bool {
@@ -195,9 +227,6 @@ func (t *Tab) updateLines(changes page.Changes) []string {
 	if more := len(looks) - listedLooks; more > 0 {
 		lines = append(lines, "~ … "+words.Count(more, "more style"))
 	}
-	if len(lines) == 0 {
-		return []string{"no change seen"}
-	}
 	lines = t.allWithHandles(lines)
 	for at, line := range lines {
 		lines[at] = words.Clip(line, updateLineChars)
@@ -218,11 +247,8 @@ func (t *Tab) errorsGone(update hotUpdate) (lines []string) {
 		isSeen[textOf(message)] = isSeen[textOf(message)] || message.Number > update.lastMark
 	}
 	for _, message := range t.log.Errors(update.logPage) {
-		// The dev server's own complaints about a failed build went with its overlay.
-		if place := message.Trace.Place; place != nil && source.IsDevServer(place.File) {
-			continue
-		}
-		if message.Number > toldMark && message.Number < update.mark && !isSeen[textOf(message)] {
+		wasBefore := message.Number > toldMark && message.Number < update.mark
+		if wasBefore && !isSeen[textOf(message)] && !isFromDevServer(message) {
 			isSeen[textOf(message)] = true
 			lines = append(lines, "error not seen again (repeat what caused it): "+message.Line(errorChars/2))
 		}

@@ -86,7 +86,7 @@ func (n *news) addItem(added newsItem) {
 func (n *news) insertBeforeErrors(number int, added event.Event) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	at := slices.IndexFunc(n.items, func(each newsItem) bool { return each.message > number })
+	at := slices.IndexFunc(n.items, func(each newsItem) bool { return number > 0 && each.message > number })
 	if at < 0 {
 		at = len(n.items)
 	}
@@ -98,6 +98,13 @@ func (n *news) remove(outdated event.Event) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.items = slices.DeleteFunc(n.items, func(each newsItem) bool { return each.Text == outdated.Text })
+}
+
+// removeErrors takes back the errors whose numbers in the log pass a test.
+func (n *news) removeErrors(isOutdated func(number int) bool) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.items = slices.DeleteFunc(n.items, func(each newsItem) bool { return each.message > 0 && isOutdated(each.message) })
 }
 
 func (n *news) isEmpty() bool {

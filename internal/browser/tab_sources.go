@@ -10,6 +10,7 @@ import (
 	"qz/internal/browser/engine"
 	"qz/internal/browser/source"
 	"qz/internal/browser/wait"
+	"qz/internal/fault"
 )
 
 const (
@@ -30,7 +31,6 @@ type pageSources struct {
 
 	mu      sync.Mutex
 	scripts []engine.ParsedScript
-	listed  time.Time
 	// fetched holds the scripts of other processes, by URL.
 	fetched map[string]source.Script
 }
@@ -109,7 +109,7 @@ func (s *pageSources) forget() {
 	s.Forget()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.listed = time.Time{}
+	s.scripts = nil
 	clear(s.fetched)
 }
 
@@ -119,70 +119,66 @@ func (s *pageSources) Load(ctx context.Context, address string, withCookies bool
 	if err != nil {
 		return nil, errors.New("its page is gone")
 	}
-	return debugger.Load(ctx, address, withCookies, limit)
+	content, err := debugger.Load(ctx, address, withCookies, limit)
+	if err != nil && fault.Is(s.tab.profile.proxyFailure(address), fault.Blocked) {
+		return nil, errors.New("this session may not go there")
+	}
+	return content, err
 }
 
 // ScriptAt implements source.Browser. It asks for the script that really ran, since the server may have a newer one.
 func (s *pageSources) ScriptAt(ctx context.Context, frame source.Frame) (source.Script, error) {
-	scripts, err := s.listScripts(ctx)
+	if script, isKnown := s.knownScript(frame); isKnown {
+		return script, nil
+	}
+	debugger, err := s.open(ctx)
 	if err != nil {
 		return source.Script{}, err
 	}
-	for _, script := range slices.Backward(scripts) {
-		if script.URL != frame.URL {
-			continue
-		}
-		if script.HasSourceURL || script.StartLine+script.StartColumn == 0 {
-			return source.Script{MapURL: script.SourceMapURL}, nil
-		}
-		if frame.Line > script.StartLine && frame.Line <= script.EndLine+1 {
-			return source.Script{
-				MapURL: script.SourceMapURL, IsInline: true, StartLine: script.StartLine, StartColumn: script.StartColumn,
-			}, nil
-		}
+	scripts, err := debugger.Scripts(ctx)
+	if err != nil {
+		return source.Script{}, err
+	}
+	s.mu.Lock()
+	s.scripts = scripts
+	s.mu.Unlock()
+	if script, isKnown := s.knownScript(frame); isKnown {
+		return script, nil
 	}
 	return s.fetchScript(ctx, frame.URL)
 }
 
-// listScripts asks the page again only if it has loaded more code.
-func (s *pageSources) listScripts(ctx context.Context) ([]engine.ParsedScript, error) {
-	s.mu.Lock()
-	scripts, listed := s.scripts, s.listed
-	s.mu.Unlock()
-	if !listed.IsZero() && !s.tab.log.HadScriptSince(listed) {
-		return scripts, nil
-	}
-	debugger, err := s.open(ctx)
-	if err != nil {
-		return nil, err
-	}
-	began := time.Now()
-	if scripts, err = debugger.Scripts(ctx); err != nil {
-		return nil, err
-	}
+func (s *pageSources) knownScript(frame source.Frame) (source.Script, bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.scripts, s.listed = scripts, began
-	return scripts, nil
+	for _, script := range slices.Backward(s.scripts) {
+		if script.URL != frame.URL {
+			continue
+		}
+		if script.HasSourceURL || script.StartLine+script.StartColumn == 0 {
+			return source.Script{MapURL: script.SourceMapURL}, true
+		}
+		if frame.Line > script.StartLine && frame.Line <= script.EndLine+1 {
+			return source.Script{
+				MapURL: script.SourceMapURL, IsInline: true, StartLine: script.StartLine, StartColumn: script.StartColumn,
+			}, true
+		}
+	}
+	script, isKnown := s.fetched[frame.URL]
+	return script, isKnown
 }
 
 // fetchScript is for a script in a worker, or in a frame of another process. It never asks for a page again, since
 // that could repeat whatever the page's address does.
 func (s *pageSources) fetchScript(ctx context.Context, address string) (source.Script, error) {
-	s.mu.Lock()
-	script, isKnown := s.fetched[address]
-	s.mu.Unlock()
-	if isKnown {
-		return script, nil
+	script := source.Script{IsInline: true}
+	if s.tab.log.HasScript(address) {
+		text, err := s.Load(ctx, address, false, largestScript)
+		if err != nil {
+			return script, err
+		}
+		script = source.Script{MapURL: source.MapURLIn(string(text))}
 	}
-	if !s.tab.log.HasScript(address) {
-		return source.Script{IsInline: true}, nil
-	}
-	text, err := s.Load(ctx, address, false, largestScript)
-	if err != nil {
-		return script, err
-	}
-	script.MapURL = source.MapURLIn(string(text))
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.fetched[address] = script

@@ -35,6 +35,7 @@ func (t *Tab) checkNoErrors(ctx context.Context) error {
 	messages := t.log.Errors(t.log.Page())
 	var lines []string
 	if overlay != "" {
+		messages = slices.DeleteFunc(messages, isFromDevServer)
 		lines = append(lines, overlay)
 	}
 	for _, message := range messages {

@@ -28,6 +28,9 @@ func mcpCommand() *cobra.Command {
 		if client.As.Options.Model.Choice == "" {
 			specs = slices.DeleteFunc(specs, func(spec catalog.Spec) bool { return spec.Name == "task" })
 		}
+		if client.As.Options.Tools == "core" {
+			specs = coreOf(specs)
+		}
 		server := mcp.NewServer(specs, client.Call)
 		server.OfferPrompts(skillPrompts(client.Home))
 		if address != "" {
@@ -36,6 +39,23 @@ func mcpCommand() *cobra.Command {
 		defer connectEarly(command.Context(), client)()
 		return server.ServeStdio(command.Context(), os.Stdin, os.Stdout)
 	})
+}
+
+var coreTools = []string{"tabs", "read", "find", "locate", "screenshot", "dialog", "script"}
+
+// coreOf keeps the core tools. The description of script names the others, since only it reaches them.
+func coreOf(specs []catalog.Spec) (core []catalog.Spec) {
+	var others []string
+	for _, spec := range specs {
+		if slices.Contains(coreTools, spec.Name) {
+			core = append(core, spec)
+		} else {
+			others = append(others, spec.Name)
+		}
+	}
+	script := slices.IndexFunc(core, func(spec catalog.Spec) bool { return spec.Name == "script" })
+	core[script].Doc += " qz.call also has: " + strings.Join(others, ", ") + "."
+	return core
 }
 
 // connectEarly starts the daemon and the driver in the background, during the MCP handshake.

@@ -39,6 +39,9 @@ type Options struct {
 	// Display holds the client's display variables: the daemon may have been started without them.
 	Display map[string]string `json:"display,omitempty"`
 
+	// Tools is all or core. It says which tools an MCP client is shown, and is no part of the session.
+	Tools string `json:"-"`
+
 	secretNames []string
 }
 
@@ -65,6 +68,8 @@ func (o *Options) Flags() *pflag.FlagSet {
 		"a key that agents may type and never see, from the variable `NAME` or the keychain")
 	flags.StringVar(&o.Confirm, "confirm", "",
 		"`when` you approve a write: writes (with your logins; the default), always, strict or never")
+	flags.StringVar(&o.Tools, "tools", "",
+		"`which` tools an MCP client is shown: all (the default), or core; a script still reaches the rest")
 	o.Model.addFlags(flags)
 	return flags
 }
@@ -99,6 +104,9 @@ func (o *Options) complete() error {
 	if !slices.Contains(confirmModes, o.ConfirmMode()) {
 		return fmt.Errorf(
 			"confirm (the flag, QZ_CONFIRM or config.yaml) is writes, always, strict or never, not %q", o.Confirm)
+	}
+	if o.Tools = strings.ToLower(o.Tools); !slices.Contains([]string{"", "all", "core"}, o.Tools) {
+		return fmt.Errorf("tools (the flag, QZ_TOOLS or config.yaml) is all or core, not %q", o.Tools)
 	}
 	paths := []*string{&o.Out, &o.Files}
 	if strings.ContainsAny(o.Browser, `/\`) {

@@ -70,7 +70,7 @@ func (d *Debugger) Scripts(ctx context.Context) ([]ParsedScript, error) {
 	d.mu.Unlock()
 	err := d.session.Send(ctx, "Debugger.enable", nil, nil)
 	// This also resumes a page that has just stopped at a `debugger` statement.
-	_ = wait.Detached(ctx, time.Second, func(ctx context.Context) error {
+	_ = wait.Detached(context.Background(), time.Second, func(ctx context.Context) error {
 		return d.session.Send(ctx, "Debugger.disable", nil, nil)
 	})
 	d.mu.Lock()

@@ -2,6 +2,7 @@ package netlog
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -24,6 +25,9 @@ const (
 	// HotUpdate marks the moment at which a dev server changed the page's code.
 	HotUpdate = "hot update"
 )
+
+// terminalColour matches the codes with which a compiler colours its messages.
+var terminalColour = regexp.MustCompile(`\x1b\[[\d;]*m`)
 
 // Logged is a console message or an uncaught error, as the driver reports it.
 type Logged struct {
@@ -91,7 +95,7 @@ func (m Message) Line(chars int) string { return strings.Join(strings.Fields(m.S
 // AddMessage adds a message, or counts it as a repeat. It returns the number of the message, or of the one that it
 // repeats.
 func (l *Log) AddMessage(logged Logged) (number int, isNew bool) {
-	logged.Text = words.Clip(l.mask(logged.Text), keptChars)
+	logged.Text = words.Clip(l.mask(terminalColour.ReplaceAllString(logged.Text, "")), keptChars)
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	c := &l.console

@@ -101,16 +101,6 @@ func (l *Log) PassedErrorPages(since time.Time, pageURL string) event.List {
 	return events
 }
 
-// HadScriptSince reports whether a script or frame has arrived since a moment, or may have.
-func (l *Log) HadScriptSince(since time.Time) bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return slices.ContainsFunc(l.requests.all, func(each *record) bool {
-		// A script runs a little after it has arrived.
-		return each.isResource() && (!each.hasEnded() || each.ended.After(since.Add(-time.Second)))
-	})
-}
-
 // HasScript reports whether the tab has asked for an address as a script.
 func (l *Log) HasScript(address string) bool {
 	l.mu.Lock()

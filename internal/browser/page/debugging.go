@@ -46,8 +46,9 @@ type Update struct {
 	// Files are those that changed, if the server names them.
 	Files []string
 	// Before holds the lines of the tree. It is nil if an earlier Update, not yet compared, had them.
-	Before   []string
-	Document int
+	Before     []string
+	Document   int
+	HadOverlay bool
 }
 
 // ReadUpdate recognises the console messages of inspector/read/hot-updates.js.

@@ -13,7 +13,7 @@ const fileChars = 160
 
 // libraryPath matches the folders of packages, and the code that bundlers and their dev servers add.
 var libraryPath = regexp.MustCompile(`(^|/)(node_modules|bower_components|\.yarn|@vite|@id)/|(^|/)@react-refresh$|` +
-	`(^|/)webpack/(runtime|bootstrap)|^[a-z]+-extension://`)
+	`/node_modules_|(^|/)webpack/(runtime|bootstrap)|^[a-z]+-extension://`)
 
 // fileName writes an address as a developer would: a path from the project's root, where the address tells it.
 func fileName(address, pageURL string) string {
@@ -68,7 +68,7 @@ func Served(frame Frame, pageURL string) Place {
 
 var (
 	styleSheetPath = regexp.MustCompile(`\.(css|scss|sass|less|styl|pcss)$`)
-	devServerPath  = regexp.MustCompile(`/@vite/client$|node_modules/webpack-dev-server/`)
+	devServerPath  = regexp.MustCompile(`/@vite/client$|node_modules[/_](webpack-dev-server|next)[/_]`)
 )
 
 // IsStyleSheet reports whether a file's name is that of a style sheet.

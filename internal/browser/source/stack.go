@@ -15,7 +15,7 @@ var stackLine = regexp.MustCompile(`^\s+at (?:async )?(?:(.+?) \((.+):(\d+):(\d+
 
 // anyFrame also matches a frame that has no file. The driver joins a console call's arguments with a space, so the next
 // argument may follow in the same line.
-var anyFrame = regexp.MustCompile(`\n    at (.*?:\d+:\d+\)?|.*?<anonymous>\)?|.*)`)
+var anyFrame = regexp.MustCompile(`\n    at (.*(:\d+:\d+|<anonymous>)\)|.*?:\d+:\d+|.*)`)
 
 // Frame is a place in a script or style sheet as it was served. Lines and columns count from 1.
 type Frame struct {

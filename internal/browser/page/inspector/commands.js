@@ -14,7 +14,7 @@ import { nearest } from "./find/nearest.js";
 import { searchAndPrepare, settleAndFollowUp } from "./lookahead.js";
 import { changesSinceUpdate } from "./read/hot-updates.js";
 import { markup } from "./read/markup.js";
-import { shownOverlay } from "./read/overlays.js";
+import { shownOverlayLine } from "./read/overlays.js";
 import { tree } from "./read/tree.js";
 import { controlBoxes, pageFacts, wakeFrames } from "./read/view.js";
 import { endWatch } from "./watch/mutations.js";
@@ -42,7 +42,7 @@ export const surveys = {
   hasSecretAnywhere,
   markup,
   nearest,
-  overlay: shownOverlay,
+  overlay: shownOverlayLine,
   search: searchAndPrepare,
   streamMessages: () => askTracker("streamMessages") ?? [],
   takeBaseline,

@@ -3,8 +3,11 @@
 import { captureGetter, captureMethod, textIncludes } from "./builtins.js";
 import { emit, listen } from "./wrap.js";
 
-// These are the starts of the messages that announce new code, or a build that failed.
-const ANNOUNCEMENT = /^\{"(type|action)":"(update|full-reload|errors?|turbopack-message|serverComponentChanges)"/;
+// These are the starts of the messages that announce new code, or a build that failed. An app's own socket may send
+// the same as Vite's, which is why that is known by its protocol.
+const VITE_ANNOUNCEMENT = /^\{"type":"(update|full-reload|error)"/;
+const OTHER_ANNOUNCEMENT =
+  /^\{"(type|action)":"(turbopack-message"|serverComponentChanges"|errors","data":|built","hash":"\w*","errors":\[\{)/;
 const DEV_SOCKET = /hmr|\/ws$/;
 
 const messageData = captureGetter(MessageEvent.prototype, "data");
@@ -20,9 +23,10 @@ export function trackDevServers(channel) {
 /** @param {WebSocket} socket @param {string} address @param {unknown} protocol */
 export function noteDevSocket(socket, address, protocol) {
   if (protocol !== "vite-hmr" && !matchPattern(DEV_SOCKET, address)) return;
+  const announcement = protocol === "vite-hmr" ? VITE_ANNOUNCEMENT : OTHER_ANNOUNCEMENT;
   listen(socket, "message", (event) => {
     const data = messageData(event);
-    if (typeof data === "string" && matchPattern(ANNOUNCEMENT, data)) emit(devServerBus, devServerEvent, data);
+    if (typeof data === "string" && matchPattern(announcement, data)) emit(devServerBus, devServerEvent, data);
   });
 }
 

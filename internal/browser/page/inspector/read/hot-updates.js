@@ -8,6 +8,7 @@ import { boxOf, descend, parentOf, styleOf } from "../dom/flat-tree.js";
 import { hidesSubtree } from "../dom/visibility.js";
 import { mention } from "../find/describe.js";
 import { documentNumber } from "../find/refs.js";
+import { isOverlay, shownOverlay } from "./overlays.js";
 import { buildTree, withoutSlots } from "./tree-builder.js";
 import { sampleInView, withHandles } from "./tree.js";
 
@@ -25,8 +26,8 @@ const LAYOUT_STYLES = ["margin", "width", "height"];
 let stylesBeforeUpdate = null;
 
 function sampledLines() {
-  const lines = buildTree([document.documentElement], sampleInView).filter((line) => !line.skipped);
-  return lines.slice(0, MOST_REMEMBERED_LINES);
+  const lines = buildTree([document.documentElement], sampleInView);
+  return lines.filter((line) => !line.skipped && !isOverlay(line.owner)).slice(0, MOST_REMEMBERED_LINES);
 }
 
 function sampledStyles() {
@@ -43,16 +44,16 @@ function sampledStyles() {
   return styles;
 }
 
-/** Reads a dev server's message. It returns null for one that only looks like an announcement. @param {any} message */
+/** Reads a dev server's message. @param {any} message */
 function readAnnouncement(message) {
   switch (message.type ?? message.action) {
     case "update":
-      if (!Array.isArray(message.updates)) return null;
       return { kind: "update", files: message.updates.map((/** @type {any} */ each) => each.acceptedPath) };
     case "full-reload":
       return { kind: "reload", files: [message.triggeredBy ?? message.path].filter((path) => path && path !== "*") };
     case "error":
     case "errors":
+    case "built":
       return { kind: "failure", files: [] };
     default:
       return { kind: "update", files: [] };
@@ -66,13 +67,14 @@ function readAnnouncement(message) {
 export function announceHotUpdates(channel) {
   onDevServer((message) => {
     const announced = readAnnouncement(JSON.parse(message));
-    if (!announced) return;
     clearMemos();
     const before = stylesBeforeUpdate ? null : sampledLines().map((line) => withoutSlots(line.text));
     stylesBeforeUpdate ??= sampledStyles();
+    const hadOverlay = shownOverlay() !== undefined;
     clearMemos();
     const files = announced.files.map((/** @type {unknown} */ file) => masked(String(file)));
-    console.debug(`${channel}:updates ${JSON.stringify({ ...announced, files, before, document: documentNumber })}`);
+    const update = { kind: announced.kind, files, before, hadOverlay, document: documentNumber };
+    console.debug(`${channel}:updates ${JSON.stringify(update)}`);
   });
 }
 

@@ -15,7 +15,7 @@ import { numberOf } from "../find/refs.js";
 import { codeLines, codeOfBlock, codeOfTable, keepsSpaces } from "./code.js";
 import { drawnDiffOf, isFoldedDiffSide } from "./editor-diff.js";
 import { formulaOf, marksAround } from "./notation.js";
-import { overlayLine } from "./overlays.js";
+import { isOverlay, shownOverlayLine } from "./overlays.js";
 import { drawsText } from "./partly-drawn.js";
 import { Shortfalls } from "./shortfalls.js";
 
@@ -114,7 +114,7 @@ function wholeMarkup(element, shortfalls) {
   if (element.matches("input, select, textarea")) return fieldText(element);
   if (segmentsOf(element).length) return `<div>${fieldText(element)}</div>`;
   if (hidesSubtree(element)) return "";
-  if (overlayLine(element)) return `<p>${escaped(overlayLine(element))}</p>`;
+  if (isOverlay(element)) return "";
   shortfalls.note(element);
   if (UNREADABLE.has(element.localName)) return "";
   if (element.localName === "svg") return textOf(element) && ` ${escaped(textOf(element))} `;
@@ -150,6 +150,7 @@ function visibleMarkup(element, shortfalls, inTable = false, depth = 0) {
   const tag = readerTag(element);
   const isTablePart = tag === "table" || tag === "tr" || (inTable && tag !== "td" && tag !== "th");
   let content = escaped(drawnText(element, "::before"));
+  if (element === document.body && shownOverlayLine()) content += `<p>${escaped(shownOverlayLine())}</p>`;
   for (const node of childrenOf(element)) {
     if (node instanceof Element) content += visibleMarkup(node, shortfalls, isTablePart, depth + 1);
     else if (node instanceof Text && showsOwnText(element)) content += textMarkup(node, element);

@@ -5,18 +5,22 @@ import { clip, escapeHandles, tidy } from "../base/strings.js";
 import { isVisible } from "../dom/visibility.js";
 
 const OVERLAY_CHARS = 240;
-const OVERLAYS = "vite-error-overlay, rsbuild-error-overlay, nextjs-portal, iframe#webpack-dev-server-client-overlay";
+const OVERLAYS = "vite-error-overlay, nextjs-portal, iframe#webpack-dev-server-client-overlay";
 /** In these, an overlay shows its message. Another part of it may be there all the time. */
-const OVERLAY_PANELS = ".window, [data-nextjs-dialog], .content, #webpack-dev-server-client-overlay-div";
+const OVERLAY_PANELS = ".window, [data-nextjs-dialog], #webpack-dev-server-client-overlay-div";
 const FILE_AND_LINE = /([^\s([]+\.\w+)(?::| \(?)(\d+):\d+/;
 const FILE_ALONE = /(?:^|\s)(\.{0,2}\/\S+\.\w+)/;
 /** These lines say that something failed, and not what. */
-const OVERLAY_HEADING =
-  /^(\W*|\d+(\/\d+)?|.*failed with \d+ errors?:?|compiled with problems:|build (error|failed)|failed to compile\.?|(runtime|console) \w*error|uncaught runtime errors:|error( in .*)?|module build failed.*)$/i;
+const OVERLAY_HEADINGS = [
+  /^(\W*|\d+(\/\d+)?)$/,
+  /^(.*failed with \d+ errors?:?|compiled with problems:|failed to compile\.?|module build failed.*)$/i,
+  /^(build (error|failed)|(runtime|console) \w*error|uncaught runtime errors:|error( in .*)?)$/i,
+];
 
 /** Returns the panel of the overlay that an element is, or null. @param {Element} element */
 function overlayPanelOf(element) {
-  if (!element.matches(OVERLAYS)) return null;
+  const mayBeOne = element.localName === "iframe" || element.shadowRoot;
+  if (!mayBeOne || !element.matches(OVERLAYS)) return null;
   const root = element instanceof HTMLIFrameElement ? element.contentDocument : element.shadowRoot;
   const panel = /** @type {HTMLElement | null | undefined} */ (root?.querySelector(OVERLAY_PANELS));
   return panel?.checkVisibility() && (element.shadowRoot || isVisible(element)) ? panel : null;
@@ -31,12 +35,27 @@ export function overlayLine(element) {
   const stated = masked(panel.querySelector(".file")?.textContent ?? "");
   const [, file, line] = FILE_AND_LINE.exec(`${stated}\n${text}`) ?? FILE_ALONE.exec(text) ?? [];
   const lines = text.split("\n").map((each) => tidy(each).replace(/^\[plugin:.*?\] /, ""));
-  const message = lines.find((each) => !OVERLAY_HEADING.test(each)) ?? "";
-  const place = line ? `${file}:${line}` : file;
+  const message = lines.find((each) => !OVERLAY_HEADINGS.some((heading) => heading.test(each))) ?? "";
+  // A line in a served file would mislead. The error itself is reported with its source.
+  const place = file?.includes("://") ? "" : [file, line].filter(Boolean).join(":");
   return escapeHandles(`error overlay: ${clip(message, OVERLAY_CHARS)}${place ? ` at ${place}` : ""}`);
 }
 
-/** Returns the line of the overlay that the document shows, or "". */
+/**
+ * Returns whether an element is an overlay, or the body of an overlay's frame. Their one line stands for them.
+ * @param {Element} element
+ */
+export function isOverlay(element) {
+  return element === document.body ? Boolean(frameElement?.matches(OVERLAYS)) : overlayPanelOf(element) !== null;
+}
+
+/** Returns the overlay that the document shows, if there is one. */
 export function shownOverlay() {
-  return [...document.querySelectorAll(OVERLAYS)].map(overlayLine).find(Boolean) ?? "";
+  return [...document.querySelectorAll(OVERLAYS)].find(overlayPanelOf);
+}
+
+/** Returns the line of the overlay that the document shows, or "". */
+export function shownOverlayLine() {
+  const overlay = shownOverlay();
+  return overlay ? overlayLine(overlay) : "";
 }

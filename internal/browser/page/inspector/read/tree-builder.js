@@ -25,7 +25,7 @@ import { hidesSubtree, isVisible, scrolls, shownDrawnText, showsOwnText, textOf 
 import { phraseFor } from "../find/describe.js";
 import { isNavigation } from "./areas.js";
 import { formulaOf, marksAround } from "./notation.js";
-import { overlayLine } from "./overlays.js";
+import { isOverlay, overlayLine, shownOverlay } from "./overlays.js";
 
 /**
  * @typedef {object} Line
@@ -124,10 +124,8 @@ class TreeBuilder {
       if (surface && controlBehind(surface) !== element) this.addControl(element, surface);
       return;
     }
-    if (hidesSubtree(element)) return;
-    const overlay = overlayLine(element);
-    if (overlay) this.addLine(overlay, element, { urgent: true });
-    else if (isWidget(element)) this.visitWidget(element);
+    if (hidesSubtree(element) || isOverlay(element)) return;
+    if (isWidget(element)) this.visitWidget(element);
     else if (element instanceof HTMLLabelElement && element.control) this.visitLabel(element, element.control);
     else if (controlBehind(element)) this.addControl(controlBehind(element) ?? element, element);
     else if (isGutter(element)) return;
@@ -484,6 +482,8 @@ function cellsOf(row) {
 /** @param {Element[]} scopes @param {Sampler | null} sampler */
 export function buildTree(scopes, sampler) {
   const builder = new TreeBuilder(sampler);
+  const overlay = scopes.includes(document.documentElement) && shownOverlay();
+  if (overlay) builder.addLine(overlayLine(overlay), overlay, { urgent: true });
   for (const scope of scopes) builder.collect(() => builder.visit(scope));
   return builder.lines;
 }
