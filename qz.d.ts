@@ -149,7 +149,7 @@ declare namespace Qz {
   }
 
   interface Expectation extends Timeout {
-    state?: "visible" | "hidden" | "enabled" | "disabled" | "checked" | "unchecked";
+    state?: "visible" | "hidden" | "enabled" | "disabled" | "checked" | "unchecked" | "focused" | "expanded" | "collapsed";
     count?: number;
     value?: string;
     items?: string[];
@@ -160,6 +160,10 @@ declare namespace Qz {
     /** Lines of the tree that came (+), went (-) or changed (~). */
     changes?: string[];
     noChange?: boolean;
+    /** The element to which a key or the page moved the focus, or "lost to the body". */
+    focus?: string;
+    /** The longest task that the action caused, if it was long. */
+    longTask?: { ms: number; cause?: string; source?: string };
     /** The optional steps whose element was absent, from 1. */
     skipped?: number[];
     /** The action was sent, and its effect could not be read back. */

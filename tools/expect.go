@@ -16,7 +16,7 @@ import (
 
 type expectArgs struct {
 	query
-	State string   `json:"state,omitempty" enum:"visible,hidden,enabled,disabled,checked,unchecked"`
+	State string   `json:"state,omitempty" enum:"visible,hidden,enabled,disabled,checked,unchecked,focused,expanded,collapsed"`
 	Count *int     `json:"count,omitempty" max:"100000" doc:"How many match."`
 	Value *string  `json:"value,omitempty" doc:"A field's value, or another element's whole text."`
 	Items []string `json:"items,omitempty" doc:"The texts of all matches, in order."`

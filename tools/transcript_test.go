@@ -42,6 +42,9 @@ func playAll(t *testing.T, pattern string, moreFiles map[string]string) {
 			if err != nil {
 				t.Fatal(err)
 			}
+			if strings.Contains(string(archive.Comment), "accessibility") {
+				rig.CacheAxe(t)
+			}
 			files := map[string]string{}
 			maps.Copy(files, moreFiles)
 			for _, file := range archive.Files {

@@ -67,6 +67,7 @@ type run struct {
 
 	// step counts from 1. Both are 0 for a call that has no steps.
 	step, steps int
+	stepAction  string
 	// waitsFor is true if the present step will go on to wait for a navigation or a popup.
 	waitsFor bool
 	delivery delivery
@@ -88,6 +89,8 @@ type run struct {
 
 	// hasSelectedText is true once a step has changed the selection, which the tree does not show.
 	hasSelectedText bool
+	// tracedTask is the length of the long task whose source has been looked for.
+	tracedTask page.Milliseconds
 	// terminals are those that have had input.
 	terminals []*Element
 
@@ -169,6 +172,7 @@ func (r *run) performAll(ctx context.Context, steps []Step) error {
 func (r *run) beginStep(step Step) {
 	r.endAction()
 	r.step++
+	r.stepAction = step.Action
 	r.waitsFor = step.WaitFor != ""
 	r.delivery.beginStep()
 	r.approved = nil

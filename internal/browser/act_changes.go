@@ -51,6 +51,8 @@ func (r *run) changes(ctx context.Context) (page.Changes, error) {
 		all.Looks = append(all.Looks, each.Looks...)
 		all.Reset = append(all.Reset, each.Reset...)
 		all.Expected += each.Expected
+		all.Focus = joinFocusChanges(all.Focus, each.Focus)
+		all.LongestTask = max(all.LongestTask, each.LongestTask)
 	}
 	if left := answer.omissions(); len(all.Lines) == 0 && left != (omissions{}) {
 		r.note("%s could not be checked for changes.", words.Count(left.silentFrames+left.skippedFrames, "frame"))
@@ -81,9 +83,11 @@ func (r *run) compare(ctx context.Context) error {
 		r.addEvent(event.Event{Kind: event.FileChooser, Text: text})
 	}
 	receipt.NoChange = len(receipt.Changes) == 0 && !setFields
+	r.noteLongTask(ctx, changes.LongestTask)
 	if (receipt.URL != "" && len(changes.Lines) > manyChanges) || (r.scrolled && receipt.NoChange) {
 		return r.showPage(ctx)
 	}
+	r.noteFocus(changes.Focus)
 	return nil
 }
 

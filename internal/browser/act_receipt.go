@@ -35,6 +35,10 @@ type Receipt struct {
 	Page *View  `json:"page,omitempty"`
 	// Changes are the lines of the tree that came (+), went (-) or changed (~).
 	Changes []string `json:"changes,omitempty"`
+	// Focus is the element to which a key or the page moved the focus, or says that it was lost.
+	Focus string `json:"focus,omitempty"`
+	// LongTask is the longest task that the action caused, if it was long enough to name. It is not a change.
+	LongTask *LongTask `json:"longTask,omitempty"`
 	// Events and Pending are the texts of Activity.
 	Events   []string       `json:"events,omitempty"`
 	Popups   []string       `json:"popups,omitempty"`
@@ -61,13 +65,20 @@ type Receipt struct {
 // Report lists what came of the call, the most important first.
 func (r *Receipt) Report() []string {
 	lines := r.Activity.Lines()
+	if r.LongTask != nil {
+		lines = append(lines, "long task: "+r.LongTask.String())
+	}
 	if r.URL != "" {
 		lines = append(lines, "url: "+words.Clip(r.URL, 300))
 	}
 	if r.Page != nil {
 		lines = append(lines, words.Join("\n", r.Page.Heading(), r.Page.Tree))
 	}
-	return append(lines, r.Changes...)
+	lines = append(lines, r.Changes...)
+	if r.Focus != "" {
+		lines = append(lines, "focus: "+r.Focus)
+	}
+	return lines
 }
 
 // conclude completes the receipt, whether or not the run failed. It returns the failure, unless that was only an

@@ -3,8 +3,10 @@ package browser
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
+	"qz/internal/browser/page"
 	"qz/internal/fault"
 )
 
@@ -81,12 +83,29 @@ func (a *Audit) add(found AuditFinding) {
 	known.Occurrences = append(known.Occurrences, found.Occurrences[:min(len(found.Occurrences), room)]...)
 }
 
+func (a *Audit) leaveUnchecked(format string, args ...any) {
+	a.Unchecked = append(a.Unchecked, fmt.Sprintf(format, args...))
+}
+
+// occurrenceOf gives an element that the inspector has named its handle. The element may be nil.
+func (t *Tab) occurrenceOf(element *page.Culprit) Occurrence {
+	if element == nil {
+		return Occurrence{}
+	}
+	return Occurrence{
+		Target: "uid:" + t.withHandles(element.Token), Element: t.withHandles(element.Mention), Cause: element.Cause,
+	}
+}
+
 func compareSeverities(a, b Severity) int {
 	return cmp.Compare(slices.Index(severities, a), slices.Index(severities, b))
 }
 
 // auditors holds the function for each kind of audit. It looks at a scope, and adds what it finds to the audit.
-var auditors = map[string]func(t *Tab, ctx context.Context, from scope, audit *Audit) error{}
+var auditors = map[string]func(t *Tab, ctx context.Context, from scope, audit *Audit) error{
+	"accessibility": (*Tab).auditAccessibility,
+	"speed":         (*Tab).auditSpeed,
+}
 
 // Audit examines the page, or a target in it.
 func (t *Tab) Audit(ctx context.Context, kind, target string) (audit *Audit, err error) {

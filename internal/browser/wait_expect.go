@@ -20,7 +20,7 @@ import (
 // Expectation is something that should become true of a page.
 type Expectation struct {
 	Query
-	// State is visible, hidden, enabled, disabled, checked or unchecked.
+	// State is visible, hidden, enabled, disabled, checked, unchecked, focused, expanded or collapsed.
 	State string
 	Count *int
 	Value *string
@@ -210,13 +210,43 @@ func (e *Element) hasState(state string) bool {
 		return isOff
 	case "checked", "unchecked":
 		return e.checked == state
+	case "focused":
+		return slices.Contains(e.States, state)
 	}
 	return false
 }
 
+func (e *Element) checkState(ctx context.Context, state string) error {
+	if state == "expanded" || state == "collapsed" {
+		return e.checkDisclosure(ctx, state)
+	}
+	if e.hasState(state) {
+		return nil
+	}
+	failure := unmet("%s is not %s.", e.mention, state)
+	if state == "focused" {
+		return notYet{failure.Show(cmp.Or(e.doc.tab.describeFocus(ctx), e.Line))}
+	}
+	return notYet{failure.Show(e.Line)}
+}
+
+// checkDisclosure reads the same state as the actions expand and collapse do.
+func (e *Element) checkDisclosure(ctx context.Context, state string) error {
+	found, err := page.DisclosureOf(ctx, e.doc, e.target())
+	switch {
+	case err != nil:
+		return e.orRedrawn(err)
+	case found == nil:
+		return notYet{unmet("%s does not say whether it is expanded.", e.mention).Show(e.Line)}
+	case found.Expanded != (state == "expanded"):
+		return notYet{unmet("%s is not %s.", e.mention, state).Show(e.doc.element(found.Element).Line)}
+	}
+	return nil
+}
+
 func (e *Element) check(ctx context.Context, wanted Expectation) error {
-	if !e.hasState(wanted.State) {
-		return notYet{unmet("%s is not %s.", e.mention, wanted.State).Show(e.Line)}
+	if err := e.checkState(ctx, wanted.State); err != nil {
+		return err
 	}
 	if wanted.Value == nil {
 		return nil

@@ -21,6 +21,7 @@ type Session struct {
 	closed             atomic.Bool
 	interceptsChoosers atomic.Bool
 	pauses             atomic.Bool
+	scripts            scriptList
 }
 
 // openSession takes a page or a frame of the driver's.

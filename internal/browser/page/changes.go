@@ -77,5 +77,8 @@ type Changes struct {
 	// Expected counts the lines that are left out because they differ only in the fields of the request.
 	Expected int `json:"expected"`
 	// Title is set if the action changed it.
-	Title string `json:"title"`
+	Title string      `json:"title"`
+	Focus FocusChange `json:"focus"`
+	// LongestTask is the length of the longest task that the action may have caused, if one took 50 ms or more.
+	LongestTask Milliseconds `json:"longestTask"`
 }

@@ -6,6 +6,7 @@ import { endPress } from "./act/press.js";
 import { coverSecrets, hasSecretAnywhere, typedPasswords, uncoverSecrets } from "./act/secrets.js";
 import { askTracker } from "./base/tracker.js";
 import { nextFrame } from "./base/waiting.js";
+import { auditCommands, auditSurveys } from "./commands/audits.js";
 import { choiceCommands } from "./commands/choices.js";
 import { fieldCommands } from "./commands/fields.js";
 import { listCommands, listSurveys } from "./commands/lists.js";
@@ -31,6 +32,7 @@ function release() {
  * @type {Go.Surveys}
  */
 export const surveys = {
+  ...auditSurveys,
   ...listSurveys,
   changes,
   controlBoxes,
@@ -49,6 +51,7 @@ export const surveys = {
 
 /** @type {Go.Commands} */
 export const commands = {
+  ...auditCommands,
   ...choiceCommands,
   ...fieldCommands,
   ...listCommands,

@@ -3,6 +3,17 @@
 export {};
 
 declare global { namespace Go {
+  type Accessibility = {
+    violations: Array<Violation>;
+    undecided: Record<string, number>;
+    unfinished: Array<string>;
+    satisfies: Array<string>;
+    isErrorPage: boolean;
+  };
+  type AccessibilityRequest = {
+    limit: number;
+    elements: number;
+  };
   type AimRequest = {
     ref: number;
     need: Need;
@@ -55,6 +66,8 @@ declare global { namespace Go {
     reset: Array<string>;
     expected: number;
     title: string;
+    focus: FocusChange;
+    longestTask: number;
   };
   type Chip = {
     remover?: Description | null;
@@ -125,6 +138,7 @@ declare global { namespace Go {
     frameTakes: (request: FramePoint) => Reply<Obstacle | null>;
     geometry: () => Reply<Geometry>;
     gripOf: (request: Target) => Reply<Description | null>;
+    hasAxe: () => Reply<boolean>;
     hasFixedLength: () => Reply<boolean>;
     hasValue: (request: FieldValue) => Reply<boolean>;
     hoverSpot: (request: HoverRequest) => Reply<Point | null>;
@@ -134,6 +148,7 @@ declare global { namespace Go {
     judgeDrag: (request: Point) => Reply<DragOutcome>;
     loadLazy: (request: LazyRequest) => Reply<number>;
     madeBlocks: (request: Target) => Reply<boolean>;
+    markSuspects: (request: Array<ScriptRun>) => Reply<Array<Suspects | null>>;
     modelEvent: (request: Target) => Reply<string>;
     nudge: () => Reply<void>;
     origin: () => Reply<string>;
@@ -170,6 +185,7 @@ declare global { namespace Go {
     takesOneValue: (request: Target) => Reply<boolean>;
     targetOption: (request: Target) => Reply<Description | null>;
     terminalOutput: (request: CaptureRequest) => Reply<Output>;
+    unmarkSuspects: () => Reply<void>;
     watchTerminal: (request: Target) => Reply<void>;
     watchWheel: (request: Point) => Reply<Rect>;
     wheelSpot: (request: WheelSpotRequest) => Reply<Point | null>;
@@ -192,6 +208,11 @@ declare global { namespace Go {
   type ControlBox = {
     token: string;
     rect: Rect;
+  };
+  type Culprit = {
+    token: string;
+    mention: string;
+    cause: string;
   };
   type DateReading = {
     element: Description;
@@ -295,6 +316,11 @@ declare global { namespace Go {
     ref: number;
     value: string;
   };
+  type FocusChange = {
+    isHere: boolean;
+    hasMoved: boolean;
+    to: string;
+  };
   type FocusRequest = {
     ref: number;
     caret: Caret;
@@ -334,6 +360,29 @@ declare global { namespace Go {
     modified?: boolean;
     shifted?: boolean;
   };
+  type Interaction = {
+    type: string;
+    start: number;
+    duration: number;
+    delay: number;
+    handling: number;
+    element?: Culprit | null;
+  };
+  type LargestPaint = {
+    time: number;
+    firstByte: number;
+    element?: Culprit | null;
+    picture?: TimedRequest | null;
+    blocker?: TimedRequest | null;
+  };
+  type LayoutShift = {
+    score: number;
+    time: number;
+    down: number;
+    right: number;
+    element?: Culprit | null;
+    below?: Culprit | null;
+  };
   type LazyRequest = {
     from: number;
     to: number;
@@ -349,9 +398,33 @@ declare global { namespace Go {
     joined: Array<string>;
     templates: Array<string>;
   };
+  type LongTask = {
+    duration: number;
+    forcedLayout: number;
+    script: ScriptRun;
+    isLoad: boolean;
+    url: string;
+    function: string;
+    position: number;
+  };
+  type LongTaskRequest = {
+    least: number;
+  };
   type MainList = {
     css: string;
     score: number;
+  };
+  type MarkedFunction = {
+    marker: string;
+    name: string;
+  };
+  type MarkedInput = {
+    type: string;
+    path: Array<MarkedNode>;
+  };
+  type MarkedNode = {
+    marker: string;
+    handlers: Array<MarkedFunction>;
   };
   type Markup = {
     html: string;
@@ -530,6 +603,12 @@ declare global { namespace Go {
     turned: boolean;
   };
   type RowsState = "blank" | "same" | "rewound" | "page" | "read";
+  type ScriptRun = {
+    from: number;
+    to: number;
+    since: number;
+    type: string;
+  };
   type ScrollOptionsRequest = {
     ref: number;
     fromTop: boolean;
@@ -615,6 +694,26 @@ declare global { namespace Go {
     holds: boolean;
     isMain: boolean;
   };
+  type Speed = {
+    largestPaint?: LargestPaint | null;
+    loadedURL: string;
+    isLoading: boolean;
+    shiftScore: number;
+    shiftCount: number;
+    shifts: Array<LayoutShift>;
+    interactions: number;
+    slowestInteraction?: Interaction | null;
+    longTasks: Array<LongTask>;
+    requests: number;
+    bytes: number;
+    hiddenSizes: number;
+    droppedRequests: number;
+    heaviest: Array<TimedRequest>;
+    slowest: Array<TimedRequest>;
+  };
+  type SpeedRequest = {
+    listed: number;
+  };
   type Spot = {
     obstacle?: Obstacle | null;
     point?: Point;
@@ -631,13 +730,16 @@ declare global { namespace Go {
   };
   type Surveys = {
     changes: (request: CompareRequest, scopes: Element[]) => Reply<Changes>;
+    checkAccessibility: (request: AccessibilityRequest, scopes: Element[]) => Reply<Accessibility>;
     controlBoxes: (request: Band, scopes: Element[]) => Reply<Array<ControlBox>>;
     countItems: (request: Source, scopes: Element[]) => Reply<number>;
     coverSecrets: (scopes: Element[]) => Reply<void>;
     frames: (scopes: Element[]) => Reply<void>;
     hasSecretAnywhere: (scopes: Element[]) => Reply<boolean>;
+    longTasksOfAction: (request: LongTaskRequest, scopes: Element[]) => Reply<Array<LongTask>>;
     mainList: (scopes: Element[]) => Reply<MainList>;
     markup: (request: MarkupRequest, scopes: Element[]) => Reply<Markup>;
+    measureSpeed: (request: SpeedRequest, scopes: Element[]) => Reply<Speed>;
     nearest: (request: Query, scopes: Element[]) => Reply<Array<NearMatch>>;
     readRows: (request: RowsRequest, scopes: Element[]) => Reply<Rows>;
     search: (request: SearchRequest, scopes: Element[]) => Reply<SearchReply>;
@@ -646,9 +748,25 @@ declare global { namespace Go {
     typedPasswords: (request: PasswordEdit, scopes: Element[]) => Reply<Array<TypedPassword>>;
     uncoverSecrets: (scopes: Element[]) => Reply<boolean>;
     wakeFrames: (scopes: Element[]) => Reply<number>;
+    whereIsFocus: (scopes: Element[]) => Reply<string>;
+  };
+  type Suspects = {
+    callback?: MarkedFunction | null;
+    component?: MarkedFunction | null;
+    componentTime: number;
+    inputs: Array<MarkedInput>;
   };
   type Target = {
     ref: number;
+  };
+  type TimedRequest = {
+    url: string;
+    start: number;
+    duration: number;
+    waiting: number;
+    bytes: number;
+    isCached: boolean;
+    element?: Culprit | null;
   };
   type TrackDrag = {
     aimed: Aimed;
@@ -679,6 +797,13 @@ declare global { namespace Go {
     next: string;
   };
   type Verdict = "same" | "reformatted" | "differs" | "partlyDrawn" | "inBlocks";
+  type Violation = {
+    rule: string;
+    impact: string;
+    help: string;
+    count: number;
+    elements: Array<Culprit>;
+  };
   type WheelSpotRequest = {
     ref?: number;
     always: boolean;

@@ -1,6 +1,8 @@
 // The inspector examines one document. It runs in an isolated world, which the page's scripts cannot reach.
 
 import { holdsBack } from "./act/press.js";
+import { loadAxe } from "./audit/accessibility.js";
+import { observeSpeed } from "./audit/speed.js";
 import { connectEffort, withEffortShown } from "./base/effort.js";
 import { masked, setSecrets } from "./base/masking.js";
 import { clearMemos } from "./base/memo.js";
@@ -11,6 +13,8 @@ import { adoptClosedRoot } from "./dom/flat-tree.js";
 import { expectClosedRoots, invalidateRoots } from "./dom/roots.js";
 import { prepareSurvey, visibleFramesIn } from "./dom/survey.js";
 import { elementFor, elementOrNull, numberOf, setDocumentNumber } from "./find/refs.js";
+import { observeFocus } from "./watch/focus.js";
+import { observeLongTasks } from "./watch/long-tasks.js";
 import { observeMutations } from "./watch/mutations.js";
 import { announceRequests, setAction } from "./watch/requests.js";
 
@@ -52,6 +56,9 @@ export function main(channel, documentNumber, secrets) {
   onPress(holdsBack);
   announceRequests(channel);
   observeMutations();
+  observeFocus();
+  observeLongTasks();
+  observeSpeed();
 
   // ../inspector.go calls these methods.
   return {
@@ -77,6 +84,7 @@ export function main(channel, documentNumber, secrets) {
       clearMemos();
       return ref < 0 ? document : elementOrNull(ref);
     },
+    loadAxe,
     /** @param {string} kind */
     dismissPrompts: (kind) => askTracker("dismissPrompts", kind),
     /** @param {ShadowRoot[]} roots */

@@ -42,6 +42,7 @@ export const SafeWeakRef = captureClass(WeakRef);
 
 export const isPrototypeOf = captureMethod(Object.prototype.isPrototypeOf);
 export const promiseThen = captureMethod(Promise.prototype.then);
+export const startsWith = captureMethod(String.prototype.startsWith);
 export const textIncludes = captureMethod(String.prototype.includes);
 export const upperCase = captureMethod(String.prototype.toUpperCase);
 

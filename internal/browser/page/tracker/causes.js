@@ -3,6 +3,7 @@
 // harm than reporting too early.
 
 import { append, max, now, SafeMap, SafeSet } from "./builtins.js";
+import { keepLatest } from "./slow.js";
 import { addSafeListener, safeListener } from "./wrap.js";
 
 /**
@@ -11,6 +12,7 @@ import { addSafeListener, safeListener } from "./wrap.js";
  * @property {number} action The daemon's number for that action, or 0 if the daemon holds none of its writes.
  * @property {number} traceEnds Until when work that is not awaited still counts as the action's.
  * @property {boolean} isAwaited Whether it is awaited. The rest is traced only for the writes that it may send.
+ * @property {boolean} isFromInput Whether the chain is known to begin at the input, and is not of unknown origin.
  * @property {number} since The time of the input, or of the latest response in the chain.
  * @property {number} timers The number of consecutive timers since then.
  * @property {number} requests The number of consecutive requests.
@@ -44,6 +46,8 @@ const LATE_TIMER_MS = 30_000;
 const TRACE_MS = 6000;
 const MAX_CHAINED_TIMERS = 3;
 const MAX_CHAINED_REQUESTS = 6;
+const SHORT_TURN_MS = 20;
+const KEPT_TURNS = 500;
 
 /** @type {Set<Job>} */
 const jobs = new SafeSet();
@@ -75,16 +79,31 @@ taskEnd.port1.onmessage = () => {
   running = undefined;
 };
 
+/**
+ * When the running work became the action's, or stopped being so. That tells whose a long task is.
+ * @type {{at: number, isCaused: boolean}[]}
+ */
+export const turns = [];
+
+/** @param {Cause | null} cause */
+function noteTurn(cause) {
+  const turn = { at: now(), isCaused: !!cause?.isFromInput && cause.round === round };
+  const last = turns.length - 1;
+  if (last >= 0 && turn.at - turns[last].at < SHORT_TURN_MS) turns[last] = turn;
+  else keepLatest(turns, turn, KEPT_TURNS);
+}
+
 /** @param {Cause | null} cause */
 function enter(cause) {
   if (!armed && !cause?.action && running === undefined) return;
+  if (round > 0) noteTurn(cause);
   if (running === undefined) postTaskEnd();
   running = cause;
 }
 
 /** @returns {Cause} */
-function freshCause() {
-  const origin = { round, action, traceEnds: now() + TRACE_MS, isAwaited: true };
+function freshCause(isFromInput = false) {
+  const origin = { round, action, traceEnds: now() + TRACE_MS, isAwaited: true, isFromInput };
   return { ...origin, since: now(), timers: 0, requests: 0, lastRequest: "", beat: null, streamEnds: 0 };
 }
 
@@ -208,7 +227,7 @@ export function finish(job) {
 }
 
 export function openCause() {
-  enter(freshCause());
+  enter(freshCause(true));
   lastInput = now();
   inputWatchers.forEach((watcher) => watcher());
 }

@@ -13,6 +13,7 @@ import {
   rearm,
   report,
   taskOrigin,
+  turns,
   watchLastJob,
 } from "./causes.js";
 import { limitFloods } from "./floods.js";
@@ -21,7 +22,9 @@ import { trackPorts } from "./ports.js";
 import { dismissPrompts, openPrompts, trackPrompts } from "./prompts.js";
 import { sharedWorkerScripts, trackReplies } from "./replies.js";
 import { addressOf, trackRequests } from "./requests.js";
+import { resourceTimings, trackResources } from "./resources.js";
 import { trackSchedulers } from "./schedulers.js";
+import { markSuspects, trackSlowCode, unmarkSuspects } from "./slow.js";
 import { detailOf, emit, listen, safely } from "./wrap.js";
 import { trackWrites } from "./writes.js";
 
@@ -48,6 +51,10 @@ function install(channel) {
     markClock,
     shadowCensus,
     dismissPrompts,
+    resourceTimings,
+    unmarkSuspects,
+    markSuspects: (script) => markSuspects(`${channel}:suspect`, script),
+    turns: () => turns,
     notices: () => ({ prompts: openPrompts(), sharedWorkerScripts }),
     announceListeners: () => announceListeners(`${channel}:listener`),
   };
@@ -64,6 +71,8 @@ function install(channel) {
     if (type !== "pointerdown") preventDefault(event);
   });
   watchLastJob(() => emit(bus, `${channel}:idle`));
+  safely(trackSlowCode);
+  safely(trackResources);
   safely(() => trackPrompts(channel));
   safely(() => trackWrites(channel, addressOf));
   for (const track of [trackSchedulers, trackPorts, trackRequests, trackReplies, trackMarks, limitFloods])

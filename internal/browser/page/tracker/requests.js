@@ -10,8 +10,7 @@ import {
   promiseThen,
   SafeWeakMap,
   textIncludes,
-  upperCase,
-} from "./builtins.js";
+  upperCase, startsWith } from "./builtins.js";
 import { beginContinuation, beginRequest, currentCause, drop, finish, isLoading, resume } from "./causes.js";
 import { listen, observeClass, observeMethod, safely, wrapMethod } from "./wrap.js";
 import { announceRequest } from "./writes.js";
@@ -37,7 +36,6 @@ const responseHeaders = captureGetter(Response.prototype, "headers");
 const headerOf = captureMethod(Headers.prototype.get);
 const xhrState = captureGetter(XMLHttpRequest.prototype, "readyState");
 const xhrHeader = captureMethod(XMLHttpRequest.prototype.getResponseHeader);
-const startsWith = captureMethod(String.prototype.startsWith);
 
 /**
  * Tracks a method that returns a promise. The page gets a derived promise, because the tracker's handler on the

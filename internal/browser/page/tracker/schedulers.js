@@ -2,6 +2,7 @@
 
 import { apply, SafeMap } from "./builtins.js";
 import { beginTimer, drop, finish } from "./causes.js";
+import { timeCallback } from "./slow.js";
 import { observeMethod, safely, wrapMethod } from "./wrap.js";
 
 /** @typedef {import("./causes.js").Job} Job */
@@ -29,7 +30,7 @@ function wrapScheduler(scheduled, name, delayOf, repeats) {
     /** @this {unknown} @param {unknown[]} given */
     args[0] = function (...given) {
       safely(onFired);
-      return apply(callback, this, given);
+      return timeCallback(callback, this, given);
     };
     /** @type {number} */
     const id = apply(native, self, args);

@@ -8,6 +8,8 @@ import { mention } from "../find/describe.js";
 import { documentNumber, elementFor, elementOrNull } from "../find/refs.js";
 import { buildTree, withoutSlots } from "../read/tree-builder.js";
 import { sampleInView, withHandles } from "../read/tree.js";
+import { expectFocus, focusChange } from "../watch/focus.js";
+import { longestTaskOfAction, watchLongTasks } from "../watch/long-tasks.js";
 import { beginWatch, changesByItself, wasCaused, wasTouched } from "../watch/mutations.js";
 import { styleChanges, transientMessages } from "../watch/traces.js";
 import { verdictOn } from "./fields.js";
@@ -48,6 +50,8 @@ export function takeBaseline() {
   const holders = new WeakMap(lines.map(({ owner }) => [owner, owner.parentElement]));
   baseline = { lines: lines.filter((line) => !line.skipped), title: document.title, holders, samples, sizes };
   beginWatch();
+  expectFocus();
+  watchLongTasks();
 }
 
 export function dropBaseline() {
@@ -220,7 +224,10 @@ export function changes(request) {
   const reset = fields
     .map(({ ref }) => elementFor(ref))
     .filter((field) => !set.has(field) && unchanged.some(({ element }) => element === field));
+  const { holder, hasMoved } = focusChange();
   return {
+    focus: { isHere: holder !== null, hasMoved, to: holder && hasMoved ? mention(holder) : "" },
+    longestTask: longestTaskOfAction(),
     reset: reset.map((field) => mention(field)),
     title:
       baseline && baseline.title !== document.title && wasCaused(document.querySelector("title") ?? document.head)

@@ -23,6 +23,7 @@ import { textOf } from "../dom/visibility.js";
 import { describe } from "../find/describe.js";
 import { elementFor, elementOrNull } from "../find/refs.js";
 import { isPartlyDrawn } from "../read/partly-drawn.js";
+import { expectFocus } from "../watch/focus.js";
 import { arm } from "../watch/settle.js";
 import { blocksMadeFor, focusHolderOf } from "./editing.js";
 import {
@@ -129,6 +130,7 @@ export function focus({ ref, caret }) {
     isEditable(focusedElement() ?? document.documentElement) &&
     holds(focusedElement() ?? holder, holder);
   if (!holds(holder, focusedElement()) && !takesKeys) return false;
+  expectFocus();
   const hadCaret = hadFocus && (holder === element || element.contains(getSelection()?.anchorNode ?? null));
   if (caret === "keep" || (caret === "end" && hadCaret)) return true;
   // A code editor keeps a caret of its own, which stays where the person or an earlier step left it.

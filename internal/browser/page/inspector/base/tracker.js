@@ -8,6 +8,10 @@
  * @property {null} openCause
  * @property {null} markClock
  * @property {null} announceListeners
+ * @property {null} unmarkSuspects
+ * @property {Go.Suspects} markSuspects
+ * @property {{at: number, isCaused: boolean}[]} turns
+ * @property {{timings: PerformanceResourceTiming[], dropped: number}} resourceTimings
  * @property {boolean} dismissPrompts
  * @property {{prompts: {id: number, kind: string}[], sharedWorkerScripts: string[]}} notices
  * @property {"action" | "background" | "unknown"} taskOrigin
@@ -34,7 +38,7 @@ export function connectTracker(channel) {
  * whose scripts are sandboxed.
  * @template {keyof TrackerReplies} C
  * @param {C} command
- * @param {string | boolean | number} [argument]
+ * @param {string | boolean | number | object} [argument]
  * @returns {TrackerReplies[C] | null}
  */
 export function askTracker(command, argument) {

@@ -1,6 +1,7 @@
 // Describes elements in words.
 
 import { isNameGuessed, nameOf, shownRole, surfaceOf } from "../aria/controls.js";
+import { isFocused } from "../aria/focused.js";
 import { isField } from "../aria/roles.js";
 import { ownTexts, rowOf } from "../aria/rows.js";
 import { checkedState, holdsSecret, isPassword, statesOf, valueOf } from "../aria/values.js";
@@ -64,6 +65,7 @@ export function describe(element) {
   const token = tokenOf(element);
   const rowAddsText = shownRow && row !== element && shownRow !== nameOf(element);
   const hiddenNote = surfaceOf(element) ? "" : " (hidden)";
+  const focusNote = isFocused(element) ? " (focused)" : "";
   const guessNote = isNameGuessed(element) ? " (name guessed)" : "";
   const rowNote = rowAddsText ? ` in row: ${escapeHandles(clip(shownRow, ROW_CHARS))}` : "";
   return {
@@ -74,7 +76,7 @@ export function describe(element) {
     tag: element.localName,
     text: isField(element) ? "" : clip(readableText(element), TEXT_CHARS),
     value: valueOf(element),
-    states: statesOf(element),
+    states: [...statesOf(element), ...(focusNote ? ["focused"] : [])],
     row: clip(shownRow, TEXT_CHARS),
     href: element instanceof HTMLAnchorElement ? masked(withoutOwnPassword(element.href)) : "",
     rect: { x, y, width, height },
@@ -83,6 +85,6 @@ export function describe(element) {
     hidden: !surfaceOf(element),
     scrolls: scrolls(element),
     mention: `${roleAndName(element)} [${token}]`,
-    line: `${phraseFor(element)}${hiddenNote} [${token}]${guessNote}${rowNote}`,
+    line: `${phraseFor(element)}${hiddenNote} [${token}]${guessNote}${focusNote}${rowNote}`,
   };
 }

@@ -1,5 +1,6 @@
 // Gives the tree in the form that Go fits into a budget.
 
+import { focusHolder, isFocused } from "../aria/focused.js";
 import { roleOf } from "../aria/roles.js";
 import { boxOf } from "../dom/flat-tree.js";
 import { meetsViewport } from "../dom/visibility.js";
@@ -32,12 +33,28 @@ export function withHandles(line) {
   return line.text.replaceAll(SLOT, () => tokenOf(line.controls[next++].element));
 }
 
+/**
+ * Marks the focus in a line that has its handles. It is not a part of the line itself, so a move is not a changed line.
+ * @param {import("./tree-builder.js").Line} line
+ * @param {Element | null} holder
+ */
+function withFocus(line, holder) {
+  const text = withHandles(line);
+  const control = holder && line.controls.find(({ element }) => isFocused(element));
+  if (!control) return line.owner === holder && !line.controls.length && !line.frame ? `${text} (focused)` : text;
+  const handle = `[${tokenOf(control.element)}]`;
+  return text.replace(handle, `${handle} (focused)`);
+}
+
 /** @param {Go.TreeRequest} request @param {Element[]} scopes */
 export function tree({ whole }, scopes) {
   const lines = buildTree(scopes, whole ? null : sampleInView);
   noteHoverControls(lines);
+  const holder = focusHolder();
+  // Of the lines of an element that is not a control, such as a dialog, only the first is marked.
+  const first = lines.findIndex(({ owner }) => owner === holder);
   return lines.map((line, at) => ({
-    text: withHandles(line),
+    text: withFocus(line, line.controls.length || at === first ? holder : null),
     inView: meetsViewport(boxOf(line.owner)),
     urgent: line.urgent,
     prose: line.text.length > CARD_LINE_CHARS && line.controls.every(({ element }) => roleOf(element) === "link"),

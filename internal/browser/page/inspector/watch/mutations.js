@@ -5,6 +5,7 @@ import { askTracker } from "../base/tracker.js";
 import { parentOf } from "../dom/flat-tree.js";
 import { invalidateRoots, onEachRoot } from "../dom/roots.js";
 import { tickIn } from "./clocks.js";
+import { noteOwnWork } from "./long-tasks.js";
 import { clearTraces, trace } from "./traces.js";
 
 const SLOWEST_CLOCK_MS = 61_000;
@@ -72,6 +73,7 @@ function onMutations(records) {
       if (time - last > 5) backgroundChanges.set(element, { last: time, gap: time - last });
     }
   }
+  noteOwnWork(time);
 }
 
 /**

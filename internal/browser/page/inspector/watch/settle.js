@@ -4,6 +4,7 @@ import { masked } from "../base/masking.js";
 import { askTracker, lastJobOrTimeout } from "../base/tracker.js";
 import { afterFrame, FRAME_TIMEOUT_MS, nextTask } from "../base/waiting.js";
 import { allRoots } from "../dom/roots.js";
+import { expectFocus } from "./focus.js";
 import { actionNumber } from "./requests.js";
 import { msSinceLastWrite, sampleMessages } from "./traces.js";
 
@@ -55,6 +56,7 @@ function isDecoration({ effect }) {
 
 export function arm() {
   earlierAnimations = new WeakSet(runningAnimations());
+  expectFocus();
   askTracker("arm", actionNumber());
 }
 

@@ -1,0 +1,54 @@
+package browser
+
+import (
+	"context"
+	"slices"
+
+	"qz/internal/browser/page"
+)
+
+// lostFocus is a receipt's Focus when no element has the focus any more.
+const lostFocus = "lost to the body"
+
+// A receipt follows the focus through these actions only. The others move it themselves, as a part of their work.
+var (
+	keyActions   = []string{"press", "type"}
+	clickActions = []string{"click", "doubleClick", "rightClick", "expand", "collapse"}
+)
+
+// joinFocusChanges prefers the document that has the focus, since any other has only lost it to that one.
+func joinFocusChanges(a, b page.FocusChange) page.FocusChange {
+	if b.IsHere || (!a.IsHere && b.HasMoved) {
+		return b
+	}
+	return a
+}
+
+// noteFocus puts a move of the focus during the last step into the receipt.
+func (r *run) noteFocus(change page.FocusChange) {
+	receipt, usedKeys := r.receipt, slices.Contains(keyActions, r.stepAction)
+	receipt.Focus = ""
+	switch {
+	case !change.HasMoved || (!usedKeys && !slices.Contains(clickActions, r.stepAction)):
+	case change.IsHere:
+		receipt.Focus, receipt.NoChange = r.tab.withHandles(change.To), false
+	// A button that is disabled for a moment loses the focus, and that must not pass for the effect of its click.
+	case usedKeys || !receipt.NoChange:
+		receipt.Focus, receipt.NoChange = lostFocus, false
+	}
+}
+
+// describeFocus says where the focus is, or returns "" if that cannot be told.
+func (t *Tab) describeFocus(ctx context.Context) string {
+	answer, err := surveyTab(ctx, t, page.WhereIsFocus, page.None{})
+	if err != nil {
+		return ""
+	}
+	if holder := slices.Max(answer.replies()); holder != "" {
+		return "focus: " + t.withHandles(holder)
+	}
+	if answer.omissions() != (omissions{}) {
+		return ""
+	}
+	return "No element has the focus."
+}
