@@ -37,7 +37,7 @@ export function`)
 
 	handler := "recalculate in " + project.Place(file, "function recalculate")
 	agent.Call("locate", `{"name": "Recalculate", "action": "click"}`).OK("long task: ", "handling click · "+handler)
-	component := "rendering · Chart in " + project.Place(file, "function Chart")
+	component := "rendering) · Chart in " + project.Place(file, "function Chart")
 	agent.Call("locate", `{"name": "Preview", "action": "click"}`).OK("long task: ", component)
 	agent.Call("audit", `{"kind": "speed"}`).OK("INP", handler, component)
 }

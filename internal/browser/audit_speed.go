@@ -35,7 +35,7 @@ var (
 	requestRating     = rating{1000, 3000}
 )
 
-// finding rates a measurement. `shown` writes a value for the message.
+// finding rates a measurement.
 func (r rating) finding(rule string, value float64, unit string) AuditFinding {
 	found := AuditFinding{Rule: rule, Severity: NoFault, Value: &value, Unit: unit, Message: withUnit(value, unit)}
 	if value > r.good {
@@ -117,6 +117,10 @@ func (a *speedAudit) traceTasks(ctx context.Context) {
 	}
 }
 
+func (a *speedAudit) shortURL(address string) string {
+	return netlog.ShortURL(a.tab.shownURL(address), a.URL)
+}
+
 func (a *speedAudit) addPaint() {
 	paint := a.measured.reply.LargestPaint
 	if paint == nil {
@@ -124,16 +128,16 @@ func (a *speedAudit) addPaint() {
 		return
 	}
 	found := paintRating.finding("LCP", wholeMilliseconds(paint.Time), "ms")
-	loaded, _, _ := strings.Cut(a.measured.reply.LoadedURL, "#")
+	loaded, _, _ := strings.Cut(a.tab.shownURL(a.measured.reply.LoadedURL), "#")
 	if present, _, _ := strings.Cut(a.URL, "#"); loaded != "" && loaded != present {
-		found.Message += ", when " + netlog.ShortURL(loaded, a.URL) + " loaded"
+		found.Message += ", when " + a.shortURL(loaded) + " loaded"
 	}
 	where := a.tab.occurrenceOf(paint.Element)
 	if paint.Element == nil {
 		where.Cause = "its element is gone"
 	}
 	if paint.Picture != nil {
-		where.URL = paint.Picture.URL
+		where.URL = a.tab.shownURL(paint.Picture.URL)
 	}
 	if found.Severity != NoFault {
 		where.Cause = words.Join(", ", where.Cause, a.explainPaint(paint))
@@ -145,11 +149,16 @@ func (a *speedAudit) addPaint() {
 // explainPaint says where the time before the largest paint went.
 func (a *speedAudit) explainPaint(paint *page.LargestPaint) string {
 	parts := []string{fmt.Sprintf("first byte at %.0f ms", paint.FirstByte)}
-	if blocker := paint.Blocker; blocker != nil && blocker.Duration > paint.Time/10 {
-		parts = append(parts, fmt.Sprintf("%s blocked drawing for %.0f ms", netlog.ShortURL(blocker.URL, a.URL), blocker.Duration))
+	blocker, code, picture := paint.Blocker, paint.LastCode, paint.Picture
+	if blocker != nil && blocker.Duration > paint.Time/10 {
+		file := a.shortURL(blocker.URL)
+		parts = append(parts, fmt.Sprintf("%s blocked drawing until %.0f ms", file, blocker.Start+blocker.Duration))
 	}
-	if picture := paint.Picture; picture != nil {
-		parts = append(parts, fmt.Sprintf("the picture was asked for at %.0f ms and took %.0f ms", picture.Start, picture.Duration))
+	if picture != nil {
+		parts = append(parts, fmt.Sprintf("asked for at %.0f ms and took %.0f ms", picture.Start, picture.Duration))
+	} else if code != nil && (blocker == nil || code.URL != blocker.URL) && code.Start+code.Duration > paint.Time/2 {
+		file := a.shortURL(code.URL)
+		parts = append(parts, fmt.Sprintf("%s arrived at %.0f ms", file, code.Start+code.Duration))
 	}
 	return strings.Join(parts, ", ")
 }
@@ -217,7 +226,8 @@ func (a *speedAudit) addInteraction() {
 	where.Cause = slowest.Type
 	if found.Severity != NoFault {
 		drawing := max(slowest.Duration-slowest.Delay-slowest.Handling, 0)
-		where.Cause += fmt.Sprintf(": %.0f ms waiting, %.0f in handlers, %.0f to the paint", slowest.Delay, slowest.Handling, drawing)
+		where.Cause += fmt.Sprintf(": %.0f ms waiting, %.0f in handlers, %.0f to the paint",
+			slowest.Delay, slowest.Handling, drawing)
 	}
 	during := slices.IndexFunc(a.tasks[:len(a.traced)], func(task taskInDocument) bool {
 		return task.doc == doc && task.Script.From < slowest.Start+slowest.Duration && task.Script.To > slowest.Start
@@ -253,7 +263,8 @@ func (a *speedAudit) addLongTasks() {
 		if count > 1 {
 			cause += fmt.Sprintf(" (longest of %d)", count)
 		}
-		found.Occurrences = append(found.Occurrences, Occurrence{Cause: cause, Source: task.Source, Value: float64(task.Milliseconds)})
+		where := Occurrence{Cause: cause, Source: task.Source, Value: float64(task.Milliseconds)}
+		found.Occurrences = append(found.Occurrences, where)
 	}
 	found.Count = len(found.Occurrences) + len(a.tasks) - len(a.traced)
 	a.add(found)
@@ -277,8 +288,13 @@ func (a *speedAudit) addRequests() {
 	if found, ok := a.rankRequests("slowest-requests", all.Slowest, requestRating, "ms", length); ok {
 		a.add(found)
 	}
+	isUnbundled := func(request page.TimedRequest) bool { return strings.Contains(request.URL, "/node_modules/") }
+	if slices.ContainsFunc(all.Heaviest, isUnbundled) {
+		a.leaveUnchecked("The page loads node_modules, as from a dev server. A production build was not measured.")
+	}
 	if all.HiddenSizes > 0 {
-		a.leaveUnchecked("Sizes leave out %s to other origins that sent no Timing-Allow-Origin.", words.Count(all.HiddenSizes, "request"))
+		a.leaveUnchecked("Sizes leave out %s to other origins that sent no Timing-Allow-Origin.",
+			words.Count(all.HiddenSizes, "request"))
 	}
 	if all.DroppedRequests > 0 {
 		a.leaveUnchecked("Not measured: the latest %s, past the limit.", words.Count(all.DroppedRequests, "request"))
@@ -294,6 +310,7 @@ func (a *speedAudit) rankRequests(
 	slices.SortStableFunc(requests, func(x, y page.TimedRequest) int { return cmp.Compare(measure(y), measure(x)) })
 	found = limits.finding(rule, measure(requests[0]), unit)
 	for _, request := range requests {
+		request.URL = a.tab.shownURL(request.URL)
 		// A frame's document is a request of both the frame and its parent.
 		isListed := slices.ContainsFunc(found.Occurrences, func(known Occurrence) bool { return known.URL == request.URL })
 		if isListed || len(found.Occurrences) == listedRequests {

@@ -24,8 +24,8 @@ const (
 var (
 	// functionStart matches the text at a function's position, which is that of its parameters.
 	functionStart = regexp.MustCompile(`^(\(|async\b|[\w$]+\s*=>)`)
-	// propertyName matches the name that a function gets from the property which it is written in.
-	propertyName = regexp.MustCompile(`^on[A-Za-z]+$|^bound |\W`)
+	// propertyName matches a name that is none of the developer's, such as that of the property which holds the function.
+	propertyName = regexp.MustCompile(`^on([a-z]+|Click|Change|Input|Submit|Key[A-Z]?[a-z]+)$|[^\w$]`)
 )
 
 // LongTask is a time for which the page's scripts kept it from drawing and from taking input.
@@ -88,7 +88,7 @@ func (tr *tracing) entryPoint(ctx context.Context, task page.LongTask) source.Fr
 		if script.URL != task.URL || task.Position < 0 || task.Position >= script.Length || script.Length > largestScript {
 			continue
 		}
-		frame := source.Frame{Function: task.Function, URL: script.URL, Line: script.StartLine + 1, Column: script.StartColumn + 1}
+		frame := frameIn(script, task.Function, script.StartLine, script.StartColumn)
 		if task.Position > 0 && !task.IsLoad {
 			before, after := splitAtUnit(tr.textOf(ctx, script), task.Position)
 			if !functionStart.MatchString(after) {
@@ -105,6 +105,11 @@ func (tr *tracing) entryPoint(ctx context.Context, task page.LongTask) source.Fr
 		return source.Frame{URL: task.URL}
 	}
 	return found[0]
+}
+
+// frameIn takes a line and column that count from 0.
+func frameIn(script engine.LoadedScript, function string, line, column int) source.Frame {
+	return source.Frame{Function: function, URL: script.URL, Line: line + 1, Column: column + 1}
 }
 
 func (tr *tracing) textOf(ctx context.Context, script engine.LoadedScript) string {
@@ -152,17 +157,17 @@ func (tr *tracing) blame(
 	ctx context.Context, task page.LongTask, entry source.Frame, known page.Suspects,
 ) (cause string, places []source.Place) {
 	if places := tr.ownPlaces(ctx, tr.framesOf(known.Component)); places != nil {
-		return fmt.Sprintf("of which %.0f ms rendering", min(known.ComponentTime, task.Duration)), places
+		return fmt.Sprintf("(%.0f of them rendering)", min(known.ComponentTime, task.Duration)), places
 	}
 	if places := tr.ownPlaces(ctx, tr.framesOf(known.Callback)); places != nil {
 		return "in a scheduled callback", places
 	}
-	var entered []source.Place
-	if entry.Line > 0 && !task.IsLoad {
-		entered = tr.ownPlaces(ctx, []source.Frame{entry})
-	}
 	if task.IsLoad {
-		return "running a script as it loaded", tr.loadedPlace(ctx, entry)
+		return "running a script and its imports", tr.loadedPlace(ctx, entry)
+	}
+	var entered []source.Place
+	if entry.Line > 0 {
+		entered = tr.ownPlaces(ctx, []source.Frame{entry})
 	}
 	if task.Script.Type != "" {
 		cause = "handling " + task.Script.Type
@@ -228,7 +233,7 @@ func (tr *tracing) framesOf(function *page.MarkedFunction) []source.Frame {
 func (tr *tracing) framesAt(listener page.Listener, name string) []source.Frame {
 	for _, script := range tr.scripts {
 		if script.ScriptID == listener.ScriptID {
-			return []source.Frame{{Function: name, URL: script.URL, Line: listener.LineNumber + 1, Column: listener.ColumnNumber + 1}}
+			return []source.Frame{frameIn(script, name, listener.LineNumber, listener.ColumnNumber)}
 		}
 	}
 	return nil

@@ -40,8 +40,10 @@ type LargestPaint struct {
 	FirstByte Milliseconds  `json:"firstByte"`
 	Element   *Culprit      `json:"element"`
 	Picture   *TimedRequest `json:"picture"`
-	// Blocker is the slowest of the requests that kept the page from being drawn.
+	// Blocker is the last to end of the requests that kept the page from being drawn.
 	Blocker *TimedRequest `json:"blocker"`
+	// LastCode is the last script, or answer to a script, that arrived before the paint.
+	LastCode *TimedRequest `json:"lastCode"`
 }
 
 // LayoutShift is a shift, with the largest element that it moved.

@@ -374,6 +374,7 @@ declare global { namespace Go {
     element?: Culprit | null;
     picture?: TimedRequest | null;
     blocker?: TimedRequest | null;
+    lastCode?: TimedRequest | null;
   };
   type LayoutShift = {
     score: number;

@@ -24,7 +24,7 @@ import { sharedWorkerScripts, trackReplies } from "./replies.js";
 import { addressOf, trackRequests } from "./requests.js";
 import { resourceTimings, trackResources } from "./resources.js";
 import { trackSchedulers } from "./schedulers.js";
-import { markSuspects, trackSlowCode, unmarkSuspects } from "./slow.js";
+import { dialogPauses, markSuspects, trackSlowCode, unmarkSuspects } from "./slow.js";
 import { detailOf, emit, listen, safely } from "./wrap.js";
 import { trackWrites } from "./writes.js";
 
@@ -55,6 +55,7 @@ function install(channel) {
     unmarkSuspects,
     markSuspects: (script) => markSuspects(`${channel}:suspect`, script),
     turns: () => turns,
+    dialogPauses: () => dialogPauses,
     notices: () => ({ prompts: openPrompts(), sharedWorkerScripts }),
     announceListeners: () => announceListeners(`${channel}:listener`),
   };

@@ -24,6 +24,9 @@ export function trackResources() {
 export function resourceTimings() {
   /** @type {PerformanceResourceTiming[]} */
   const timings = [];
-  for (let at = 0; at < resources.length; at++) append(timings, timingOf(resources[at]));
+  for (let at = 0; at < resources.length; at++) {
+    // The server's timings cannot be copied into the inspector's world.
+    append(timings, { ...timingOf(resources[at]), serverTiming: [] });
+  }
   return { timings, dropped: droppedResources };
 }

@@ -3,7 +3,7 @@
 
 import { append, apply, bare, captureMethod, now, SafeSet, SafeWeakRef } from "./builtins.js";
 import { frameworkHandlers, HANDLER_PROPERTIES, plainValue, reactRootAt, slowestComponent } from "./handlers.js";
-import { listen } from "./wrap.js";
+import { listen, wrapMethod } from "./wrap.js";
 
 /**
  * @typedef {object} SeenInput
@@ -29,6 +29,8 @@ const ownDocument = document;
 const seenInputs = [];
 /** @type {SlowCallback[]} */
 const slowCallbacks = [];
+/** @type {{start: number, end: number}[]} When a dialog held a script, which the browser counts as the script's. */
+export const dialogPauses = [];
 /** @type {Set<() => void>} */
 const markerRemovals = new SafeSet();
 
@@ -43,7 +45,7 @@ function rememberInput(type, event) {
   /** @type {SeenInput} */
   const input = { type, at: now(), path: [], reactRoot: null };
   const nodes = pathOfEvent(event);
-  // The last two are the document and the window. The handlers are read now, because the event may remove its target.
+  // The last is the window. The handlers are read now, because the event may remove its target.
   for (let at = 0; at < nodes.length - 1; at++) {
     /** @type {any[]} */
     const handlers = frameworkHandlers(nodes[at], type);
@@ -55,14 +57,27 @@ function rememberInput(type, event) {
   keepLatest(seenInputs, input, KEPT_INPUTS);
 }
 
+/** @type {import("./wrap.js").Trap} */
+function timeDialog(native, self, args) {
+  const start = now();
+  const answer = apply(native, self, args);
+  keepLatest(dialogPauses, { start, end: now() }, KEPT_CALLBACKS);
+  return answer;
+}
+
 export function trackSlowCode() {
+  for (const name of ["alert", "confirm", "prompt", "print"]) wrapMethod(window, name, timeDialog);
   for (const type of Object.keys(HANDLER_PROPERTIES)) {
     listen(window, type, (event) => rememberInput(/** @type {any} */ (type), event));
   }
 }
 
-/** Calls a timer's callback, and remembers it if it is slow. @param {Function} callback @param {unknown} self
- * @param {unknown[]} given */
+/**
+ * Calls a timer's callback, and remembers it if it is slow.
+ * @param {Function} callback
+ * @param {unknown} self
+ * @param {unknown[]} given
+ */
 export function timeCallback(callback, self, given) {
   const began = now();
   try {

@@ -9,6 +9,12 @@ import { tokenOf } from "../find/refs.js";
 
 const MARK_CHARS = 50;
 
+/** Returns the end of an address's path, which leaves out its password and query. @param {string} address */
+function lastPartOf(address) {
+  const path = address.startsWith("data:") ? "" : address.replace(/\?.*/, "");
+  return path.split(/[/@]/).findLast(Boolean) ?? "";
+}
+
 /**
  * Returns the attribute by which a developer would find the element in the source.
  * @param {Element} element
@@ -16,7 +22,7 @@ const MARK_CHARS = 50;
 function sourceMarkOf(element) {
   for (const name of ["id", "name", "src", "href", "class", "type"]) {
     let value = tidy(element.getAttribute(name));
-    if (name === "src" || name === "href") value = /^data:/.test(value) ? "" : value.replace(/\?.*|.*\/(?=[^?])/g, "");
+    if (name === "src" || name === "href") value = lastPartOf(value);
     if (value) return ` ${name}=${quoted(clip(value, MARK_CHARS))}`;
   }
   return "";

@@ -66,16 +66,18 @@ function largestPaint(requests) {
   observer.disconnect();
   if (!paint) return null;
   const picture = requests.find(({ name }) => name === paint.url);
-  const blocker = requests
-    .filter((request) => /** @type {any} */ (request).renderBlockingStatus === "blocking")
+  const before = requests
     .filter(({ responseEnd }) => responseEnd <= paint.startTime)
-    .sort((a, b) => b.duration - a.duration)[0];
+    .sort((a, b) => b.responseEnd - a.responseEnd);
+  const blocker = before.find((request) => /** @type {any} */ (request).renderBlockingStatus === "blocking");
+  const code = before.find(({ initiatorType }) => /script|fetch|xmlhttprequest/.test(initiatorType));
   return {
     time: paint.startTime,
     firstByte: requests.find(({ entryType }) => entryType === "navigation")?.responseStart ?? 0,
     element: culpritIfThere(paint.element),
     picture: picture ? describeRequest(picture) : null,
     blocker: blocker ? describeRequest(blocker) : null,
+    lastCode: code ? describeRequest(code) : null,
   };
 }
 
@@ -139,12 +141,18 @@ function slowestInteraction(count) {
   };
 }
 
+/** A document's own `duration` lasts until its load event. @param {PerformanceResourceTiming} timing */
+function lengthOfRequest({ startTime, responseEnd }) {
+  return Math.max(responseEnd - startTime, 0);
+}
+
 /** @param {PerformanceResourceTiming} timing @returns {Go.TimedRequest} */
-function describeRequest({ name, startTime, duration, requestStart, responseStart, encodedBodySize, transferSize }) {
+function describeRequest(timing) {
+  const { name, startTime, requestStart, responseStart, encodedBodySize, transferSize } = timing;
   return {
     url: shownAddress(name),
     start: startTime,
-    duration,
+    duration: lengthOfRequest(timing),
     waiting: requestStart ? responseStart - requestStart : 0,
     bytes: encodedBodySize,
     isCached: transferSize === 0 && encodedBodySize > 0,
@@ -152,10 +160,14 @@ function describeRequest({ name, startTime, duration, requestStart, responseStar
   };
 }
 
-/** @param {PerformanceResourceTiming[]} requests @param {"encodedBodySize" | "duration"} measure @param {number} most */
+/**
+ * @param {PerformanceResourceTiming[]} requests
+ * @param {(request: PerformanceResourceTiming) => number} measure
+ * @param {number} most
+ */
 function topRequests(requests, measure, most) {
   const users = selectAll("img, video, audio, iframe");
-  const sorted = requests.filter((request) => request[measure] > 0).sort((a, b) => b[measure] - a[measure]);
+  const sorted = requests.filter((request) => measure(request) > 0).sort((a, b) => measure(b) - measure(a));
   return [...Map.groupBy(sorted, ({ name }) => name).values()].slice(0, most).map(([timing]) => {
     const user = users.find((/** @type {any} */ element) => (element.currentSrc ?? element.src) === timing.name);
     return { ...describeRequest(timing), element: culpritIfThere(user) };
@@ -195,7 +207,7 @@ export async function measureSpeed({ listed }) {
     bytes: requests.reduce((sum, { encodedBodySize }) => sum + encodedBodySize, 0),
     hiddenSizes: requests.filter(isHidden).length,
     droppedRequests: kept?.dropped ?? 0,
-    heaviest: topRequests(requests, "encodedBodySize", listed),
-    slowest: topRequests(requests, "duration", listed),
+    heaviest: topRequests(requests, ({ encodedBodySize }) => encodedBodySize, listed),
+    slowest: topRequests(requests, lengthOfRequest, listed),
   };
 }

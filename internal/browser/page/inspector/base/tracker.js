@@ -11,6 +11,7 @@
  * @property {null} unmarkSuspects
  * @property {Go.Suspects} markSuspects
  * @property {{at: number, isCaused: boolean}[]} turns
+ * @property {{start: number, end: number}[]} dialogPauses
  * @property {{timings: PerformanceResourceTiming[], dropped: number}} resourceTimings
  * @property {boolean} dismissPrompts
  * @property {{prompts: {id: number, kind: string}[], sharedWorkerScripts: string[]}} notices

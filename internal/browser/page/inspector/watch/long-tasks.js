@@ -8,7 +8,7 @@ import { afterFrame } from "../base/waiting.js";
  * @typedef {object} ScriptTiming
  * @property {number} startTime
  * @property {number} duration
- * @property {number} pauseDuration The time spent in a dialog or a synchronous request.
+ * @property {number} pauseDuration The time spent waiting, as for a synchronous request.
  * @property {number} forcedStyleAndLayoutDuration
  * @property {string} invoker
  * @property {string} invokerType
@@ -43,6 +43,8 @@ let watchBegan = Infinity;
 export function observeEntries(options, listener, view = window) {
   const observer = new view.PerformanceObserver((list) => listener(list.getEntries()));
   observer.observe({ ...options, buffered: true });
+  // An observer in an outer window would keep this document in memory.
+  if (view !== window) addEventListener("pagehide", (event) => event.persisted || observer.disconnect());
   takePendingEntries.push(() => listener(observer.takeRecords()));
 }
 
@@ -58,6 +60,16 @@ function reportingWindow() {
   return /** @type {Window & typeof globalThis} */ (view);
 }
 
+/** The tracker's listeners are on the window, and have no URL. @param {ScriptTiming} timing */
+function isOfPage(timing) {
+  return timing.window === window && (timing.sourceURL !== "" || !timing.invoker.startsWith("DOMWindow.on"));
+}
+
+/** @param {Period} outer @param {Period[]} periods */
+function timeWithin(outer, periods) {
+  return periods.filter((each) => spansMiddleOf(outer, each)).reduce((sum, { start, end }) => sum + end - start, 0);
+}
+
 export function observeLongTasks() {
   observeEntries({ type: "longtask" }, (/** @type {PerformanceEntry[]} */ tasks) => {
     const periods = tasks.map(({ startTime, duration }) => ({ start: startTime, end: startTime + duration }));
@@ -67,9 +79,11 @@ export function observeLongTasks() {
   const offset = view.performance.timeOrigin - performance.timeOrigin;
   /** @param {{scripts: ScriptTiming[]}[]} frames */
   const addScripts = (frames) => {
-    for (const timing of frames.flatMap(({ scripts }) => scripts).filter((script) => script.window === window)) {
+    for (const timing of frames.flatMap(({ scripts }) => scripts).filter(isOfPage)) {
       const start = timing.startTime + offset;
-      slowScripts.push({ start, end: start + timing.duration, busy: timing.duration - timing.pauseDuration, timing });
+      const period = { start, end: start + timing.duration };
+      const paused = Math.max(timing.pauseDuration, timeWithin(period, askTracker("dialogPauses") ?? []));
+      slowScripts.push({ ...period, busy: timing.duration - paused - timeWithin(period, ownPeriods), timing });
     }
     if (slowScripts.length <= 2 * KEPT_PERIODS) return;
     const longest = slowScripts.toSorted((a, b) => b.busy - a.busy).slice(0, KEPT_PERIODS / 2);
@@ -78,8 +92,10 @@ export function observeLongTasks() {
   observeEntries({ type: "long-animation-frame" }, addScripts, view);
 }
 
-/** Is told of work that the inspector began in a microtask, which the browser adds to the page's script.
- * @param {number} start */
+/**
+ * Is told of work that the inspector did in a microtask, which the browser adds to the page's script.
+ * @param {number} start
+ */
 export function noteOwnWork(start) {
   const end = performance.now();
   if (end - start >= 5) ownPeriods = [...ownPeriods, { start, end }].slice(-KEPT_PERIODS);
@@ -95,8 +111,10 @@ function spansMiddleOf(outer, inner) {
   return outer.start <= middle && middle <= outer.end;
 }
 
-/** Returns the long tasks since the baseline in which work ran that descends from the action's input.
- * @param {number} least */
+/**
+ * Returns the long tasks since the baseline in which work ran that descends from the action's input.
+ * @param {number} least
+ */
 function tasksOfAction(least) {
   catchUpOnEntries();
   const long = longPeriods.filter(({ start, end }) => end > watchBegan && end - start >= least);
@@ -112,20 +130,14 @@ export function longestTaskOfAction() {
   return Math.max(0, ...tasksOfAction(0).map(({ start, end }) => end - start));
 }
 
-/** @param {Script} script */
-function timeOfPage(script) {
-  const own = ownPeriods.filter((period) => spansMiddleOf(script, period));
-  return own.reduce((rest, { start, end }) => rest - (end - start), script.busy);
-}
-
 /** @param {Script[]} scripts The scripts of one task. @returns {Go.LongTask[]} */
 function describeTask(scripts, since = 0) {
   if (!scripts.length) return [];
-  const { start, end, timing } = scripts.reduce((a, b) => (timeOfPage(b) > timeOfPage(a) ? b : a));
+  const { start, end, timing } = scripts.reduce((a, b) => (b.busy > a.busy ? b : a));
   const isListener = timing.invokerType === "event-listener";
   return [
     {
-      duration: scripts.reduce((sum, script) => sum + timeOfPage(script), 0),
+      duration: scripts.reduce((sum, script) => sum + script.busy, 0),
       forcedLayout: scripts.reduce((sum, script) => sum + script.timing.forcedStyleAndLayoutDuration, 0),
       script: {
         from: start,
