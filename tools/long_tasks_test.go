@@ -3,19 +3,10 @@ package tools
 import (
 	"testing"
 
-	"qz/internal/config"
 	"qz/internal/dev/rig"
 )
 
 const busyLoop = "for (const end = Date.now() + 400; Date.now() < end; );"
-
-func openProject(t *testing.T, project *rig.Project) *rig.Agent {
-	t.Helper()
-	agent := shared.Agent(t, config.Options{Isolated: true})
-	agent.Call("tabs", `{"action": "open", "url": %q}`, project.URL).OK()
-	agent.Call("expect", `{"text": "Order 2", "timeout": 25}`).OK()
-	return agent
-}
 
 func TestALongTaskInReactNamesTheHandlerOrComponent(t *testing.T) {
 	t.Parallel()

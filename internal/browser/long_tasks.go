@@ -43,8 +43,8 @@ func (l LongTask) String() string {
 	return words.Join(" · ", words.Join(" ", fmt.Sprintf("%d ms", l.Milliseconds), l.Cause), l.Source)
 }
 
-// tracing finds the code behind some long tasks of one document.
-type tracing struct {
+// taskTracing finds the code behind some long tasks of one document.
+type taskTracing struct {
 	doc       *document
 	listeners []page.Listener
 	scripts   []engine.LoadedScript
@@ -62,7 +62,7 @@ func (d *document) traceLongTasks(ctx context.Context, tasks []page.LongTask) []
 	}
 	// If a step fails, the tasks still have their durations.
 	suspects, listeners, _ := page.FindSuspects(ctx, d, runs)
-	tr := &tracing{doc: d, listeners: listeners, texts: map[string]string{}}
+	tr := &taskTracing{doc: d, listeners: listeners, texts: map[string]string{}}
 	entries := make([]source.Frame, len(tasks))
 	_ = d.session.WithScripts(ctx, func(scripts []engine.LoadedScript) {
 		tr.scripts = scripts
@@ -82,7 +82,7 @@ func (d *document) traceLongTasks(ctx context.Context, tasks []page.LongTask) []
 }
 
 // entryPoint returns a frame with no line if it cannot tell which of a page's inline scripts is meant.
-func (tr *tracing) entryPoint(ctx context.Context, task page.LongTask) source.Frame {
+func (tr *taskTracing) entryPoint(ctx context.Context, task page.LongTask) source.Frame {
 	var found []source.Frame
 	for _, script := range tr.scripts {
 		if script.URL != task.URL || task.Position < 0 || task.Position >= script.Length || script.Length > largestScript {
@@ -112,7 +112,7 @@ func frameIn(script engine.LoadedScript, function string, line, column int) sour
 	return source.Frame{Function: function, URL: script.URL, Line: line + 1, Column: column + 1}
 }
 
-func (tr *tracing) textOf(ctx context.Context, script engine.LoadedScript) string {
+func (tr *taskTracing) textOf(ctx context.Context, script engine.LoadedScript) string {
 	if _, isKnown := tr.texts[script.ScriptID]; !isKnown {
 		tr.texts[script.ScriptID], _ = tr.doc.session.ScriptText(ctx, script.ScriptID)
 	}
@@ -131,7 +131,7 @@ func splitAtUnit(text string, position int) (before, after string) {
 }
 
 // explain names the most exact of the things that are known to have run.
-func (tr *tracing) explain(ctx context.Context, task page.LongTask, entry source.Frame, known page.Suspects) LongTask {
+func (tr *taskTracing) explain(ctx context.Context, task page.LongTask, entry source.Frame, known page.Suspects) LongTask {
 	cause, places := tr.blame(ctx, task, entry, known)
 	traced := LongTask{Milliseconds: int(task.Duration), Cause: cause}
 	if task.ForcedLayout > task.Duration/2 {
@@ -153,7 +153,7 @@ func isOwnAndReadable(place source.Place) bool {
 	return !place.IsLibrary && (place.Unmapped == "" || place.Column < minifiedColumn)
 }
 
-func (tr *tracing) blame(
+func (tr *taskTracing) blame(
 	ctx context.Context, task page.LongTask, entry source.Frame, known page.Suspects,
 ) (cause string, places []source.Place) {
 	if places := tr.ownPlaces(ctx, tr.framesOf(known.Component)); places != nil {
@@ -185,7 +185,7 @@ func (tr *tracing) blame(
 }
 
 // loadedPlace gives the line of a script that is a part of its page. A whole file has no line to name.
-func (tr *tracing) loadedPlace(ctx context.Context, entry source.Frame) []source.Place {
+func (tr *taskTracing) loadedPlace(ctx context.Context, entry source.Frame) []source.Place {
 	if entry.Line == 0 || (entry.Line == 1 && entry.Column == 1) {
 		return nil
 	}
@@ -193,7 +193,7 @@ func (tr *tracing) loadedPlace(ctx context.Context, entry source.Frame) []source
 }
 
 // handlersOf returns the app's own handlers of an event, at the innermost node that has any.
-func (tr *tracing) handlersOf(ctx context.Context, input page.MarkedInput, withListeners bool) []source.Place {
+func (tr *taskTracing) handlersOf(ctx context.Context, input page.MarkedInput, withListeners bool) []source.Place {
 	for _, node := range input.Path {
 		var frames []source.Frame
 		for _, handler := range node.Handlers {
@@ -213,7 +213,7 @@ func (tr *tracing) handlersOf(ctx context.Context, input page.MarkedInput, withL
 	return nil
 }
 
-func (tr *tracing) listenerOf(marker string) (page.Listener, bool) {
+func (tr *taskTracing) listenerOf(marker string) (page.Listener, bool) {
 	at := slices.IndexFunc(tr.listeners, func(listener page.Listener) bool { return listener.Type == marker })
 	if at < 0 {
 		return page.Listener{}, false
@@ -222,7 +222,7 @@ func (tr *tracing) listenerOf(marker string) (page.Listener, bool) {
 }
 
 // framesOf returns a list with the place where a function begins, or an empty one.
-func (tr *tracing) framesOf(function *page.MarkedFunction) []source.Frame {
+func (tr *taskTracing) framesOf(function *page.MarkedFunction) []source.Frame {
 	if function == nil {
 		return nil
 	}
@@ -230,7 +230,7 @@ func (tr *tracing) framesOf(function *page.MarkedFunction) []source.Frame {
 	return tr.framesAt(listener, function.Name)
 }
 
-func (tr *tracing) framesAt(listener page.Listener, name string) []source.Frame {
+func (tr *taskTracing) framesAt(listener page.Listener, name string) []source.Frame {
 	for _, script := range tr.scripts {
 		if script.ScriptID == listener.ScriptID {
 			return []source.Frame{frameIn(script, name, listener.LineNumber, listener.ColumnNumber)}
@@ -240,7 +240,7 @@ func (tr *tracing) framesAt(listener page.Listener, name string) []source.Frame 
 }
 
 // ownPlaces returns the first few different places that are in the app's own code.
-func (tr *tracing) ownPlaces(ctx context.Context, frames []source.Frame) (places []source.Place) {
+func (tr *taskTracing) ownPlaces(ctx context.Context, frames []source.Frame) (places []source.Place) {
 	for _, frame := range frames {
 		if propertyName.MatchString(frame.Function) {
 			frame.Function = ""

@@ -78,7 +78,7 @@ type Changes struct {
 	Expected int `json:"expected"`
 	// Title is set if the action changed it.
 	Title string      `json:"title"`
-	Focus FocusChange `json:"focus"`
+	Focus FocusChange `json:"focus,omitempty"`
 	// LongestTask is the length of the longest task that the action may have caused, if one took 50 ms or more.
-	LongestTask Milliseconds `json:"longestTask"`
+	LongestTask Milliseconds `json:"longestTask,omitempty"`
 }

@@ -66,8 +66,8 @@ declare global { namespace Go {
     reset: Array<string>;
     expected: number;
     title: string;
-    focus: FocusChange;
-    longestTask: number;
+    focus?: FocusChange;
+    longestTask?: number;
   };
   type Chip = {
     remover?: Description | null;
@@ -729,8 +729,15 @@ declare global { namespace Go {
   type StillRequest = {
     limit: number;
   };
+  type StreamMessage = {
+    url: string;
+    name: string;
+    data: string;
+    time: number;
+  };
   type Surveys = {
     changes: (request: CompareRequest, scopes: Element[]) => Reply<Changes>;
+    changesSinceUpdate: (request: UpdateRequest, scopes: Element[]) => Reply<Changes>;
     checkAccessibility: (request: AccessibilityRequest, scopes: Element[]) => Reply<Accessibility>;
     controlBoxes: (request: Band, scopes: Element[]) => Reply<Array<ControlBox>>;
     countItems: (request: Source, scopes: Element[]) => Reply<number>;
@@ -742,8 +749,10 @@ declare global { namespace Go {
     markup: (request: MarkupRequest, scopes: Element[]) => Reply<Markup>;
     measureSpeed: (request: SpeedRequest, scopes: Element[]) => Reply<Speed>;
     nearest: (request: Query, scopes: Element[]) => Reply<Array<NearMatch>>;
+    overlay: (scopes: Element[]) => Reply<string>;
     readRows: (request: RowsRequest, scopes: Element[]) => Reply<Rows>;
     search: (request: SearchRequest, scopes: Element[]) => Reply<SearchReply>;
+    streamMessages: (scopes: Element[]) => Reply<Array<StreamMessage>>;
     takeBaseline: (scopes: Element[]) => Reply<void>;
     tree: (request: TreeRequest, scopes: Element[]) => Reply<Array<TreeLine>>;
     typedPasswords: (request: PasswordEdit, scopes: Element[]) => Reply<Array<TypedPassword>>;
@@ -796,6 +805,9 @@ declare global { namespace Go {
   type TypedPassword = {
     value: string;
     next: string;
+  };
+  type UpdateRequest = {
+    before: Array<string>;
   };
   type Verdict = "same" | "reformatted" | "differs" | "partlyDrawn" | "inBlocks";
   type Violation = {

@@ -13,6 +13,7 @@ import { adoptClosedRoot } from "./dom/flat-tree.js";
 import { expectClosedRoots, invalidateRoots } from "./dom/roots.js";
 import { prepareSurvey, visibleFramesIn } from "./dom/survey.js";
 import { elementFor, elementOrNull, numberOf, setDocumentNumber } from "./find/refs.js";
+import { announceHotUpdates } from "./read/hot-updates.js";
 import { observeFocus } from "./watch/focus.js";
 import { observeLongTasks } from "./watch/long-tasks.js";
 import { observeMutations } from "./watch/mutations.js";
@@ -55,6 +56,7 @@ export function main(channel, documentNumber, secrets) {
   connectEffort(channel);
   onPress(holdsBack);
   announceRequests(channel);
+  announceHotUpdates(channel);
   observeMutations();
   observeFocus();
   observeLongTasks();

@@ -16,6 +16,7 @@ import {
   turns,
   watchLastJob,
 } from "./causes.js";
+import { trackDevServers } from "./dev-servers.js";
 import { limitFloods } from "./floods.js";
 import { announceListeners, shadowCensus, trackMarks } from "./marks.js";
 import { trackPorts } from "./ports.js";
@@ -25,6 +26,7 @@ import { addressOf, trackRequests } from "./requests.js";
 import { resourceTimings, trackResources } from "./resources.js";
 import { trackSchedulers } from "./schedulers.js";
 import { dialogPauses, markSuspects, trackSlowCode, unmarkSuspects } from "./slow.js";
+import { streamMessages } from "./streams.js";
 import { detailOf, emit, listen, safely } from "./wrap.js";
 import { trackWrites } from "./writes.js";
 
@@ -56,6 +58,7 @@ function install(channel) {
     markSuspects: (script) => markSuspects(`${channel}:suspect`, script),
     turns: () => turns,
     dialogPauses: () => dialogPauses,
+    streamMessages,
     notices: () => ({ prompts: openPrompts(), sharedWorkerScripts }),
     announceListeners: () => announceListeners(`${channel}:listener`),
   };
@@ -74,6 +77,7 @@ function install(channel) {
   watchLastJob(() => emit(bus, `${channel}:idle`));
   safely(trackSlowCode);
   safely(trackResources);
+  trackDevServers(channel);
   safely(() => trackPrompts(channel));
   safely(() => trackWrites(channel, addressOf));
   for (const track of [trackSchedulers, trackPorts, trackRequests, trackReplies, trackMarks, limitFloods])
