@@ -149,7 +149,8 @@ declare namespace Qz {
   }
 
   interface Expectation extends Timeout {
-    state?: "visible" | "hidden" | "enabled" | "disabled" | "checked" | "unchecked" | "focused" | "expanded" | "collapsed";
+    state?:
+      "visible" | "hidden" | "enabled" | "disabled" | "checked" | "unchecked" | "focused" | "expanded" | "collapsed";
     count?: number;
     value?: string;
     items?: string[];

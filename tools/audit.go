@@ -32,8 +32,8 @@ func (a auditArgs) Targets() []string { return []string{a.Target} }
 
 var auditTool = catalog.Tool[auditArgs, auditResult]{
 	Name:     "audit",
-	Title:    "Audit a page",
-	Doc:      "A page's faults, worst first, with element and cause.",
+	Title:    "Audit",
+	Doc:      "List faults, worst first, with causes.",
 	ReadOnly: true,
 	Timeout:  auditTimeout,
 	Run:      runAudit,

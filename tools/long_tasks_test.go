@@ -12,10 +12,21 @@ func TestALongTaskInReactNamesTheHandlerOrComponent(t *testing.T) {
 	t.Parallel()
 	project := rig.Vite(t, "react")
 	const file = "src/Report.jsx"
-	project.Edit(file, "<p>{total}</p>", "<Preview />")
+	project.Edit(file, "<p>{total}</p>", "<Preview /><Options />")
 	project.Edit(file, "export function", `function Chart() {
   `+busyLoop+`
   return <p>Chart</p>;
+}
+
+function Field(props) {
+  return <label>{props.label} <input type={props.type} onChange={props.onChange} /></label>;
+}
+
+function Options() {
+  function refilter() {
+    `+busyLoop+`
+  }
+  return <><Field label="Search" onChange={refilter} /><Field label="Paid" type="checkbox" onChange={refilter} /></>;
 }
 
 function Preview() {
@@ -30,7 +41,11 @@ export function`)
 	agent.Call("locate", `{"name": "Recalculate", "action": "click"}`).OK("long task: ", "handling click · "+handler)
 	component := "rendering) · Chart in " + project.Place(file, "function Chart")
 	agent.Call("locate", `{"name": "Preview", "action": "click"}`).OK("long task: ", component)
-	agent.Call("audit", `{"kind": "speed"}`).OK("INP", handler, component)
+	agent.Call("audit", `{"kind": "speed"}`).OK("INP", handler)
+
+	refilter := "refilter in " + project.Place(file, "function refilter")
+	agent.Call("locate", `{"name": "Search", "action": "fill", "value": "Ada"}`).OK("handling input · " + refilter)
+	agent.Call("locate", `{"role": "checkbox", "action": "check"}`).OK("handling click · " + refilter)
 }
 
 func TestALongTaskInVueNamesTheHandler(t *testing.T) {

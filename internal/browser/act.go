@@ -89,8 +89,8 @@ type run struct {
 
 	// hasSelectedText is true once a step has changed the selection, which the tree does not show.
 	hasSelectedText bool
-	// tracedTask is the length of the long task whose source has been looked for.
-	tracedTask page.Milliseconds
+	// longestTask is the length of the longest task that the call may have caused.
+	longestTask page.Milliseconds
 	// terminals are those that have had input.
 	terminals []*Element
 

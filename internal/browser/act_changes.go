@@ -83,7 +83,7 @@ func (r *run) compare(ctx context.Context) error {
 		r.addEvent(event.Event{Kind: event.FileChooser, Text: text})
 	}
 	receipt.NoChange = len(receipt.Changes) == 0 && !setFields
-	r.noteLongTask(ctx, changes.LongestTask)
+	r.longestTask = changes.LongestTask
 	if (receipt.URL != "" && len(changes.Lines) > manyChanges) || (r.scrolled && receipt.NoChange) {
 		return r.showPage(ctx)
 	}

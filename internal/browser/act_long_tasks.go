@@ -21,17 +21,16 @@ const (
 	traceTimeout = 8 * time.Second
 )
 
-// noteLongTask puts the longest task that the action caused into the receipt. `longest` is what the comparison knows
-// of its length, so that an action with no long task costs no round trip.
-func (r *run) noteLongTask(ctx context.Context, longest page.Milliseconds) {
+// noteLongTask puts the longest task that the action caused into the receipt. The comparison has said whether there
+// may be one, so an action with no long task costs no round trip.
+func (r *run) noteLongTask(ctx context.Context) {
 	least := longTask
 	if isOnThisComputer(r.startURL) {
 		least = longOwnTask
 	}
-	if longest < least || longest <= r.tracedTask {
+	if r.longestTask < least {
 		return
 	}
-	r.tracedTask = longest
 	ctx, cancel := context.WithDeadline(ctx, endOfWait(ctx, traceTimeout))
 	defer cancel()
 	answer, err := surveyTab(ctx, r.tab, page.LongTasksOfAction, page.LongTaskRequest{Least: least})

@@ -90,6 +90,7 @@ func (r *run) conclude(ctx context.Context, failure error) (*Receipt, error) {
 		if failure == nil {
 			failure = r.observeUnlessHeld(ctx)
 			wasInterrupted = r.tab.isInterruption(failure)
+			r.noteLongTask(ctx)
 		} else {
 			r.observeAfterFailure(ctx)
 		}

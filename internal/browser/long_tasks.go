@@ -16,9 +16,10 @@ import (
 )
 
 const (
-	// minifiedColumn is a column that code written by hand does not reach.
+	// A script with no source map is taken for a bundle or for minified code if it is this long or this wide.
+	bundleLength   = 200_000
 	minifiedColumn = 300
-	listedHandlers = 2
+	listedHandlers = 3
 )
 
 var (
@@ -31,7 +32,7 @@ var (
 // LongTask is a time for which the page's scripts kept it from drawing and from taking input.
 type LongTask struct {
 	Milliseconds int `json:"ms"`
-	// Cause says what ran, and Source gives its file and line. Either may be empty.
+	// Cause says what ran. Source gives its file and line, or those of a few handlers. Either may be empty.
 	Cause  string `json:"cause,omitempty"`
 	Source string `json:"source,omitempty"`
 
@@ -49,6 +50,8 @@ type taskTracing struct {
 	listeners []page.Listener
 	scripts   []engine.LoadedScript
 	texts     map[string]string
+	// readable holds the places that a developer can look up.
+	readable map[source.Place]bool
 }
 
 // traceLongTasks names the code behind each task as far as it can before ctx ends.
@@ -62,7 +65,7 @@ func (d *document) traceLongTasks(ctx context.Context, tasks []page.LongTask) []
 	}
 	// If a step fails, the tasks still have their durations.
 	suspects, listeners, _ := page.FindSuspects(ctx, d, runs)
-	tr := &taskTracing{doc: d, listeners: listeners, texts: map[string]string{}}
+	tr := &taskTracing{doc: d, listeners: listeners, texts: map[string]string{}, readable: map[source.Place]bool{}}
 	entries := make([]source.Frame, len(tasks))
 	_ = d.session.WithScripts(ctx, func(scripts []engine.LoadedScript) {
 		tr.scripts = scripts
@@ -131,7 +134,9 @@ func splitAtUnit(text string, position int) (before, after string) {
 }
 
 // explain names the most exact of the things that are known to have run.
-func (tr *taskTracing) explain(ctx context.Context, task page.LongTask, entry source.Frame, known page.Suspects) LongTask {
+func (tr *taskTracing) explain(
+	ctx context.Context, task page.LongTask, entry source.Frame, known page.Suspects,
+) LongTask {
 	cause, places := tr.blame(ctx, task, entry, known)
 	traced := LongTask{Milliseconds: int(task.Duration), Cause: cause}
 	if task.ForcedLayout > task.Duration/2 {
@@ -140,17 +145,13 @@ func (tr *taskTracing) explain(ctx context.Context, task page.LongTask, entry so
 	var sources []string
 	for _, place := range places {
 		sources = append(sources, place.WithFunction())
-		traced.isOwn = traced.isOwn || isOwnAndReadable(place)
+		traced.isOwn = traced.isOwn || tr.readable[place]
 	}
 	if len(sources) == 0 && entry.URL != "" {
 		sources = []string{source.Served(entry, tr.doc.tab.Info().URL).File}
 	}
-	traced.Source = strings.Join(sources, ", ")
+	traced.Source = strings.Join(sources, " or ")
 	return traced
-}
-
-func isOwnAndReadable(place source.Place) bool {
-	return !place.IsLibrary && (place.Unmapped == "" || place.Column < minifiedColumn)
 }
 
 func (tr *taskTracing) blame(
@@ -177,8 +178,14 @@ func (tr *taskTracing) blame(
 		return cause, entered
 	}
 	for _, input := range known.Inputs {
-		if places := tr.handlersOf(ctx, input, entered == nil); places != nil {
-			return cmp.Or(cause, "after the "+input.Type+" handler"), places
+		places := tr.ownPlaces(ctx, tr.frameworkHandlers(input))
+		if places == nil && entered == nil {
+			places = tr.innermostListeners(ctx, input)
+		}
+		if places != nil && input.Type != task.Script.Type && entered == nil {
+			return "after the " + input.Type + " handler", places
+		} else if places != nil && input.Type == task.Script.Type {
+			return cause, places
 		}
 	}
 	return cause, entered
@@ -192,18 +199,24 @@ func (tr *taskTracing) loadedPlace(ctx context.Context, entry source.Frame) []so
 	return tr.ownPlaces(ctx, []source.Frame{entry})
 }
 
-// handlersOf returns the app's own handlers of an event, at the innermost node that has any.
-func (tr *taskTracing) handlersOf(ctx context.Context, input page.MarkedInput, withListeners bool) []source.Place {
+// frameworkHandlers lists the functions that React or Vue holds for an event, innermost first.
+func (tr *taskTracing) frameworkHandlers(input page.MarkedInput) (frames []source.Frame) {
 	for _, node := range input.Path {
-		var frames []source.Frame
 		for _, handler := range node.Handlers {
 			frames = append(frames, tr.framesOf(&handler)...)
 		}
-		if marker, isMarked := tr.listenerOf(node.Marker); isMarked && withListeners && len(frames) == 0 {
-			for _, listener := range tr.listeners {
-				if listener.BackendNodeID == marker.BackendNodeID && listener.Type == input.Type {
-					frames = append(frames, tr.framesAt(listener, "")...)
-				}
+	}
+	return frames
+}
+
+// innermostListeners returns the app's own listeners for an event, at the innermost node that has any.
+func (tr *taskTracing) innermostListeners(ctx context.Context, input page.MarkedInput) []source.Place {
+	for _, node := range input.Path {
+		marker, isMarked := tr.listenerOf(node.Marker)
+		var frames []source.Frame
+		for _, listener := range tr.listeners {
+			if isMarked && listener.BackendNodeID == marker.BackendNodeID && listener.Type == input.Type {
+				frames = append(frames, tr.framesAt(listener, "")...)
 			}
 		}
 		if places := tr.ownPlaces(ctx, frames); places != nil {
@@ -248,7 +261,14 @@ func (tr *taskTracing) ownPlaces(ctx context.Context, frames []source.Frame) (pl
 		place, isOwn := tr.doc.tab.ownPlace(ctx, []source.Frame{frame})
 		if isOwn && !slices.Contains(places, place) && len(places) < listedHandlers {
 			places = append(places, place)
+			tr.readable[place] = place.Unmapped == "" || !tr.isBuilt(frame)
 		}
 	}
 	return places
+}
+
+func (tr *taskTracing) isBuilt(frame source.Frame) bool {
+	return frame.Column > minifiedColumn || slices.ContainsFunc(tr.scripts, func(script engine.LoadedScript) bool {
+		return script.URL == frame.URL && script.Length > bundleLength
+	})
 }

@@ -9,7 +9,9 @@ import (
 )
 
 // layers are the inspector's folders. A module may import from its own folder and from those before it.
-var layers = []string{"base", "dom", "aria", "find", "watch", "read", "act", "extract", "audit", "commands", "inspector"}
+var layers = []string{
+	"base", "dom", "aria", "find", "watch", "read", "act", "extract", "audit", "commands", "inspector",
+}
 
 func modules(t *testing.T) (names []string) {
 	err := fs.WalkDir(sources, ".", func(name string, _ fs.DirEntry, err error) error {

@@ -1,15 +1,17 @@
 // Finds the app's own handlers of an event. React and Vue add listeners of their own, and keep the app's functions on
 // the elements.
 
-import { append, bare, captureMethod, SafeMap, startsWith } from "./builtins.js";
+import { append, bare, captureGetter, captureMethod, isPrototypeOf, SafeMap, startsWith } from "./builtins.js";
 
 /** @typedef {{return: Fiber | null, child: Fiber | null, sibling: Fiber | null} & Record<string, any>} Fiber */
 
 const { ownKeys, getOwnPropertyDescriptor: ownProperty } = Reflect;
 const symbolText = captureMethod(Symbol.prototype.toString);
+const inputPrototype = HTMLInputElement.prototype;
+const inputType = captureGetter(inputPrototype, "type");
 const isArray = Array.isArray;
 // A component of a library passes the event on to a property of the same name, through a few layers.
-const COMPONENT_LEVELS = 12;
+const COMPONENT_LEVELS = 16;
 const MOST_FIBERS = 100_000;
 
 /** The events that may have a slow handler, and the properties by which React and Vue take such a handler. */
@@ -18,7 +20,7 @@ export const HANDLER_PROPERTIES = bare({
   mousedown: ["onMouseDown", "onMousedown"],
   pointerup: ["onPointerUp", "onPointerup"],
   mouseup: ["onMouseUp", "onMouseup"],
-  click: ["onClick"],
+  click: ["onClick", "onChange"],
   dblclick: ["onDoubleClick", "onDblclick"],
   contextmenu: ["onContextMenu", "onContextmenu"],
   keydown: ["onKeyDown", "onKeydown"],
@@ -55,13 +57,20 @@ function addHandlersOf(found, node, name, isReactOnly) {
   const reactHandler = plainValue(valueByPrefix(node, "__reactProps$"), name);
   const vueHandler = isReactOnly ? null : plainValue(plainValue(valueByPrefix(node, "Symbol(_vei)"), name), "value");
   addHandler(found, reactHandler ?? vueHandler);
-  // The components around the element, up to the next element, may have handed the function down.
+  // The components around the element may have handed the function down, unless an element further out took it.
   let fiber = reactHandler && valueByPrefix(node, "__reactFiber$")?.return;
-  for (let level = 0; fiber && typeof fiber.type !== "string" && level < COMPONENT_LEVELS; level++) {
-    addHandler(found, plainValue(fiber.memoizedProps, name));
+  for (let level = 0; fiber && level < COMPONENT_LEVELS; level++) {
+    const handler = plainValue(fiber.memoizedProps, name);
+    if (handler && typeof fiber.type === "string") break;
+    addHandler(found, handler);
     fiber = fiber.return;
   }
   if (vueHandler) addHandler(found, plainValue(plainValue(node, "__vueParentComponent")?.vnode?.props, name));
+}
+
+/** @param {object} node */
+function isToggle(node) {
+  return isPrototypeOf(inputPrototype, node) && (inputType(node) === "checkbox" || inputType(node) === "radio");
 }
 
 /**
@@ -73,8 +82,11 @@ export function frameworkHandlers(node, type) {
   /** @type {Function[]} */
   const found = [];
   const names = HANDLER_PROPERTIES[type];
-  // Only React calls onChange for each input.
-  for (let at = 0; at < names.length; at++) addHandlersOf(found, node, names[at], type === "input" && at > 0);
+  for (let at = 0; at < names.length; at++) {
+    // Only React calls onChange for each input, and for a click on a checkbox or a radio button.
+    const isReactOnly = names[at] === "onChange" && type !== "change";
+    if (!isReactOnly || type === "input" || isToggle(node)) addHandlersOf(found, node, names[at], isReactOnly);
+  }
   return found;
 }
 

@@ -10,7 +10,9 @@ import {
   promiseThen,
   SafeWeakMap,
   textIncludes,
-  upperCase, startsWith } from "./builtins.js";
+  upperCase,
+  startsWith,
+} from "./builtins.js";
 import { beginContinuation, beginRequest, currentCause, drop, finish, isLoading, resume } from "./causes.js";
 import { noteDevRequest } from "./dev-servers.js";
 import { followStream } from "./streams.js";

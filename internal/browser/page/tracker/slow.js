@@ -134,7 +134,7 @@ function markInput(prefix, { type, path }) {
  * Marks the code that may be behind a script that ran from `from` to `to`.
  * @param {string} prefix
  * @param {{from: number, to: number, since: number, type: string}} script `type` is the event that it handled, if any.
- *   Otherwise the inputs from `since` on may have led to it.
+ *   Unless that is an input, the inputs from `since` on may have led to it.
  * @returns {Go.Suspects}
  */
 export function markSuspects(prefix, { from, to, since, type }) {
@@ -145,13 +145,14 @@ export function markSuspects(prefix, { from, to, since, type }) {
     const fillsIt = began >= from - 2 && ended <= to + 2 && ended - began > (to - from) / 2;
     if (fillsIt) suspects.callback = markFunction(prefix, callback);
   }
+  const handlesInput = type in HANDLER_PROPERTIES;
   let root;
   for (let at = seenInputs.length - 1; at >= 0; at--) {
     const input = seenInputs[at];
     if (input.at > from + 2) continue;
     root ??= input.reactRoot?.deref();
-    const isWanted = input.at >= since && (!type || input.type === type) && suspects.inputs.length < (type ? 1 : 8);
-    if (isWanted) append(suspects.inputs, markInput(prefix, input));
+    const isWanted = handlesInput ? input.type === type && !suspects.inputs.length : suspects.inputs.length < 8;
+    if (isWanted && input.at >= since) append(suspects.inputs, markInput(prefix, input));
   }
   const { component, ms } = root ? slowestComponent(root, from - 2, to) : { component: null, ms: 0 };
   if (component && ms > (to - from) / 2) {

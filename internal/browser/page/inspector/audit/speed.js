@@ -124,7 +124,14 @@ function describeShift({ value, startTime, sources }) {
   const down = isInView ? source.currentRect.y - source.previousRect.y : 0;
   const right = isInView ? source.currentRect.x - source.previousRect.x : 0;
   const filler = down > 0 ? fillerAbove(source.node, down) : null;
-  return { score: value, time: startTime, down, right, element: culpritIfThere(source?.node), below: culpritIfThere(filler) };
+  return {
+    score: value,
+    time: startTime,
+    down,
+    right,
+    element: culpritIfThere(source?.node),
+    below: culpritIfThere(filler),
+  };
 }
 
 /** @param {number} count @returns {Go.Interaction | null} */

@@ -178,6 +178,9 @@ export async function longTasksOfAction({ least }) {
 /** Returns the document's long tasks so far. @param {number} least */
 export function allLongTasks(least) {
   catchUpOnEntries();
-  const byTask = Map.groupBy(slowScripts, (script) => longPeriods.find((task) => spansMiddleOf(task, script)) ?? script);
+  const byTask = Map.groupBy(
+    slowScripts,
+    (script) => longPeriods.find((task) => spansMiddleOf(task, script)) ?? script,
+  );
   return [...byTask.values()].flatMap((scripts) => describeTask(scripts)).filter(({ duration }) => duration >= least);
 }
