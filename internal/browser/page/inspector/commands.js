@@ -6,6 +6,7 @@ import { endPress } from "./act/press.js";
 import { coverSecrets, hasSecretAnywhere, typedPasswords, uncoverSecrets } from "./act/secrets.js";
 import { askTracker } from "./base/tracker.js";
 import { nextFrame } from "./base/waiting.js";
+import { auditCommands, auditSurveys } from "./commands/audits.js";
 import { choiceCommands } from "./commands/choices.js";
 import { explainCommands, explainSurveys } from "./commands/explain.js";
 import { fieldCommands } from "./commands/fields.js";
@@ -35,6 +36,7 @@ function release() {
  */
 export const surveys = {
   ...explainSurveys,
+  ...auditSurveys,
   ...listSurveys,
   changes,
   changesSinceUpdate,
@@ -56,6 +58,7 @@ export const surveys = {
 
 /** @type {Go.Commands} */
 export const commands = {
+  ...auditCommands,
   ...choiceCommands,
   ...explainCommands,
   ...fieldCommands,
