@@ -27,7 +27,8 @@ func TestInspectTracesReactToItsSource(t *testing.T) {
 		"z-index 9999 is trapped in the stacking context of header.toolbar",
 		".toolbar { transform: translateZ(0) } "+project.Place("src/layout.css", "translateZ"))
 	agent.Call("emulate", `{"device": "mobile"}`).OK().Has("does not fit", "p.banner")
-	agent.Call("audit", `{"kind": "layout"}`).OK().Has(".banner { width: 900px } · " + project.Place("src/layout.css", "900px"))
+	agent.Call("audit", `{"kind": "layout"}`).OK().Has(
+		".banner { width: 900px } · " + project.Place("src/layout.css", "900px"))
 
 	// React keeps the stack from before a hot update.
 	project.Edit("src/Order.jsx", "<li>", "\n\n<li title=\"new\">")

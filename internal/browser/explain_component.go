@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"net/url"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -48,6 +46,9 @@ func (t *Tab) componentsOf(ctx context.Context, element elementRef) (components 
 		case component == Component{}:
 		case component.IsLibrary && own == 0:
 			components = []Component{component}
+		case owner.Rendered != nil && owner.File == "" && own == 0 && len(t.viteModules(ctx)) > 0:
+			// Vue names no file for most libraries' components, nor for those that are written in JavaScript.
+			components = append(components[:min(len(components), 1)], component)
 		case !component.IsLibrary:
 			components = append(components, component)
 			own++
@@ -65,9 +66,6 @@ func (t *Tab) componentFor(ctx context.Context, owner page.Owner) Component {
 	switch {
 	case owner.File != "":
 		component.Source, component.IsLibrary = t.placeInFile(ctx, owner)
-	case owner.Rendered != nil:
-		// A Vue library is built without the names of its files.
-		component.IsLibrary = len(t.viteModules(ctx)) > 0
 	// React stops keeping stacks after 10,000 elements in a second. The first frame is always its own.
 	case len(frames) > 1 && !strings.Contains(owner.Stack, "UnknownOwner"):
 		component.Source, component.IsLibrary = t.placeOfJSX(ctx, frames[1:])
@@ -143,49 +141,4 @@ func withLine(file string, line int) string {
 		return file
 	}
 	return fmt.Sprintf("%s:%d", file, line)
-}
-
-// viteModules lists the addresses of the page's scripts, if they come from a server that makes a module of each file.
-func (t *Tab) viteModules(ctx context.Context) (addresses []string) {
-	ctx, cancel := context.WithDeadline(ctx, endOfWait(ctx, sourceTimeout))
-	defer cancel()
-	scripts, _ := t.sources().listScripts(ctx)
-	isVite := false
-	for _, script := range scripts {
-		addresses = append(addresses, script.URL)
-		isVite = isVite || strings.HasSuffix(script.URL, "/@vite/client")
-	}
-	if !isVite {
-		return nil
-	}
-	return addresses
-}
-
-// moduleFor returns the address of the latest module that Vite made of a file, or "".
-func (t *Tab) moduleFor(ctx context.Context, file string) (module string) {
-	var longest, latest, base string
-	modules := t.viteModules(ctx)
-	for _, each := range modules {
-		if address, err := url.Parse(each); err == nil && strings.HasSuffix(address.Path, "/@vite/client") {
-			base = strings.TrimSuffix(address.Path, "/@vite/client")
-		}
-	}
-	for _, each := range modules {
-		address, err := url.Parse(each)
-		if err != nil || address.Query().Has("vue") || path.Ext(address.Path) == "" {
-			continue
-		}
-		name, updated := strings.TrimPrefix(strings.TrimPrefix(address.Path, base), "/@fs"), address.Query().Get("t")
-		isBetter := len(name) > len(longest) || (name == longest && updated > latest)
-		if isBetter && (strings.HasSuffix("/"+file, name) || address.Path == file) {
-			module, longest, latest = each, name, updated
-		}
-	}
-	return module
-}
-
-func (t *Tab) originalOf(ctx context.Context, module string) string {
-	ctx, cancel := context.WithDeadline(ctx, endOfWait(ctx, sourceTimeout))
-	defer cancel()
-	return t.sources().Original(ctx, module)
 }

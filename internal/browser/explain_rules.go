@@ -2,7 +2,6 @@ package browser
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"qz/internal/browser/cascade"
@@ -131,8 +130,9 @@ func (r *ruleReader) describe(ctx context.Context, element *styledElement, entry
 	if entry.Important {
 		declaration += " !important"
 	}
+	conditions := t.pageWords(entry.Conditions, selectorChars)
 	return StyleRule{
-		Selector:    words.Join(" ", t.pageWords(entry.Conditions, selectorChars), t.pageWords(entry.Selector, selectorChars)),
+		Selector:    words.Join(" ", conditions, t.pageWords(entry.Selector, selectorChars)),
 		Declaration: declaration,
 		Source:      t.pageWords(r.sourceOf(ctx, element.styles, entry.Declaration), 2*sourceChars),
 		Wins:        entry.Loss == "",
@@ -158,7 +158,7 @@ func (r *ruleReader) ruleBehind(ctx context.Context, doc *document, clue page.Cl
 			return r.describe(ctx, element, entry), true
 		}
 	}
-	declaration := words.Clip(fmt.Sprintf("%s: %s", clue.Property, value.Computed), selectorChars)
+	declaration := r.tab.pageWords(clue.Property+": "+value.Computed, selectorChars)
 	return StyleRule{Declaration: declaration, Source: value.Animation}, true
 }
 

@@ -18,9 +18,9 @@ import (
 const (
 	sourceChars = 160
 	// longLine is a column that only a minified sheet reaches.
-	longLine            = 300
-	largestWrittenSheet = 1 << 20
-	mostWrittenSheets   = 60
+	longLine           = 300
+	largestWrittenFile = 1 << 20
+	mostWrittenSheets  = 60
 )
 
 var (
@@ -53,7 +53,7 @@ func readProjectFile(ctx context.Context, name string) string {
 	}
 	defer file.Close()
 	// A file that cannot be read or decoded gives no line.
-	content, _ := io.ReadAll(io.LimitReader(file, largestWrittenSheet))
+	content, _ := io.ReadAll(io.LimitReader(file, largestWrittenFile))
 	text, _, _ := charset.Decode(content)
 	return string(text)
 }
@@ -140,7 +140,9 @@ func (r *ruleReader) sourceInVite(
 }
 
 // findWritten looks for a declaration in a file, and in those that it imports.
-func (r *ruleReader) findWritten(ctx context.Context, first string, built *cascade.Declaration) (file string, line int) {
+func (r *ruleReader) findWritten(
+	ctx context.Context, first string, built *cascade.Declaration,
+) (file string, line int) {
 	files := []string{first}
 	for at := 0; at < min(len(files), mostWrittenSheets); at++ {
 		sheet := r.writtenSheet(ctx, files[at])

@@ -165,7 +165,8 @@ func (r *ruleReader) styleOf(
 	for _, each := range standings {
 		// One overridden default says enough.
 		isDefault := func(rule StyleRule) bool { return rule.origin == cascade.BrowserDefault }
-		if each.Loss != "" && each.Origin == cascade.BrowserDefault && (each.Value == "" || slices.ContainsFunc(losers, isDefault)) {
+		isLostDefault := each.Loss != "" && each.Origin == cascade.BrowserDefault
+		if isLostDefault && (each.Value == "" || slices.ContainsFunc(losers, isDefault)) {
 			continue
 		}
 		if each.Loss != "" && len(losers) == listedLosers {
@@ -262,7 +263,8 @@ func (e *styledElement) contradiction(
 		return "", value.Caveat
 	}
 	resolved, err := e.styles.Resolve(ctx, e.node, longhand, declared)
-	if err != nil || value.Agrees(resolved) || !plainValue.MatchString(resolved) || !plainValue.MatchString(value.Computed) {
+	isComparable := plainValue.MatchString(resolved) && plainValue.MatchString(value.Computed)
+	if err != nil || value.Agrees(resolved) || !isComparable {
 		return "", ""
 	}
 	return "the browser overrules it", value.Adjustment

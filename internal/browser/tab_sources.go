@@ -31,6 +31,8 @@ type pageSources struct {
 
 	mu      sync.Mutex
 	scripts []engine.ParsedScript
+	// listed is when allScripts last asked for them.
+	listed time.Time
 	// fetched holds the scripts of other processes, by URL.
 	fetched map[string]source.Script
 }

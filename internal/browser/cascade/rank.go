@@ -7,8 +7,8 @@ import (
 )
 
 // inheritedProperty matches the longhands that an element takes from its parent when no rule sets them.
-var inheritedProperty = regexp.MustCompile(`^(--|font-|list-style-|text-(align|indent|transform|shadow|wrap|rendering|` +
-	`emphasis|orientation|underline|size-adjust|justify|decoration-skip|anchor|spacing|combine)|white-space|word-|` +
+var inheritedProperty = regexp.MustCompile(`^(--|font-|list-style-|white-space|word-|text-(align|indent|transform|` +
+	`shadow|wrap|rendering|emphasis|orientation|underline|size-adjust|justify|decoration-skip|anchor|spacing|combine)|` +
 	`stroke|fill|marker|caret-|ruby-|hyphen|math-|color|-webkit-(text-(fill|stroke|security)|font-smoothing|` +
 	`tap-highlight|border-\w+-spacing))|^(accent-color|border-collapse|caption-side|clip-rule|cursor|direction|` +
 	`empty-cells|forced-color-adjust|image-rendering|interpolate-size|letter-spacing|line-(break|height)|orphans|` +

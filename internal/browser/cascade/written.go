@@ -11,7 +11,8 @@ var (
 	sheetToken = regexp.MustCompile(`(?s)/\*.*?\*/|url\([^)"']*\)|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|` +
 		`//[^\n]*|#\{[^}]*\}|\\.|[{};]`)
 	// buildMark matches what Vue, Svelte and Astro add to a selector, or remove from it.
-	buildMark   = regexp.MustCompile(`\[data-(v|astro-cid)-[\w-]+\]|\.(svelte|s)-\w{6,}|::?(v-)?(deep|global|slotted|is|where)\b`)
+	buildMark = regexp.MustCompile(`\[data-(v|astro-cid)-[\w-]+\]|\.(svelte|s)-\w{6,}|` +
+		`::?(v-)?(deep|global|slotted|is|where)\b`)
 	moduleClass = regexp.MustCompile(`\._([\w-]+)_\w{5}_\d+`)
 	word        = regexp.MustCompile(`[\w-]+|\*`)
 	lineEnds    = strings.NewReplacer("\r\n", "\n", "\r", "\n")
@@ -37,7 +38,7 @@ func ParseWritten(text string) Written {
 			if statement == "" {
 				firstLine = line + strings.Count(piece[:len(piece)-len(trimmed)], "\n")
 			}
-			statement += piece
+			statement += piece[:min(len(piece), longestStatement-len(statement))]
 		}
 		line += strings.Count(piece, "\n")
 	}
@@ -63,16 +64,18 @@ func ParseWritten(text string) Written {
 	return sheet
 }
 
-// longestSelector ends the growth of selectors that repeat & at each depth.
-const longestSelector = 4000
+// longestStatement also ends the growth of nested lists of selectors, which multiply at each depth.
+const longestStatement = 4000
 
 func (d Declaration) entering(header string) Declaration {
+	copies := 1 + strings.Count(header, ",") + strings.Count(header, "&")
+	size := len(d.Selector)*copies + len(header)*(1+strings.Count(d.Selector, ","))
 	switch {
-	case len(d.Conditions)+len(header) > longestSelector || len(d.Selector)*strings.Count(header, "&") > longestSelector:
+	case len(d.Conditions)+size > longestStatement:
 		d.Selector = ""
 	case strings.HasPrefix(header, "@media") || strings.HasPrefix(header, "@container"):
 		d.Conditions += " " + header
-	case !strings.HasPrefix(header, "@") && len(d.Selector) < longestSelector:
+	case !strings.HasPrefix(header, "@"):
 		var selectors []string
 		for outer := range strings.SplitSeq(d.Selector, ",") {
 			for inner := range strings.SplitSeq(header, ",") {

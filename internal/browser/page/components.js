@@ -16,7 +16,7 @@ function reactName(type) {
 function reactOwners(fiber) {
   const owners = [];
   // A server component has no fiber, only a record with other names.
-  for (let made = fiber; made && owners.length < MOST_OWNERS; ) {
+  for (let made = fiber; made && owners.length < MOST_OWNERS;) {
     const owner = made._debugOwner ?? made.owner;
     if (!owner && made !== fiber) break;
     const { fileName, lineNumber, columnNumber } = made._debugSource ?? {};
@@ -67,7 +67,7 @@ function renderedComponent(tag, props, node, hasAllProps) {
 }
 
 /**
- * Returns the component whose static markup holds an element, or undefined. Vue compiles long static markup to a string.
+ * Returns the component whose static markup holds an element, or undefined. Vue compiles such markup to a string.
  * @param {any} vnode
  * @param {Element} element
  * @returns {any}
@@ -90,7 +90,10 @@ function vue3Ownership(element, holder) {
   const writer = holder !== element && staticWriter(holder.__vnode ?? holder.__vue_app__._instance.vnode, element);
   if (writer) return { owners: vue3Owners(element, writer) };
   // What is in a slot belongs to the component that wrote it, which `ctx` is.
-  return { owners: vue3Owners(holder, holder.__vnode?.ctx ?? holder.__vueParentComponent), isInside: holder !== element };
+  return {
+    owners: vue3Owners(holder, holder.__vnode?.ctx ?? holder.__vueParentComponent),
+    isInside: holder !== element,
+  };
 }
 
 /** @param {Element} element @param {any} instance */
@@ -135,7 +138,8 @@ export function main(element) {
   // Markup that a component sets as HTML has no notes of its own.
   for (let /** @type {any} */ holder = element; holder; holder = holder.parentElement ?? holder.parentNode?.host) {
     const key = Object.keys(holder).find((name) => /^__react(Fiber|InternalInstance)\$/.test(name));
-    if (key) return "_debugOwner" in holder[key] ? { owners: reactOwners(holder[key]), isInside: holder !== element } : {};
+    if (key)
+      return "_debugOwner" in holder[key] ? { owners: reactOwners(holder[key]), isInside: holder !== element } : {};
     if (holder.__vueParentComponent || holder.__vue_app__?._instance) return vue3Ownership(element, holder);
     if (holder.__vue__) return { owners: vue2Owners(element, holder.__vue__) };
   }

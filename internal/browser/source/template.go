@@ -156,7 +156,7 @@ func (t *templateTag) explains(rendered *Rendered) bool {
 			return false
 		}
 	}
-	spreads := slices.ContainsFunc(t.Attr, func(each html.Attribute) bool { return each.Key == "v-bind" || each.Key == "v-on" })
+	spreads := slices.ContainsFunc(t.Attr, bindsObject)
 	if !spreads && ((rendered.Attributes["class"] != "" && !given["class"]) ||
 		(slices.Contains(rendered.Props, "onClick") && !given["onclick"])) {
 		return false
@@ -169,3 +169,7 @@ func (t *templateTag) explains(rendered *Rendered) bool {
 }
 
 func bindsClass(attribute html.Attribute) bool { return strings.HasSuffix(attribute.Key, ":class") }
+
+func bindsObject(attribute html.Attribute) bool {
+	return attribute.Key == "v-bind" || attribute.Key == "v-on"
+}

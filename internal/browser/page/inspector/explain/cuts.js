@@ -106,6 +106,7 @@ export function describeCut(element, { clipper, axis, side, pixels, share }) {
   const by = clipper === element ? "its own box" : clipper ? boxMention(clipper) : "the viewport";
   const owner = clipper ?? pageOverflowOwner(document);
   const hides = styleOf(owner).getPropertyValue(`overflow-${axis}`) !== "visible";
-  const clues = clipper || (hides && !isPinned(element)) ? [clueOf("", owner, hides ? `overflow-${axis}` : "contain")] : [];
+  const clues =
+    clipper || (hides && !isPinned(element)) ? [clueOf("", owner, hides ? `overflow-${axis}` : "contain")] : [];
   return { token: tokenOf(clipper ?? document.documentElement), text: `clipped ${amount} by ${by}`, clues, share };
 }

@@ -74,7 +74,8 @@ function isCutOnPurpose(element, cut) {
     ":scope > [aria-expanded=false], :scope > * > button[aria-expanded=false]:not([aria-haspopup])",
   );
   return (
-    (hasEllipsis && (cut.axis === "y" || !isControl(element) || displayOf(element) === "inline" || clipper === element)) ||
+    (hasEllipsis &&
+      (cut.axis === "y" || !isControl(element) || displayOf(element) === "inline" || clipper === element)) ||
     Math.min(box.width, box.height) <= HIDING_BOX ||
     style.maskImage !== "none" ||
     (cut.axis === "y" && canOpen !== null && !holds(clipper, canOpen)) ||
@@ -167,7 +168,7 @@ export function layoutFaults(request, scopes) {
   /** @type {Victim[]} */
   const covered = [];
   const waiting = controls.filter((each) => surfaceOf(each) && !isDisabled(each)).reverse();
-  for (const end = performance.now() + COVER_TESTS_MS; waiting.length && performance.now() < end; ) {
+  for (const end = performance.now() + COVER_TESTS_MS; waiting.length && performance.now() < end;) {
     const element = /** @type {Element} */ (waiting.pop());
     const cover = lastingCoverOf(element, LEAST_COVERED_SHARE);
     if (!cover || coversOnPurpose(element, cover)) continue;

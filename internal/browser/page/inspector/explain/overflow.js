@@ -26,7 +26,10 @@ function excessOf(box) {
 /** Returns the width of an element's padding and borders. @param {Element} element */
 function trimWidthOf(element) {
   const { paddingLeft, paddingRight, borderLeftWidth, borderRightWidth } = styleOf(element);
-  return [paddingLeft, paddingRight, borderLeftWidth, borderRightWidth].reduce((sum, each) => sum + parseFloat(each), 0);
+  return [paddingLeft, paddingRight, borderLeftWidth, borderRightWidth].reduce(
+    (sum, each) => sum + parseFloat(each),
+    0,
+  );
 }
 
 /** Returns the width that an element has for its content. @param {Element | null} element */
@@ -82,7 +85,8 @@ function blameRow(/** @type {Element} */ element) {
     return { element, text: `${text}, with no flex-wrap`, property: "display" };
   }
   if (/grid/.test(style.display) && style.gridTemplateColumns.includes(" ")) {
-    const property = computedValue(element, "grid-template-columns") === "none" ? "grid-auto-flow" : "grid-template-columns";
+    const property =
+      computedValue(element, "grid-template-columns") === "none" ? "grid-auto-flow" : "grid-template-columns";
     return { element, text: `has columns of ${width} in all`, property };
   }
   const isLine = items.every((item) => displayOf(item).startsWith("inline"));

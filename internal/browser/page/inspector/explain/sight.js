@@ -25,7 +25,7 @@ const TESTED_HEIGHTS = [0.5, 0.15, 0.85];
 const CLEAR_COLOR = /^rgba\(.*, 0\)$|\/ 0\)$/;
 
 /**
- * Returns the part of an element's box that is in view now, or null. It measures afresh, since the page may be scrolled.
+ * Returns the part of an element's box that is in view now, or null. It measures afresh, for use after a scroll.
  * @param {Element} surface
  * @param {Go.Rect} [part] In shares of the box.
  */
@@ -74,7 +74,9 @@ function elementsOver(element, surface, { x, y }) {
   if (depth >= 0) return [hit, ...stack.slice(0, depth)];
   // A hit test passes over what is inert or ignores the pointer, as all that is behind a modal dialog may do.
   const isPassedOver =
-    styleOf(surface).pointerEvents === "none" || openModal(document) || closest(surface, (each) => each.matches("[inert]"));
+    styleOf(surface).pointerEvents === "none" ||
+    openModal(document) ||
+    closest(surface, (each) => each.matches("[inert]"));
   return isPassedOver ? [hit, ...stack].filter((each) => !holds(each, surface) && isPaintedOver(each, surface)) : [];
 }
 
@@ -112,7 +114,7 @@ function coverInView(element, part, leastShare = 0) {
  * @param {() => Result} test
  */
 function whileScrolledTo(surface, height, test) {
-  const panes = containersOf(surface).filter(isPane);
+  const panes = containersOf(surface).filter(mayScrollContent);
   const page = isPinned(surface) ? null : document.scrollingElement;
   const before = [...panes, ...(page ? [page] : [])].map((pane) => {
     const place = { pane, left: pane.scrollLeft, top: pane.scrollTop };
@@ -135,12 +137,12 @@ function whileScrolledTo(surface, height, test) {
 /** Returns the box with which an element moves when something is scrolled, or undefined for the page. */
 function moverOf(/** @type {Element} */ element) {
   const movesAlone = (/** @type {Element} */ box) =>
-    /fixed|sticky/.test(styleOf(box).position) || (box !== element && isPane(box));
+    /fixed|sticky/.test(styleOf(box).position) || (box !== element && mayScrollContent(box));
   return [element, ...containersOf(element)].find(movesAlone);
 }
 
 /** @param {Element} box */
-function isPane(box) {
+function mayScrollContent(box) {
   return Boolean(openingsOf(box)?.x?.range || openingsOf(box)?.y?.range);
 }
 

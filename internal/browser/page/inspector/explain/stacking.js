@@ -136,14 +136,19 @@ function idleZIndexClues(branch, ranked, needed, whose) {
     .slice(-2)
     .map((trap, at) => {
       const context = `the stacking context of ${boxMention(trap)}`;
-      return clueOf(at ? `and that in ${context}` : `${subject} is trapped in ${context}`, trap, stackingProperty(trap));
+      return clueOf(
+        at ? `and that in ${context}` : `${subject} is trapped in ${context}`,
+        trap,
+        stackingProperty(trap),
+      );
     });
 }
 
 /** Returns whether only a pseudo-element of `cover` can be what lies over an element. */
 function isLyingOver(/** @type {Element} */ cover, /** @type {string} */ pseudo, /** @type {Element} */ element) {
   const [own, other, { content, position }] = [boxOf(cover), boxOf(element), getComputedStyle(cover, pseudo)];
-  const isApart = own.left >= other.right || own.right <= other.left || own.top >= other.bottom || own.bottom <= other.top;
+  const isApart =
+    own.left >= other.right || own.right <= other.left || own.top >= other.bottom || own.bottom <= other.top;
   return isApart && positionOf(cover) === "static" && content !== "none" && position !== "static";
 }
 
@@ -172,7 +177,8 @@ export function stackingClues(element, cover) {
   const clues = idleZIndexClues(branch, own.element, other.level, whose);
   if (other.level > own.level && other.level > 0) {
     const level = Number.isNaN(zIndexOf(own.element)) ? "auto" : own.level;
-    const isTrapped = clues.some(({ property }) => property !== "z-index") || (clues.length && !Number.isNaN(zIndexOf(own.element)));
+    const isTrapped =
+      clues.some(({ property }) => property !== "z-index") || (clues.length && !Number.isNaN(zIndexOf(own.element)));
     const ownLevel = `${isTrapped ? "that context's" : whose(own.element)} ${level}`;
     const text = `${whose(other.element)} z-index ${other.level} is above ${ownLevel}`;
     return [...clues, clueOf(text, other.element, "z-index")];

@@ -23,7 +23,10 @@ function physicalName(/** @type {string} */ name, /** @type {CSSStyleDeclaration
   return name
     .replace(/(?:^inset-)?(inline|block)-(start|end)/, (_, axis, end) => sideOf(axis, end))
     .replace(/(inline|block)-size$/, (_, axis) => (isAcross(axis) ? "width" : "height"))
-    .replace(/^(overflow|overscroll-behavior)-(inline|block)$/, (_, stem, axis) => `${stem}-${isAcross(axis) ? "x" : "y"}`)
+    .replace(
+      /^(overflow|overscroll-behavior)-(inline|block)$/,
+      (_, stem, axis) => `${stem}-${isAcross(axis) ? "x" : "y"}`,
+    )
     .replace(/(start|end)-(start|end)(?=-radius)/, (_, first, second) => {
       const sides = [sideOf("block", first), sideOf("inline", second)];
       return (isHorizontal ? sides : sides.reverse()).join("-");
@@ -58,7 +61,8 @@ function caveatOf(element, /** @type {string} */ property) {
   if (limit && asked !== used && used !== "auto" && used !== "0px") return `${limit} decides the size`;
   if (!asked.endsWith("px") || Math.abs(parseFloat(asked) - parseFloat(used)) < 1) return "";
   const max = style.getPropertyValue(`max-${property}`);
-  if (max !== "none" && parseFloat(used) < parseFloat(asked) && layout !== "flex") return `max-${property} decides the size`;
+  if (max !== "none" && parseFloat(used) < parseFloat(asked) && layout !== "flex")
+    return `max-${property} decides the size`;
   return `the ${layout || (style.display.includes("table") ? "table" : "page's")} layout changes the size`;
 }
 
@@ -117,13 +121,16 @@ export function readStyles({ ref, properties, declared }) {
   const styles = { longhands, values: {}, similar: {}, ancestors: [] };
   for (const property of properties) {
     if (!longhands[property].length) styles.similar[property] = propertyLike(element, property);
-    else for (const name of [property, ...longhands[property]]) styles.values[name] = styleValue(element, ancestors, name);
+    else
+      for (const name of [property, ...longhands[property]]) styles.values[name] = styleValue(element, ancestors, name);
   }
-  styles.ancestors = ancestors.slice(0, MOST_NAMED_ANCESTORS).map((outer) => ({ ref: numberOf(outer), mention: boxMention(outer) }));
+  styles.ancestors = ancestors
+    .slice(0, MOST_NAMED_ANCESTORS)
+    .map((outer) => ({ ref: numberOf(outer), mention: boxMention(outer) }));
   return styles;
 }
 
-/** Returns the index of the bracket that closes one which is open at `from`. @param {string} text @param {number} from */
+/** Returns where the bracket that is open at `from` closes. @param {string} text @param {number} from */
 function closingBracket(text, from) {
   let at = from;
   for (let depth = 1; at < text.length; at++) {
@@ -137,7 +144,7 @@ function closingBracket(text, from) {
 export function variableFault({ ref, name, value }) {
   const element = elementFor(ref);
   let [done, rest] = ["", value];
-  for (let use; (use = VARIABLE_USE.exec(rest)); ) {
+  for (let use; (use = VARIABLE_USE.exec(rest));) {
     const [start, variable, comma] = use;
     const end = closingBracket(rest, use.index + start.length);
     const isSet = element.computedStyleMap().has(variable);
