@@ -1,6 +1,10 @@
 package tools
 
 import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"sync/atomic"
 	"testing"
 
 	"qz/internal/config"
@@ -43,4 +47,25 @@ func TestInspectTracesVueToItsSource(t *testing.T) {
 		"rendered by OrderRow at "+project.Place("src/OrderRow.vue", "<span"),
 		"in App at "+project.Place("src/App.vue", "<OrderRow"),
 		"{ color: green } "+project.Place("src/OrderRow.vue", "green"))
+}
+
+func TestStylesAreThoseOfThePageAndNotOfANewerSheet(t *testing.T) {
+	t.Parallel()
+	var color atomic.Value
+	color.Store("red")
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Cache-Control", "no-store")
+		if r.URL.Path == "/site.css" {
+			w.Header().Set("Content-Type", "text/css")
+			fmt.Fprintf(w, "p { color: %s }", color.Load())
+			return
+		}
+		fmt.Fprint(w, `<!DOCTYPE html><link rel="stylesheet" href="/site.css"><p>Paid`)
+	}))
+	t.Cleanup(server.Close)
+	agent := shared.Agent(t, config.Options{Isolated: true})
+	agent.Call("tabs", `{"action": "open", "url": %q}`, server.URL).OK()
+	color.Store("blue")
+	agent.Call("locate", `{"text": "Paid", "styles": ["color"]}`).OK().Has(
+		"wins: p { color: red } a sheet that has changed")
 }

@@ -63,6 +63,10 @@ func (r *ruleReader) sourceOf(ctx context.Context, styles *engine.StyleSession, 
 	if declared.Origin != cascade.StyleSheet {
 		return string(declared.Origin)
 	}
+	// The browser names no sheet for a rule that is not in the text which it has just loaded again.
+	if declared.Sheet == "" {
+		return "a sheet that has changed since the page loaded; reload for the line"
+	}
 	t, sheet := r.tab, styles.Sheet(declared.Sheet)
 	pageURL := t.Info().URL
 	frame := source.Frame{URL: sheet.SourceURL, Line: declared.Line, Column: declared.Column}
@@ -85,7 +89,7 @@ func (r *ruleReader) sourceOf(ctx context.Context, styles *engine.StyleSession, 
 	case sheet.SourceURL == "" || sheet.IsConstructed:
 		return "a sheet made by a script"
 	case declared.Line == 0:
-		return place.File + " (changed since it was loaded)"
+		return place.File
 	case sheet.IsInline:
 		return withLine(place.File, sheet.StartLine+declared.Line)
 	case declared.Column > longLine:
