@@ -13,6 +13,17 @@ declare namespace Qz {
     /** A tab that is open already, by id or alias. */
     tab(tab: Tab | string): Page;
     listTabs(): Promise<(Tab & { alias?: string; state?: string })[]>;
+    /** Answers matching requests in place of the server. A script's mocks outlast it; a Skill's end with its run. */
+    mock(options?: {
+      action?: "add" | "list" | "clear";
+      url?: string;
+      method?: string;
+      status?: number;
+      body?: string | object;
+      delay?: number;
+      abort?: boolean;
+      times?: number;
+    }): Promise<{ mocks: { url: string; method?: string; status?: number; times?: number; answered: number }[] }>;
     /** Any tool but `script` and `run_skill`, with its value as JSON. */
     call(tool: string, args?: object): Promise<any>;
     listTools(): Promise<{ name: string; description: string; inputSchema: object }[]>;

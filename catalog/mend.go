@@ -124,6 +124,9 @@ func (f field) mend(raw json.RawMessage, path string) (json.RawMessage, error) {
 	} else if isUnused(raw) {
 		return nil, nil
 	}
+	if f.Tag.Get("takes") == "json" && (raw[0] == '{' || raw[0] == '[') {
+		return quote(string(raw)), nil
+	}
 	value, err := mendValue(raw, f.Type, path)
 	// A list that may be empty on purpose is a pointer too.
 	if err != nil || (string(value) == "[]" && f.Type.Kind() != reflect.Pointer) {

@@ -43,7 +43,7 @@ func (c *Call) present(outcome Outcome, err error) Result {
 	}
 	text.Lead = withoutPersonMark(mask(text.Lead))
 	text.Page = withoutPersonMark(mask(words.Join("\n", c.earlierText(), text.Page)))
-	text.Tail = withoutPersonMark(text.Tail)
+	text.Tail = withoutPersonMark(words.Join("\n", mask(c.mockNote(facts)), text.Tail))
 	said := fromThePerson(notes)
 	text.Limit = max(cmp.Or(text.Limit, resultLimit)-words.Len(said), framing)
 	text = text.cut(save)

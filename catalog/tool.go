@@ -16,6 +16,7 @@ import (
 // Tool declares a tool whose arguments are the struct A and whose value is an R.
 //
 // A's fields give the schema, through the tags json, doc, enum, min and max. A embeds TabRef or SessionRef.
+// A string with the tag takes:"json" also takes an object or an array, as its JSON text.
 // If A has a method `Check() error`, that validates what the schema cannot. If it has `Targets() []string`,
 // that returns all its handles and CSS selectors, and a handle among them selects the tab.
 // If R has a method `JournalFacts() store.Facts`, the journal keeps those facts.

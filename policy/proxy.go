@@ -150,6 +150,17 @@ func (p *Proxy) cutOff(rules *Rules) {
 	}
 }
 
+// Disconnect closes the tunnels to a URL's host, so that the browser has to check its certificate again.
+func (p *Proxy) Disconnect(address string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for upstream, place := range p.tunnels {
+		if hostPortOf("https://"+place) == hostPortOf(address) {
+			upstream.Close()
+		}
+	}
+}
+
 // failRequest makes the browser see a network error, by sending a malformed response. An error page would look like the
 // site's own response, and if the connection were only closed the browser would send the request again.
 func failRequest(w http.ResponseWriter) {

@@ -51,8 +51,9 @@ func (k Key) Check() error {
 
 // Secrets holds the secrets of a session. A nil *Secrets has none and masks nothing.
 type Secrets struct {
-	keys  []Key
-	rules *Rules
+	// keys are all that is masked. Only those in typable may be typed.
+	keys, typable []Key
+	rules         *Rules
 	// spellings matches every encoding of the secrets, with one group for each secret.
 	spellings *regexp.Regexp
 	// neverMasked matches text that a short secret must not garble: handles, tab ids and earlier <secret> marks.
@@ -71,6 +72,33 @@ func NewSecrets(keys []Key, rules *Rules) (*Secrets, error) {
 	case len(rules.sites) == 0:
 		return nil, errors.New("a secret needs --site, which says where it may be typed")
 	}
+	return newSecrets(keys, keys, rules)
+}
+
+// With returns secrets that also mask the credentials of an Access, which cannot be typed.
+func (s *Secrets) With(access Access) (*Secrets, error) {
+	masked := access.maskedKeys()
+	switch {
+	case len(masked) == 0:
+		return s, nil
+	case s == nil:
+		return newSecrets(masked, nil, nil)
+	}
+	return newSecrets(slices.Concat(s.keys, masked), s.typable, s.rules)
+}
+
+// Names lists the secrets that may be typed.
+func (s *Secrets) Names() (names []string) {
+	if s == nil {
+		return nil
+	}
+	for _, key := range s.typable {
+		names = append(names, key.Name)
+	}
+	return names
+}
+
+func newSecrets(keys, typable []Key, rules *Rules) (*Secrets, error) {
 	// If one secret is a prefix of another, the longer one must be tried first.
 	longestFirst := func(a, b Key) int { return cmp.Compare(len(b.Value), len(a.Value)) }
 	keys = slices.SortedStableFunc(slices.Values(keys), longestFirst)
@@ -85,7 +113,7 @@ func NewSecrets(keys []Key, rules *Rules) (*Secrets, error) {
 	if err != nil {
 		return nil, errors.New("the secrets are too long together to be masked")
 	}
-	secrets := &Secrets{keys: keys, rules: rules, spellings: spellings}
+	secrets := &Secrets{keys: keys, typable: typable, rules: rules, spellings: spellings}
 	_, names := secrets.Pattern()
 	marks := `<secret>(` + strings.Join(names, "|") + `)</secret>`
 	secrets.neverMasked = regexp.MustCompile(`\[t\d+\.\d+\]|^(uid:t\d+\.\d+|t\d+)$|(?m:^t\d+ )|` + marks)
@@ -156,12 +184,12 @@ func (s *Secrets) MaskJSON(value []byte) []byte {
 }
 
 func (s *Secrets) named(name string) (Key, error) {
-	_, names := s.Pattern()
+	names := s.Names()
 	if at := slices.Index(names, name); at >= 0 {
-		return s.keys[at], nil
+		return s.typable[at], nil
 	}
 	failure := fault.New(fault.InvalidArguments, "this session has no secret %s. Nothing was typed.", words.Quote(name))
-	if s == nil {
+	if len(names) == 0 {
 		return Key{}, failure.Advise("The person can start qz with --site URL --secret NAME.")
 	}
 	return Key{}, failure.Advise("Its secrets are: %s.", strings.Join(slices.Sorted(slices.Values(names)), ", "))
@@ -192,7 +220,7 @@ func (s *Secrets) ValueFor(name, origin string) (string, error) {
 
 // CheckSelector refuses a CSS selector that could be used to guess a secret piece by piece.
 func (s *Secrets) CheckSelector(css string) error {
-	if s != nil && partialTest.MatchString(css) {
+	if len(s.Names()) > 0 && partialTest.MatchString(css) {
 		return fault.New(fault.Blocked,
 			"in a session with secrets, CSS may not test part of an attribute's value, as %s does.", words.Quote(css)).
 			Advise("Test the whole value, or use role, name or text.")

@@ -31,6 +31,10 @@ func (l Library) Limit(skill *Skill, caller config.Options, args table.Row) (con
 	if !limited.Lasting {
 		limited.Isolated, limited.Attach = true, ""
 	}
+	limited.AllowMocks = (skill.Browser != nil && skill.Browser.Mocks) || (skill.IsTrusted() && caller.AllowMocks)
+	if limited.AllowMocks && !caller.MayMock() {
+		return limited, errors.New("it declares mocks, which its confined caller may use only with --allow-mocks")
+	}
 	isUndeclared := func(key policy.Key) bool { return !slices.Contains(skill.Secrets(), key.Name) }
 	limited.Keys = slices.DeleteFunc(slices.Clone(caller.Keys), isUndeclared)
 	operator, err := policy.LoadOperator(l.Home)

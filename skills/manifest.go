@@ -32,6 +32,7 @@ type Browser struct {
 	Secrets []string `json:"secrets,omitempty"`
 	Public  bool     `json:"public,omitempty"`
 	Lasting bool     `json:"lasting,omitempty"`
+	Mocks   bool     `json:"mocks,omitempty"`
 }
 
 type readers = map[string]func(yamlfile.Value) error
@@ -98,6 +99,10 @@ func (m *Manifest) parseBrowser(value yamlfile.Value, declared []string) error {
 				return nil
 			})
 		},
+		"mocks": func(mocks yamlfile.Value) (err error) {
+			browser.Mocks, err = mocks.Bool()
+			return err
+		},
 		"profile": func(profile yamlfile.Value) error {
 			kind, err := profile.Text()
 			browser.Lasting = kind == "lasting"
@@ -114,6 +119,8 @@ func (m *Manifest) parseBrowser(value yamlfile.Value, declared []string) error {
 		return secrets.Fault("keys cannot go with any public site, to which a page could send them; name the sites")
 	case len(browser.Sites) == 0:
 		return secrets.Fault("keys need sites, which say where they may be typed")
+	case browser.Mocks:
+		return secrets.Fault("keys cannot go with mocks, since a made-up page could read what is typed")
 	case browser.Lasting:
 		return secrets.Fault("keys need a confined browser, which the lasting profile is not")
 	}
@@ -173,6 +180,9 @@ func (m *Manifest) capabilities() []string {
 	}
 	for _, secret := range browser.Secrets {
 		lines = append(lines, "type the key "+secret)
+	}
+	if browser.Mocks {
+		lines = append(lines, "answer its pages' requests with mocks")
 	}
 	return lines
 }

@@ -26,6 +26,8 @@ type Draft struct {
 	Reach     policy.Reach
 	LoggedIn  bool
 	Overwrite bool
+	// Mocks is true if the flow uses mocks.
+	Mocks bool
 }
 
 // Save writes a draft into QZ_HOME and returns its folder. If it replaces a Skill, that Skill's other files are kept.
@@ -158,6 +160,9 @@ func (d Draft) manifest() string {
 		}
 	}
 	lines = append(lines, "capabilities:", "  browser:")
+	if d.Mocks {
+		lines = append(lines, "    mocks: true")
+	}
 	switch {
 	case d.LoggedIn:
 		lines = append(lines, "    profile: lasting")

@@ -26,7 +26,7 @@ var evaluateTool = catalog.Tool[evaluateArgs, evaluateResult]{
 	Doc: "Run JavaScript in the page and get JSON back. " +
 		"For what no other tool shows; to act, use locate, which checks the result.",
 	Guard: func(_ context.Context, call *catalog.Call, _ *evaluateArgs) error {
-		if call.Session.Secrets() != nil {
+		if len(call.Session.Secrets().Names()) > 0 {
 			return fault.New(fault.Blocked, "a session with secrets runs no code in its pages, where it could read them.").
 				Advise("Use find, read, expect or extract.")
 		}

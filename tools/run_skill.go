@@ -143,9 +143,14 @@ func runSkill(ctx context.Context, call *catalog.Call, tasks *task.Tasks, args r
 	wasOpenBefore := func(tab *browser.Tab) bool { return slices.Contains(before, tab) }
 	replay.Tabs = append(replay.Tabs, slices.DeleteFunc(replay.In.Tabs(), wasOpenBefore)...)
 	outcome.describe(ctx, skill, host)
+	// A run that can be resumed still needs its mocks.
+	if replay.Mocks = append(replay.Mocks, outcome.leftMocks...); outcome.Stopped == "" {
+		replay.ClearMocks(context.WithoutCancel(ctx))
+	}
+	outcome.leftMocks = replay.Mocks
 	if replay.In != call.Session && (outcome.Stopped == "" || call.Session.Options().Run) {
 		replay.Clear(context.WithoutCancel(ctx))
-		outcome.leftOpen = nil
+		outcome.leftOpen, outcome.leftMocks = nil, nil
 	} else if replay.In != call.Session && call.Caller.Reaches(replay.In) {
 		outcome.Session = replay.In.ID
 	}
@@ -214,6 +219,10 @@ func sessionFor(
 	library := libraryOf(call)
 	options, err := library.Limit(skill, call.Session.Options(), given)
 	options.Skill = skill.Owner()
+	// No Skill can declare these, so it gets only those that the person gave to `qz run`.
+	if !options.Run {
+		options.Access.Credentials = nil
+	}
 	if err == nil {
 		err = addStoredKeys(library.Home, skill, &options)
 	}

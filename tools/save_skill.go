@@ -109,6 +109,7 @@ func runSave(ctx context.Context, call *catalog.Call, args saveArgs) (result sav
 	result.Folder, err = libraryOf(call).Save(skills.Draft{
 		Name: args.Name, Description: call.Mask(args.Description), Notes: call.Mask(args.Notes), Flow: compiled,
 		Reach: options.Reach, LoggedIn: !options.HasOwnProfile(), Overwrite: args.Overwrite,
+		Mocks: mockInCode.MatchString(compiled.Code),
 	})
 	call.Session.Once("Skill " + args.Name)
 	return result, err

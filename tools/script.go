@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"qz/catalog"
+	"qz/internal/browser/mock"
 	"qz/internal/flow"
 	"qz/internal/script"
 	"qz/internal/store"
@@ -53,11 +54,14 @@ type scriptOutcome struct {
 	FailedCalls []string `json:"failedCalls,omitempty"`
 	Checks      checks   `json:"checks,omitzero"`
 	Findings    []string `json:"findings,omitempty"`
+	// Mocked counts the requests that mocks answered while it ran.
+	Mocked int `json:"mocked,omitempty"`
 
-	ran      script.Outcome
-	leftOpen []string
-	images   []catalog.Image
-	unshown  int
+	ran       script.Outcome
+	leftOpen  []string
+	leftMocks []mock.State
+	images    []catalog.Image
+	unshown   int
 }
 
 type truncatedResult struct {
@@ -107,6 +111,12 @@ func (o scriptOutcome) Text() catalog.Text {
 	if o.unshown > 0 {
 		tail = append(tail, fmt.Sprintf("The first %d pictures are shown; the other %d are in their files.",
 			len(o.images), o.unshown))
+	}
+	if o.Mocked > 0 {
+		tail = append(tail, fmt.Sprintf("Mocks answered %s.", words.Count(o.Mocked, "request")))
+	}
+	if len(o.leftMocks) > 0 {
+		tail = append(tail, fmt.Sprintf("It left these mocks in force, until mock action=clear: %s.", nameMocks(o.leftMocks)))
 	}
 	if len(o.leftOpen) > 0 {
 		tail = append(tail, fmt.Sprintf("It left open: %s.", strings.Join(o.leftOpen, ", ")))

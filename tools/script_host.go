@@ -167,7 +167,8 @@ func (h *scriptHost) run(
 	ctx context.Context, code string, args json.RawMessage, resume *script.Resumption,
 ) (scriptOutcome, error) {
 	call := h.call
-	before := call.Session.Tabs()
+	before, mocks := call.Session.Tabs(), call.Session.Mocks()
+	earlierMocks, earlierAnswers := mocks.List(), mocks.Answers()
 	host := script.Host{Call: h.invoke, Tools: h.tools, Progress: call.Progress, Heard: h.heard, Resume: resume}
 	ran := script.Run(ctx, code, args, host)
 	for _, finding := range h.shortfalls.findings() {
@@ -183,12 +184,14 @@ func (h *scriptHost) run(
 			Show(h.checks.Failed...)
 	}
 	outcome := scriptOutcome{
-		OK:       ran.Failure == nil,
-		Result:   ran.Result,
-		Trace:    ran.Trace,
-		Checks:   h.checks,
-		Findings: h.findings,
-		ran:      ran,
+		OK:        ran.Failure == nil,
+		Result:    ran.Result,
+		Trace:     ran.Trace,
+		Checks:    h.checks,
+		Findings:  h.findings,
+		Mocked:    mocks.Answers() - earlierAnswers,
+		ran:       ran,
+		leftMocks: mocksSince(mocks, earlierMocks),
 	}
 	for _, tab := range call.Session.Tabs() {
 		if !slices.Contains(before, tab) {

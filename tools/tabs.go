@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 
 	"qz/catalog"
 	"qz/internal/browser"
+	"qz/internal/browser/event"
 	"qz/internal/flow"
 	"qz/internal/passwords"
 	"qz/internal/session"
@@ -229,7 +231,12 @@ func (r tabsResult) arrivalText() catalog.Text {
 	}
 	text := catalog.Text{Page: words.Join("\n", r.Heading(), strings.Join(lines, "\n"), r.Tree)}
 	if r.Status >= http.StatusBadRequest {
-		text.Lead = fmt.Sprintf("The server answered %s.", words.Join(" ", fmt.Sprint(r.Status), http.StatusText(r.Status)))
+		who, page := "The server", strings.Split(r.URL, "#")[0]
+		isMocked := func(each event.Event) bool { return each.Kind == event.Mocked && each.URL == page }
+		if slices.ContainsFunc(r.Activity.Events, isMocked) {
+			who = "A mock"
+		}
+		text.Lead = fmt.Sprintf("%s answered %s.", who, words.Join(" ", fmt.Sprint(r.Status), http.StatusText(r.Status)))
 	}
 	if r.Folded {
 		text.Tail = foldedHint

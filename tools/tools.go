@@ -21,6 +21,7 @@ func Catalog() *catalog.Catalog {
 		screenshotTool,
 		dialogTool,
 		emulateTool,
+		mockTool,
 		logsTool,
 		evaluateTool,
 		scriptTool,

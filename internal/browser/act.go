@@ -205,6 +205,8 @@ func (r *run) perform(ctx context.Context, step Step) error {
 	}
 	if err == nil && r.tab.navState().documents != r.startDocument {
 		err = r.tab.loadFailure()
+	} else if err == nil {
+		err = r.tab.certificateFailure(ctx, r.startTime, r.startDocument)
 	}
 	return err
 }

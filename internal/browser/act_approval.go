@@ -165,7 +165,7 @@ func (r *run) approveClickAt(ctx context.Context, at point, presses int, known *
 // approveKey returns nil once a chord or character may be sent to the focus.
 func (r *run) approveKey(ctx context.Context, chord string) error {
 	key, modified := keyOf(chord)
-	guardsSecrets := r.tab.secrets != nil && !r.clearingField
+	guardsSecrets := len(r.tab.secrets.Names()) > 0 && !r.clearingField
 	if guardsSecrets && usesClipboard(chord) {
 		return fault.New(fault.Blocked, "a session with secrets has no clipboard, through which part of one could be read.").
 			Advise("Use fill.")

@@ -98,11 +98,16 @@ func (r *run) conclude(ctx context.Context, failure error) (*Receipt, error) {
 		failure = nil
 	}
 	receipt.Events, receipt.Pending = receipt.Activity.Texts()
-	receipt.NoChange = receipt.NoChange && len(receipt.Events) == 0 && receipt.URL == ""
+	receipt.NoChange = receipt.NoChange && !slices.ContainsFunc(receipt.Activity.Events, isEffect) && receipt.URL == ""
 	if receipt.NoChange {
 		r.qualifyNoChange()
 	}
 	return receipt, failure
+}
+
+// isEffect is false for an event that only says how a request was answered. That request may be a poll.
+func isEffect(happened event.Event) bool {
+	return !slices.Contains([]event.Kind{event.Mocked, event.MockRefused, event.Certificate}, happened.Kind)
 }
 
 // passedErrorPages lists those that the receipt's own page does not show. It takes two navigations to pass one.

@@ -21,8 +21,9 @@ const closeTimeout = 5 * time.Second
 
 // Pool owns the driver and every browser. Each starts when it is first needed, and again after it has died.
 type Pool struct {
-	home     string
-	progress func(string)
+	home         string
+	progress     func(string)
+	certificates certificates
 
 	mu     sync.Mutex
 	driver *engine.Driver

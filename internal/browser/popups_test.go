@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"qz/internal/browser"
+	"qz/internal/browser/mock"
 	"qz/internal/config"
 	"qz/internal/dev/rig"
 	"qz/policy"
@@ -37,6 +38,8 @@ func (o *slowOwner) NextTabID() (string, error) {
 func (o *slowOwner) Adopt(tab *browser.Tab)                 { o.adopted <- tab }
 func (o *slowOwner) Save(string, io.Reader) (string, error) { return "", os.ErrPermission }
 func (o *slowOwner) Network() *policy.Network               { return o.network }
+func (o *slowOwner) Mocks() *mock.Set                       { return new(mock.Set) }
+func (o *slowOwner) Access() policy.Access                  { return policy.Access{} }
 func (o *slowOwner) MayHoldWrites() bool                    { return false }
 func (o *slowOwner) Secrets() *policy.Secrets               { return nil }
 

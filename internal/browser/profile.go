@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"qz/internal/browser/engine"
+	"qz/internal/browser/mock"
 	"qz/internal/browser/page"
 	"qz/internal/browser/wait"
 	"qz/internal/config"
@@ -32,6 +33,10 @@ type Owner interface {
 	Secrets() *policy.Secrets
 	// MayHoldWrites reports whether the session's writes need approval on some site.
 	MayHoldWrites() bool
+	// Mocks answer the requests of the session's tabs.
+	Mocks() *mock.Set
+	// Access holds the certificates that the session trusts, and its passwords and headers.
+	Access() policy.Access
 }
 
 // Profile is a set of cookies and storage in a running browser.
@@ -47,6 +52,8 @@ type Profile struct {
 	contained *engine.Contained
 	// A browser that qz did not start has this.
 	attached *engine.Attached
+	// isEmpty is true for a profile that began without the person's logins.
+	isEmpty bool
 
 	ended        chan struct{}
 	interception interception

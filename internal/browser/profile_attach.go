@@ -76,6 +76,9 @@ func (f Foreign) Borrow(call context.Context, id string, owner Owner) (*Tab, err
 		tab.Leave(ctx)
 		return nil, err
 	}
+	if len(owner.Mocks().List())+len(owner.Access().Credentials) > 0 {
+		tab.rewire(ctx)
+	}
 	owner.Adopt(tab)
 	return tab, nil
 }

@@ -4,13 +4,15 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"qz/internal/browser/engine"
 	"qz/internal/browser/wait"
 )
 
-// interception pauses a profile's requests, so that a write can be held before it leaves the browser.
+// interception pauses a profile's requests, so that a write can be held before it leaves the browser. It also
+// serves the routes (profile_routes.go).
 //
 // A browser that qz started is intercepted as a whole, from the first tab whose writes may need approval. In the
 // person's own browser, each of qz's tabs pauses its scripts' requests. Only the whole browser sees a form that is sent
@@ -19,6 +21,12 @@ type interception struct {
 	mu          sync.Mutex
 	interceptor *engine.Interceptor
 	neededUntil time.Time
+	// kinds are paused for the sake of holds, and routes for the sessions' mocks and flags.
+	kinds, routes []string
+	// trustedHosts are those that any session of the profile has trusted. Connections to them outlast the session.
+	trustedHosts []string
+	// unanswered counts the requests that are being screened. They would leave if the interception ended.
+	unanswered atomic.Int64
 
 	closedMu sync.Mutex
 	closed   []*Tab
@@ -38,21 +46,34 @@ func (p *Profile) lateTabs(closed *Tab) []*Tab {
 }
 
 // intercept starts the interception, or prolongs it.
-func (p *Profile) intercept(ctx context.Context) (err error) {
+func (p *Profile) intercept(ctx context.Context) error {
 	i := &p.interception
 	i.mu.Lock()
 	defer i.mu.Unlock()
 	i.neededUntil = time.Now().Add(actionLifetime)
-	if i.interceptor != nil {
-		return nil
-	}
 	kinds := engine.Navigations
 	if p.attached == nil {
 		kinds = slices.Concat(kinds, engine.ScriptRequests)
 	}
-	i.interceptor, err = p.context.Intercept(ctx, kinds, func(request engine.RequestPaused) { go p.screenWrite(request) })
-	if err == nil {
+	return p.pauseRequests(ctx, kinds, i.routes)
+}
+
+// pauseRequests tells the browser what to pause, if that has changed. The caller holds the interception's lock.
+func (p *Profile) pauseRequests(ctx context.Context, kinds, routes []string) (err error) {
+	i := &p.interception
+	if slices.Equal(kinds, i.kinds) && slices.Equal(routes, i.routes) {
+		return nil
+	}
+	if i.interceptor == nil {
+		i.interceptor, err = p.context.Intercept(ctx, func(request engine.RequestPaused) { go p.screenRequest(request) })
+		if err != nil {
+			return err
+		}
+		i.neededUntil = time.Now().Add(actionLifetime)
 		go p.endInterceptionWhenIdle()
+	}
+	if err = i.interceptor.Pause(ctx, kinds, routes); err == nil {
+		i.kinds, i.routes = kinds, routes
 	}
 	return err
 }
@@ -74,12 +95,13 @@ func (p *Profile) tryToEndInterception() bool {
 		return false
 	}
 	_ = wait.Detached(context.Background(), closeTimeout, i.interceptor.Close) // The browser may be gone.
-	i.interceptor = nil
+	i.interceptor, i.kinds, i.routes = nil, nil, nil
 	return true
 }
 
 func (p *Profile) needsInterception() bool {
-	return slices.ContainsFunc(p.allTabs(), func(tab *Tab) bool { return tab.holds.isBusy() })
+	return p.interception.unanswered.Load() > 0 || len(p.routePatterns()) > 0 ||
+		slices.ContainsFunc(p.allTabs(), func(tab *Tab) bool { return tab.holds.isBusy() })
 }
 
 // screenWrite holds a paused request if it is a write that an action caused, and lets it leave otherwise.
@@ -124,14 +146,19 @@ func (p *Profile) causeOf(request engine.RequestPaused) *action {
 	return nil
 }
 
+// openerOf returns the id of the tab that opened another, or "" if the frame is no popup's main frame.
 func (p *Profile) openerOf(frameID string) (opener string) {
+	ctx, cancel := context.WithTimeout(context.Background(), parseTimeout)
+	defer cancel()
+	return p.targetOf(ctx, frameID).OpenerID
+}
+
+func (p *Profile) targetOf(ctx context.Context, frameID string) engine.TargetInfo {
 	p.interception.mu.Lock()
 	interceptor := p.interception.interceptor
 	p.interception.mu.Unlock()
 	if interceptor == nil {
-		return ""
+		return engine.TargetInfo{}
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), parseTimeout)
-	defer cancel()
-	return interceptor.OpenerOf(ctx, frameID)
+	return interceptor.TargetOf(ctx, frameID)
 }

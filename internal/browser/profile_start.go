@@ -35,7 +35,7 @@ func (p *Pool) newBehindProxy(ctx context.Context, options config.Options, netwo
 	}
 	profile := newProfile(p, driver)
 	profile.launch = engine.Launch{Program: program, Headless: wantsHeadless(options), Display: options.Display}
-	profile.network = network
+	profile.network, profile.isEmpty = network, options.HasOwnProfile()
 	// The lasting profile's tabs belong to many sessions, which must not hear of each other's requests.
 	var refused func(string, error)
 	if options.HasOwnProfile() {
@@ -70,6 +70,7 @@ func (p *Profile) openLasting(ctx context.Context, home string) error {
 		release()
 		return err
 	}
+	_ = p.context.JudgeCertificates(ctx, p.pool.certificates.judge) // Without a judge, the browser refuses them all.
 	go func() {
 		defer release()
 		p.context.SaveCookiesUntil(p.ended)
@@ -103,10 +104,19 @@ func (p *Pool) browserFor(ctx context.Context, profile *Profile, options config.
 			return nil, err
 		}
 		profile.contained = contained
-		return contained.Browser, nil
+		return p.withJudge(ctx, contained.Browser), nil
 	}
 	key := fmt.Sprint(launch.Program, launch.Headless)
 	return startOnce(ctx, p, p.browsers, key, func(ctx context.Context) (*engine.Browser, error) {
-		return driver.Launch(ctx, launch)
+		browser, err := driver.Launch(ctx, launch)
+		if err != nil {
+			return nil, err
+		}
+		return p.withJudge(ctx, browser), nil
 	})
+}
+
+func (p *Pool) withJudge(ctx context.Context, browser *engine.Browser) *engine.Browser {
+	_ = browser.JudgeCertificates(ctx, p.certificates.judge) // Without a judge, the browser refuses them all.
+	return browser
 }

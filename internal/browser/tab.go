@@ -39,6 +39,9 @@ type Tab struct {
 	news      news
 	effort    inspectorEffort
 	holds     holds
+	mocked    mocked
+	// toldCertificates holds the hosts whose accepted certificates the agent has heard of.
+	toldCertificates sync.Map
 	// wanted is what Wanted returns.
 	wanted chan struct{}
 

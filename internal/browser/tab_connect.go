@@ -32,6 +32,10 @@ func (t *Tab) openSession(ctx context.Context) error {
 			return err
 		}
 	}
+	if err := t.profile.updateRoutes(ctx, t.owner); err != nil {
+		return err
+	}
+	t.judgeCertificates(ctx)
 	return t.screenNavigations(ctx)
 }
 

@@ -38,6 +38,8 @@ func (t *Tab) onEvent(happened engine.Event) {
 		t.log.AddRequest(e.Request.Describe())
 	case engine.RequestAnswered:
 		t.requestAnswered(e.Request.Describe(), e.Status)
+	case engine.SignInAsked:
+		t.signInAsked(e)
 	case engine.RequestFinished:
 		t.log.EndRequest(e.Request, netlog.Ending{})
 	case engine.RequestFailed:
@@ -46,7 +48,7 @@ func (t *Tab) onEvent(happened engine.Event) {
 		if e.IsNavigation {
 			go t.screenNavigation(e)
 		} else {
-			go t.profile.screenWrite(e)
+			go t.screenScriptRequest(e)
 		}
 	case engine.NavigationStarted:
 		t.holds.noteFrame(e.FrameID, false)
@@ -55,7 +57,7 @@ func (t *Tab) onEvent(happened engine.Event) {
 		t.holds.noteFrame(e.FrameID, e.FrameID == t.session.FrameID)
 		t.followNavigation(happened)
 	case engine.PopupAnnounced:
-		t.updateOutside(func(w *outsideWork) { w.popupAnnounced = time.Now() })
+		t.updateOutside(func(w *outsideWork) { w.popupAnnounced, w.popupURL = time.Now(), e.URL })
 	case engine.PopupOpened:
 		t.popupOpened(e.Page)
 	case engine.DownloadAnnounced:
@@ -79,6 +81,8 @@ func (t *Tab) onEvent(happened engine.Event) {
 // outsideWork is what a page has started outside its own document: popups, downloads, frames and file choosers.
 type outsideWork struct {
 	popupAnnounced, downloadAnnounced, frameRequested time.Time
+	// popupURL is the address of the popup that was announced last.
+	popupURL string
 
 	// unadoptedPopups have opened, and have not been handed to the session yet.
 	unadoptedPopups int
@@ -98,6 +102,7 @@ func (t *Tab) updateOutside(update func(*outsideWork)) {
 }
 
 func (t *Tab) pendingOutside() event.Pending {
+	t.noteRefusedPopup()
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	var pending event.Pending

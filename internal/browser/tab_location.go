@@ -34,6 +34,11 @@ type navigation struct {
 	loaded int
 	// unreachable is set while the document is the browser's error page. It is the address that failed.
 	unreachable string
+	// signInAdvice is set if the latest navigation's server asked for HTTP authentication.
+	signInAdvice string
+	// refusal is about the latest navigation whose certificate was refused.
+	refusal              event.Event
+	startedAt, refusedAt time.Time
 }
 
 func (n *navigation) isPending() bool {
@@ -58,6 +63,7 @@ func (n *navigation) start(target string) {
 		close(n.began)
 	}
 	n.starts++
+	n.startedAt, n.signInAdvice = time.Now(), ""
 	n.target = cmp.Or(target, "about:blank")
 }
 
@@ -119,6 +125,7 @@ func (t *Tab) followNavigation(happened engine.Event) {
 // documentCommitted forgets all about the document before. The caller holds the tab's lock.
 func (t *Tab) documentCommitted(e engine.NavigationCommitted) {
 	t.nav.stop()
+	t.mocked.pageReplaced(t.nav.starts)
 	t.nav.committed = time.Now()
 	t.nav.documents++
 	t.nav.moves++

@@ -12,6 +12,7 @@ import (
 	"qz/internal/fault"
 	"qz/internal/passwords"
 	"qz/internal/words"
+	"qz/policy"
 )
 
 // Arrival is the outcome of a navigation.
@@ -49,10 +50,17 @@ func (t *Tab) Goto(ctx context.Context, whole string) (*Arrival, error) {
 	})
 }
 
-// Reload loads the page again. If a script has frozen the page, it first stops that script.
+// Reload loads the page again, past the cache. If a script has frozen the page, it first stops that script.
 func (t *Tab) Reload(ctx context.Context) (*Arrival, error) {
 	return t.navigate(ctx, t.Info().URL, func(ctx context.Context) (bool, error) {
-		return false, t.session.Send(ctx, "Page.reload", nil, nil)
+		// Offline, only the cache or a service worker can answer.
+		isFresh := !isOn(t.emulation.Offline)
+		// The reload itself skips the cache only until the page has loaded, and an application loads more of itself later.
+		// A shared profile's cache is worth more than that to a site that is not being developed here.
+		if isFresh && t.profile.attached == nil && (t.profile.isEmpty || policy.IsLoopback(t.Info().URL)) {
+			_ = t.session.Send(ctx, "Network.clearBrowserCache", nil, nil) // The reload reports a page that has gone.
+		}
+		return false, t.session.Send(ctx, "Page.reload", engine.Params{"ignoreCache": isFresh}, nil)
 	})
 }
 
@@ -106,6 +114,9 @@ func (t *Tab) navigate(
 			arrival.Activity.Pending, err = t.awaitLoad(ctx, began, parseTimeout)
 		}
 	}
+	if refusal := t.certificateFailure(ctx, began, before.documents); refusal != nil {
+		return nil, refusal
+	}
 	if wait.IsDeadline(err) || (fault.Is(err, fault.NavigationFailed) && ctx.Err() != nil) {
 		return nil, t.stopLoading(call, address)
 	}
@@ -158,8 +169,13 @@ func (t *Tab) loadFailure() error {
 	}
 	why, status := t.log.WhyNoPage(address)
 	failure := fault.New(fault.NavigationFailed, "%s did not load: %s.", words.Clip(address, 200), why)
-	if status == http.StatusUnauthorized {
-		return failure.Advise("qz cannot fill the browser's sign-in prompt. Ask the person for another way in.")
+	switch advice := t.navState().signInAdvice; {
+	case advice != "":
+		return failure.Advise("%s", advice)
+	case len(ShapingMocks(t)) > 0:
+		return failure.Advise("A mock answered for the page itself. Give it a body, or a narrower url.")
+	case status == http.StatusUnauthorized:
+		return failure.Advise("If it needs a password or a token, the person can start qz with --http-auth or --header.")
 	}
 	return failure.Advise("Check the URL, and that its server is running.")
 }

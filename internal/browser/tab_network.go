@@ -22,6 +22,10 @@ var netErrorName = regexp.MustCompile(`ERR_[A-Z0-9_]+`)
 
 func (t *Tab) requestAnswered(request netlog.Request, status int) {
 	t.log.SetStatus(request.Source, status)
+	if t.markIfMocked(request) {
+		return // The mock's own event has the status.
+	}
+	t.noteCertificate(request.URL)
 	// A page's own status is in its heading.
 	if status >= http.StatusBadRequest && !request.IsPage {
 		t.reportFailedRequest(request, status, strconv.Itoa(status))
@@ -30,11 +34,13 @@ func (t *Tab) requestAnswered(request netlog.Request, status int) {
 
 func (t *Tab) requestFailed(failed engine.RequestFailed) {
 	request := failed.Request.Describe()
+	isMocked := t.markIfMocked(request)
 	if failed.Cancelled {
-		t.log.EndRequest(request.Source, netlog.Ending{Cancelled: true})
-		if request.IsPage {
-			t.navigationEnded(t.shownURL(request.URL))
-		}
+		t.requestCancelled(request)
+		return
+	}
+	if isMocked {
+		t.log.EndRequest(request.Source, netlog.Ending{Failure: "network error"})
 		return
 	}
 	cause := t.profile.proxyFailure(request.URL)
@@ -47,6 +53,22 @@ func (t *Tab) requestFailed(failed engine.RequestFailed) {
 	}
 	t.log.EndRequest(request.Source, ending)
 	t.reportFailedRequest(request, 0, ending.Failure)
+}
+
+// requestCancelled is also for a request whose certificate was refused, which the browser reports in the same way.
+func (t *Tab) requestCancelled(request netlog.Request) {
+	ending := netlog.Ending{Cancelled: true}
+	if why := t.refusedCertificate(request.URL); why != "" {
+		if ending = (netlog.Ending{Failure: why}); request.IsPage {
+			t.pageRefused(request.URL, why)
+		} else {
+			t.reportFailedRequest(request, 0, why)
+		}
+	}
+	t.log.EndRequest(request.Source, ending)
+	if request.IsPage {
+		t.navigationEnded(t.shownURL(request.URL))
+	}
 }
 
 func (t *Tab) reportFailedRequest(request netlog.Request, status int, outcome string) {

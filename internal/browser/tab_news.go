@@ -17,6 +17,7 @@ type newsGroup struct {
 var (
 	requestNews = newsGroup{"failed request", 4}
 	consoleNews = newsGroup{"console error", 4}
+	mockNews    = newsGroup{"mocked request", 4}
 	otherNews   = newsGroup{"event", 20}
 )
 
@@ -26,6 +27,8 @@ func groupOf(kind event.Kind) newsGroup {
 		return requestNews
 	case event.ConsoleError, event.Uncaught:
 		return consoleNews
+	case event.Mocked:
+		return mockNews
 	default:
 		return otherNews
 	}
@@ -78,7 +81,7 @@ func (n *news) take() event.List {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	events := n.events
-	for _, group := range []newsGroup{requestNews, consoleNews, otherNews} {
+	for _, group := range []newsGroup{requestNews, consoleNews, mockNews, otherNews} {
 		if more := n.omitted[group]; more > 0 {
 			events = append(events, event.Event{Kind: event.Omitted, Text: "… " + words.Count(more, "more "+group.noun)})
 		}

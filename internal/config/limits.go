@@ -27,6 +27,12 @@ func (o Options) Limits(home string) (limits Limits, err error) {
 	if err == nil {
 		limits.Secrets, err = policy.NewSecrets(o.Keys, limits.Rules)
 	}
+	if err == nil {
+		err = o.Access.Check()
+	}
+	if err == nil {
+		limits.Secrets, err = limits.Secrets.With(o.Access)
+	}
 	return limits, err
 }
 
@@ -39,6 +45,10 @@ func (o Options) ConfirmMode() string { return cmp.Or(o.Confirm, "writes") }
 // Fingerprint returns a hash that differs between options which allow different things.
 func (o Options) Fingerprint() string {
 	permissions := []any{o.HasOwnProfile(), o.Attach, o.Reach, o.Contain, o.ConfirmMode(), o.Keys, o.Skill}
+	// Stored tasks hold the hash, so it must stay the same for options that have none of these.
+	if o.AllowMocks || len(o.Access.HostNames()) > 0 {
+		permissions = append(permissions, o.AllowMocks, o.Access)
+	}
 	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%#v", permissions)))
 }
 
@@ -53,7 +63,10 @@ func (o Options) Covers(other Options, shell bool) bool {
 	if (o.Contain && !other.Contain) || (o.Skill != "" && o.Skill != other.Skill) {
 		return false
 	}
-	return o.coversProfile(other, shell) && o.coversConfirmMode(other, shell) && (shell || o.hasSecretsOf(other))
+	if !shell && (!o.hasAccessOf(other) || (other.AllowMocks && !o.MayMock())) {
+		return false
+	}
+	return o.coversProfile(other, shell) && o.coversConfirmMode(other, shell) && (shell || hasAll(o.Keys, other.Keys))
 }
 
 func (o Options) coversProfile(other Options, shell bool) bool {
@@ -72,13 +85,4 @@ func (o Options) coversConfirmMode(other Options, shell bool) bool {
 		return true
 	}
 	return slices.Index(confirmModes, other.ConfirmMode()) >= slices.Index(confirmModes, o.ConfirmMode())
-}
-
-func (o Options) hasSecretsOf(other Options) bool {
-	for _, secret := range other.Keys {
-		if !slices.Contains(o.Keys, secret) {
-			return false
-		}
-	}
-	return true
 }

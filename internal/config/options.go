@@ -29,6 +29,9 @@ type Options struct {
 	Confirm string `json:"confirm,omitempty"`
 	// Keys are the session's secrets.
 	Keys []policy.Key `json:"keys,omitempty"`
+	// Access holds the trusted certificates, passwords and headers.
+	Access     policy.Access `json:"access,omitzero"`
+	AllowMocks bool          `json:"allowMocks,omitempty"`
 	// Skill is set if the session belongs to an installed Skill, and names that Skill.
 	Skill string `json:"skill,omitempty"`
 	// Lasting keeps a confined Skill in the lasting profile, where only its navigations can be checked.
@@ -40,6 +43,7 @@ type Options struct {
 	Display map[string]string `json:"display,omitempty"`
 
 	secretNames []string
+	credentials credentialFlags
 }
 
 // Flags declares the session flags. Each is also a QZ_* variable and a key of config.yaml.
@@ -65,6 +69,7 @@ func (o *Options) Flags() *pflag.FlagSet {
 		"a key that agents may type and never see, from the variable `NAME` or the keychain")
 	flags.StringVar(&o.Confirm, "confirm", "",
 		"`when` you approve a write: writes (with your logins; the default), always, strict or never")
+	o.addAccessFlags(flags)
 	o.Model.addFlags(flags)
 	return flags
 }
@@ -81,6 +86,9 @@ func (o *Options) Resolve(ctx context.Context, flags *pflag.FlagSet, home string
 	}
 	if err == nil {
 		err = o.findSecrets(home)
+	}
+	if err == nil {
+		err = o.findCredentials(home)
 	}
 	if err == nil {
 		_, err = o.Limits(home)

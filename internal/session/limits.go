@@ -34,7 +34,7 @@ func (s *Session) applyLimits() error {
 		return err
 	}
 	s.about.Reach, s.about.Blocked = s.limits.String(), s.options.Block
-	_, s.about.Secrets = s.Secrets().Pattern()
+	s.about.Secrets = s.Secrets().Names()
 	s.network = s.manager.lasting
 	if s.about.Profile != "lasting" || s.options.Confined() {
 		s.network = s.manager.network.Branch()

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"qz/internal/browser"
+	"qz/internal/browser/mock"
 	"qz/internal/config"
 	"qz/internal/fault"
 )
@@ -15,6 +16,8 @@ type Replay struct {
 	// In is the session that the Skill ran in: the caller's, or one with only the Skill's own limits.
 	In   *Session
 	Tabs []*browser.Tab
+	// Mocks are those that the run has added.
+	Mocks []mock.State
 	// Values holds what each step returned.
 	Values map[string]json.RawMessage
 	// Ended is true once a run has come to its end. Resuming it would repeat its writes.
@@ -43,6 +46,7 @@ func (s *Session) Replay(ctx context.Context, skill string) (replay *Replay, end
 
 // Clear closes the tabs and the session that the run has left behind.
 func (r *Replay) Clear(ctx context.Context) {
+	r.ClearMocks(ctx)
 	for _, tab := range r.Tabs {
 		if tab.Ending() == nil {
 			tab.Leave(ctx)

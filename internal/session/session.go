@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"qz/internal/browser"
+	"qz/internal/browser/mock"
 	"qz/internal/config"
 	"qz/internal/fault"
 	"qz/internal/store"
@@ -45,6 +46,7 @@ type Session struct {
 	slots   chan struct{}
 
 	passwords knownPasswords
+	mocks     mock.Set
 
 	limits    config.Limits
 	network   *policy.Network
@@ -215,7 +217,7 @@ func (s *Session) Summary() Summary {
 		Lasting: s.outlivesClients(),
 		Tabs:    []browser.Info{},
 	}
-	_, summary.Secrets = s.Secrets().Pattern()
+	summary.Secrets = s.Secrets().Names()
 	s.mu.Lock()
 	summary.Reach, summary.Refused = s.limits.String(), s.refusals
 	s.mu.Unlock()

@@ -72,6 +72,10 @@ func (s *Session) Owner() string {
 	for at := range options.Keys {
 		options.Keys[at].Value = ""
 	}
+	options.Access.Credentials = slices.Clone(options.Access.Credentials)
+	for at := range options.Access.Credentials {
+		options.Access.Credentials[at].Value = ""
+	}
 	return s.about.Workspace + " " + options.Fingerprint()
 }
 

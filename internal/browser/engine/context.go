@@ -60,6 +60,9 @@ func (c *Context) forwardLogs() {
 	})
 	c.context.On("response", func(response playwright.Response) {
 		c.hadResponse.Store(true)
+		if challenge := challengeOf(response); challenge != "" {
+			c.emit(pageOf(response.Request()), SignInAsked{Request{response.Request()}, challenge})
+		}
 		c.emit(pageOf(response.Request()), RequestAnswered{Request{response.Request()}, response.Status()})
 	})
 	c.context.On("requestfinished", func(request playwright.Request) {

@@ -30,6 +30,11 @@ type (
 		Request Request
 		Status  int
 	}
+	// SignInAsked comes before the RequestAnswered of a 401 that has a WWW-Authenticate header.
+	SignInAsked struct {
+		Request   Request
+		Challenge string
+	}
 	// RequestFinished means that a response has arrived whole.
 	RequestFinished struct{ Request Request }
 	// RequestFailed means that a request ended without a whole response. Cause is Chromium's name for the error.
@@ -70,7 +75,7 @@ type (
 	// DialogHidden means that the page's dialog has closed.
 	DialogHidden struct{}
 	// PopupAnnounced means that the page is about to open another.
-	PopupAnnounced struct{}
+	PopupAnnounced struct{ URL string }
 	// DownloadAnnounced means that a navigation has turned out to be a download.
 	DownloadAnnounced struct{ ID, Name string }
 	// DownloadEnded is the end of an announced download.
@@ -158,7 +163,7 @@ func (s *Session) typedEvent(method string, p eventParams) Event {
 	case "Page.javascriptDialogClosed":
 		return DialogHidden{}
 	case "Page.windowOpen":
-		return PopupAnnounced{}
+		return PopupAnnounced{URL: p.URL}
 	case "Page.downloadWillBegin":
 		return DownloadAnnounced{ID: p.GUID, Name: p.SuggestedFilename}
 	case "Page.downloadProgress":

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"net/http"
 
 	"github.com/mxschmitt/playwright-go"
@@ -26,11 +25,14 @@ type commander interface {
 // ends, the browser continues it.
 type RequestPaused struct {
 	writes.Request
-	FrameID                  string
+	// Kind is the kind of resource, as DevTools names it.
+	FrameID, Kind            string
 	IsNavigation, IsRedirect bool
 
 	id      string
 	session commander
+	// replacedHeader, if it is set, is sent in place of the request's own.
+	replacedHeader http.Header
 }
 
 // pausedParams are those of Fetch.requestPaused.
@@ -60,6 +62,7 @@ func pausedRequest(session commander, params any) (RequestPaused, error) {
 	return RequestPaused{
 		Request:      request,
 		FrameID:      p.FrameID,
+		Kind:         p.ResourceType,
 		IsNavigation: p.ResourceType == "Document",
 		IsRedirect:   p.RedirectedRequestID != "",
 		id:           p.RequestID,
@@ -69,7 +72,11 @@ func pausedRequest(session commander, params any) (RequestPaused, error) {
 
 // Continue lets the request leave. It fails if the page has given the request up.
 func (r RequestPaused) Continue(ctx context.Context) error {
-	return r.session.Send(ctx, "Fetch.continueRequest", Params{"requestId": r.id}, nil)
+	params := Params{"requestId": r.id}
+	if r.replacedHeader != nil {
+		params["headers"] = headerEntries(r.replacedHeader)
+	}
+	return r.session.Send(ctx, "Fetch.continueRequest", params, nil)
 }
 
 // Refuse ends the request with a network error. For a navigation, the browser shows its error page.
@@ -82,8 +89,11 @@ func (r RequestPaused) fail(ctx context.Context, reason string) error {
 	return r.session.Send(ctx, "Fetch.failRequest", Params{"requestId": r.id, "errorReason": reason}, nil)
 }
 
-func pause(ctx context.Context, session commander, kinds []string) error {
-	var patterns []Params
+func pause(ctx context.Context, session commander, kinds, urls []string) error {
+	patterns := []Params{}
+	for _, url := range urls {
+		patterns = append(patterns, Params{"urlPattern": url})
+	}
 	for _, kind := range kinds {
 		patterns = append(patterns, Params{"resourceType": kind})
 	}
@@ -92,7 +102,7 @@ func pause(ctx context.Context, session commander, kinds []string) error {
 
 // Pause makes the session's page or frame send RequestPaused for some kinds of request, in place of any others.
 func (s *Session) Pause(ctx context.Context, kinds []string) error {
-	err := pause(ctx, s, kinds)
+	err := pause(ctx, s, kinds, nil)
 	s.pauses.Store(err == nil)
 	return err
 }
@@ -104,13 +114,9 @@ func (s *Session) Pauses() bool { return s.pauses.Load() }
 // loaded before, it gets only the navigations.
 type Interceptor struct{ cdp playwright.CDPSession }
 
-// Intercept starts an Interceptor. `paused` runs on the driver's event goroutine, so it must not block.
-func (c *Context) Intercept(ctx context.Context, kinds []string, paused func(RequestPaused)) (*Interceptor, error) {
-	browser := c.context.Browser()
-	if browser == nil {
-		return nil, errors.New("the driver does not know the context's browser")
-	}
-	cdp, err := wait.For(ctx, browser.NewBrowserCDPSession)
+// Intercept makes an Interceptor. `paused` runs on the driver's event goroutine, so it must not block.
+func (c *Context) Intercept(ctx context.Context, paused func(RequestPaused)) (*Interceptor, error) {
+	cdp, err := browserSession(ctx, c.context.Browser())
 	if err != nil {
 		return nil, err
 	}
@@ -121,11 +127,12 @@ func (c *Context) Intercept(ctx context.Context, kinds []string, paused func(Req
 			paused(request)
 		}
 	})
-	if err := pause(ctx, interceptor, kinds); err != nil {
-		go interceptor.cdp.Detach() //nolint:errcheck // The browser may be gone.
-		return nil, err
-	}
 	return interceptor, nil
+}
+
+// Pause says which requests to pause from now on: those of some kinds, and those that match some patterns of URLs.
+func (i *Interceptor) Pause(ctx context.Context, kinds, urls []string) error {
+	return pause(ctx, i, kinds, urls)
 }
 
 // Send runs a command of the browser's own. It decodes the result into reply, unless that is nil.
@@ -137,11 +144,11 @@ func (i *Interceptor) Send(ctx context.Context, method string, params Params, re
 	return convert(result, reply)
 }
 
-// OpenerOf returns the id of the tab that opened another, or "" if the frame is no popup's main frame.
-func (i *Interceptor) OpenerOf(ctx context.Context, frameID string) string {
-	var reply struct{ TargetInfo struct{ OpenerID string } }
+// TargetOf describes a page, a worker or a frame in a process of its own. For any other frame, it returns the zero value.
+func (i *Interceptor) TargetOf(ctx context.Context, frameID string) TargetInfo {
+	var reply struct{ TargetInfo TargetInfo }
 	_ = i.Send(ctx, "Target.getTargetInfo", Params{"targetId": frameID}, &reply) // Most frames are no targets.
-	return reply.TargetInfo.OpenerID
+	return reply.TargetInfo
 }
 
 // Close lets every request that is still paused leave.

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"net/http"
 
 	"github.com/mxschmitt/playwright-go"
 
@@ -21,6 +22,14 @@ func (r Request) Describe() netlog.Request {
 		Type:   r.request.ResourceType(),
 		IsPage: r.request.IsNavigationRequest() && r.request.Frame().ParentFrame() == nil,
 	}
+}
+
+// challengeOf returns how a response with status 401 asks the browser to sign in, or "".
+func challengeOf(response playwright.Response) string {
+	if response.Status() != http.StatusUnauthorized {
+		return ""
+	}
+	return response.Headers()["www-authenticate"]
 }
 
 // Contents implements netlog.Source. It leaves out whatever the browser does not hand over before ctx ends.

@@ -58,7 +58,7 @@ func convert(from, to any) error {
 }
 
 // TargetInfo is what the browser knows of a page or frame without asking it.
-type TargetInfo struct{ TargetID, URL string }
+type TargetInfo struct{ TargetID, URL, Type, OpenerID, ParentFrameID, BrowserContextID string }
 
 // TargetInfo is answered by the browser itself, even while a dialog has stopped the page.
 func (s *Session) TargetInfo(ctx context.Context) (TargetInfo, error) {

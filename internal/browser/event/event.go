@@ -23,6 +23,11 @@ const (
 	RequestRefused Kind = "requestRefused"
 	// RequestHeld says that a write waits for approval, or what has become of it.
 	RequestHeld Kind = "requestHeld"
+	// Mocked is a request that a mock answered, and MockRefused one that a mock matched and was not allowed to answer.
+	Mocked      Kind = "mocked"
+	MockRefused Kind = "mockRefused"
+	// Certificate says that a bad certificate was accepted.
+	Certificate Kind = "certificate"
 	// DialogGone is a dialog that closed without an answer, because its frame was removed.
 	DialogGone Kind = "dialogGone"
 	// OtherApplication is a link, such as a mailto link, that is for a program other than the browser.

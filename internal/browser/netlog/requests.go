@@ -43,6 +43,8 @@ type record struct {
 	began, ended   time.Time
 	// isHandedOver is true for a request whose end the browser does not report to the page.
 	isHandedOver bool
+	// Mocked is true if a mock answered it.
+	Mocked bool
 }
 
 type requests struct {
@@ -113,6 +115,15 @@ func (l *Log) SetStatus(source Source, status int) {
 	answered.status = status
 	if answered.hasFailed() {
 		l.requests.keepIn(&l.requests.failed, answered)
+	}
+}
+
+// MarkMocked records that a mock has answered a request which has not ended yet.
+func (l *Log) MarkMocked(source Source) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if answered := l.requests.open[source]; answered != nil {
+		answered.Mocked = true
 	}
 }
 

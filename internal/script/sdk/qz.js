@@ -42,6 +42,11 @@ export const qz = Object.freeze({
     return task(async (call) => (await call("tabs", { action: "list" })).tabs);
   },
 
+  /** @param {Options} [options] */
+  mock(options) {
+    return task((call) => call("mock", options));
+  },
+
   /** @param {string} name @param {Options} [args] */
   call(name, args) {
     return task((call) => call(name, args));

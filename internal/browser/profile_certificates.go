@@ -1,0 +1,242 @@
+package browser
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"qz/internal/browser/engine"
+	"qz/internal/browser/event"
+	"qz/internal/browser/wait"
+	"qz/internal/fault"
+	"qz/internal/words"
+	"qz/policy"
+)
+
+const (
+	// verdictLifetime is how long a verdict on a certificate waits for the browser to report its request.
+	verdictLifetime = 5 * time.Second
+	keptVerdicts    = 1000
+)
+
+var certificateProblems = map[string]string{
+	"ERR_CERT_AUTHORITY_INVALID":   "it is self-signed, or its issuer is unknown",
+	"ERR_CERT_COMMON_NAME_INVALID": "it is for another name",
+	"ERR_CERT_DATE_INVALID":        "it has expired, or is not valid yet",
+	"ERR_CERT_REVOKED":             "it was revoked",
+}
+
+// certificates holds what has been decided about bad certificates. The browser asks about a URL, and does not say for
+// which tab or profile, so a pool has one of these.
+type certificates struct {
+	mu sync.Mutex
+	// accepted holds the problem of each host:port whose certificate was accepted.
+	accepted map[string]string
+	// refused holds the latest refusal for each URL.
+	refused   map[string]verdict
+	refusedAt time.Time
+	// expected holds when a trusting session's new popup, which has no judge of its own yet, asked for a URL.
+	expected map[string]verdict
+}
+
+type verdict struct {
+	problem string
+	at      time.Time
+}
+
+func (v verdict) isFresh() bool { return time.Since(v.at) < verdictLifetime }
+
+// remember adds to a map that may be nil, and keeps it small.
+func remember[T any](known *map[string]T, key string, value T) {
+	if *known == nil || len(*known) >= keptVerdicts {
+		*known = map[string]T{}
+	}
+	(*known)[key] = value
+}
+
+// hostOf returns a URL's host, with its port if it has one.
+func hostOf(address string) string {
+	_, rest, _ := strings.Cut(address, "://")
+	authority, _, _ := strings.Cut(rest, "/")
+	if parsed, err := url.Parse("//" + authority); err == nil {
+		return parsed.Host
+	}
+	return ""
+}
+
+func withoutFragment(address string) string {
+	address, _, _ = strings.Cut(address, "#")
+	return address
+}
+
+// judge is the judge for a whole browser.
+func (c *certificates) judge(address, problem string) bool {
+	c.mu.Lock()
+	isExpected := c.expected[withoutFragment(address)].isFresh()
+	c.mu.Unlock()
+	return c.record(address, problem, isExpected || policy.IsLoopback(address))
+}
+
+func (c *certificates) record(address, problem string, isAccepted bool) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	problem = cmp.Or(netErrorName.FindString(problem), problem)
+	if isAccepted {
+		remember(&c.accepted, hostOf(address), problem)
+	} else {
+		c.refusedAt = time.Now()
+		remember(&c.refused, withoutFragment(address), verdict{problem, c.refusedAt})
+	}
+	return isAccepted
+}
+
+// expect says whether the latest request for a URL is that of a trusting session's new popup.
+func (c *certificates) expect(address string, isExpected bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if isExpected {
+		remember(&c.expected, address, verdict{at: time.Now()})
+	} else {
+		delete(c.expected, address)
+	}
+}
+
+// acceptedProblem returns what is wrong with the certificate that was accepted for a URL's host, or "".
+func (c *certificates) acceptedProblem(address string) string {
+	if !strings.HasPrefix(address, "https:") {
+		return ""
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.accepted[hostOf(address)]
+}
+
+// refusedProblem returns why a URL's certificate has just been refused, or "".
+func (c *certificates) refusedProblem(address string) string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if refusal := c.refused[withoutFragment(address)]; refusal.isFresh() {
+		return refusal.problem
+	}
+	return ""
+}
+
+func (c *certificates) latestRefusal() time.Time {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.refusedAt
+}
+
+func describeProblem(problem string) string { return cmp.Or(certificateProblems[problem], problem) }
+
+// refusedCertificate says why a URL's certificate has just been refused, and names the flag that would help. It returns
+// "" if none has been.
+func (t *Tab) refusedCertificate(address string) string {
+	problem := t.profile.pool.certificates.refusedProblem(address)
+	if problem == "" || t.trusts(address) {
+		return ""
+	}
+	const format = "its certificate is not trusted (%s). The person can start qz with --trust-cert %s"
+	problem = words.Join(": ", problem, certificateProblems[problem])
+	return fmt.Sprintf(format, problem, t.secrets.Mask(words.Clip(hostOf(address), 100)))
+}
+
+// pageRefused keeps why the main frame's navigation has ended, since the browser shows no error page for it.
+func (t *Tab) pageRefused(address, why string) {
+	address = t.shownURL(address)
+	text := fmt.Sprintf("%s did not load: %s.", words.Clip(address, 200), why)
+	refusal := event.Event{Kind: event.RequestFailed, Text: text, URL: address}
+	t.news.add(refusal)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.nav.refusal, t.nav.refusedAt = refusal, time.Now()
+}
+
+// noteRefusedPopup ends the wait for a popup whose certificate was refused. It gets no page, so it never becomes a tab.
+func (t *Tab) noteRefusedPopup() {
+	var address string
+	t.updateOutside(func(w *outsideWork) {
+		if time.Since(w.popupAnnounced) < announcedTimeout {
+			address = w.popupURL
+		}
+	})
+	if why := t.refusedCertificate(address); why != "" {
+		t.updateOutside(func(w *outsideWork) { w.popupAnnounced, w.popupURL = time.Time{}, "" })
+		text := fmt.Sprintf("a new tab for %s did not load: %s.", words.Clip(t.shownURL(address), 200), why)
+		t.news.add(event.Event{Kind: event.PopupRefused, Text: text})
+	}
+}
+
+// certificateFailure returns an error if a navigation since a moment has ended at a certificate, and left the page as
+// it was after a number of documents.
+func (t *Tab) certificateFailure(ctx context.Context, since time.Time, documents int) error {
+	for {
+		nav := t.navState()
+		if nav.documents != documents || nav.startedAt.Before(since) {
+			return nil
+		}
+		if nav.refusedAt.After(since) {
+			t.news.remove(nav.refusal)
+			return fault.New(fault.NavigationFailed, "%s", nav.refusal.Text)
+		}
+		// The driver may report the request after the end of its navigation.
+		latest := t.profile.pool.certificates.latestRefusal()
+		if latest.Before(since) || time.Since(latest) > refusalMatchDelay || wait.Sleep(ctx, pollInterval) != nil {
+			return nil
+		}
+	}
+}
+
+func (t *Tab) trusts(address string) bool {
+	return policy.IsLoopback(address) || t.owner.Access().Trusts(address)
+}
+
+// judgeCertificates gives the tab a judge of its own, if the browser's would not do. An attached browser has none.
+func (t *Tab) judgeCertificates(ctx context.Context) {
+	if t.profile.attached == nil && len(t.owner.Access().TrustedHosts) == 0 {
+		return
+	}
+	// A browser that cannot do this refuses every bad certificate.
+	_ = t.session.JudgeCertificates(ctx, func(address, problem string) bool {
+		return t.profile.pool.certificates.record(address, problem, t.trusts(address))
+	})
+}
+
+// noteCertificate tells the agent, once for each host, that an answer came with a bad certificate.
+func (t *Tab) noteCertificate(address string) {
+	problem := t.profile.pool.certificates.acceptedProblem(address)
+	if problem == "" || !t.trusts(address) {
+		return
+	}
+	host, why := hostOf(address), "the host is on this computer"
+	if _, isTold := t.toldCertificates.LoadOrStore(host, true); isTold {
+		return
+	}
+	if !policy.IsLoopback(address) {
+		why = "of --trust-cert"
+	}
+	text := fmt.Sprintf("accepted the untrusted certificate of %s (%s), because %s", host, describeProblem(problem), why)
+	t.news.add(event.Event{Kind: event.Certificate, Text: t.secrets.Mask(text)})
+}
+
+// borrowsTrust reports whether a tab's request could go over a connection that only another session's flag allowed. The
+// browser shares a profile's connections among its tabs, and asks about a certificate only for a new one.
+func (p *Profile) borrowsTrust(tab *Tab, request engine.RequestPaused) bool {
+	problem := p.pool.certificates.acceptedProblem(request.URL)
+	if problem == "" || tab.trusts(request.URL) || !p.hasTrusted(request.URL) {
+		return false
+	}
+	isInUse := slices.ContainsFunc(p.allTabs(), func(other *Tab) bool { return other.trusts(request.URL) })
+	if !isInUse && p.proxy != nil {
+		// The certificate may have been mended since, and a new connection will tell.
+		p.proxy.Disconnect(request.URL)
+		return false
+	}
+	p.pool.certificates.record(request.URL, problem, false)
+	return true
+}

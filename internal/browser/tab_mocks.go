@@ -1,0 +1,204 @@
+package browser
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"qz/internal/browser/engine"
+	"qz/internal/browser/event"
+	"qz/internal/browser/mock"
+	"qz/internal/browser/netlog"
+	"qz/internal/browser/wait"
+	"qz/policy"
+)
+
+const (
+	// rewireTimeout bounds the wait for a page that is frozen, or stopped by a dialog.
+	rewireTimeout = 2 * time.Second
+	keptMocked    = 500
+)
+
+// mocked is what mocks have done in a tab, and in its popups before they were tabs.
+type mocked struct {
+	mu sync.Mutex
+	// unreported are the answers that the browser has not reported yet.
+	unreported []mockedRequest
+	shaping    []shapingMock
+	// pageStart is the number of the navigation that brought the present page.
+	pageStart int
+}
+
+type mockedRequest struct {
+	method, url string
+	isPopups    bool
+}
+
+// shapingMock is a mock that answered after the navigation with a number had started.
+type shapingMock struct {
+	*mock.Mock
+	popup string
+	start int
+}
+
+// ApplyMocks puts a session's mocks in force in its open tabs. A tab that opens later does that by itself.
+func ApplyMocks(ctx context.Context, tabs []*Tab) error {
+	for _, tab := range tabs {
+		if err := tab.profile.updateRoutes(ctx, tab.owner); err != nil && tab.profile.IsAlive() {
+			return err
+		}
+	}
+	var rewiring sync.WaitGroup
+	for _, tab := range tabs {
+		if len(tab.owner.Mocks().List()) > 0 {
+			rewiring.Go(func() { tab.rewire(ctx) })
+		}
+	}
+	rewiring.Wait()
+	return nil
+}
+
+func (t *Tab) rewire(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, rewireTimeout)
+	defer cancel()
+	t.page.Rewire(ctx)
+}
+
+func (t *Tab) hasMockFor(request engine.RequestPaused) bool {
+	if asked, _ := mock.Preflight(request.Method, request.Header); asked != "" {
+		return t.owner.Mocks().Has(asked, request.URL)
+	}
+	return t.owner.Mocks().Has(request.Method, request.URL)
+}
+
+// mayMock keeps made-up content from the sites on which the person may be signed in.
+func (s sender) mayMock(request engine.RequestPaused) bool {
+	t := s.tab
+	if t.profile.isEmpty {
+		return true
+	}
+	t.mu.Lock()
+	isPage := request.IsNavigation && (request.FrameID == t.mainFrame || request.FrameID == s.popup)
+	pageURL, target := t.url, t.nav.target
+	t.mu.Unlock()
+	// A new page's first requests may come before the news that it has committed.
+	isLocal := policy.IsLoopback(pageURL) || (!strings.HasPrefix(pageURL, "http") && policy.IsLoopback(target))
+	return policy.IsLoopback(request.URL) && (isPage || isLocal)
+}
+
+// answerWithMock ends a request if its session has a mock for it, and reports whether it did.
+func (s sender) answerWithMock(request engine.RequestPaused) bool {
+	t := s.tab
+	if !t.hasMockFor(request) {
+		return false
+	}
+	name := request.Method + " " + netlog.ShortURL(t.shownURL(request.URL), t.Info().URL)
+	asked, allowing := mock.Preflight(request.Method, request.Header)
+	if !s.mayMock(request) {
+		if asked == "" {
+			const why = " went to its server: in a profile with the person's logins, mocks answer only on loopback sites"
+			t.news.add(event.Event{Kind: event.MockRefused, Text: "not mocked: " + name + why})
+		}
+		return false
+	}
+	// The answers below fail only if the page has given the request up.
+	ctx := context.Background()
+	if asked != "" {
+		_ = wait.Detached(ctx, parseTimeout, func(ctx context.Context) error {
+			return request.Answer(ctx, http.StatusNoContent, allowing, "")
+		})
+		return true
+	}
+	found := t.owner.Mocks().Take(request.Method, request.URL)
+	if found == nil {
+		return false
+	}
+	s.noteMocked(request, found)
+	text := fmt.Sprintf("mocked: %s · %s", name, found.Outcome())
+	t.news.add(event.Event{Kind: event.Mocked, Text: text, URL: t.shownURL(request.URL), Status: found.Status})
+	select {
+	case <-time.After(time.Duration(found.Delay * float64(time.Second))):
+	case <-t.profile.ended:
+	}
+	_ = wait.Detached(ctx, parseTimeout, func(ctx context.Context) error {
+		if found.Abort {
+			return request.Disconnect(ctx)
+		}
+		return request.Answer(ctx, found.Status, found.Header(request.Kind, request.Header), found.Body)
+	})
+	return true
+}
+
+func (s sender) noteMocked(request engine.RequestPaused, by *mock.Mock) {
+	m, shaping := &s.tab.mocked, shapingMock{by, s.popup, s.tab.navState().starts}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.unreported = m.unreported[max(0, len(m.unreported)-keptMocked):]
+	m.unreported = append(m.unreported, mockedRequest{request.Method, request.URL, s.popup != ""})
+	if !slices.Contains(m.shaping, shaping) {
+		m.shaping = append(m.shaping[max(0, len(m.shaping)-keptMocked):], shaping)
+	}
+}
+
+// take reports whether a mock has answered a request, and forgets that.
+func (m *mocked) take(request mockedRequest) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	at := slices.Index(m.unreported, request)
+	if at >= 0 {
+		m.unreported = slices.Delete(m.unreported, at, at+1)
+	}
+	return at >= 0
+}
+
+// markIfMocked marks a request in the log if a mock has answered it, and reports whether one has.
+func (t *Tab) markIfMocked(request netlog.Request) bool {
+	address := withoutFragment(request.URL)
+	isMocked := t.mocked.take(mockedRequest{request.Method, address, false}) ||
+		(t.opener != nil && t.opener.mocked.take(mockedRequest{request.Method, address, true}))
+	if isMocked {
+		t.log.MarkMocked(request.Source)
+	}
+	return isMocked
+}
+
+// pageReplaced is told the number of the navigation that has brought a new page.
+func (m *mocked) pageReplaced(start int) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.pageStart = start
+}
+
+// answersTo returns the mocks that have answered a popup or, with "", the tab's present page.
+func (m *mocked) answersTo(popup string) (mocks []*mock.Mock, isFirstPage bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, each := range m.shaping {
+		if each.popup == popup && (popup != "" || each.start >= m.pageStart) {
+			mocks = append(mocks, each.Mock)
+		}
+	}
+	return mocks, m.pageStart == 0
+}
+
+// ShapingMocks describes the mocks that have answered requests of a tab's present page, even if they are gone by now.
+func ShapingMocks(t *Tab) (described []string) {
+	mocks, isFirstPage := t.mocked.answersTo("")
+	t.mu.Lock()
+	mainFrame := t.mainFrame
+	t.mu.Unlock()
+	if t.opener != nil && isFirstPage && mainFrame != "" {
+		early, _ := t.opener.mocked.answersTo(mainFrame)
+		mocks = append(early, mocks...)
+	}
+	for _, each := range mocks {
+		if !slices.Contains(described, each.String()) {
+			described = append(described, each.String())
+		}
+	}
+	return described
+}
