@@ -33,13 +33,15 @@ type Tab struct {
 	borrowed string
 	queue    chan struct{}
 	// connected is closed once calls may use the tab. session is set before that.
-	connected chan struct{}
-	session   *engine.Session
-	log       *netlog.Log
-	news      news
-	effort    inspectorEffort
-	holds     holds
-	mocked    mocked
+	connected  chan struct{}
+	session    *engine.Session
+	log        *netlog.Log
+	news       news
+	effort     inspectorEffort
+	holds      holds
+	tracing    tracing
+	hotUpdates hotUpdates
+	mocked     mocked
 	// toldCertificates holds the hosts whose accepted certificates the agent has heard of.
 	toldCertificates sync.Map
 	// wanted is what Wanted returns.
