@@ -38,7 +38,7 @@ type mockArgs struct {
 var mockTool = catalog.Tool[mockArgs, mockResult]{
 	Name:    "mock",
 	Title:   "Mock requests",
-	Doc:     "Answer requests to a url like */api/x in place of the server, until cleared.",
+	Doc:     "Answer requests to url (like */api/x) in place of the server, until clear.",
 	Queue:   func(mockArgs) catalog.Queue { return catalog.NoTab },
 	Guard:   guardMock,
 	Run:     runMock,

@@ -65,7 +65,9 @@ func (p *Profile) pauseRequests(ctx context.Context, kinds, routes []string) (er
 		return nil
 	}
 	if i.interceptor == nil {
-		i.interceptor, err = p.context.Intercept(ctx, func(request engine.RequestPaused) { go p.screenRequest(request) })
+		i.interceptor, err = p.context.Intercept(ctx,
+			func(request engine.RequestPaused) { go p.screenRequest(request) },
+			func(request engine.RequestPaused) { go p.screenChallenge(request) })
 		if err != nil {
 			return err
 		}
@@ -154,11 +156,15 @@ func (p *Profile) openerOf(frameID string) (opener string) {
 }
 
 func (p *Profile) targetOf(ctx context.Context, frameID string) engine.TargetInfo {
-	p.interception.mu.Lock()
-	interceptor := p.interception.interceptor
-	p.interception.mu.Unlock()
+	interceptor := p.currentInterceptor()
 	if interceptor == nil {
 		return engine.TargetInfo{}
 	}
 	return interceptor.TargetOf(ctx, frameID)
+}
+
+func (p *Profile) currentInterceptor() *engine.Interceptor {
+	p.interception.mu.Lock()
+	defer p.interception.mu.Unlock()
+	return p.interception.interceptor
 }

@@ -64,6 +64,17 @@ func (p *Profile) screenRequest(request engine.RequestPaused) {
 	_ = wait.Detached(context.Background(), parseTimeout, request.Continue) // The page may have given it up.
 }
 
+// screenChallenge keeps a refused password from opening the browser's prompt, which would stop the request until the
+// person answers. For a tab's own page, the browser ends the navigation first.
+func (p *Profile) screenChallenge(request engine.RequestPaused) {
+	from := p.senderOf(request)
+	mayPrompt := from.tab == nil || from.isPage(request) || len(from.tab.owner.Access().HeadersFor(request.URL, nil)) == 0
+	// This fails only if the page has given the request up.
+	_ = wait.Detached(context.Background(), parseTimeout, func(ctx context.Context) error {
+		return request.AnswerChallenge(ctx, mayPrompt)
+	})
+}
+
 // screenScriptRequest is for a request that a tab of an attached browser has paused, before or after its profile.
 func (t *Tab) screenScriptRequest(request engine.RequestPaused) {
 	if !(sender{tab: t}).answerWithMock(request) {
@@ -104,6 +115,13 @@ type sender struct {
 	tab *Tab
 	// popup is the main frame of a popup that is no tab yet. The tab is then its opener.
 	popup string
+}
+
+// isPage reports whether a request is for the main frame's document.
+func (s sender) isPage(request engine.RequestPaused) bool {
+	s.tab.mu.Lock()
+	defer s.tab.mu.Unlock()
+	return request.IsNavigation && (request.FrameID == s.tab.mainFrame || request.FrameID == s.popup)
 }
 
 func (p *Profile) senderOf(request engine.RequestPaused) sender {

@@ -3,6 +3,7 @@ package browser
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"qz/internal/browser/engine"
@@ -42,6 +43,8 @@ type Tab struct {
 	tracing    tracing
 	hotUpdates hotUpdates
 	mocked     mocked
+	// wiredTo is the interceptor that is known to see the requests of all the tab's documents.
+	wiredTo atomic.Pointer[engine.Interceptor]
 	// toldCertificates holds the hosts whose accepted certificates the agent has heard of.
 	toldCertificates sync.Map
 	// wanted is what Wanted returns.

@@ -35,6 +35,9 @@ func (t *Tab) openSession(ctx context.Context) error {
 	if err := t.profile.updateRoutes(ctx, t.owner); err != nil {
 		return err
 	}
+	if t.opener == nil && t.borrowed == "" {
+		t.wiredTo.Store(t.profile.currentInterceptor())
+	}
 	t.judgeCertificates(ctx)
 	return t.screenNavigations(ctx)
 }

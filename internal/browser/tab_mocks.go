@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	// rewireTimeout bounds the wait for a page that is frozen, or stopped by a dialog.
+	// rewireTimeout bounds the wait for a page that is frozen.
 	rewireTimeout = 2 * time.Second
 	keptMocked    = 500
 )
@@ -62,10 +62,22 @@ func ApplyMocks(ctx context.Context, tabs []*Tab) error {
 	return nil
 }
 
+// rewire has the interception see the requests of the documents that have loaded. A page that is busy, or stopped by a
+// dialog, catches up when it runs again.
 func (t *Tab) rewire(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, rewireTimeout)
-	defer cancel()
-	t.page.Rewire(ctx)
+	interceptor, done := t.profile.currentInterceptor(), make(chan struct{})
+	areOlder := t.wiredTo.Swap(interceptor) != interceptor
+	go func() {
+		defer close(done)
+		ctx, cancel := context.WithTimeout(context.Background(), popupPrepareTimeout)
+		defer cancel()
+		t.page.Rewire(ctx, areOlder)
+	}()
+	if t.Dialog() == nil {
+		ctx, cancel := context.WithTimeout(ctx, rewireTimeout)
+		defer cancel()
+		_ = wait.Until(ctx, done)
+	}
 }
 
 func (t *Tab) hasMockFor(request engine.RequestPaused) bool {
@@ -81,13 +93,10 @@ func (s sender) mayMock(request engine.RequestPaused) bool {
 	if t.profile.isEmpty {
 		return true
 	}
-	t.mu.Lock()
-	isPage := request.IsNavigation && (request.FrameID == t.mainFrame || request.FrameID == s.popup)
-	pageURL, target := t.url, t.nav.target
-	t.mu.Unlock()
+	pageURL, target := t.Info().URL, t.navState().target
 	// A new page's first requests may come before the news that it has committed.
 	isLocal := policy.IsLoopback(pageURL) || (!strings.HasPrefix(pageURL, "http") && policy.IsLoopback(target))
-	return policy.IsLoopback(request.URL) && (isPage || isLocal)
+	return policy.IsLoopback(request.URL) && (isLocal || s.isPage(request))
 }
 
 // answerWithMock ends a request if its session has a mock for it, and reports whether it did.

@@ -24,6 +24,15 @@ func (r RequestPaused) Answer(ctx context.Context, status int, header http.Heade
 // Disconnect ends the request as if the network had failed.
 func (r RequestPaused) Disconnect(ctx context.Context) error { return r.fail(ctx, "Failed") }
 
+// AnswerChallenge lets the browser ask the person for a password, or else hands the 401 to the page.
+func (r RequestPaused) AnswerChallenge(ctx context.Context, mayPrompt bool) error {
+	response := Params{"response": "CancelAuth"}
+	if mayPrompt {
+		response["response"] = "Default"
+	}
+	return r.session.Send(ctx, "Fetch.continueWithAuth", Params{"requestId": r.id, "authChallengeResponse": response}, nil)
+}
+
 // WithHeaders returns the request with headers that Continue will add. The browser drops them at a redirect.
 func (r RequestPaused) WithHeaders(added http.Header) RequestPaused {
 	if len(added) > 0 {
@@ -41,9 +50,9 @@ func headerEntries(header http.Header) []Params {
 	return entries
 }
 
-// Rewire makes the documents that have loaded send their requests past the browser's Interceptors, as new ones do. It
-// also empties their memory cache, whose resources would cause no request.
-func (p *Page) Rewire(ctx context.Context) {
+// Rewire empties the memory cache of the page's documents, whose resources would cause no request. If they may be older
+// than an Interceptor, it also makes them send their requests past it, as new ones do.
+func (p *Page) Rewire(ctx context.Context, areOlder bool) {
 	p.FrameSession(ctx, "") // This opens the session of every frame.
 	p.framesMu.Lock()
 	sessions := append(slices.Collect(maps.Values(p.frameSessions)), p.session.Load())
@@ -54,8 +63,8 @@ func (p *Page) Rewire(ctx context.Context) {
 			continue
 		}
 		// The browser rebuilds a frame's loaders when that frame's own interception starts.
-		if !session.Pauses() {
-			_ = pause(ctx, session, nil, []string{"never:"})
+		if areOlder && !session.Pauses() {
+			_ = pause(ctx, session, nil, nil)
 			_ = session.Send(ctx, "Fetch.disable", nil, nil)
 		}
 		_ = session.Send(ctx, "Network.setCacheDisabled", Params{"cacheDisabled": true}, nil)

@@ -89,6 +89,7 @@ func (r RequestPaused) fail(ctx context.Context, reason string) error {
 	return r.session.Send(ctx, "Fetch.failRequest", Params{"requestId": r.id, "errorReason": reason}, nil)
 }
 
+// pause also has sign-in prompts reported if it is given patterns of URLs.
 func pause(ctx context.Context, session commander, kinds, urls []string) error {
 	patterns := []Params{}
 	for _, url := range urls {
@@ -97,7 +98,7 @@ func pause(ctx context.Context, session commander, kinds, urls []string) error {
 	for _, kind := range kinds {
 		patterns = append(patterns, Params{"resourceType": kind})
 	}
-	return session.Send(ctx, "Fetch.enable", Params{"patterns": patterns}, nil)
+	return session.Send(ctx, "Fetch.enable", Params{"patterns": patterns, "handleAuthRequests": len(urls) > 0}, nil)
 }
 
 // Pause makes the session's page or frame send RequestPaused for some kinds of request, in place of any others.
@@ -114,8 +115,9 @@ func (s *Session) Pauses() bool { return s.pauses.Load() }
 // loaded before, it gets only the navigations.
 type Interceptor struct{ cdp playwright.CDPSession }
 
-// Intercept makes an Interceptor. `paused` runs on the driver's event goroutine, so it must not block.
-func (c *Context) Intercept(ctx context.Context, paused func(RequestPaused)) (*Interceptor, error) {
+// Intercept makes an Interceptor. `challenged` gets a request whose server has asked for a password, and must call
+// AnswerChallenge. Both functions run on the driver's event goroutine, so they must not block.
+func (c *Context) Intercept(ctx context.Context, paused, challenged func(RequestPaused)) (*Interceptor, error) {
 	cdp, err := browserSession(ctx, c.context.Browser())
 	if err != nil {
 		return nil, err
@@ -126,6 +128,10 @@ func (c *Context) Intercept(ctx context.Context, paused func(RequestPaused)) (*I
 		if request, err := pausedRequest(interceptor, params); err == nil {
 			paused(request)
 		}
+	})
+	cdp.On("Fetch.authRequired", func(params map[string]any) {
+		request, _ := pausedRequest(interceptor, params) // The id is enough to answer.
+		challenged(request)
 	})
 	return interceptor, nil
 }
