@@ -135,6 +135,14 @@ func testCredentials(t *testing.T, isolated bool) {
 			w.WriteHeader(http.StatusUnauthorized)
 			return
 		}
+		if r.URL.Path == "/app.js.map" {
+			_, _ = io.WriteString(w, `{"version": 3, "sources": ["app.ts"], "mappings": "AAIA"}`)
+			return
+		} else if r.URL.Path == "/app.js" {
+			w.Header().Set("Content-Type", "text/javascript")
+			_, _ = io.WriteString(w, "throw new Error('planted')\n//# sourceMappingURL=/?to=/app.js.map")
+			return
+		}
 		http.SetCookie(w, &http.Cookie{Name: "seen", Value: "yes"})
 		_, password, _ := r.BasicAuth()
 		fmt.Fprintf(w, `<p>Welcome %s %s %s <a href="/popup" target="_blank">Popup</a>`,
@@ -152,6 +160,8 @@ func testCredentials(t *testing.T, isolated bool) {
 	agent.Call("tabs", `{"url": %q}`, shop).
 		OK("Welcome Basic <secret>LOGIN</secret> <secret>LOGIN</secret> <secret>TOKEN</secret>")
 	agent.Call("logs", `{"request": 1}`).OK("x-token").Lacks(encoded, token, "dummy")
+	evaluateIn(agent, `import("/app.js").catch(reportError)`).OK()
+	agent.Call("logs", `{"kind": "console"}`).OK("app.ts:5")
 	evaluateIn(agent, `Promise.all(["%s/a", "/?to=%[1]s/b", "http://www.%s/c", "/?to=/d"].map(
 		url => fetch(url, {method: "POST", body: "1"}).then(r => r.status)))`, other, server.shop).OK("[200,200,200,200]")
 	agent.Call("tabs", `{"action": "goto", "url": "%s/?to=%s/e"}`, shop, other).OK("Welcome").Lacks("secret")
@@ -177,11 +187,13 @@ func testCredentials(t *testing.T, isolated bool) {
 	if got := server.take(); len(got) != 1 || got[0].Header.Get("Authorization")+got[0].Header.Get("X-Token") != "" {
 		t.Errorf("another session sent %v", got)
 	}
-	shared.Agent(t, with("tester:wrong-one")).Call("tabs", `{"url": %q}`, shop).
-		Fails("NAVIGATION_FAILED", "refused the user and password in LOGIN")
+	mistaken := shared.Agent(t, with("tester:wrong-one"))
+	mistaken.Call("tabs", `{"url": %q}`, shop).Fails("NAVIGATION_FAILED", "refused the user and password in LOGIN")
 	if got := server.take(); len(got) != 1 {
 		t.Errorf("a wrong password was sent %d times", len(got))
 	}
+	mistaken.Call("tabs", `{"url": %q}`, other).OK()
+	evaluateIn(mistaken, `fetch(%q).then(r => r.status)`, shop).OK("401")
 }
 
 func TestReloadSkipsTheCache(t *testing.T) {

@@ -93,13 +93,16 @@ func guardMock(_ context.Context, call *catalog.Call, args *mockArgs) error {
 	case len(options.Keys) > 0:
 		return fault.New(fault.Blocked, "a session with secrets has no mocks: a made-up page could read what is typed.").
 			Advise("The person can start qz without --secret.")
-	case !options.MayMock() && (options.Skill != "" || options.Run):
+	case !options.MayMock() && options.Skill != "":
 		return fault.New(fault.Blocked, "this Skill does not declare mocks.").
 			Advise("Its qz.yaml needs `mocks: true` under capabilities.browser.")
+	case !options.MayMock() && options.Run:
+		return fault.New(fault.Blocked, "this run is confined, and has no mocks.").
+			Advise("Give --allow-mocks, or declare `mocks: true` under capabilities.browser in qz.yaml.")
 	case !options.MayMock():
 		return fault.New(fault.Blocked, "a confined session has no mocks.").
 			Advise("The person can start qz with --allow-mocks.")
-	case options.HasOwnProfile():
+	case options.MocksAnySite():
 		return nil
 	}
 	added, _ := args.mock()
@@ -160,7 +163,8 @@ func addMock(ctx context.Context, owner *session.Session, args mockArgs) (said s
 	if err := owner.Mocks().Add(added); err != nil {
 		return "", err
 	}
-	if err := browser.ApplyMocks(ctx, owner.Tabs()); err != nil {
+	late, err := browser.ApplyMocks(ctx, owner.Tabs())
+	if err != nil {
 		owner.Mocks().Remove(func(each *mock.Mock) bool { return each == added })
 		return "", fault.New(fault.BrowserUnavailable, "the browser did not take the mock: %v.", err).Advise("Call again.")
 	}
@@ -168,12 +172,19 @@ func addMock(ctx context.Context, owner *session.Session, args mockArgs) (said s
 	if added.Delay > 0 && args.Status == 0 && added.Body == "" && !added.Abort {
 		said += " with no body (a mock never asks the server)"
 	}
-	if added.Times == 1 {
-		return said + ", once.", nil
-	} else if added.Times > 0 {
-		return said + ", for the next " + words.Count(added.Times, "request") + ".", nil
+	switch added.Times {
+	case 0:
+		said += ", from the next request on."
+	case 1:
+		said += ", once."
+	default:
+		said += fmt.Sprintf(", for the next %d requests.", added.Times)
 	}
-	return said + ", from the next request on.", nil
+	if len(late) > 0 {
+		said += fmt.Sprintf(" But a dialog or a script has stopped %s: what it sends as it goes on may still reach the "+
+			"server. Dismiss the dialog or reload first.", strings.Join(late, ", "))
+	}
+	return said, nil
 }
 
 func clearMocks(ctx context.Context, owner *session.Session, args mockArgs) ([]mock.State, error) {
@@ -183,7 +194,7 @@ func clearMocks(ctx context.Context, owner *session.Session, args mockArgs) ([]m
 	if left := owner.Mocks().List(); len(cleared) == 0 && len(left) > 0 {
 		return nil, invalid("no mock has that url and method.").Advise("The mocks are: %s.", nameMocks(left))
 	}
-	_ = browser.ApplyMocks(ctx, owner.Tabs()) // A request that is paused for no mock just goes on.
+	_, _ = browser.ApplyMocks(ctx, owner.Tabs()) // A request that is paused for no mock just goes on.
 	return cleared, nil
 }
 

@@ -52,8 +52,8 @@ type Profile struct {
 	contained *engine.Contained
 	// A browser that qz did not start has this.
 	attached *engine.Attached
-	// isEmpty is true for a profile that began without the person's logins.
-	isEmpty bool
+	// isOwn is true for a profile that one session has to itself.
+	isOwn, mocksAnySite bool
 
 	ended        chan struct{}
 	interception interception

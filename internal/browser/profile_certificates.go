@@ -25,18 +25,18 @@ const (
 )
 
 var certificateProblems = map[string]string{
-	"ERR_CERT_AUTHORITY_INVALID":   "it is self-signed, or its issuer is unknown",
-	"ERR_CERT_COMMON_NAME_INVALID": "it is for another name",
-	"ERR_CERT_DATE_INVALID":        "it has expired, or is not valid yet",
-	"ERR_CERT_REVOKED":             "it was revoked",
+	"ERR_CERT_AUTHORITY_INVALID":   "self-signed, or from an unknown issuer",
+	"ERR_CERT_COMMON_NAME_INVALID": "made for another name",
+	"ERR_CERT_DATE_INVALID":        "expired, or not valid yet",
+	"ERR_CERT_REVOKED":             "revoked",
 }
 
 // certificates holds what has been decided about bad certificates. The browser asks about a URL, and does not say for
 // which tab or profile, so a pool has one of these.
 type certificates struct {
 	mu sync.Mutex
-	// accepted holds the problem of each host:port whose certificate was accepted.
-	accepted map[string]string
+	// accepted holds the latest acceptance for each host and port.
+	accepted map[string]verdict
 	// refused holds the latest refusal for each URL.
 	refused   map[string]verdict
 	refusedAt time.Time
@@ -87,7 +87,7 @@ func (c *certificates) record(address, problem string, isAccepted bool) bool {
 	defer c.mu.Unlock()
 	problem = cmp.Or(netErrorName.FindString(problem), problem)
 	if isAccepted {
-		remember(&c.accepted, hostOf(address), problem)
+		remember(&c.accepted, hostOf(address), verdict{problem, time.Now()})
 	} else {
 		c.refusedAt = time.Now()
 		remember(&c.refused, withoutFragment(address), verdict{problem, c.refusedAt})
@@ -106,10 +106,10 @@ func (c *certificates) expect(address string, isExpected bool) {
 	}
 }
 
-// acceptedProblem returns what is wrong with the certificate that was accepted for a URL's host, or "".
-func (c *certificates) acceptedProblem(address string) string {
+// acceptance returns the zero value if no certificate has been accepted for a URL's host.
+func (c *certificates) acceptance(address string) verdict {
 	if !strings.HasPrefix(address, "https:") {
-		return ""
+		return verdict{}
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -131,8 +131,6 @@ func (c *certificates) latestRefusal() time.Time {
 	defer c.mu.Unlock()
 	return c.refusedAt
 }
-
-func describeProblem(problem string) string { return cmp.Or(certificateProblems[problem], problem) }
 
 // refusedCertificate says why a URL's certificate has just been refused, and names the flag that would help. It returns
 // "" if none has been.
@@ -209,34 +207,45 @@ func (t *Tab) judgeCertificates(ctx context.Context) {
 
 // noteCertificate tells the agent, once for each host, that an answer came with a bad certificate.
 func (t *Tab) noteCertificate(address string) {
-	problem := t.profile.pool.certificates.acceptedProblem(address)
-	if problem == "" || !t.trusts(address) {
+	accepted := t.profile.pool.certificates.acceptance(address)
+	if accepted.problem == "" || !t.trusts(address) {
 		return
 	}
-	host, why := hostOf(address), "the host is on this computer"
+	host, why := hostOf(address), "--trust-cert names it"
 	if _, isTold := t.toldCertificates.LoadOrStore(host, true); isTold {
 		return
 	}
-	if !policy.IsLoopback(address) {
-		why = "of --trust-cert"
+	if policy.IsLoopback(address) {
+		why = "it is a loopback host"
 	}
-	text := fmt.Sprintf("accepted the untrusted certificate of %s (%s), because %s", host, describeProblem(problem), why)
+	// Either the browser has used an older connection, or the server has a good certificate by now.
+	when := ""
+	if accepted.at.Before(t.navState().startedAt) {
+		when = "earlier "
+	}
+	problem := cmp.Or(certificateProblems[accepted.problem], accepted.problem)
+	text := fmt.Sprintf("%saccepted the untrusted certificate of %s (%s): %s", when, host, problem, why)
 	t.news.add(event.Event{Kind: event.Certificate, Text: t.secrets.Mask(text)})
 }
 
 // borrowsTrust reports whether a tab's request could go over a connection that only another session's flag allowed. The
 // browser shares a profile's connections among its tabs, and asks about a certificate only for a new one.
 func (p *Profile) borrowsTrust(tab *Tab, request engine.RequestPaused) bool {
-	problem := p.pool.certificates.acceptedProblem(request.URL)
-	if problem == "" || tab.trusts(request.URL) || !p.hasTrusted(request.URL) {
+	address, usedHosts := request.URL, &p.interception.usedTrustedHosts
+	if tab.owner.Access().Trusts(address) {
+		usedHosts.Store(hostOf(address), true)
+	}
+	problem := p.pool.certificates.acceptance(address).problem
+	if _, wasUsed := usedHosts.Load(hostOf(address)); !wasUsed || problem == "" || tab.trusts(address) {
 		return false
 	}
-	isInUse := slices.ContainsFunc(p.allTabs(), func(other *Tab) bool { return other.trusts(request.URL) })
+	isInUse := slices.ContainsFunc(p.allTabs(), func(other *Tab) bool { return other.trusts(address) })
 	if !isInUse && p.proxy != nil {
 		// The certificate may have been mended since, and a new connection will tell.
-		p.proxy.Disconnect(request.URL)
+		p.proxy.Disconnect(address)
+		usedHosts.Delete(hostOf(address))
 		return false
 	}
-	p.pool.certificates.record(request.URL, problem, false)
+	p.pool.certificates.record(address, problem, false)
 	return true
 }

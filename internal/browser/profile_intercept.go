@@ -25,6 +25,8 @@ type interception struct {
 	kinds, routes []string
 	// trustedHosts are those that any session of the profile has trusted. Connections to them outlast the session.
 	trustedHosts []string
+	// usedTrustedHosts holds each such host and port to which the browser may still have a connection.
+	usedTrustedHosts sync.Map
 	// unanswered counts the requests that are being screened. They would leave if the interception ended.
 	unanswered atomic.Int64
 

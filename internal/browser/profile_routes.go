@@ -64,11 +64,14 @@ func (p *Profile) screenRequest(request engine.RequestPaused) {
 	_ = wait.Detached(context.Background(), parseTimeout, request.Continue) // The page may have given it up.
 }
 
-// screenChallenge keeps a refused password from opening the browser's prompt, which would stop the request until the
-// person answers. For a tab's own page, the browser ends the navigation first.
+// screenChallenge keeps the browser's prompt for a password from stopping a request, if nobody could answer it or the
+// session's own password has been refused. For a tab's own page, the browser ends the navigation before it prompts.
 func (p *Profile) screenChallenge(request engine.RequestPaused) {
-	from := p.senderOf(request)
-	mayPrompt := from.tab == nil || from.isPage(request) || len(from.tab.owner.Access().HeadersFor(request.URL, nil)) == 0
+	// The request may be another profile's in the same browser.
+	mayPrompt := request.IsNavigation || !p.launch.Headless
+	if from := p.senderOf(request); from.tab != nil {
+		mayPrompt = from.isPage(request) || (!p.launch.Headless && !from.tab.hasCredentialsFor(request.URL))
+	}
 	// This fails only if the page has given the request up.
 	_ = wait.Detached(context.Background(), parseTimeout, func(ctx context.Context) error {
 		return request.AnswerChallenge(ctx, mayPrompt)
@@ -107,7 +110,7 @@ func (p *Profile) route(request *engine.RequestPaused) (hasEnded bool) {
 }
 
 func (t *Tab) hasRouteFor(request engine.RequestPaused) bool {
-	return t.hasMockFor(request) || len(t.owner.Access().HeadersFor(request.URL, nil)) > 0
+	return t.hasMockFor(request) || t.hasCredentialsFor(request.URL)
 }
 
 // sender is where a request came from. Its tab is nil if that is none of the profile's.

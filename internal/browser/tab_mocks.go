@@ -45,39 +45,48 @@ type shapingMock struct {
 	start int
 }
 
-// ApplyMocks puts a session's mocks in force in its open tabs. A tab that opens later does that by itself.
-func ApplyMocks(ctx context.Context, tabs []*Tab) error {
+// ApplyMocks puts a session's mocks in force in its open tabs. A tab that opens later does that by itself. `late` are the
+// tabs whose pages are stopped or busy, and whose next requests may therefore miss the mocks.
+func ApplyMocks(ctx context.Context, tabs []*Tab) (late []string, err error) {
 	for _, tab := range tabs {
 		if err := tab.profile.updateRoutes(ctx, tab.owner); err != nil && tab.profile.IsAlive() {
-			return err
+			return nil, err
 		}
 	}
 	var rewiring sync.WaitGroup
-	for _, tab := range tabs {
+	isLate := make([]bool, len(tabs))
+	for at, tab := range tabs {
 		if len(tab.owner.Mocks().List()) > 0 {
-			rewiring.Go(func() { tab.rewire(ctx) })
+			rewiring.Go(func() { isLate[at] = !tab.rewire(ctx) })
 		}
 	}
 	rewiring.Wait()
-	return nil
+	for at, tab := range tabs {
+		if isLate[at] {
+			late = append(late, tab.ID)
+		}
+	}
+	return late, nil
 }
 
 // rewire has the interception see the requests of the documents that have loaded. A page that is busy, or stopped by a
-// dialog, catches up when it runs again.
-func (t *Tab) rewire(ctx context.Context) {
+// dialog, catches up only when it is idle again, and then the result is false.
+func (t *Tab) rewire(ctx context.Context) (isWired bool) {
 	interceptor, done := t.profile.currentInterceptor(), make(chan struct{})
-	areOlder := t.wiredTo.Swap(interceptor) != interceptor
+	areOlder := t.wiredTo.Load() != interceptor
 	go func() {
 		defer close(done)
 		ctx, cancel := context.WithTimeout(context.Background(), popupPrepareTimeout)
 		defer cancel()
 		t.page.Rewire(ctx, areOlder)
+		t.wiredTo.Store(interceptor)
 	}()
 	if t.Dialog() == nil {
 		ctx, cancel := context.WithTimeout(ctx, rewireTimeout)
 		defer cancel()
 		_ = wait.Until(ctx, done)
 	}
+	return t.wiredTo.Load() == interceptor
 }
 
 func (t *Tab) hasMockFor(request engine.RequestPaused) bool {
@@ -90,7 +99,7 @@ func (t *Tab) hasMockFor(request engine.RequestPaused) bool {
 // mayMock keeps made-up content from the sites on which the person may be signed in.
 func (s sender) mayMock(request engine.RequestPaused) bool {
 	t := s.tab
-	if t.profile.isEmpty {
+	if t.profile.mocksAnySite {
 		return true
 	}
 	pageURL, target := t.Info().URL, t.navState().target

@@ -57,7 +57,7 @@ func (t *Tab) Reload(ctx context.Context) (*Arrival, error) {
 		isFresh := !isOn(t.emulation.Offline)
 		// The reload itself skips the cache only until the page has loaded, and an application loads more of itself later.
 		// A shared profile's cache is worth more than that to a site that is not being developed here.
-		if isFresh && t.profile.attached == nil && (t.profile.isEmpty || policy.IsLoopback(t.Info().URL)) {
+		if isFresh && t.profile.attached == nil && (t.profile.isOwn || policy.IsLoopback(t.Info().URL)) {
 			_ = t.session.Send(ctx, "Network.clearBrowserCache", nil, nil) // The reload reports a page that has gone.
 		}
 		return false, t.session.Send(ctx, "Page.reload", engine.Params{"ignoreCache": isFresh}, nil)

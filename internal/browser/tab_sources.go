@@ -115,6 +115,9 @@ func (s *pageSources) forget() {
 
 // Load implements source.Browser.
 func (s *pageSources) Load(ctx context.Context, address string, withCookies bool, limit int) ([]byte, error) {
+	if s.tab.hasCredentialsFor(address) {
+		return s.tab.loadWithCredentials(ctx, address, limit)
+	}
 	debugger, err := s.open(ctx)
 	if err != nil {
 		return nil, errors.New("its page is gone")

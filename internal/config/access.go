@@ -86,6 +86,9 @@ func (o *Options) findCredential(home string, wanted policy.Credential) (policy.
 // MayMock reports whether the session's confinement lets it use mocks.
 func (o Options) MayMock() bool { return o.AllowMocks || (!o.Confined() && o.Skill == "") }
 
+// MocksAnySite is false for a profile with the person's logins, in which mocks answer only on loopback sites.
+func (o Options) MocksAnySite() bool { return o.HasOwnProfile() }
+
 func (o Options) hasAccessOf(other Options) bool {
 	return hasAll(o.Access.TrustedHosts, other.Access.TrustedHosts) &&
 		hasAll(o.Access.Credentials, other.Access.Credentials)

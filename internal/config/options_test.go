@@ -40,7 +40,7 @@ func TestFlagsBeatVariablesBeatTheFile(t *testing.T) {
 func TestAnErrorInTheFileNamesItsLine(t *testing.T) {
 	t.Setenv("QZ_ISOLATED", "")
 	for file, want := range map[string]string{
-		"out: a\nheadles: true":    `config.yaml:2: unknown setting "headles"; the settings are allow-loopback, attach,`,
+		"out: a\nheadles: true":    `config.yaml:2: unknown setting "headles"; the settings are allow-loopback, allow-mocks,`,
 		"isolated: maybe":          "config.yaml:1: isolated is true or false",
 		"out: a\nout: b":           "config.yaml:2: out is set twice",
 		"out: a\nfiles:\u00a0b":    "config.yaml:2: a no-break space",

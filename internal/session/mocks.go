@@ -29,5 +29,5 @@ func (r *Replay) ClearMocks(ctx context.Context) {
 		return slices.ContainsFunc(r.Mocks, func(added mock.State) bool { return added.Mock == each })
 	})
 	r.Mocks = nil
-	_ = browser.ApplyMocks(ctx, r.In.Tabs()) // A request that is paused for no mock just goes on.
+	_, _ = browser.ApplyMocks(ctx, r.In.Tabs()) // A request that is paused for no mock just goes on.
 }

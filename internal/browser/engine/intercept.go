@@ -89,7 +89,6 @@ func (r RequestPaused) fail(ctx context.Context, reason string) error {
 	return r.session.Send(ctx, "Fetch.failRequest", Params{"requestId": r.id, "errorReason": reason}, nil)
 }
 
-// pause also has sign-in prompts reported if it is given patterns of URLs.
 func pause(ctx context.Context, session commander, kinds, urls []string) error {
 	patterns := []Params{}
 	for _, url := range urls {
@@ -98,7 +97,10 @@ func pause(ctx context.Context, session commander, kinds, urls []string) error {
 	for _, kind := range kinds {
 		patterns = append(patterns, Params{"resourceType": kind})
 	}
-	return session.Send(ctx, "Fetch.enable", Params{"patterns": patterns, "handleAuthRequests": len(urls) > 0}, nil)
+	// Only an Interceptor answers challenges, and the browser refuses to report them without a pattern.
+	_, isInterceptor := session.(*Interceptor)
+	params := Params{"patterns": patterns, "handleAuthRequests": isInterceptor && len(patterns) > 0}
+	return session.Send(ctx, "Fetch.enable", params, nil)
 }
 
 // Pause makes the session's page or frame send RequestPaused for some kinds of request, in place of any others.
