@@ -14,7 +14,8 @@ const mockNoteChars = 300
 
 // mockNote names the mocks that have shaped the call's page, unless the call's own events do.
 func (c *Call) mockNote(facts store.Facts) string {
-	if c.Tab == nil || slices.ContainsFunc(facts.Events, func(each store.Event) bool { return each.Kind == event.Mocked }) {
+	isMocked := func(each store.Event) bool { return each.Kind == event.Mocked }
+	if c.Tab == nil || slices.ContainsFunc(facts.Events, isMocked) {
 		return ""
 	}
 	shaping := browser.ShapingMocks(c.Tab)

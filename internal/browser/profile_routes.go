@@ -164,7 +164,7 @@ func (p *Profile) senderIn(ctx context.Context, frameID string) sender {
 	return sender{}
 }
 
-// openedSession returns the tab's DevTools session, for which a new popup may take a moment. It is nil if there is none.
+// openedSession returns the tab's DevTools session, for which a new popup may take a moment. It may be nil.
 func (t *Tab) openedSession(ctx context.Context) *engine.Session {
 	for t.Ending() == nil {
 		t.mu.Lock()

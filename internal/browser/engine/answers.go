@@ -64,7 +64,7 @@ func (p *Page) Rewire(ctx context.Context, areOlder bool) {
 		}
 		// The browser rebuilds a frame's loaders when that frame's own interception starts.
 		if areOlder && !session.Pauses() {
-			_ = pause(ctx, session, nil, nil)
+			_ = pause(ctx, session, nil, []string{noURL})
 			_ = session.Send(ctx, "Fetch.disable", nil, nil)
 		}
 		_ = session.Send(ctx, "Network.setCacheDisabled", Params{"cacheDisabled": true}, nil)

@@ -16,6 +16,9 @@ var (
 	ScriptRequests = []string{"XHR", "Fetch", "Ping"}
 )
 
+// noURL is a pattern that matches nothing.
+const noURL = "never:"
+
 // commander sends DevTools commands: it is a Session or an Interceptor.
 type commander interface {
 	Send(ctx context.Context, method string, params Params, reply any) error
@@ -97,10 +100,8 @@ func pause(ctx context.Context, session commander, kinds, urls []string) error {
 	for _, kind := range kinds {
 		patterns = append(patterns, Params{"resourceType": kind})
 	}
-	// Only an Interceptor answers challenges, and the browser refuses to report them without a pattern.
-	_, isInterceptor := session.(*Interceptor)
-	params := Params{"patterns": patterns, "handleAuthRequests": isInterceptor && len(patterns) > 0}
-	return session.Send(ctx, "Fetch.enable", params, nil)
+	_, answersChallenges := session.(*Interceptor)
+	return session.Send(ctx, "Fetch.enable", Params{"patterns": patterns, "handleAuthRequests": answersChallenges}, nil)
 }
 
 // Pause makes the session's page or frame send RequestPaused for some kinds of request, in place of any others.
@@ -140,6 +141,10 @@ func (c *Context) Intercept(ctx context.Context, paused, challenged func(Request
 
 // Pause says which requests to pause from now on: those of some kinds, and those that match some patterns of URLs.
 func (i *Interceptor) Pause(ctx context.Context, kinds, urls []string) error {
+	// A document that loads while there is no pattern at all would go round the Interceptor for good.
+	if len(kinds)+len(urls) == 0 {
+		urls = []string{noURL}
+	}
 	return pause(ctx, i, kinds, urls)
 }
 
@@ -152,7 +157,7 @@ func (i *Interceptor) Send(ctx context.Context, method string, params Params, re
 	return convert(result, reply)
 }
 
-// TargetOf describes a page, a worker or a frame in a process of its own. For any other frame, it returns the zero value.
+// TargetOf describes a page, a worker or a frame in a process of its own. Any other frame gets the zero value.
 func (i *Interceptor) TargetOf(ctx context.Context, frameID string) TargetInfo {
 	var reply struct{ TargetInfo TargetInfo }
 	_ = i.Send(ctx, "Target.getTargetInfo", Params{"targetId": frameID}, &reply) // Most frames are no targets.
