@@ -40,7 +40,7 @@ type Tab struct {
 	news       news
 	effort     inspectorEffort
 	holds      holds
-	tracing    tracing
+	tracing    *tracing
 	hotUpdates hotUpdates
 	mocked     mocked
 	// wiredTo is the interceptor that is known to see the requests of all the tab's documents.
@@ -111,6 +111,7 @@ func newTab(profile *Profile, opened *engine.Page, id string, owner Owner, opene
 		wanted:    make(chan struct{}),
 		connected: make(chan struct{}),
 		log:       netlog.New(secrets),
+		tracing:   newTracing(),
 		url:       secrets.Mask(passwords.StripURL(opened.URL())),
 		nav:       navigation{began: make(chan struct{})},
 		docs:      newDocuments(0),
