@@ -52,7 +52,8 @@ func (p *Profile) screenRequest(request engine.RequestPaused) {
 	i.unanswered.Add(1)
 	defer i.unanswered.Add(-1)
 	i.mu.Lock()
-	hasRoutes, mayHold := len(i.routes) > 0, slices.Contains(i.kinds, request.Kind)
+	// In an attached browser, each tab holds its scripts' requests itself.
+	hasRoutes, mayHold := len(i.routes) > 0, len(i.kinds) > 0 && (p.attached == nil || request.IsNavigation)
 	i.mu.Unlock()
 	if hasRoutes && p.route(&request) {
 		return
