@@ -78,8 +78,8 @@ func (t *Tab) Answer(call context.Context, accept bool, value *string) (*Receipt
 	r := t.newRun()
 	if paused := t.takePausedRun(dialog.handle); paused != nil {
 		r.choosers, r.action = paused.choosers, paused.action
-		if element := paused.elementOfStep(); element != nil && r.action != nil {
-			r.action.update(func() { r.action.element = element })
+		if r.action != nil {
+			r.action.noteElement(paused.elementOfStep())
 		}
 		if paused.document == r.document {
 			r.docs = paused.docs

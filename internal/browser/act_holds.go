@@ -83,15 +83,17 @@ func (r *run) beginAction(ctx context.Context, step Step) error {
 // endAction leaves whatever the present step still causes to followVerdict.
 func (r *run) endAction() {
 	if a := r.action; a != nil {
-		element := r.elementOfStep()
-		a.update(func() {
-			a.ended = time.Now()
-			if element != nil {
-				a.element = element
-			}
-		})
+		a.noteElement(r.elementOfStep())
+		a.update(func() { a.ended = time.Now() })
 	}
 	r.action, r.granted = nil, nil
+}
+
+// noteElement records the control that a question about the action names, if there is one.
+func (a *action) noteElement(element *Element) {
+	if element != nil {
+		a.update(func() { a.element = element })
+	}
 }
 
 // expectRequests is called before input. In the person's own browser, it has each frame pause its scripts' requests.
@@ -157,9 +159,7 @@ func (r *run) passHeld(ctx context.Context, failure error) error {
 	if fault.Is(failure, fault.ApprovalRequired) && r.tab.heldNavigation() == nil {
 		return failure // A later input of the step waits for an approval of its own.
 	}
-	if element := r.elementOfStep(); element != nil {
-		a.update(func() { a.element = element })
-	}
+	a.noteElement(r.elementOfStep())
 	question := a.question(now.held)
 	if r.granted == nil || !r.granted.Same(question) {
 		if err := awaitApproval(ctx, question); err != nil {

@@ -152,7 +152,7 @@ func (r *run) click(ctx context.Context, how clicking) (*Element, error) {
 		}
 		if outcome == page.PressSlipped {
 			pressing.part = page.ClickRelease
-			how.find = func() (*Element, error) { return element, nil }
+			how.find = element.itself
 		}
 		if outcome != page.PressMissed && outcome != page.PressSlipped {
 			return r.endClick(element, how, outcome, err)
