@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -38,17 +39,14 @@ func (r *run) noteFocus(change page.FocusChange) {
 	}
 }
 
-// describeFocus says where the focus is, or returns "" if that cannot be told.
-func (t *Tab) describeFocus(ctx context.Context) string {
+// describeFocus says where the focus is.
+func (t *Tab) describeFocus(ctx context.Context) (string, error) {
 	answer, err := surveyTab(ctx, t, page.WhereIsFocus, page.None{})
 	if err != nil {
-		return ""
+		return "", err
 	}
 	if holder := slices.Max(answer.replies()); holder != "" {
-		return "focus: " + t.withHandles(holder)
+		return "focus: " + t.withHandles(holder), nil
 	}
-	if answer.omissions() != (omissions{}) {
-		return ""
-	}
-	return "No element has the focus."
+	return cmp.Or(answer.omissions().String(), "No element has the focus."), nil
 }

@@ -181,10 +181,11 @@ func (tr *taskTracing) blame(
 		if places == nil && entered == nil {
 			places = tr.innermostListeners(ctx, input)
 		}
-		if places != nil && input.Type != task.Script.Type && entered == nil {
-			return "after the " + input.Type + " handler", places
-		} else if places != nil && input.Type == task.Script.Type {
+		switch {
+		case places != nil && input.Type == task.Script.Type:
 			return cause, places
+		case places != nil && entered == nil:
+			return "after the " + input.Type + " handler", places
 		}
 	}
 	return cause, entered

@@ -230,10 +230,14 @@ func (e *Element) checkState(ctx context.Context, state string) error {
 		return nil
 	}
 	failure := unmet("%s is not %s.", e.mention, state)
-	if state == "focused" {
-		return notYet{failure.Show(cmp.Or(e.doc.tab.describeFocus(ctx), e.Line))}
+	if state != "focused" {
+		return notYet{failure.Show(e.Line)}
 	}
-	return notYet{failure.Show(e.Line)}
+	focus, err := e.doc.tab.describeFocus(ctx)
+	if err != nil {
+		return err
+	}
+	return notYet{failure.Show(focus)}
 }
 
 // checkDisclosure reads the same state as the actions expand and collapse do.
