@@ -54,6 +54,7 @@ declare namespace Qz {
     axTree(options?: { scope?: string }): Promise<string>;
     screenshot(options?: ShotOptions & { fullPage?: boolean; offset?: number }): Promise<Shot>;
     extract(options?: ExtractOptions): Promise<Extraction>;
+    audit(options: AuditOptions): Promise<Audit>;
     /** Runs in the page, so it cannot see the script's variables: pass them as `args`. */
     evaluate(code: string | ((args: any) => unknown), args?: unknown): Promise<any>;
     /** A string is a path, a URL or a pattern with *. The three waits last 30 s by default. */
@@ -101,6 +102,7 @@ declare namespace Qz {
     inspect(options?: Timeout): Promise<Match>;
     read(options?: ReadOptions): Promise<Reading>;
     screenshot(options?: ShotOptions): Promise<Shot>;
+    audit(options: AuditOptions): Promise<Audit>;
     evaluate(code: string | ((element: any, args: any) => unknown), args?: unknown): Promise<any>;
     /** The `expect` tool: it waits 5 s by default, and throws if the expectation does not hold by then. */
     wait(options?: Expectation): Promise<{ seen: string[] }>;
@@ -147,7 +149,8 @@ declare namespace Qz {
   }
 
   interface Expectation extends Timeout {
-    state?: "visible" | "hidden" | "enabled" | "disabled" | "checked" | "unchecked";
+    state?:
+      "visible" | "hidden" | "enabled" | "disabled" | "checked" | "unchecked" | "focused" | "expanded" | "collapsed";
     count?: number;
     value?: string;
     items?: string[];
@@ -160,6 +163,10 @@ declare namespace Qz {
     /** Lines of the tree that came (+), went (-) or changed (~). */
     changes?: string[];
     noChange?: boolean;
+    /** The element to which a key or the page moved the focus, or "lost to the body". */
+    focus?: string;
+    /** The longest task that the action caused, if it was long. */
+    longTask?: { ms: number; cause?: string; source?: string };
     /** The optional steps whose element was absent, from 1. */
     skipped?: number[];
     /** The action was sent, and its effect could not be read back. */
@@ -205,6 +212,32 @@ declare namespace Qz {
     /** For a page of several tiles: those of this call, and how many there are. */
     files?: Shot[];
     tiles?: number;
+  }
+
+  interface AuditOptions extends Timeout {
+    kind: "accessibility" | "speed" | "layout";
+  }
+
+  interface Audit {
+    kind: string;
+    url: string;
+    /** One for each rule, the worst first. */
+    findings: Finding[];
+    /** A sentence for each part that could not be audited or measured. */
+    unchecked?: string[];
+  }
+
+  interface Finding {
+    /** Such as "image-alt" or "LCP". */
+    rule: string;
+    /** "info" is a measurement that is no fault. */
+    severity: "critical" | "serious" | "moderate" | "minor" | "info";
+    message: string;
+    value?: number;
+    unit?: "ms" | "bytes";
+    /** How many occurrences there are. The first ten are listed. */
+    count: number;
+    occurrences: { target?: string; element?: string; url?: string; cause?: string; source?: string; value?: number }[];
   }
 
   interface ExtractOptions extends Timeout {

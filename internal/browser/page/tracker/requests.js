@@ -11,6 +11,7 @@ import {
   SafeWeakMap,
   textIncludes,
   upperCase,
+  startsWith,
 } from "./builtins.js";
 import { beginContinuation, beginRequest, currentCause, drop, finish, isLoading, resume } from "./causes.js";
 import { noteDevRequest } from "./dev-servers.js";
@@ -39,7 +40,6 @@ const responseHeaders = captureGetter(Response.prototype, "headers");
 const headerOf = captureMethod(Headers.prototype.get);
 const xhrState = captureGetter(XMLHttpRequest.prototype, "readyState");
 const xhrHeader = captureMethod(XMLHttpRequest.prototype.getResponseHeader);
-const startsWith = captureMethod(String.prototype.startsWith);
 
 /**
  * Tracks a method that returns a promise. The page gets a derived promise, because the tracker's handler on the
