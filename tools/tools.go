@@ -23,6 +23,7 @@ func Catalog() *catalog.Catalog {
 		emulateTool,
 		mockTool,
 		logsTool,
+		auditTool,
 		evaluateTool,
 		scriptTool,
 		extractTool,

@@ -1,6 +1,8 @@
 // The inspector examines one document. It runs in an isolated world, which the page's scripts cannot reach.
 
 import { holdsBack } from "./act/press.js";
+import { loadAxe } from "./audit/accessibility.js";
+import { observeSpeed } from "./audit/speed.js";
 import { connectEffort, withEffortShown } from "./base/effort.js";
 import { masked, setSecrets } from "./base/masking.js";
 import { clearMemos } from "./base/memo.js";
@@ -12,6 +14,8 @@ import { expectClosedRoots, invalidateRoots } from "./dom/roots.js";
 import { prepareSurvey, visibleFramesIn } from "./dom/survey.js";
 import { elementFor, elementOrNull, numberOf, setDocumentNumber } from "./find/refs.js";
 import { announceHotUpdates } from "./read/hot-updates.js";
+import { observeFocus } from "./watch/focus.js";
+import { observeLongTasks } from "./watch/long-tasks.js";
 import { observeMutations } from "./watch/mutations.js";
 import { announceRequests, setAction } from "./watch/requests.js";
 
@@ -54,6 +58,9 @@ export function main(channel, documentNumber, secrets) {
   announceRequests(channel);
   announceHotUpdates(channel);
   observeMutations();
+  observeFocus();
+  observeLongTasks();
+  observeSpeed();
 
   // ../inspector.go calls these methods.
   return {
@@ -79,6 +86,7 @@ export function main(channel, documentNumber, secrets) {
       clearMemos();
       return ref < 0 ? document : elementOrNull(ref);
     },
+    loadAxe,
     /** @param {string} kind */
     dismissPrompts: (kind) => askTracker("dismissPrompts", kind),
     /** @param {ShadowRoot[]} roots */

@@ -13,6 +13,7 @@ import {
   rearm,
   report,
   taskOrigin,
+  turns,
   watchLastJob,
 } from "./causes.js";
 import { trackDevServers } from "./dev-servers.js";
@@ -22,7 +23,9 @@ import { trackPorts } from "./ports.js";
 import { dismissPrompts, openPrompts, trackPrompts } from "./prompts.js";
 import { sharedWorkerScripts, trackReplies } from "./replies.js";
 import { addressOf, trackRequests } from "./requests.js";
+import { resourceTimings, trackResources } from "./resources.js";
 import { trackSchedulers } from "./schedulers.js";
+import { dialogPauses, markSuspects, trackSlowCode, unmarkSuspects } from "./slow.js";
 import { streamMessages } from "./streams.js";
 import { detailOf, emit, listen, safely } from "./wrap.js";
 import { trackWrites } from "./writes.js";
@@ -50,6 +53,11 @@ function install(channel) {
     markClock,
     shadowCensus,
     dismissPrompts,
+    resourceTimings,
+    unmarkSuspects,
+    markSuspects: (script) => markSuspects(`${channel}:suspect`, script),
+    turns: () => turns,
+    dialogPauses: () => dialogPauses,
     streamMessages,
     notices: () => ({ prompts: openPrompts(), sharedWorkerScripts }),
     announceListeners: () => announceListeners(`${channel}:listener`),
@@ -67,6 +75,8 @@ function install(channel) {
     if (type !== "pointerdown") preventDefault(event);
   });
   watchLastJob(() => emit(bus, `${channel}:idle`));
+  safely(trackSlowCode);
+  safely(trackResources);
   trackDevServers(channel);
   safely(() => trackPrompts(channel));
   safely(() => trackWrites(channel, addressOf));
