@@ -77,7 +77,11 @@ func (r *record) outcome() string {
 }
 
 func (r *record) line(pageURL string) string {
-	return fmt.Sprintf("%s %s · %s", r.Method, ShortURL(r.URL, pageURL), r.outcome())
+	line := fmt.Sprintf("%s %s · %s", r.Method, ShortURL(r.URL, pageURL), r.outcome())
+	if r.Mocked {
+		return line + " (mocked)"
+	}
+	return line
 }
 
 // ShortURL leaves out the origin if it is the page's own.
