@@ -3,6 +3,7 @@ package browser
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"qz/internal/browser/engine"
@@ -41,6 +42,11 @@ type Tab struct {
 	holds      holds
 	tracing    *tracing
 	hotUpdates hotUpdates
+	mocked     mocked
+	// wiredTo is the interceptor that is known to see the requests of all the tab's documents.
+	wiredTo atomic.Pointer[engine.Interceptor]
+	// toldCertificates holds the hosts whose accepted certificates the agent has heard of.
+	toldCertificates sync.Map
 	// wanted is what Wanted returns.
 	wanted chan struct{}
 

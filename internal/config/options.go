@@ -29,6 +29,9 @@ type Options struct {
 	Confirm string `json:"confirm,omitempty"`
 	// Keys are the session's secrets.
 	Keys []policy.Key `json:"keys,omitempty"`
+	// Access holds the trusted certificates, passwords and headers.
+	Access     policy.Access `json:"access,omitzero"`
+	AllowMocks bool          `json:"allowMocks,omitempty"`
 	// Skill is set if the session belongs to an installed Skill, and names that Skill.
 	Skill string `json:"skill,omitempty"`
 	// Lasting keeps a confined Skill in the lasting profile, where only its navigations can be checked.
@@ -43,6 +46,7 @@ type Options struct {
 	Tools string `json:"-"`
 
 	secretNames []string
+	credentials credentialFlags
 }
 
 // Flags declares the session flags. Each is also a QZ_* variable and a key of config.yaml.
@@ -68,6 +72,7 @@ func (o *Options) Flags() *pflag.FlagSet {
 		"a key that agents may type and never see, from the variable `NAME` or the keychain")
 	flags.StringVar(&o.Confirm, "confirm", "",
 		"`when` you approve a write: writes (with your logins; the default), always, strict or never")
+	o.addAccessFlags(flags)
 	flags.StringVar(&o.Tools, "tools", "",
 		"`which` tools an MCP client is shown: all (the default), or core; a script still reaches the rest")
 	o.Model.addFlags(flags)
@@ -86,6 +91,9 @@ func (o *Options) Resolve(ctx context.Context, flags *pflag.FlagSet, home string
 	}
 	if err == nil {
 		err = o.findSecrets(home)
+	}
+	if err == nil {
+		err = o.findCredentials(home)
 	}
 	if err == nil {
 		_, err = o.Limits(home)

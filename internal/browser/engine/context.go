@@ -60,6 +60,9 @@ func (c *Context) forwardLogs() {
 	})
 	c.context.On("response", func(response playwright.Response) {
 		c.hadResponse.Store(true)
+		if challenge := challengeOf(response); challenge != "" {
+			c.emit(pageOf(response.Request()), SignInAsked{Request{response.Request()}, challenge})
+		}
 		answered := RequestAnswered{Request{response.Request()}, response.Status(), response.Headers()["content-type"]}
 		c.emit(pageOf(response.Request()), answered)
 	})
