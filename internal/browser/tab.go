@@ -45,6 +45,8 @@ type Tab struct {
 	mocked     mocked
 	// wiredTo is the interceptor that is known to see the requests of all the tab's documents.
 	wiredTo atomic.Pointer[engine.Interceptor]
+	// rewired is closed once the latest attempt to bring that about has ended.
+	rewired atomic.Pointer[chan struct{}]
 	// toldCertificates holds the hosts whose accepted certificates the agent has heard of.
 	toldCertificates sync.Map
 	// wanted is what Wanted returns.
@@ -158,6 +160,7 @@ func (t *Tab) begin(ctx context.Context) (context.Context, func()) {
 	}
 	_ = wait.Until(ctx, t.connected) // If ctx has ended, the caller's first use of it fails.
 	t.awaitCleanUp(ctx)
+	t.awaitRewiring(ctx)
 	return ctx, func() {
 		t.mu.Lock()
 		delete(t.calls, &cancel)

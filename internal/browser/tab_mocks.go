@@ -74,6 +74,7 @@ func ApplyMocks(ctx context.Context, tabs []*Tab) (late []string, err error) {
 func (t *Tab) rewire(ctx context.Context) (isWired bool) {
 	interceptor, done := t.profile.currentInterceptor(), make(chan struct{})
 	areOlder := t.wiredTo.Load() != interceptor
+	t.rewired.Store(&done)
 	go func() {
 		defer close(done)
 		ctx, cancel := context.WithTimeout(context.Background(), popupPrepareTimeout)
@@ -82,11 +83,18 @@ func (t *Tab) rewire(ctx context.Context) (isWired bool) {
 		t.wiredTo.Store(interceptor)
 	}()
 	if t.Dialog() == nil {
-		ctx, cancel := context.WithTimeout(ctx, rewireTimeout)
-		defer cancel()
-		_ = wait.Until(ctx, done)
+		t.awaitRewiring(ctx)
 	}
 	return t.wiredTo.Load() == interceptor
+}
+
+// awaitRewiring keeps a call from acting before the mocks that were set for it are in force.
+func (t *Tab) awaitRewiring(ctx context.Context) {
+	if done := t.rewired.Load(); done != nil && !wait.IsClosed(*done) {
+		ctx, cancel := context.WithTimeout(ctx, rewireTimeout)
+		defer cancel()
+		_ = wait.Until(ctx, *done)
+	}
 }
 
 func (t *Tab) hasMockFor(request engine.RequestPaused) bool {
