@@ -47,6 +47,10 @@ declare namespace Qz {
     close(): Promise<void>;
     /** "mobile", "desktop", or a device such as "iPhone 15". */
     setMode(device: string): Promise<Receipt>;
+    emulate(settings: Emulation): Promise<Receipt>;
+    /** The tools that the page offers through WebMCP. */
+    tools(): Promise<{ name: string; description: string; inputSchema?: object; needsSubmit?: boolean }[]>;
+    callTool(name: string, args?: object, options?: Timeout): Promise<Receipt & { answer?: any }>;
     read(options?: ReadOptions): Promise<Reading>;
     /** Every visible match now, unless the query has a `limit`. */
     find(query: (Query & { limit?: number; offset?: number }) | string): Promise<Match[]>;
@@ -113,6 +117,28 @@ declare namespace Qz {
 
   interface Timeout {
     timeout?: number;
+  }
+
+  /** What is left out stays as it is. "off" ends the locale, timezone, time, location or network. */
+  interface Emulation extends Timeout {
+    device?: string;
+    width?: number;
+    height?: number;
+    colorScheme?: "light" | "dark";
+    media?: "screen" | "print";
+    reducedMotion?: boolean;
+    offline?: boolean;
+    locale?: string;
+    timezone?: string;
+    /** In ISO form. The page's clock starts there, and runs on. */
+    time?: string;
+    /** "lat,lon" */
+    location?: string;
+    /** clipboard, notifications, passkeys, camera or microphone. They add up, and an empty list ends them all. */
+    permissions?: string[];
+    network?: "slow" | "fast" | "off";
+    /** How many times slower the page runs, from 1 to 20. */
+    cpu?: number;
   }
 
   interface Query {

@@ -55,7 +55,7 @@ func (g gate) Applies(site string) bool {
 // Claim reports whether the action may be sent now, and uses up its approval.
 func (g gate) Claim(action policy.Action) bool {
 	owner, task := g.call.Session, g.call.turn.Task
-	if task == nil || action.Site == "" {
+	if task == nil || action.Site == "" || action.Personal != "" {
 		return owner.Claim(action)
 	}
 	if task.Vet(action) != nil {
@@ -221,7 +221,7 @@ func questionFor(held policy.Approval) Question {
 		held.Page,
 		strings.Join(held.Shown, "\n"),
 	)
-	if held.Site != "" {
+	if held.Site != "" && held.Personal == "" {
 		question.Choices = []string{justThis, wholeSite}
 	}
 	return question

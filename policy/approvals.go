@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -26,6 +27,9 @@ type Action struct {
 	Page string `json:"page"`
 	// Script is true if the action runs code in the page. That is approved once for each site.
 	Script bool `json:"script,omitempty"`
+	// Personal names something of the person's own that the site would get, such as "location". That is approved once
+	// for each site, and no other approval covers it.
+	Personal string `json:"personal,omitempty"`
 	// Handover is true if the person is asked to do something themselves. What then holds the request.
 	Handover bool `json:"handover,omitempty"`
 	// Picture shows what would be pressed.
@@ -42,6 +46,9 @@ type Action struct {
 func (a Action) Same(other Action) bool { return a.digest() == other.digest() }
 
 func (a Action) digest() [sha256.Size]byte {
+	if a.Personal != "" {
+		return sha256.Sum256(fmt.Appendf(nil, "%q", []string{a.Site, a.Personal}))
+	}
 	if a.Script {
 		return sha256.Sum256([]byte(a.Site))
 	}
@@ -104,7 +111,11 @@ type Approvals struct {
 	// sites holds the approved sites of each session. The value is true if all actions are approved there, and
 	// false if only scripts are.
 	sites map[string]map[string]bool
+	// personal holds what each session's sites may have of the person's own.
+	personal map[personalGrant]bool
 }
+
+type personalGrant struct{ session, site, thing string }
 
 func (b *Approvals) expire() {
 	b.held = slices.DeleteFunc(b.held, func(held *Approval) bool { return time.Since(held.Asked) > approvalLifetime })
@@ -124,6 +135,9 @@ func (b *Approvals) Claim(session, asker string, action Action) bool {
 	}
 	if held != nil && held.Verdict == Denied {
 		return false
+	}
+	if action.Personal != "" {
+		return b.personal[personalGrant{session, action.Site, action.Personal}]
 	}
 	allActions, listed := b.sites[session][action.Site]
 	return allActions || (listed && action.Script)
@@ -162,8 +176,16 @@ func (b *Approvals) find(session, asker string, action Action) *Approval {
 	return nil
 }
 
-// grantSite records a verdict that lasts for the rest of the session: the approval of a site, or of scripts on it.
+// grantSite records a verdict that lasts for the rest of the session: the approval of a site, of scripts on it,
+// or of something personal for it.
 func (b *Approvals) grantSite(held *Approval) {
+	if held.Personal != "" {
+		if b.personal == nil {
+			b.personal = map[personalGrant]bool{}
+		}
+		b.personal[personalGrant{held.Session, held.Site, held.Personal}] = true
+		return
+	}
 	if held.Verdict != ApprovedSite && (!held.Script || held.Verdict != ApprovedOnce) {
 		return
 	}
@@ -196,7 +218,7 @@ func (b *Approvals) Answer(id string, verdict Verdict) (Approval, error) {
 			words.Quote(id), approvalLifetime.Minutes())
 	}
 	held := b.held[at]
-	if held.Site == "" && verdict == ApprovedSite {
+	if (held.Site == "" || held.Personal != "") && verdict == ApprovedSite {
 		verdict = ApprovedOnce
 	}
 	switch held.Verdict {
@@ -216,7 +238,8 @@ func (b *Approvals) Answer(id string, verdict Verdict) (Approval, error) {
 // approveSiblings approves the session's other waiting actions on a site that has been approved as a whole.
 func (b *Approvals) approveSiblings(approved *Approval) {
 	for _, held := range b.held {
-		if held.Session == approved.Session && held.Site == approved.Site && held.Verdict == Unanswered {
+		isSibling := held.Session == approved.Session && held.Site == approved.Site && held.Personal == ""
+		if isSibling && held.Verdict == Unanswered {
 			held.Verdict = ApprovedSite
 			close(held.answered)
 		}
@@ -241,6 +264,7 @@ func (b *Approvals) Forget(session string, mayRunAgain bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	delete(b.sites, session)
+	maps.DeleteFunc(b.personal, func(grant personalGrant, _ bool) bool { return grant.session == session })
 	b.held = slices.DeleteFunc(b.held, func(held *Approval) bool {
 		return held.Session == session && (!mayRunAgain || held.Verdict == Denied)
 	})

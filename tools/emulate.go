@@ -10,24 +10,33 @@ import (
 )
 
 type emulateArgs struct {
-	Device        string `json:"device,omitempty" doc:"mobile, desktop (resets the size), or a name like iPhone 15."`
-	Width         int    `json:"width,omitempty" min:"100" max:"8000"`
-	Height        int    `json:"height,omitempty" min:"100" max:"8000"`
-	ColorScheme   string `json:"colorScheme,omitempty" enum:"light,dark"`
-	Media         string `json:"media,omitempty" enum:"screen,print"`
-	ReducedMotion *bool  `json:"reducedMotion,omitempty"`
-	Offline       *bool  `json:"offline,omitempty"`
+	Device        string    `json:"device,omitempty" doc:"mobile, desktop (resets the size), or a name like iPhone 15."`
+	Width         int       `json:"width,omitempty" min:"100" max:"8000"`
+	Height        int       `json:"height,omitempty" min:"100" max:"8000"`
+	ColorScheme   string    `json:"colorScheme,omitempty" enum:"light,dark"`
+	Media         string    `json:"media,omitempty" enum:"screen,print"`
+	ReducedMotion *bool     `json:"reducedMotion,omitempty"`
+	Offline       *bool     `json:"offline,omitempty"`
+	Locale        string    `json:"locale,omitempty"`
+	Timezone      string    `json:"timezone,omitempty"`
+	Time          string    `json:"time,omitempty" doc:"ISO."`
+	Location      string    `json:"location,omitempty" doc:"lat,lon"`
+	Permissions   *[]string `json:"permissions,omitempty" doc:"Made up: clipboard, notifications, passkeys, camera, microphone."`
+	Network       string    `json:"network,omitempty" enum:"slow,fast,off"`
+	CPU           float64   `json:"cpu,omitempty" min:"1" max:"20" doc:"Times slower."`
 	catalog.TabRef
 }
 
 var emulateTool = catalog.Tool[emulateArgs, receipt]{
 	Name:  "emulate",
 	Title: "Emulate a device",
-	Doc:   "Change one tab's size, device, colour scheme, media or network. What is left out stays as it is.",
+	Doc:   "Change one tab's device, media, language, place, clock or speed. What is left out stays; off resets a text.",
 	Run: func(ctx context.Context, call *catalog.Call, args emulateArgs) (receipt, error) {
 		done, err := call.Tab.Emulate(ctx, browser.Emulation{
 			Device: args.Device, Width: args.Width, Height: args.Height, ColorScheme: args.ColorScheme,
 			Media: args.Media, ReducedMotion: args.ReducedMotion, Offline: args.Offline,
+			Locale: args.Locale, Timezone: args.Timezone, Time: args.Time, Location: args.Location,
+			Permissions: args.Permissions, Network: args.Network, CPU: args.CPU,
 		})
 		return receipt{Receipt: done}, err
 	},

@@ -23,6 +23,7 @@ func Catalog() *catalog.Catalog {
 		emulateTool,
 		logsTool,
 		evaluateTool,
+		pageToolTool,
 		scriptTool,
 		extractTool,
 		dataTool,

@@ -8,7 +8,6 @@ import (
 
 	"qz/internal/browser/page"
 	"qz/internal/browser/render/picture"
-	"qz/internal/fault"
 	"qz/internal/words"
 	"qz/policy"
 )
@@ -167,8 +166,10 @@ func (r *run) approveKey(ctx context.Context, chord string) error {
 	key, modified := keyOf(chord)
 	guardsSecrets := r.tab.secrets != nil && !r.clearingField
 	if guardsSecrets && usesClipboard(chord) {
-		return fault.New(fault.Blocked, "a session with secrets has no clipboard, through which part of one could be read.").
-			Advise("Use fill.")
+		return errNoClipboard()
+	}
+	if err := r.tab.approvePaste(ctx, chord); err != nil {
+		return err
 	}
 	if key == "Enter" {
 		r.notePress()

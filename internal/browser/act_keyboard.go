@@ -131,7 +131,7 @@ func (r *run) typeText(ctx context.Context, text string) error {
 }
 
 func (r *run) pressKeys(ctx context.Context, chords ...string) error {
-	return r.sendKeys(ctx, chords, r.tab.page.PressKey)
+	return r.sendKeys(ctx, chords, r.tab.pressKey)
 }
 
 func (r *run) sendKeys(ctx context.Context, keys []string, sendKey func(context.Context, string) error) error {

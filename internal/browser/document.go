@@ -25,6 +25,8 @@ type document struct {
 	handles map[int]int
 	// prompts are the browser's prompts that the document had open at its latest answer. The tab's lock guards them.
 	prompts []page.Prompt
+	// mayOfferTools is true once a tree has shown signs of WebMCP. The tab's lock guards it.
+	mayOfferTools bool
 }
 
 // documents are those of a tab's present page.
@@ -117,6 +119,11 @@ func (d *document) guard(ctx context.Context, expected time.Duration, work func(
 func (d *document) noticed(notices page.Notices) {
 	d.tab.log.MarkSharedWorkers(notices.SharedWorkerScripts)
 	d.notePrompts(notices.Prompts)
+	if notices.MayOfferTools {
+		d.tab.mu.Lock()
+		defer d.tab.mu.Unlock()
+		d.mayOfferTools = true
+	}
 }
 
 func (d *document) forget() {

@@ -41,7 +41,7 @@ func (t *Tab) unlessFrameIsSilent(
 		timeout = silentFrameTimeout
 	}
 	t.mu.Unlock()
-	limited, cancel := context.WithTimeout(ctx, expected+timeout)
+	limited, cancel := context.WithTimeout(ctx, expected+t.slowed(timeout))
 	defer cancel()
 	err := work(limited)
 	isSilent := wait.IsDeadline(err) && ctx.Err() == nil

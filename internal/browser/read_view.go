@@ -90,6 +90,7 @@ func (t *Tab) firstView(ctx context.Context, budget int) (view View, err error) 
 		if tree == "" {
 			view.Tree, view.isBlank = "(the page shows nothing)", true
 		}
+		view.Tree = t.withToolsLine(ctx, view.Tree, answer.documents())
 		return nil
 	})
 	return view, err

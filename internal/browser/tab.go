@@ -39,6 +39,7 @@ type Tab struct {
 	news      news
 	effort    inspectorEffort
 	holds     holds
+	emulator  emulator
 	// wanted is what Wanted returns.
 	wanted chan struct{}
 
@@ -210,7 +211,7 @@ func (t *Tab) Info() Info {
 
 // FreshInfo is Info with the title that the page has now, if the page answers at once.
 func (t *Tab) FreshInfo(ctx context.Context) Info {
-	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	ctx, cancel := context.WithTimeout(ctx, t.slowed(probeTimeout))
 	defer cancel()
 	ctx, done := t.begin(ctx)
 	defer done()

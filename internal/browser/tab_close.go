@@ -80,6 +80,7 @@ func (t *Tab) Leave(ctx context.Context) {
 		return
 	}
 	t.dropHeld(ctx)
+	t.endScene(ctx)
 	t.end(Ending{Reason: "its session ended"})
 	// These fail only if the person has closed the tab.
 	_ = wait.Detached(ctx, closeTimeout, func(ctx context.Context) error {

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"qz/internal/browser/engine"
+	"qz/internal/browser/page"
+	"qz/internal/browser/wait"
 	"qz/internal/fault"
 	"qz/internal/words"
 )
@@ -27,6 +29,16 @@ type Emulation struct {
 	Media         string `json:"media,omitempty"`
 	ReducedMotion *bool  `json:"reducedMotion,omitempty"`
 	Offline       *bool  `json:"offline,omitempty"`
+	// In a change, "off" ends one of these five.
+	Locale   string `json:"locale,omitempty"`
+	Timezone string `json:"timezone,omitempty"`
+	Time     string `json:"time,omitempty"`
+	Location string `json:"location,omitempty"`
+	Network  string `json:"network,omitempty"`
+	// CPU is how many times slower the page runs.
+	CPU float64 `json:"cpu,omitempty"`
+	// In a change, Permissions are added to those in force, and an empty list ends them all.
+	Permissions *[]string `json:"permissions,omitempty"`
 }
 
 func isOn(setting *bool) bool { return setting != nil && *setting }
@@ -42,12 +54,26 @@ func (e Emulation) String() string {
 	if isOn(e.Offline) {
 		parts = append(parts, "offline")
 	}
+	parts = append(parts, e.Locale, e.Timezone)
+	if e.Time != "" {
+		parts = append(parts, "a clock started at "+e.Time)
+	}
+	if e.Location != "" {
+		parts = append(parts, "location "+e.Location)
+	}
+	parts = append(append(parts, e.permissions()...), networks[e.Network].name)
+	if e.CPU > 1 {
+		parts = append(parts, fmt.Sprintf("a CPU %g× slower", e.CPU))
+	}
 	return cmp.Or(words.Join(", ", parts...), "nothing")
 }
 
 // Emulate changes what is emulated, and reports what the page then changed.
 func (t *Tab) Emulate(call context.Context, change Emulation) (*Receipt, error) {
 	next, err := t.emulationAfter(change)
+	if err == nil {
+		err = t.refuseEmulation(next)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -58,10 +84,7 @@ func (t *Tab) Emulate(call context.Context, change Emulation) (*Receipt, error) 
 		return nil, err
 	}
 	r.delivery.markSent()
-	media := engine.Media{Type: next.Media, ColorScheme: next.ColorScheme, ReducedMotion: next.ReducedMotion}
-	err = t.unlessFrozen(ctx, 0, func(ctx context.Context) error {
-		return errors.Join(t.applyScreen(ctx, next), t.page.EmulateMedia(ctx, media), t.applyOffline(ctx, next))
-	})
+	err = r.applyEmulation(ctx, change, next)
 	if err == nil {
 		if next.Device != t.emulation.Device {
 			r.note("The server sees the new device from the next load; reload if it serves each its own page.")
@@ -73,6 +96,55 @@ func (t *Tab) Emulate(call context.Context, change Emulation) (*Receipt, error) 
 	receipt, err := r.conclude(ctx, err)
 	receipt.NoChange = false
 	return receipt, err
+}
+
+// applyEmulation first sets what the browser or the page may refuse, and takes all of that back if they do.
+func (r *run) applyEmulation(ctx context.Context, change, next Emulation) error {
+	t := r.tab
+	earlierOffset := t.emulator.current().scene.ClockOffset
+	offset := earlierOffset
+	if change.Time != "" {
+		offset = next.clockOffset()
+	}
+	err := t.unlessFrozen(ctx, 0, func(ctx context.Context) error { return r.applySettings(ctx, next, offset) })
+	if err == nil {
+		err = r.readEmulationBack(ctx, change, next)
+	}
+	// A dialog is the page's answer to its new settings.
+	if t.isInterruption(err) {
+		t.emulation = t.emulation.withSettingsOf(next)
+		return err
+	}
+	if err != nil {
+		_ = wait.Detached(ctx, frameTimeout, func(ctx context.Context) error {
+			return r.applySettings(ctx, t.emulation, earlierOffset) // The first failure is the one to report.
+		})
+		return fault.From(explainOverride(err, next)).Surround("", " The tab emulates what it did before.")
+	}
+	media := engine.Media{Type: next.Media, ColorScheme: next.ColorScheme, ReducedMotion: next.ReducedMotion}
+	return t.unlessFrozen(ctx, 0, func(ctx context.Context) error {
+		return errors.Join(t.applyScreen(ctx, next), t.page.EmulateMedia(ctx, media))
+	})
+}
+
+// withSettingsOf returns `other` with the screen and media of e.
+func (e Emulation) withSettingsOf(other Emulation) Emulation {
+	other.Device, other.Width, other.Height = e.Device, e.Width, e.Height
+	other.ColorScheme, other.Media, other.ReducedMotion = e.ColorScheme, e.Media, e.ReducedMotion
+	return other
+}
+
+func (r *run) applySettings(ctx context.Context, e Emulation, clockOffset page.Milliseconds) error {
+	t := r.tab
+	t.wantEmulation(e, clockOffset)
+	if err := errors.Join(t.applyPasskeys(ctx, e.grants("passkeys")), t.reachFrames(ctx)); err != nil {
+		return err
+	}
+	silentFrames, err := t.applyOverrides(ctx)
+	if silentFrames > 0 {
+		r.note("%s of other sites did not take it.", words.Count(silentFrames, "frame"))
+	}
+	return err
 }
 
 func (t *Tab) emulationAfter(change Emulation) (Emulation, error) {
@@ -95,7 +167,7 @@ func (t *Tab) emulationAfter(change Emulation) (Emulation, error) {
 	next.Media = cmp.Or(change.Media, next.Media)
 	next.ReducedMotion = cmp.Or(change.ReducedMotion, next.ReducedMotion)
 	next.Offline = cmp.Or(change.Offline, next.Offline)
-	return next, nil
+	return next.withSettings(change)
 }
 
 // deviceName returns the driver's name for a device, or "desktop", which is the browser as it is.
@@ -142,25 +214,6 @@ func (t *Tab) applyScreen(ctx context.Context, e Emulation) error {
 	if e.Device == "" {
 		return err
 	}
-	return errors.Join(err,
-		t.session.Send(ctx, "Emulation.setUserAgentOverride", engine.Params{"userAgent": device.UserAgent}, nil),
-		t.session.Send(ctx, "Emulation.setTouchEmulationEnabled", engine.Params{"enabled": device.Touch}, nil),
-	)
-}
-
-// applyOffline is for this tab alone. The driver's own switch would cut off every session of the profile.
-func (t *Tab) applyOffline(ctx context.Context, e Emulation) error {
-	offline := isOn(e.Offline)
-	if offline == isOn(t.emulation.Offline) {
-		return nil
-	}
-	conditions := engine.Params{"offline": offline, "latency": 0, "downloadThroughput": -1, "uploadThroughput": -1}
-	err := errors.Join(
-		t.session.Send(ctx, "Network.enable", nil, nil),
-		t.session.Send(ctx, "Network.emulateNetworkConditions", conditions, nil),
-	)
-	if err != nil || offline {
-		return err
-	}
-	return t.session.Send(ctx, "Network.disable", nil, nil)
+	touch := engine.Params{"enabled": device.Touch}
+	return errors.Join(err, t.session.Send(ctx, "Emulation.setTouchEmulationEnabled", touch, nil))
 }

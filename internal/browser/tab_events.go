@@ -29,6 +29,8 @@ func (t *Tab) onEvent(happened engine.Event) {
 			t.effort.set(isWorking)
 		} else if announced, isOne := page.ReadAnnouncement(e.Text); isOne {
 			t.holds.announce(announced)
+		} else if news, isOne := page.ReadSceneNews(e.Text); isOne {
+			t.noteSceneNews(news)
 		} else {
 			t.consoleMessage(e.Level, e.Text)
 		}

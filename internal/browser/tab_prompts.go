@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -13,23 +14,26 @@ import (
 
 // promptNames holds what each of the browser's own prompts is called.
 var promptNames = map[page.PromptKind]string{
-	page.PromptPrint:         "print dialog",
-	page.PromptPasskey:       "passkey prompt",
-	page.PromptLocation:      "permission prompt for the location",
-	page.PromptNotifications: "permission prompt for notifications",
-	page.PromptCamera:        "permission prompt for the camera",
-	page.PromptMicrophone:    "permission prompt for the microphone",
-	page.PromptScreen:        "permission prompt for sharing the screen",
-	page.PromptClipboard:     "permission prompt for the clipboard",
-	page.PromptDevice:        "permission prompt for a device",
-	page.PromptStorage:       "permission prompt for a frame's cookies",
-	page.PromptShare:         "share dialog",
+	page.PromptPrint:               "print dialog",
+	page.PromptPasskey:             "passkey prompt",
+	page.PromptLocation:            "permission prompt for the location",
+	page.PromptNotifications:       "permission prompt for notifications",
+	page.PromptCamera:              "permission prompt for the camera",
+	page.PromptMicrophone:          "permission prompt for the microphone",
+	page.PromptCameraAndMicrophone: "permission prompt for the camera and microphone",
+	page.PromptScreen:              "permission prompt for sharing the screen",
+	page.PromptClipboard:           "permission prompt for the clipboard",
+	page.PromptDevice:              "permission prompt for a device",
+	page.PromptStorage:             "permission prompt for a frame's cookies",
+	page.PromptShare:               "share dialog",
 }
 
 // openPrompt is one of the browser's own prompts. Unlike a dialog, it does not stop the page's scripts.
 type openPrompt struct {
 	doc  *document
 	kind page.PromptKind
+	// wasRefused is true if the browser has already said no, as a headless one always does.
+	wasRefused bool
 }
 
 // isModal is true for a prompt that keeps all input from the page.
@@ -40,7 +44,14 @@ func (p openPrompt) announcement() event.Event {
 	if p.kind == page.PromptPrint {
 		text = "the page asked for the browser's print dialog; nothing was printed (screenshot format=pdf saves the page)"
 	}
-	return event.Event{Kind: event.Prompt, Text: text + "; dialog action=dismiss cancels it"}
+	madeUp, dismissal := "", "dialog action=dismiss cancels it"
+	if way := madeUpWays[p.kind]; way != "" {
+		madeUp = "emulate " + way + " makes it up"
+	}
+	if p.wasRefused {
+		text, dismissal = "the page was refused the "+cmp.Or(personalThings[p.kind].name, string(p.kind)), ""
+	}
+	return event.Event{Kind: event.Prompt, Text: words.Join("; ", text, madeUp, dismissal)}
 }
 
 // notePrompts records which prompts the document has open, and has the next result announce the new ones, unless
@@ -52,12 +63,12 @@ func (d *document) notePrompts(open []page.Prompt) {
 	d.tab.mu.Unlock()
 	for _, prompt := range known {
 		if !slices.Contains(open, prompt) {
-			d.tab.news.remove(openPrompt{d, prompt.Kind}.announcement())
+			d.tab.news.remove(openPrompt{d, prompt.Kind, prompt.WasRefused}.announcement())
 		}
 	}
 	for _, prompt := range open {
 		if !slices.Contains(known, prompt) {
-			d.tab.news.add(openPrompt{d, prompt.Kind}.announcement())
+			d.tab.news.add(openPrompt{d, prompt.Kind, prompt.WasRefused}.announcement())
 		}
 	}
 }
@@ -68,8 +79,8 @@ func (t *Tab) knownPrompt() (first openPrompt, isOpen bool) {
 	defer t.mu.Unlock()
 	for _, doc := range t.docs.byNumber {
 		for _, prompt := range doc.prompts {
-			if !first.isModal() {
-				first = openPrompt{doc, prompt.Kind}
+			if !first.isModal() && !prompt.WasRefused {
+				first = openPrompt{doc: doc, kind: prompt.Kind}
 			}
 		}
 	}
@@ -105,7 +116,7 @@ func (t *Tab) refuseUnderModalPrompt(ctx context.Context) error {
 		Advise("Cancel it with dialog action=dismiss, or ask the person to answer it.")
 }
 
-// answerPrompt dismisses the tab's open prompt, and reports what the page then did. Only the person can accept one.
+// answerPrompt answers the tab's open prompt, and reports what the page then did. Only the person can let it accept.
 func (t *Tab) answerPrompt(call context.Context, accept bool) (*Receipt, error) {
 	ctx, done := t.begin(call)
 	defer done()
@@ -114,14 +125,24 @@ func (t *Tab) answerPrompt(call context.Context, accept bool) (*Receipt, error) 
 		return nil, err
 	}
 	prompt, isOpen := t.currentPrompt(ctx)
+	if !isOpen && accept {
+		prompt, isOpen = t.refusedPrompt()
+	}
 	if !isOpen {
 		return nil, t.noDialog()
 	}
 	name := promptNames[prompt.kind]
 	t.news.remove(prompt.announcement())
+	if _, isPersonal := personalThings[prompt.kind]; accept && isPersonal {
+		return t.acceptPersonal(ctx, prompt)
+	}
 	if accept {
+		advice := "Cancel it with action=dismiss, or ask the person to do this step in the window."
+		if way := madeUpWays[prompt.kind]; way != "" {
+			advice += " To test, cancel it, emulate " + way + " and repeat the action."
+		}
 		return nil, fault.New(fault.InvalidArguments, "only the person can accept the browser's %s.", name).
-			Advise("Cancel it with action=dismiss, or ask the person to do this step in the window.")
+			Advise("%s", advice)
 	}
 	r := t.newRun()
 	if err := r.watchUnderPrompt(ctx, nil); err != nil {

@@ -75,6 +75,7 @@ func (t *Tab) unlessFrozen(ctx context.Context, expected time.Duration, work fun
 		usual = probeTimeout
 	}
 	t.mu.Unlock()
+	usual = t.slowed(usual)
 	began := time.Now()
 	limited, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
@@ -86,6 +87,10 @@ func (t *Tab) unlessFrozen(ctx context.Context, expected time.Duration, work fun
 	err := work(limited)
 	if wait.IsDeadline(err) && t.effort.isWorking() {
 		return page.TooLarge()
+	}
+	if wait.IsDeadline(err) && t.emulator.current().slowdown > 0 && time.Since(began) < expected+usual {
+		return fault.New(fault.ToolTimeout, "%s was still busy at the deadline, with its CPU slowed by emulate.", t.ID).
+			Advise("Give a larger timeout, or emulate cpu=1.")
 	}
 	isFrozen := wait.IsDeadline(err) && time.Since(began) >= expected+probeTimeout
 	if err == nil || isFrozen {

@@ -66,7 +66,9 @@ func (d *Driver) Attach(ctx context.Context, name string) (*Attached, error) {
 		connection.Close()
 		return nil, notAttachable(name, fmt.Sprintf("what answers at %s is no browser that qz can work in.", endpoint.Host))
 	}
-	return &Attached{Relay: connection, Context: newContext(browser.Contexts()[0]), showing: make(chan struct{}, 1)}, nil
+	shared := newContext(browser.Contexts()[0])
+	shared.isAttached = true
+	return &Attached{Relay: connection, Context: shared, showing: make(chan struct{}, 1)}, nil
 }
 
 func endpointOf(name string) (*url.URL, error) {

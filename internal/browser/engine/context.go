@@ -16,6 +16,8 @@ type Context struct {
 	context playwright.BrowserContext
 	// isPersistent is true for the default context of a browser that qz started on a folder.
 	isPersistent bool
+	// isAttached is true for the default context of a browser that qz did not start.
+	isAttached bool
 	// hadResponse is true if a response, which may set a cookie, has come since the cookies were saved.
 	hadResponse atomic.Bool
 

@@ -29,6 +29,9 @@ var launchArguments = []string{
 	"--component-updater=url-source=https://update.invalid",
 	"--disable-smooth-scrolling",
 	"--hide-crash-restore-bubble",
+	// Only the last of these counts, so Playwright's own feature is repeated. Without DisableProcessReuse, a frame may
+	// run in another tab's process, and share its emulated locale, time zone and CPU rate.
+	"--enable-features=CDPScreenshotNewSurface,DisableProcessReuse,WebMCP",
 	"--disable-features=" + strings.Join(disabledFeatures, ","),
 }
 

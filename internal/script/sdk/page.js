@@ -60,6 +60,20 @@ export class Page {
     return this.#call("emulate", { device });
   }
 
+  /** @param {Options} settings */
+  emulate(settings) {
+    return this.#call("emulate", settings);
+  }
+
+  tools() {
+    return task(async (call) => (await call("page_tool", { tab: this.tabRef })).tools);
+  }
+
+  /** @param {string} name @param {unknown} [args] @param {Options} [options] */
+  callTool(name, args, options) {
+    return this.#call("page_tool", { ...options, name, args });
+  }
+
   /** @param {Options} [options] */
   read(options) {
     return this.#call("read", options);

@@ -1,6 +1,7 @@
 // The table of commands. Each has a typed declaration in ../*.go, from which go.d.ts is generated.
 
 import { changes, dropBaseline, takeBaseline } from "./act/changes.js";
+import { pressClipboardKey } from "./act/clipboard-keys.js";
 import { durableQueries } from "./act/durable.js";
 import { endPress } from "./act/press.js";
 import { coverSecrets, hasSecretAnywhere, typedPasswords, uncoverSecrets } from "./act/secrets.js";
@@ -13,6 +14,8 @@ import { pointerCommands } from "./commands/pointer.js";
 import { nearest } from "./find/nearest.js";
 import { searchAndPrepare, settleAndFollowUp } from "./lookahead.js";
 import { markup } from "./read/markup.js";
+import { offeredTools } from "./read/page-tools.js";
+import { readScene } from "./read/scene.js";
 import { tree } from "./read/tree.js";
 import { controlBoxes, pageFacts, wakeFrames } from "./read/view.js";
 import { endWatch } from "./watch/mutations.js";
@@ -55,9 +58,12 @@ export const commands = {
   ...pointerCommands,
   arm,
   durableQueries,
+  offeredTools,
   origin: () => self.origin,
   pageFacts,
   paint: () => nextFrame().then(nextFrame),
+  pressClipboardKey,
+  readScene,
   release,
   resume: () => void askTracker("rearm"),
   settle: settleAndFollowUp,

@@ -83,6 +83,11 @@ declare global { namespace Go {
   };
   type ChoiceVerdict = "shown" | "notShown" | "unreadable" | "gone";
   type ClickPart = "" | "whole" | "release";
+  type ClipboardKey = {
+    command: string;
+    key: string;
+    modifiers: Array<string>;
+  };
   type Code = "INVALID_ARGUMENTS" | "TAB_REF_REQUIRED" | "TAB_CLOSED" | "NAVIGATION_FAILED" | "ELEMENT_NOT_FOUND" | "AMBIGUOUS_ELEMENT" | "STALE_ELEMENT_UID" | "ELEMENT_NOT_READY" | "ELEMENT_DISABLED" | "ELEMENT_VALUE_MISMATCH" | "DIALOG_OPEN" | "EXPECTATION_FAILED" | "TOOL_TIMEOUT" | "OPERATION_ABORTED" | "SCRIPT_SYNTAX_ERROR" | "SCRIPT_EVALUATION_FAILED" | "SECURITY_GUARDRAIL_BLOCKED" | "APPROVAL_REQUIRED" | "SKILL_NOT_FOUND" | "TABLE_NOT_FOUND" | "SESSION_NOT_FOUND" | "LIMIT_EXCEEDED" | "BROWSER_UNAVAILABLE" | "MODEL_UNAVAILABLE" | "INTERNAL";
   type Commands = {
     advance: () => Reply<boolean>;
@@ -136,16 +141,19 @@ declare global { namespace Go {
     madeBlocks: (request: Target) => Reply<boolean>;
     modelEvent: (request: Target) => Reply<string>;
     nudge: () => Reply<void>;
+    offeredTools: () => Reply<Array<Tool>>;
     origin: () => Reply<string>;
     ownNewTabs: (request: boolean) => Reply<void>;
     pageFacts: () => Reply<Facts>;
     paint: () => Reply<void>;
     paste: (request: PasteRequest) => Reply<boolean>;
     planDrag: (request: DragPlan) => Reply<boolean>;
+    pressClipboardKey: (request: ClipboardKey) => Reply<boolean>;
     previousControl: () => Reply<string>;
     rangeControls: (request: Target) => Reply<Steppers>;
     rangePosition: (request: FieldValue) => Reply<Position>;
     readBack: (request: Expected) => Reply<Reading>;
+    readScene: (request: string) => Reply<SceneSeen>;
     readWheel: () => Reply<Wheeled>;
     release: () => Reply<void>;
     restorePane: () => Reply<void>;
@@ -471,6 +479,7 @@ declare global { namespace Go {
     hasBaseline?: boolean;
   };
   type PressOutcome = "hit" | "missed" | "slipped" | "incomplete" | "lost";
+  type PromptKind = "print" | "passkey" | "location" | "notifications" | "camera" | "microphone" | "cameraAndMicrophone" | "screen" | "clipboard" | "device" | "share" | "storage";
   type Query = {
     ref?: number;
     css?: string;
@@ -530,6 +539,15 @@ declare global { namespace Go {
     turned: boolean;
   };
   type RowsState = "blank" | "same" | "rewound" | "page" | "read";
+  type SceneSeen = {
+    hasTimeZone: boolean;
+    language: string;
+    formatLocale: string;
+    latency: number;
+    isSecure: boolean;
+    hasAuthenticator: boolean;
+    tracked?: TrackedScene;
+  };
   type ScrollOptionsRequest = {
     ref: number;
     fromTop: boolean;
@@ -650,6 +668,14 @@ declare global { namespace Go {
   type Target = {
     ref: number;
   };
+  type Tool = {
+    name: string;
+    description: string;
+    schema: string;
+    needsSubmit: boolean;
+    button: string;
+    passwords: Array<string>;
+  };
   type TrackDrag = {
     aimed: Aimed;
     to: Point;
@@ -658,6 +684,10 @@ declare global { namespace Go {
     ref: number;
     share: number;
     from: number;
+  };
+  type TrackedScene = {
+    clockOffset: number;
+    madeUp: Array<PromptKind>;
   };
   type TreeLine = {
     text: string;

@@ -11,6 +11,7 @@ import { adoptClosedRoot } from "./dom/flat-tree.js";
 import { expectClosedRoots, invalidateRoots } from "./dom/roots.js";
 import { prepareSurvey, visibleFramesIn } from "./dom/survey.js";
 import { elementFor, elementOrNull, numberOf, setDocumentNumber } from "./find/refs.js";
+import { mayOfferTools } from "./read/page-tools.js";
 import { observeMutations } from "./watch/mutations.js";
 import { announceRequests, setAction } from "./watch/requests.js";
 
@@ -36,11 +37,11 @@ async function answer({ command, request, scope, action = 0 }) {
   return { reply: await reply, frames };
 }
 
-/** Returns the Notices of ../prompts.go. */
-function notices() {
+/** Returns the Notices of ../prompts.go. @param {string} command */
+function notices(command) {
   const { prompts = [], sharedWorkerScripts = [] } = askTracker("notices") ?? {};
   const addresses = sharedWorkerScripts.map((address) => URL.parse(address, document.baseURI)?.href ?? "");
-  return { prompts, sharedWorkerScripts: addresses };
+  return { prompts, sharedWorkerScripts: addresses, mayOfferTools: command === "tree" && mayOfferTools() };
 }
 
 /** @param {string} channel @param {number} documentNumber @param {Parameters<typeof setSecrets>[0]} secrets */
@@ -61,7 +62,7 @@ export function main(channel, documentNumber, secrets) {
         /** @type {Message} */
         const sent = JSON.parse(message);
         const answered = await withEffortShown(sent.timeLeft, () => answer(sent));
-        return JSON.stringify({ ...answered, notices: notices() });
+        return JSON.stringify({ ...answered, notices: notices(sent.command) });
       } catch (error) {
         if (!(error instanceof Refusal)) throw error;
         return JSON.stringify({

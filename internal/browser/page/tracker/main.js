@@ -16,13 +16,15 @@ import {
   watchLastJob,
 } from "./causes.js";
 import { limitFloods } from "./floods.js";
+import { clipboardContent, copySelection } from "./made-up-clipboard.js";
 import { announceListeners, shadowCensus, trackMarks } from "./marks.js";
+import { guardPermissions, setScene, trackedScene } from "./permissions.js";
 import { trackPorts } from "./ports.js";
 import { dismissPrompts, openPrompts, trackPrompts } from "./prompts.js";
 import { sharedWorkerScripts, trackReplies } from "./replies.js";
 import { addressOf, trackRequests } from "./requests.js";
 import { trackSchedulers } from "./schedulers.js";
-import { detailOf, emit, listen, safely } from "./wrap.js";
+import { detailOf, emit, listen, observeMethod, safely } from "./wrap.js";
 import { trackWrites } from "./writes.js";
 
 const preventDefault = captureMethod(Event.prototype.preventDefault);
@@ -37,6 +39,9 @@ function install(channel) {
   if (!bus.dispatchEvent(new CustomEvent(`${channel}:claim`, { cancelable: true }))) return;
   bus.addEventListener(`${channel}:claim`, (event) => preventDefault(event));
 
+  let hasRegisteredTool = false;
+  observeMethod(/** @type {any} */ (window).ModelContext?.prototype, "registerTool", () => (hasRegisteredTool = true));
+
   /** @type {Record<string, (argument: any) => unknown>} */
   const commands = {
     arm,
@@ -48,6 +53,11 @@ function install(channel) {
     markClock,
     shadowCensus,
     dismissPrompts,
+    setScene: (scene) => setScene(channel, scene),
+    trackedScene,
+    clipboardContent,
+    copySelection,
+    hasRegisteredTool: () => hasRegisteredTool,
     notices: () => ({ prompts: openPrompts(), sharedWorkerScripts }),
     announceListeners: () => announceListeners(`${channel}:listener`),
   };
@@ -65,9 +75,11 @@ function install(channel) {
   });
   watchLastJob(() => emit(bus, `${channel}:idle`));
   safely(() => trackPrompts(channel));
+  safely(guardPermissions);
   safely(() => trackWrites(channel, addressOf));
   for (const track of [trackSchedulers, trackPorts, trackRequests, trackReplies, trackMarks, limitFloods])
     safely(track);
+  emit(bus, `${channel}:installed`);
 }
 
 /**

@@ -2,6 +2,7 @@
 
 import { append, apply, bare, captureGetter, captureMethod, now, promiseThen, SafeSet } from "./builtins.js";
 import { beginContinuation, finish, isPersonActing, openCause } from "./causes.js";
+import { isMadeUp } from "./scene.js";
 import { addSafeListener, detailOf, emit, listen, safely, wrapMethod } from "./wrap.js";
 
 /**
@@ -10,17 +11,19 @@ import { addSafeListener, detailOf, emit, listen, safely, wrapMethod } from "./w
  * @property {string} kind One of the kinds in ../prompts.go.
  * @property {number} shownAt From when it counts as open.
  * @property {() => void} dismiss Gives the page what it would get if the person pressed Cancel.
+ * @property {() => void} [retry] Makes the page's call again, once the scene has an answer to it.
+ * @property {boolean} [wasRefused] Whether it only stands for a call that the browser has refused.
  */
 
 // A call that the browser has not answered in this time is waiting for the person.
-const ANSWER_MS = 400;
+export const ANSWER_MS = 400;
+// The virtual authenticator asks nobody, but may be slow to make a key.
+const MADE_UP_PASSKEY_MS = 2500;
 const MOST_PROMPTS = 20;
-const DENIED = "NotAllowedError";
+export const DENIED = "NotAllowedError";
 
 /** The methods that may ask for a permission: class, method, kind of prompt, and the permission's name. */
 const ASKING_METHODS = [
-  ["Clipboard", "read", "clipboard", "clipboard-read"],
-  ["Clipboard", "readText", "clipboard", "clipboard-read"],
   ["PushManager", "subscribe", "notifications", "notifications"],
   ["Navigator", "requestMIDIAccess", "device", "midi"],
   ["Document", "requestStorageAccess", "storage", "storage-access"],
@@ -36,7 +39,7 @@ const CHOOSING_METHODS = [
   ["HID", "requestDevice", "device", "NotFoundError"],
 ];
 
-const NativePromise = Promise;
+export const NativePromise = Promise;
 const NativeException = DOMException;
 const NativeAbortController = AbortController;
 const signalOf = captureGetter(AbortController.prototype, "signal");
@@ -48,14 +51,29 @@ const queryPermission = captureMethod(window.Permissions?.prototype.query);
 const permissionState = captureGetter(window.PermissionStatus?.prototype, "state");
 
 /** @type {Set<OpenPrompt>} */
-const prompts = new SafeSet();
+export const prompts = new SafeSet();
 let promptCount = 0;
 
 /** @param {string} kind @param {number} delay @param {() => void} dismiss */
-function addPrompt(kind, delay, dismiss) {
+export function addPrompt(kind, delay, dismiss) {
+  /** @type {OpenPrompt} */
   const prompt = { id: ++promptCount, kind, shownAt: now() + delay, dismiss };
   if (prompts.size < MOST_PROMPTS) prompts.add(prompt);
   return prompt;
+}
+
+/**
+ * Tells "granted" if any of some permissions is, and else the state of the last.
+ * @param {string[]} names
+ * @param {(state: string) => void} tell
+ */
+export function withPermissionState(names, tell, at = 0) {
+  const next = (/** @type {string} */ state) =>
+    state === "granted" || at + 1 === names.length ? tell(state) : withPermissionState(names, tell, at + 1);
+  const onStatus = (/** @type {PermissionStatus} */ status) => next(permissionState(status));
+  const unknown = () => next("prompt");
+  const query = () => promiseThen(queryPermission(permissions, bare({ name: names[at] })), onStatus, unknown);
+  if (!safely(query)) unknown();
 }
 
 /**
@@ -65,12 +83,10 @@ function addPrompt(kind, delay, dismiss) {
  * @param {() => void} dismiss
  */
 function beginAsking(kind, permission, dismiss) {
-  const prompt = addPrompt(kind, ANSWER_MS, dismiss);
-  const job = beginContinuation("a prompt", "message", ANSWER_MS);
-  const onStatus = (/** @type {PermissionStatus} */ status) => {
-    if (permissionState(status) !== "prompt") prompts.delete(prompt);
-  };
-  if (permission) safely(() => promiseThen(queryPermission(permissions, bare({ name: permission })), onStatus, ignore));
+  const delay = kind === "passkey" && isMadeUp(kind) ? MADE_UP_PASSKEY_MS : ANSWER_MS;
+  const prompt = addPrompt(kind, delay, dismiss);
+  const job = beginContinuation("a prompt", "message", delay);
+  if (permission) withPermissionState([permission], (state) => state === "prompt" || prompts.delete(prompt));
   return () => {
     if (prompts.delete(prompt) || job) finish(job);
   };
@@ -99,22 +115,8 @@ function dismissible(promise, kind, permission, cancel) {
 }
 
 /** @param {string} name */
-function cancellation(name) {
+export function cancellation(name) {
   return new NativeException("The prompt was dismissed.", name);
-}
-
-/**
- * @param {any} owner
- * @param {string} method
- * @param {(args: any[]) => {kind: string, permission: string}} describe
- */
-function trackAsking(owner, method, describe) {
-  wrapMethod(owner, method, (native, self, args) => {
-    const promise = apply(native, self, args);
-    const asked = safely(() => describe(args));
-    if (!asked) return promise;
-    return dismissible(promise, asked.kind, asked.permission, (_, reject) => reject(cancellation(DENIED)));
-  });
 }
 
 /**
@@ -152,44 +154,6 @@ function addAbortController(args) {
   if (signal) listen(signal, "abort", () => abort(controller, abortReason(signal)));
   args[0] = { __proto__: options, signal: signalOf(controller) };
   return controller;
-}
-
-function trackNotifications() {
-  wrapMethod(window.Notification, "requestPermission", (native, self, args) =>
-    dismissible(apply(native, self, args), "notifications", "notifications", (resolve) => {
-      resolve("default");
-      if (typeof args[0] === "function") args[0]("default");
-    }),
-  );
-}
-
-function trackLocation() {
-  const denied = {
-    code: 1,
-    message: "User denied Geolocation",
-    PERMISSION_DENIED: 1,
-    POSITION_UNAVAILABLE: 2,
-    TIMEOUT: 3,
-  };
-  for (const method of ["getCurrentPosition", "watchPosition"]) {
-    wrapMethod(window.Geolocation?.prototype, method, (native, self, args) => {
-      const { 0: onPosition, 1: onError } = args;
-      const takesCallbacks = typeof onPosition === "function" && typeof (onError ?? ignore) === "function";
-      if (!takesCallbacks) return apply(native, self, args);
-      let wasDismissed = false;
-      const passOn = (/** @type {Function | undefined} */ callback) => (/** @type {unknown} */ outcome) => {
-        safely(answered);
-        if (!wasDismissed) callback?.(outcome);
-      };
-      const result = apply(native, self, [passOn(onPosition), passOn(onError), args[2]]);
-      const dismiss = () => {
-        wasDismissed = true;
-        onError?.({ ...denied });
-      };
-      const answered = safely(() => beginAsking("location", "geolocation", dismiss)) ?? ignore;
-      return result;
-    });
-  }
 }
 
 /**
@@ -232,27 +196,22 @@ export function trackPrompts(channel) {
   guardFrameDialogs();
   const globals = /** @type {any} */ (window);
   for (const [owner, method, kind, permission] of ASKING_METHODS) {
-    trackAsking(globals[owner]?.prototype, method, () => ({ kind, permission }));
+    wrapMethod(globals[owner]?.prototype, method, (native, self, args) =>
+      dismissible(apply(native, self, args), kind, permission, (_, reject) => reject(cancellation(DENIED))),
+    );
   }
   for (const [owner, method, kind, errorName] of CHOOSING_METHODS) {
     holdChooser(globals[owner]?.prototype, method, kind, errorName);
   }
-  const describeMedia = (/** @type {any[]} */ args) => {
-    const kind = args[0].video ? "camera" : "microphone";
-    return { kind, permission: kind };
-  };
-  trackAsking(window.MediaDevices?.prototype, "getUserMedia", describeMedia);
   trackPasskeys();
-  trackNotifications();
-  trackLocation();
   trackPrinting(channel);
 }
 
 export function openPrompts() {
-  /** @type {{id: number, kind: string}[]} */
+  /** @type {{id: number, kind: string, wasRefused?: boolean}[]} */
   const open = [];
-  prompts.forEach(({ id, kind, shownAt }) => {
-    if (shownAt <= now()) append(open, { id, kind });
+  prompts.forEach(({ id, kind, shownAt, wasRefused }) => {
+    if (shownAt <= now()) append(open, { id, kind, wasRefused });
   });
   return open;
 }
@@ -263,7 +222,7 @@ export function dismissPrompts(kind) {
   let found = false;
   prompts.forEach((prompt) => {
     // The page may ask again as soon as it is refused.
-    if (prompt.kind !== kind || prompt.id > newest) return;
+    if (prompt.kind !== kind || prompt.id > newest || prompt.wasRefused) return;
     found = prompts.delete(prompt);
     openCause();
     safely(prompt.dismiss);

@@ -11,7 +11,7 @@ import { describe } from "../find/describe.js";
 import { arm } from "../watch/settle.js";
 import { withoutSpaces } from "./same-text.js";
 
-const LIKE_REAL_INPUT = { bubbles: true, cancelable: true, composed: true };
+export const LIKE_REAL_INPUT = { bubbles: true, cancelable: true, composed: true };
 
 /** @type {{target: Element, before: string, selected: string, changes: MutationObserver, changed: boolean} | null} */
 let pasting = null;
@@ -50,14 +50,20 @@ function pasteByDefault(field, text, dataTransfer) {
  * @param {Go.PasteRequest} request
  */
 export function paste({ text, asHTML }) {
-  const field = focusedElement() ?? document.body;
-  const caret = getSelection()?.anchorNode;
-  const atCaret = caret && (caret instanceof Element ? caret : parentOf(caret));
   const clipboardData = new DataTransfer();
   clipboardData.setData("text/plain", text);
   if (asHTML) clipboardData.setData("text/html", asParagraphs(text));
   arm();
   askTracker("openCause");
+  return pasteData(clipboardData);
+}
+
+/** @param {DataTransfer} clipboardData */
+export function pasteData(clipboardData) {
+  const text = clipboardData.getData("text/plain");
+  const field = focusedElement() ?? document.body;
+  const caret = getSelection()?.anchorNode;
+  const atCaret = caret && (caret instanceof Element ? caret : parentOf(caret));
   const target = atCaret && holds(field, atCaret) ? atCaret : field;
   if (!target.dispatchEvent(new ClipboardEvent("paste", { ...LIKE_REAL_INPUT, clipboardData }))) return true;
   // Some editors move the focus to a hidden field, and read the pasted text from there.

@@ -9,6 +9,10 @@
  * @property {null} markClock
  * @property {null} announceListeners
  * @property {boolean} dismissPrompts
+ * @property {Go.TrackedScene} trackedScene
+ * @property {{texts: Record<string, string>, blobs: Record<string, Blob>}} clipboardContent
+ * @property {boolean} copySelection
+ * @property {boolean} hasRegisteredTool
  * @property {{prompts: {id: number, kind: string}[], sharedWorkerScripts: string[]}} notices
  * @property {"action" | "background" | "unknown"} taskOrigin
  * @property {{all: number, closed: string}} shadowCensus

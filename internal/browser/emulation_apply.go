@@ -1,0 +1,302 @@
+package browser
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"qz/internal/browser/engine"
+	"qz/internal/browser/event"
+	"qz/internal/browser/page"
+	"qz/internal/browser/wait"
+	"qz/internal/fault"
+)
+
+// networkProfile has a latency in milliseconds, and rates in bytes a second.
+type networkProfile struct {
+	name              string
+	latency, down, up float64
+}
+
+// networks holds the figures of the presets in Chrome's DevTools.
+var networks = map[string]networkProfile{
+	"slow": {"slow 4G", 562.5, 180_000, 84_375},
+	"fast": {"fast 4G", 165, 1_012_500, 168_750},
+	"":     {"", 0, -1, -1},
+}
+
+// overrides is all that is set in each process of a tab.
+type overrides struct {
+	userAgent, locale, timezone, network string
+	// language is what navigator and Accept-Language say. locale is that of Intl.
+	language string
+	offline  bool
+	// slowdown is the extra time that work takes, as a multiple of its usual time.
+	slowdown float64
+	scene    page.Scene
+}
+
+// emulator keeps the processes of a tab at the overrides that are wanted.
+type emulator struct {
+	mu     sync.Mutex
+	wanted overrides
+	main   *emulatedProcess
+	frames map[*engine.HeldFrame]*emulatedProcess
+
+	// These belong to the call that holds the tab's queue.
+	holdsFrames, hasAuthenticator bool
+}
+
+// emulatedProcess is a tab's page, or a frame that runs in another process.
+type emulatedProcess struct {
+	engine.Commander
+	// mayBeShared is true if the person's tabs may run in the same process.
+	mayBeShared bool
+
+	// turn guards the rest.
+	turn     chan struct{}
+	applied  overrides
+	scriptID string
+}
+
+func (e *emulator) current() overrides {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.wanted
+}
+
+func (e *emulator) change(change func(*overrides)) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	change(&e.wanted)
+}
+
+// wantEmulation leaves what is not a part of an emulation as it is: the clipboard's content, and approvals.
+func (t *Tab) wantEmulation(e Emulation, clockOffset page.Milliseconds) {
+	userAgent := cmp.Or(t.profile.driver.Device(e.Device), &engine.Device{}).UserAgent
+	t.emulator.change(func(o *overrides) {
+		o.userAgent, o.locale, o.language, o.timezone = userAgent, e.Locale, e.Locale, e.Timezone
+		o.network, o.offline, o.slowdown = e.Network, isOn(e.Offline), max(e.CPU-1, 0)
+		o.scene.ClockOffset, o.scene.Position, o.scene.MadeUp = clockOffset, parsePosition(e.Location), e.madeUp()
+		if !e.grants("clipboard") {
+			o.scene.Clipboard = nil
+		}
+	})
+}
+
+// applyOverrides brings the page and its frames up to date. It counts the frames that did not answer.
+func (t *Tab) applyOverrides(ctx context.Context) (silentFrames int, err error) {
+	e := &t.emulator
+	e.mu.Lock()
+	if e.main == nil {
+		e.main = &emulatedProcess{Commander: t.session, turn: make(chan struct{}, 1)}
+	}
+	main := e.main
+	var frames []*emulatedProcess
+	for frame, process := range e.frames {
+		if !frame.IsGone() {
+			frames = append(frames, process)
+		}
+	}
+	e.mu.Unlock()
+	if err := main.update(ctx, e); err != nil {
+		return 0, err
+	}
+	failures := make([]error, len(frames))
+	var updating sync.WaitGroup
+	for at, frame := range frames {
+		updating.Go(func() { failures[at] = frame.updateFrame(ctx, e) })
+	}
+	updating.Wait()
+	isFine := func(err error) bool { return err == nil || errors.Is(err, engine.ErrGone) }
+	return len(slices.DeleteFunc(failures, isFine)), nil
+}
+
+// reachFrames has the overrides set in each frame of another process, before that frame's scripts run.
+func (t *Tab) reachFrames(ctx context.Context) error {
+	e := &t.emulator
+	if e.holdsFrames || reflect.ValueOf(e.current()).IsZero() {
+		return nil
+	}
+	e.holdsFrames = true
+	return t.session.HoldFrames(ctx, func(frame *engine.HeldFrame) {
+		// A browser that qz starts gives no tab's process to the frames of another tab.
+		process := &emulatedProcess{Commander: frame, mayBeShared: t.profile.attached != nil, turn: make(chan struct{}, 1)}
+		e.mu.Lock()
+		kept := map[*engine.HeldFrame]*emulatedProcess{frame: process}
+		for other, itsProcess := range e.frames {
+			if !other.IsGone() {
+				kept[other] = itsProcess
+			}
+		}
+		e.frames = kept
+		e.mu.Unlock()
+		_ = process.updateFrame(context.Background(), e) // The next update tries again, and reports a failure.
+	})
+}
+
+func (p *emulatedProcess) updateFrame(ctx context.Context, e *emulator) error {
+	return wait.Detached(ctx, frameTimeout, func(ctx context.Context) error { return p.update(ctx, e) })
+}
+
+// update sends only what differs. A setting counts as applied once it is sent, since a late command still runs.
+func (p *emulatedProcess) update(ctx context.Context, e *emulator) error {
+	select {
+	case p.turn <- struct{}{}:
+		defer func() { <-p.turn }()
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	next, now := e.current(), &p.applied
+	if p.mayBeShared {
+		next.locale, next.timezone, next.slowdown = "", "", 0
+	}
+	var err error
+	isDue := func(differs bool) bool { return differs && err == nil }
+	if isDue(next.timezone != now.timezone) {
+		now.timezone = next.timezone
+		err = p.Send(ctx, "Emulation.setTimezoneOverride", engine.Params{"timezoneId": next.timezone}, nil)
+	}
+	if isDue(next.locale != now.locale) {
+		now.locale = next.locale
+		err = p.Send(ctx, "Emulation.setLocaleOverride", engine.Params{"locale": next.locale}, nil)
+	}
+	if isDue(next.userAgent != now.userAgent || next.language != now.language) {
+		now.userAgent, now.language = next.userAgent, next.language
+		identity := engine.Params{"userAgent": next.userAgent, "acceptLanguage": acceptedLanguages(next.language)}
+		err = p.Send(ctx, "Emulation.setUserAgentOverride", identity, nil)
+	}
+	if isDue(next.network != now.network || next.offline != now.offline) {
+		now.network, now.offline = next.network, next.offline
+		err = p.applyNetwork(ctx)
+	}
+	if isDue(!reflect.DeepEqual(next.scene, now.scene)) {
+		now.scene = next.scene
+		err = p.applyScene(ctx)
+	}
+	if isDue(next.slowdown != now.slowdown) {
+		now.slowdown = next.slowdown
+		err = p.Send(ctx, "Emulation.setCPUThrottlingRate", engine.Params{"rate": 1 + next.slowdown}, nil)
+	}
+	return err
+}
+
+// acceptedLanguages adds the plain language, as a browser's settings do.
+func acceptedLanguages(locale string) string {
+	if plain, _, hasMore := strings.Cut(locale, "-"); hasMore {
+		return locale + "," + plain
+	}
+	return locale
+}
+
+// applyNetwork is for this tab alone. The driver's own switch would cut off every session of the profile.
+func (p *emulatedProcess) applyNetwork(ctx context.Context) error {
+	profile, offline := networks[p.applied.network], p.applied.offline
+	conditions := engine.Params{
+		"offline": offline, "latency": profile.latency, "downloadThroughput": profile.down, "uploadThroughput": profile.up,
+	}
+	err := errors.Join(
+		p.Send(ctx, "Network.enable", nil, nil),
+		p.Send(ctx, "Network.emulateNetworkConditions", conditions, nil),
+	)
+	if err != nil || offline || p.applied.network != "" {
+		return err
+	}
+	return p.Send(ctx, "Network.disable", nil, nil)
+}
+
+// applyScene adds the new script before it removes the old, so that no document starts without one.
+func (p *emulatedProcess) applyScene(ctx context.Context) error {
+	// The browser runs a session's scripts only while its Page domain is on.
+	if err := p.Send(ctx, "Page.enable", nil, nil); err != nil {
+		return err
+	}
+	var added struct{ Identifier string }
+	err := p.Send(ctx, "Page.addScriptToEvaluateOnNewDocument", engine.Params{
+		"source": page.SceneScript(p.applied.scene), "worldName": page.SceneWorld, "runImmediately": true,
+	}, &added)
+	if err != nil {
+		return err
+	}
+	old := p.scriptID
+	if p.scriptID = added.Identifier; old == "" {
+		return nil
+	}
+	return p.Send(ctx, "Page.removeScriptToEvaluateOnNewDocument", engine.Params{"identifier": old}, nil)
+}
+
+// applyPasskeys gives the tab a virtual authenticator, which hides the real ones from it and its frames.
+func (t *Tab) applyPasskeys(ctx context.Context, wanted bool) error {
+	if wanted == t.emulator.hasAuthenticator {
+		return nil
+	}
+	if t.emulator.hasAuthenticator = wanted; !wanted {
+		return t.session.Send(ctx, "WebAuthn.disable", nil, nil)
+	}
+	if err := t.session.Send(ctx, "WebAuthn.enable", nil, nil); err != nil {
+		return err
+	}
+	return t.session.Send(ctx, "WebAuthn.addVirtualAuthenticator", engine.Params{"options": engine.Params{
+		"protocol": "ctap2", "ctap2Version": "ctap2_1", "transport": "internal", "hasPrf": true,
+		"hasResidentKey": true, "hasUserVerification": true, "isUserVerified": true,
+	}}, nil)
+}
+
+// explainOverride puts the browser's refusals into words.
+func explainOverride(err error, e Emulation) error {
+	switch {
+	case err == nil:
+		return nil
+	case strings.Contains(err.Error(), "Invalid timezone"):
+		return errNoTimezone(e.Timezone)
+	case strings.Contains(err.Error(), "already in effect"):
+		return fault.New(fault.InvalidArguments,
+			"the tab shares its process with a popup or its opener, which has set the locale or time zone for both.").
+			Advise("Change it in that tab, or open this page with tabs action=open.")
+	}
+	return err
+}
+
+// noteSceneNews runs on the driver's event goroutine.
+func (t *Tab) noteSceneNews(news page.SceneNews) {
+	if news.Notification != nil {
+		text := "notification: " + strconv.Quote(t.secrets.Mask(*news.Notification))
+		t.news.add(event.Event{Kind: event.Notification, Text: text})
+	}
+	if news.Clipboard == nil {
+		return
+	}
+	t.emulator.change(func(o *overrides) {
+		if slices.Contains(o.scene.MadeUp, page.PromptClipboard) {
+			o.scene.Clipboard = news.Clipboard
+		}
+	})
+	go t.applyOverridesUnasked(context.Background())
+}
+
+// applyOverridesUnasked is for a change that no call reports on. If it fails, the tab is frozen or gone.
+func (t *Tab) applyOverridesUnasked(ctx context.Context) {
+	_ = wait.Detached(ctx, frameTimeout, func(ctx context.Context) error {
+		_, err := t.applyOverrides(ctx)
+		return err
+	})
+}
+
+// endScene is for a tab that goes back to the person. Its documents would keep their scene until they are left.
+func (t *Tab) endScene(ctx context.Context) {
+	if t.session != nil {
+		t.emulator.change(func(o *overrides) { o.scene = page.Scene{} })
+		t.applyOverridesUnasked(ctx)
+	}
+}
+
+// slowed returns how long something may take in the tab, if it may take `usual` at full speed.
+func (t *Tab) slowed(usual time.Duration) time.Duration {
+	return usual + time.Duration(float64(usual)*t.emulator.current().slowdown)
+}

@@ -1,0 +1,19 @@
+// Runs in an isolated world of each document of a tab that has a scene. It hands the scene to the tracker, and tells
+// the daemon what the page does with it. It runs again in the same world whenever the scene changes.
+
+/** @param {string} channel @param {Go.Scene} scene */
+export function main(channel, scene) {
+  const world = /** @type {{handOver?: () => void}} */ (self);
+  if (!world.handOver) {
+    // The browser does not promise which of the two scripts runs first.
+    performance.addEventListener(`${channel}:installed`, () => world.handOver?.());
+    performance.addEventListener(`${channel}:scene`, (event) => {
+      console.debug(`${channel}:scene ${JSON.stringify(/** @type {CustomEvent} */ (event).detail)}`);
+    });
+  }
+  // As in the browser, a frame has the permissions of the page that it is in.
+  const site = [...location.ancestorOrigins].at(-1) ?? location.origin;
+  const detail = { ...scene, approved: scene.approved?.[site] ?? [] };
+  world.handOver = () => performance.dispatchEvent(new CustomEvent(`${channel}:setScene`, { detail }));
+  world.handOver();
+}
