@@ -46,6 +46,10 @@ func CallPageTool(call context.Context, t *Tab, asked PageToolCall) (json.RawMes
 		return nil, nil, r.explain(err)
 	}
 	answer, err := r.callTool(ctx, tool, asked.Input)
+	if r.wasInterrupted(err) {
+		r.did("Called %s. It was interrupted, and its answer is lost.", words.Quote(asked.Name))
+		r.receipt.Unverified = true
+	}
 	if _, err := r.conclude(ctx, err); err != nil {
 		return nil, nil, r.explain(err)
 	}

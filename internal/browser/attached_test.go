@@ -18,6 +18,9 @@ func TestAttachedBrowser(t *testing.T) {
 	t.Run("writes are held, and the person's own are not", func(t *testing.T) {
 		testAttachedHolds(t, shared.Agent(t, config.Options{Attach: endpoint, Confirm: "always"}))
 	})
+	t.Run("the person's clipboard and location need an approval of their own", func(t *testing.T) {
+		testPersonalThings(t, shared.Agent(t, config.Options{Attach: endpoint, Confirm: "never"}))
+	})
 	t.Run("a popup on a blocked site is closed unread", func(t *testing.T) { testBlockedPopup(t, shared, endpoint) })
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"reflect"
 	"slices"
 	"strconv"
@@ -16,6 +17,7 @@ import (
 	"qz/internal/browser/page"
 	"qz/internal/browser/wait"
 	"qz/internal/fault"
+	"qz/internal/words"
 )
 
 // networkProfile has a latency in milliseconds, and rates in bytes a second.
@@ -34,9 +36,7 @@ var networks = map[string]networkProfile{
 // overrides is all that is set in each process of a tab.
 type overrides struct {
 	userAgent, locale, timezone, network string
-	// language is what navigator and Accept-Language say. locale is that of Intl.
-	language string
-	offline  bool
+	offline                              bool
 	// slowdown is the extra time that work takes, as a multiple of its usual time.
 	slowdown float64
 	scene    page.Scene
@@ -47,7 +47,10 @@ type emulator struct {
 	mu     sync.Mutex
 	wanted overrides
 	main   *emulatedProcess
-	frames map[*engine.HeldFrame]*emulatedProcess
+	frames map[*emulatedProcess]bool
+	// framesGone counts the frames that have gone. A process has its locale, time zone and CPU rate from one of its
+	// frames, and loses them with that frame.
+	framesGone int
 
 	// These belong to the call that holds the tab's queue.
 	holdsFrames, hasAuthenticator bool
@@ -56,12 +59,17 @@ type emulator struct {
 // emulatedProcess is a tab's page, or a frame that runs in another process.
 type emulatedProcess struct {
 	engine.Commander
+	isFrame bool
 	// mayBeShared is true if the person's tabs may run in the same process.
 	mayBeShared bool
 
 	// turn guards the rest.
-	turn     chan struct{}
-	applied  overrides
+	turn    chan struct{}
+	applied overrides
+	// framesGone is the emulator's count at the latest update.
+	framesGone int
+	// language is what navigator and Accept-Language have been given.
+	language string
 	scriptID string
 }
 
@@ -81,7 +89,7 @@ func (e *emulator) change(change func(*overrides)) {
 func (t *Tab) wantEmulation(e Emulation, clockOffset page.Milliseconds) {
 	userAgent := cmp.Or(t.profile.driver.Device(e.Device), &engine.Device{}).UserAgent
 	t.emulator.change(func(o *overrides) {
-		o.userAgent, o.locale, o.language, o.timezone = userAgent, e.Locale, e.Locale, e.Timezone
+		o.userAgent, o.locale, o.scene.Locale, o.timezone = userAgent, e.Locale, e.Locale, e.Timezone
 		o.network, o.offline, o.slowdown = e.Network, isOn(e.Offline), max(e.CPU-1, 0)
 		o.scene.ClockOffset, o.scene.Position, o.scene.MadeUp = clockOffset, parsePosition(e.Location), e.madeUp()
 		if !e.grants("clipboard") {
@@ -97,13 +105,7 @@ func (t *Tab) applyOverrides(ctx context.Context) (silentFrames int, err error) 
 	if e.main == nil {
 		e.main = &emulatedProcess{Commander: t.session, turn: make(chan struct{}, 1)}
 	}
-	main := e.main
-	var frames []*emulatedProcess
-	for frame, process := range e.frames {
-		if !frame.IsGone() {
-			frames = append(frames, process)
-		}
-	}
+	main, frames := e.main, slices.Collect(maps.Keys(e.frames))
 	e.mu.Unlock()
 	if err := main.update(ctx, e); err != nil {
 		return 0, err
@@ -125,20 +127,41 @@ func (t *Tab) reachFrames(ctx context.Context) error {
 		return nil
 	}
 	e.holdsFrames = true
+	e.mu.Lock()
+	e.frames = map[*emulatedProcess]bool{}
+	e.mu.Unlock()
 	return t.session.HoldFrames(ctx, func(frame *engine.HeldFrame) {
+		process := &emulatedProcess{Commander: frame, isFrame: true, turn: make(chan struct{}, 1)}
 		// A browser that qz starts gives no tab's process to the frames of another tab.
-		process := &emulatedProcess{Commander: frame, mayBeShared: t.profile.attached != nil, turn: make(chan struct{}, 1)}
+		process.mayBeShared = t.profile.attached != nil
 		e.mu.Lock()
-		kept := map[*engine.HeldFrame]*emulatedProcess{frame: process}
-		for other, itsProcess := range e.frames {
-			if !other.IsGone() {
-				kept[other] = itsProcess
-			}
-		}
-		e.frames = kept
+		e.frames[process] = true
 		e.mu.Unlock()
+		frame.WhenGone(func() { t.frameGone(process) })
 		_ = process.updateFrame(context.Background(), e) // The next update tries again, and reports a failure.
 	})
+}
+
+func (t *Tab) frameGone(process *emulatedProcess) {
+	e := &t.emulator
+	e.mu.Lock()
+	delete(e.frames, process)
+	e.framesGone++
+	e.mu.Unlock()
+	t.applyOverridesUnasked(context.Background())
+}
+
+// setForProcess ignores that another of the tab's frames has been first to set it.
+func (p *emulatedProcess) setForProcess(ctx context.Context, method string, params engine.Params) error {
+	err := p.Send(ctx, method, params, nil)
+	if p.isFrame && isAlreadyInEffect(err) {
+		return nil
+	}
+	return err
+}
+
+func isAlreadyInEffect(err error) bool {
+	return err != nil && strings.Contains(err.Error(), "already in effect")
 }
 
 func (p *emulatedProcess) updateFrame(ctx context.Context, e *emulator) error {
@@ -153,23 +176,26 @@ func (p *emulatedProcess) update(ctx context.Context, e *emulator) error {
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
-	next, now := e.current(), &p.applied
+	e.mu.Lock()
+	next, now, mayHaveLost := e.wanted, &p.applied, p.framesGone != e.framesGone
+	p.framesGone = e.framesGone
+	e.mu.Unlock()
 	if p.mayBeShared {
 		next.locale, next.timezone, next.slowdown = "", "", 0
 	}
 	var err error
 	isDue := func(differs bool) bool { return differs && err == nil }
-	if isDue(next.timezone != now.timezone) {
+	if isDue(next.timezone != now.timezone || (mayHaveLost && next.timezone != "")) {
 		now.timezone = next.timezone
-		err = p.Send(ctx, "Emulation.setTimezoneOverride", engine.Params{"timezoneId": next.timezone}, nil)
+		err = p.setForProcess(ctx, "Emulation.setTimezoneOverride", engine.Params{"timezoneId": next.timezone})
 	}
-	if isDue(next.locale != now.locale) {
+	if isDue(next.locale != now.locale || (mayHaveLost && next.locale != "")) {
 		now.locale = next.locale
-		err = p.Send(ctx, "Emulation.setLocaleOverride", engine.Params{"locale": next.locale}, nil)
+		err = p.setForProcess(ctx, "Emulation.setLocaleOverride", engine.Params{"locale": next.locale})
 	}
-	if isDue(next.userAgent != now.userAgent || next.language != now.language) {
-		now.userAgent, now.language = next.userAgent, next.language
-		identity := engine.Params{"userAgent": next.userAgent, "acceptLanguage": acceptedLanguages(next.language)}
+	if isDue(next.userAgent != now.userAgent || next.scene.Locale != p.language) {
+		now.userAgent, p.language = next.userAgent, next.scene.Locale
+		identity := engine.Params{"userAgent": next.userAgent, "acceptLanguage": acceptedLanguages(p.language)}
 		err = p.Send(ctx, "Emulation.setUserAgentOverride", identity, nil)
 	}
 	if isDue(next.network != now.network || next.offline != now.offline) {
@@ -180,7 +206,7 @@ func (p *emulatedProcess) update(ctx context.Context, e *emulator) error {
 		now.scene = next.scene
 		err = p.applyScene(ctx)
 	}
-	if isDue(next.slowdown != now.slowdown) {
+	if isDue(next.slowdown != now.slowdown || (mayHaveLost && next.slowdown > 0)) {
 		now.slowdown = next.slowdown
 		err = p.Send(ctx, "Emulation.setCPUThrottlingRate", engine.Params{"rate": 1 + next.slowdown}, nil)
 	}
@@ -255,7 +281,7 @@ func explainOverride(err error, e Emulation) error {
 		return nil
 	case strings.Contains(err.Error(), "Invalid timezone"):
 		return errNoTimezone(e.Timezone)
-	case strings.Contains(err.Error(), "already in effect"):
+	case isAlreadyInEffect(err):
 		return fault.New(fault.InvalidArguments,
 			"the tab shares its process with a popup or its opener, which has set the locale or time zone for both.").
 			Advise("Change it in that tab, or open this page with tabs action=open.")
@@ -272,6 +298,11 @@ func (t *Tab) noteSceneNews(news page.SceneNews) {
 	if news.Clipboard == nil {
 		return
 	}
+	copied := "copied to the emulated clipboard"
+	if text := news.Clipboard.Texts["text/plain"]; text != "" {
+		copied += ": " + words.Quote(text)
+	}
+	t.news.add(event.Event{Kind: event.Copied, Text: copied})
 	t.emulator.change(func(o *overrides) {
 		if slices.Contains(o.scene.MadeUp, page.PromptClipboard) {
 			o.scene.Clipboard = news.Clipboard
@@ -291,7 +322,7 @@ func (t *Tab) applyOverridesUnasked(ctx context.Context) {
 // endScene is for a tab that goes back to the person. Its documents would keep their scene until they are left.
 func (t *Tab) endScene(ctx context.Context) {
 	if t.session != nil {
-		t.emulator.change(func(o *overrides) { o.scene = page.Scene{} })
+		t.emulator.change(func(o *overrides) { *o = overrides{} })
 		t.applyOverridesUnasked(ctx)
 	}
 }

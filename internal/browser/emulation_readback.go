@@ -54,7 +54,9 @@ func (r *run) readEmulationBack(ctx context.Context, change, next Emulation) err
 	case setsScene && hasPage && !seen.IsSecure && len(next.madeUp()) > 0:
 		r.note("This page is neither https nor localhost, so the browser keeps the location and permissions from it.")
 	}
-	if hasPage && change.Locale+change.Timezone+change.Time != "" {
+	if ended := r.tab.emulation.Locale; ended != "" && next.Locale == "" && seen.Language == ended {
+		r.note("navigator.language stays %s until the next load.", ended)
+	} else if hasPage && change.Locale+change.Timezone+change.Time != "" {
 		r.note("Reload if the page read its locale or time as it loaded.")
 	}
 	return nil

@@ -54,7 +54,7 @@ func (t *Tab) approvePersonal(ctx context.Context, site string, kind page.Prompt
 	}
 	failure := fault.From(err)
 	failure.Message = "the person must agree before " + site + " gets their real " + name + "."
-	return false, failure.Advise("To test, emulate %s makes it up. For the real thing: %s", madeUpWays[kind], failure.Hint)
+	return false, failure.Advise("%s For a test, emulate %s makes it up.", failure.Hint, madeUpWays[kind])
 }
 
 // acceptPersonal lets the tab's site have what it has asked for, once the person has approved that.
@@ -72,7 +72,8 @@ func (t *Tab) acceptPersonal(ctx context.Context, prompt openPrompt) (*Receipt, 
 		return nil, err
 	}
 	r.delivery.markSent()
-	if err = t.unlessFrozen(ctx, 0, func(ctx context.Context) error { return t.grant(ctx, site, prompt.kind) }); err == nil {
+	err = t.unlessFrozen(ctx, 0, func(ctx context.Context) error { return t.grant(ctx, site, prompt.kind) })
+	if err == nil {
 		r.did("The person lets %s have their real %s.", site, personalThings[prompt.kind].name)
 		if prompt.wasRefused {
 			r.note("The page was refused before; repeat the action that made it ask.")

@@ -25,7 +25,9 @@ type HeldFrame struct {
 	parent Commander
 	id     string
 	// started is closed once the frame has been set up and may run.
-	started, gone chan struct{}
+	started chan struct{}
+	life    context.Context
+	endLife func()
 
 	lastID  int
 	waiting map[int]chan frameMessage
@@ -89,8 +91,9 @@ func (f *frameFamily) handle(parent Commander, method string, event frameEvent) 
 		child = &HeldFrame{
 			frameFamily: frameFamily{setUp: f.setUp, children: map[string]*HeldFrame{}},
 			parent:      parent, id: event.SessionID,
-			started: make(chan struct{}), gone: make(chan struct{}), waiting: map[int]chan frameMessage{},
+			started: make(chan struct{}), waiting: map[int]chan frameMessage{},
 		}
+		child.life, child.endLife = context.WithCancel(context.Background())
 		f.children[child.id] = child
 		go child.start()
 	case child == nil:
@@ -115,7 +118,7 @@ func (h *HeldFrame) start() {
 }
 
 func (h *HeldFrame) end() {
-	close(h.gone)
+	h.endLife()
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for _, child := range h.children {
@@ -124,8 +127,9 @@ func (h *HeldFrame) end() {
 	clear(h.children)
 }
 
-// IsGone reports whether the frame has been removed, or has moved into its parent's process.
-func (h *HeldFrame) IsGone() bool { return wait.IsClosed(h.gone) }
+// WhenGone calls a function on a goroutine of its own once the frame has been removed, or has moved into its parent's
+// process.
+func (h *HeldFrame) WhenGone(call func()) { context.AfterFunc(h.life, call) }
 
 func (h *HeldFrame) receive(text string) {
 	var message frameMessage
@@ -171,7 +175,7 @@ func (h *HeldFrame) Send(ctx context.Context, method string, params Params, repl
 			return nil
 		}
 		return json.Unmarshal(answer.Result, reply)
-	case <-h.gone:
+	case <-h.life.Done():
 		return ErrGone
 	case <-ctx.Done():
 		return context.Cause(ctx)

@@ -29,6 +29,8 @@ const (
 	OtherApplication Kind = "otherApplication"
 	// Prompt is one of the browser's own prompts, such as for a passkey or a permission. It does not stop the page.
 	Prompt Kind = "prompt"
+	// Copied is a write to the emulated clipboard.
+	Copied Kind = "copied"
 	// Notification is one that a page showed under an emulated permission.
 	Notification Kind = "notification"
 	// ErrorPage is a page with a status of 400 or more that the tab showed during a call, and then left.

@@ -23,6 +23,7 @@ var (
 // Scene is what the tracker makes up for a tab's pages. The browser's own permissions are for a whole profile, and
 // would open the way to the person's real things, so none of this uses them.
 type Scene struct {
+	Locale string `json:"locale,omitempty"`
 	// ClockOffset is how far the page's clock is ahead of the real one.
 	ClockOffset Milliseconds `json:"clockOffset"`
 	Position    *Coordinates `json:"position,omitempty"`

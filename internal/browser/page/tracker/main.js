@@ -18,12 +18,13 @@ import {
 import { limitFloods } from "./floods.js";
 import { clipboardContent, copySelection } from "./made-up-clipboard.js";
 import { announceListeners, shadowCensus, trackMarks } from "./marks.js";
-import { guardPermissions, setScene, trackedScene } from "./permissions.js";
+import { guardPermissions } from "./permissions.js";
 import { trackPorts } from "./ports.js";
 import { dismissPrompts, openPrompts, trackPrompts } from "./prompts.js";
 import { sharedWorkerScripts, trackReplies } from "./replies.js";
 import { addressOf, trackRequests } from "./requests.js";
 import { trackSchedulers } from "./schedulers.js";
+import { setScene, trackedScene } from "./set-scene.js";
 import { detailOf, emit, listen, observeMethod, safely } from "./wrap.js";
 import { trackWrites } from "./writes.js";
 

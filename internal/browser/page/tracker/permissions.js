@@ -3,11 +3,10 @@
 
 import { apply, now, promiseThen, SafeMap, SafeSet } from "./builtins.js";
 import { beginContinuation, currentCause, finish, isLoading, isPersonActing, openCause } from "./causes.js";
-import { makeUpClipboard, readMadeUpClipboard } from "./made-up-clipboard.js";
-import { measuredClockOffset, moveClock } from "./made-up-clock.js";
-import { madeUpPosition, madeUpStream, makeUpDevices } from "./made-up-devices.js";
+import { readMadeUpClipboard } from "./made-up-clipboard.js";
+import { madeUpPosition, madeUpStream } from "./made-up-devices.js";
 import { addPrompt, ANSWER_MS, cancellation, DENIED, NativePromise, prompts, withPermissionState } from "./prompts.js";
-import { isApproved, isMadeUp, keepScene, scene } from "./scene.js";
+import { isApproved, isMadeUp } from "./scene.js";
 import { listen, safely, wrapMethod } from "./wrap.js";
 
 /**
@@ -219,36 +218,19 @@ export function guardPermissions() {
   });
 }
 
-/** The parts of a scene that wrap more built-ins, each when it is first needed. @type {Set<() => void>} */
-const startedParts = new SafeSet();
-
-/** @param {() => void} part */
-function startOnce(part) {
-  if (!startedParts.has(part)) safely(part);
-  startedParts.add(part);
+/** Has each watcher of the position ask anew. */
+export function restartWatchers() {
+  watchers.forEach((watcher) => {
+    watcher.withdraw();
+    watcher.withdraw = beginAsk(watcher.ask);
+  });
 }
 
-/** @param {string} channel @param {import("./scene.js").DocumentScene} next */
-export function setScene(channel, next) {
-  const before = scene?.position;
-  keepScene(channel, next);
-  if (next.clockOffset) startOnce(moveClock);
-  if (isMadeUp("clipboard")) startOnce(makeUpClipboard);
-  if (next.madeUp) startOnce(makeUpDevices);
-  if (before?.latitude !== next.position?.latitude || before?.longitude !== next.position?.longitude) {
-    watchers.forEach((watcher) => {
-      watcher.withdraw();
-      watcher.withdraw = beginAsk(watcher.ask);
-    });
-  }
+/** Answers the open prompts that the scene now has an answer to. */
+export function retrySettledPrompts() {
   prompts.forEach((prompt) => {
     if (!isMadeUp(prompt.kind) && !isApproved(prompt.kind)) return;
     if (prompt.wasRefused) prompts.delete(prompt);
     else prompt.retry?.();
   });
-}
-
-/** Returns the TrackedScene of ../scene.go. */
-export function trackedScene() {
-  return { clockOffset: measuredClockOffset(), madeUp: scene?.madeUp ?? [] };
 }
