@@ -13,7 +13,9 @@ import { listCommands, listSurveys } from "./commands/lists.js";
 import { pointerCommands } from "./commands/pointer.js";
 import { nearest } from "./find/nearest.js";
 import { searchAndPrepare, settleAndFollowUp } from "./lookahead.js";
+import { changesSinceUpdate } from "./read/hot-updates.js";
 import { markup } from "./read/markup.js";
+import { shownOverlay } from "./read/overlays.js";
 import { offeredTools } from "./read/page-tools.js";
 import { readScene } from "./read/scene.js";
 import { tree } from "./read/tree.js";
@@ -36,13 +38,16 @@ function release() {
 export const surveys = {
   ...listSurveys,
   changes,
+  changesSinceUpdate,
   controlBoxes,
   coverSecrets,
   frames: () => {},
   hasSecretAnywhere,
   markup,
   nearest,
+  overlay: shownOverlay,
   search: searchAndPrepare,
+  streamMessages: () => askTracker("streamMessages") ?? [],
   takeBaseline,
   tree,
   typedPasswords,

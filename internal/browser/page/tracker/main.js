@@ -15,6 +15,7 @@ import {
   taskOrigin,
   watchLastJob,
 } from "./causes.js";
+import { trackDevServers } from "./dev-servers.js";
 import { limitFloods } from "./floods.js";
 import { clipboardContent, copySelection } from "./made-up-clipboard.js";
 import { announceListeners, shadowCensus, trackMarks } from "./marks.js";
@@ -26,6 +27,7 @@ import { addressOf, trackRequests } from "./requests.js";
 import { trackSchedulers } from "./schedulers.js";
 import { setScene, trackedScene } from "./set-scene.js";
 import { detailOf, emit, listen, observeMethod, safely } from "./wrap.js";
+import { streamMessages } from "./streams.js";
 import { trackWrites } from "./writes.js";
 
 const preventDefault = captureMethod(Event.prototype.preventDefault);
@@ -59,6 +61,7 @@ function install(channel) {
     clipboardContent,
     copySelection,
     hasRegisteredTool: () => hasRegisteredTool,
+    streamMessages,
     notices: () => ({ prompts: openPrompts(), sharedWorkerScripts }),
     announceListeners: () => announceListeners(`${channel}:listener`),
   };
@@ -75,6 +78,7 @@ function install(channel) {
     if (type !== "pointerdown") preventDefault(event);
   });
   watchLastJob(() => emit(bus, `${channel}:idle`));
+  trackDevServers(channel);
   safely(() => trackPrompts(channel));
   safely(guardPermissions);
   safely(() => trackWrites(channel, addressOf));
