@@ -43,7 +43,7 @@ func (a pageToolArgs) Check() error {
 
 var pageToolTool = catalog.Tool[pageToolArgs, pageToolResult]{
 	Name:     "page_tool",
-	Title:    "Call a page's tool",
+	Title:    "Page tool",
 	Doc:      "Call a page's WebMCP tool. No name lists them.",
 	Evidence: true,
 	Run:      callPageTool,

@@ -83,6 +83,10 @@ declare global { namespace Go {
   };
   type ChoiceVerdict = "shown" | "notShown" | "unreadable" | "gone";
   type ClickPart = "" | "whole" | "release";
+  type Clipboard = {
+    copied: number;
+    texts: Record<string, string>;
+  };
   type ClipboardKey = {
     command: string;
     key: string;
@@ -200,6 +204,10 @@ declare global { namespace Go {
   type ControlBox = {
     token: string;
     rect: Rect;
+  };
+  type Coordinates = {
+    latitude: number;
+    longitude: number;
   };
   type DateReading = {
     element: Description;
@@ -539,6 +547,14 @@ declare global { namespace Go {
     turned: boolean;
   };
   type RowsState = "blank" | "same" | "rewound" | "page" | "read";
+  type Scene = {
+    locale?: string;
+    clockOffset: number;
+    position?: Coordinates;
+    madeUp?: Array<PromptKind>;
+    clipboard?: Clipboard;
+    approved?: Record<string, Array<PromptKind>>;
+  };
   type SceneSeen = {
     hasTimeZone: boolean;
     language: string;

@@ -49,7 +49,10 @@ function madeUpVideo() {
     pen.fillStyle = "white";
     pen.fillRect((performance.now() / 10) % canvas.width, 0, 20, canvas.height);
   };
-  const drawing = startInterval(() => (track.readyState === "ended" ? clearInterval(drawing) : draw()), CAMERA_FRAME_MS);
+  const drawing = startInterval(
+    () => (track.readyState === "ended" ? clearInterval(drawing) : draw()),
+    CAMERA_FRAME_MS,
+  );
   draw();
   return track;
 }

@@ -7,7 +7,8 @@ import { wrapMethod } from "./wrap.js";
 
 /** @param {unknown[]} args @param {number} at The place of the locales among them. */
 function withLocale(args, at = 0) {
-  if (scene?.locale && (args[at] === undefined || (Array.isArray(args[at]) && !args[at].length))) args[at] = scene.locale;
+  if (scene?.locale && (args[at] === undefined || (Array.isArray(args[at]) && !args[at].length)))
+    args[at] = scene.locale;
   return args;
 }
 
