@@ -43,8 +43,8 @@ func (a pageToolArgs) Check() error {
 
 var pageToolTool = catalog.Tool[pageToolArgs, pageToolResult]{
 	Name:     "page_tool",
-	Title:    "Page tool",
-	Doc:      "Call a page's WebMCP tool. No name lists them.",
+	Title:    "WebMCP",
+	Doc:      "Call or list WebMCP tools.",
 	Evidence: true,
 	Run:      callPageTool,
 	Summary: func(args pageToolArgs, _ catalog.Step) string {

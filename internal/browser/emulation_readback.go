@@ -46,7 +46,7 @@ func (r *run) readEmulationBack(ctx context.Context, change, next Emulation) err
 	if change.Locale != "" && next.Locale != "" && plain(seen.FormatLocale) != plain(next.Locale) {
 		r.note("The browser has no formats for %s, so Intl uses %s.", next.Locale, seen.FormatLocale)
 	}
-	hasPage := strings.HasPrefix(r.tab.Info().URL, "http")
+	hasPage := strings.HasPrefix(r.tab.Info().URL, "http") && r.tab.navState().unreachable == ""
 	switch {
 	case setsScene && seen.Tracked == nil:
 		r.note("This page runs no scripts, so the clock, location and permissions could not be read back.")

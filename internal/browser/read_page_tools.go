@@ -82,7 +82,7 @@ func (t *Tab) withToolsLine(ctx context.Context, tree string, docs []*document) 
 	if len(tools) == 0 {
 		return tree
 	}
-	return tree + "\ntools for page_tool: " + t.toolNames(tools)
+	return tree + "\ntools for page_tool: " + t.toolNames(tools) + " (with no name, it describes them)"
 }
 
 func (t *Tab) toolNames(tools []offeredTool) string {

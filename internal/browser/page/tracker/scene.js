@@ -33,7 +33,7 @@ export function policyAllows(feature) {
 export function isMadeUp(kind) {
   if (!scene?.madeUp) return false;
   if (kind === "cameraAndMicrophone") return isMadeUp("camera") && isMadeUp("microphone");
-  if (!scene.madeUp.includes(kind)) return false;
+  if (!scene.madeUp.includes(/** @type {Go.PromptKind} */ (kind))) return false;
   // An insecure page can still copy with execCommand, which must not reach the real clipboard.
   if (kind === "clipboard") return true;
   return isSecureContext && (!POLICY_FEATURES[kind] || policyAllows(POLICY_FEATURES[kind]));
