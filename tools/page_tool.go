@@ -18,7 +18,7 @@ const (
 	toolAnswerChars  = 8000
 	toolListChars    = 12_000
 	toolDocChars     = 400
-	listedSchemaSize = 1500
+	leastSchemaChars = 1500
 )
 
 type pageToolArgs struct {
@@ -114,12 +114,13 @@ func toolListText(tools []browser.PageTool) catalog.Text {
 		return catalog.Text{Lead: "The page offers no tools."}
 	}
 	var lines []string
+	schemaChars := max(leastSchemaChars, toolListChars/len(tools)-toolDocChars)
 	for _, tool := range tools {
 		line := tool.Name + ": " + words.Line(tool.Description, toolDocChars)
 		if tool.NeedsSubmit {
 			line += " (only fills its form)"
 		}
-		lines = append(lines, words.Join("\n  args: ", line, words.Line(string(tool.Schema), listedSchemaSize)))
+		lines = append(lines, words.Join("\n  args: ", line, words.Line(string(tool.Schema), schemaChars)))
 	}
 	lead := "The page offers " + words.Count(len(tools), "tool") + "."
 	return catalog.Text{Lead: lead, Page: strings.Join(lines, "\n"), Limit: toolListChars}

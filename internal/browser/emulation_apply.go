@@ -7,18 +7,18 @@ import (
 	"maps"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
 
 	"qz/internal/browser/engine"
-	"qz/internal/browser/event"
 	"qz/internal/browser/page"
 	"qz/internal/browser/wait"
 	"qz/internal/fault"
-	"qz/internal/words"
 )
+
+// unaskedTimeout outlasts a slow navigation, during which the browser holds commands back.
+const unaskedTimeout = 30 * time.Second
 
 // networkProfile has a latency in milliseconds, and rates in bytes a second.
 type networkProfile struct {
@@ -68,6 +68,8 @@ type emulatedProcess struct {
 	applied overrides
 	// framesGone is the emulator's count at the latest update.
 	framesGone int
+	// wasCutShort is true if the latest update ran out of time, and so any of its commands may or may not have run.
+	wasCutShort bool
 	// language is what navigator and Accept-Language have been given.
 	language string
 	scriptID string
@@ -120,37 +122,6 @@ func (t *Tab) applyOverrides(ctx context.Context) (silentFrames int, err error) 
 	return len(slices.DeleteFunc(failures, isFine)), nil
 }
 
-// reachFrames has the overrides set in each frame of another process, before that frame's scripts run.
-func (t *Tab) reachFrames(ctx context.Context) error {
-	e := &t.emulator
-	if e.holdsFrames || reflect.ValueOf(e.current()).IsZero() {
-		return nil
-	}
-	e.holdsFrames = true
-	e.mu.Lock()
-	e.frames = map[*emulatedProcess]bool{}
-	e.mu.Unlock()
-	return t.session.HoldFrames(ctx, func(frame *engine.HeldFrame) {
-		process := &emulatedProcess{Commander: frame, isFrame: true, turn: make(chan struct{}, 1)}
-		// A browser that qz starts gives no tab's process to the frames of another tab.
-		process.mayBeShared = t.profile.attached != nil
-		e.mu.Lock()
-		e.frames[process] = true
-		e.mu.Unlock()
-		frame.WhenGone(func() { t.frameGone(process) })
-		_ = process.updateFrame(context.Background(), e) // The next update tries again, and reports a failure.
-	})
-}
-
-func (t *Tab) frameGone(process *emulatedProcess) {
-	e := &t.emulator
-	e.mu.Lock()
-	delete(e.frames, process)
-	e.framesGone++
-	e.mu.Unlock()
-	t.applyOverridesUnasked(context.Background())
-}
-
 // setForProcess ignores that another of the tab's frames has been first to set it.
 func (p *emulatedProcess) setForProcess(ctx context.Context, method string, params engine.Params) error {
 	err := p.Send(ctx, method, params, nil)
@@ -168,7 +139,7 @@ func (p *emulatedProcess) updateFrame(ctx context.Context, e *emulator) error {
 	return wait.Detached(ctx, frameTimeout, func(ctx context.Context) error { return p.update(ctx, e) })
 }
 
-// update sends only what differs. A setting counts as applied once it is sent, since a late command still runs.
+// update sends only what differs.
 func (p *emulatedProcess) update(ctx context.Context, e *emulator) error {
 	select {
 	case p.turn <- struct{}{}:
@@ -184,7 +155,7 @@ func (p *emulatedProcess) update(ctx context.Context, e *emulator) error {
 		next.locale, next.timezone, next.slowdown = "", "", 0
 	}
 	var err error
-	isDue := func(differs bool) bool { return differs && err == nil }
+	isDue := func(differs bool) bool { return (differs || p.wasCutShort) && err == nil }
 	if isDue(next.timezone != now.timezone || (mayHaveLost && next.timezone != "")) {
 		now.timezone = next.timezone
 		err = p.setForProcess(ctx, "Emulation.setTimezoneOverride", engine.Params{"timezoneId": next.timezone})
@@ -210,6 +181,7 @@ func (p *emulatedProcess) update(ctx context.Context, e *emulator) error {
 		now.slowdown = next.slowdown
 		err = p.Send(ctx, "Emulation.setCPUThrottlingRate", engine.Params{"rate": 1 + next.slowdown}, nil)
 	}
+	p.wasCutShort = err != nil && ctx.Err() != nil
 	return err
 }
 
@@ -289,31 +261,9 @@ func explainOverride(err error, e Emulation) error {
 	return err
 }
 
-// noteSceneNews runs on the driver's event goroutine.
-func (t *Tab) noteSceneNews(news page.SceneNews) {
-	if news.Notification != nil {
-		text := "notification: " + strconv.Quote(t.secrets.Mask(*news.Notification))
-		t.news.add(event.Event{Kind: event.Notification, Text: text})
-	}
-	if news.Clipboard == nil {
-		return
-	}
-	copied := "copied to the emulated clipboard"
-	if text := news.Clipboard.Texts["text/plain"]; text != "" {
-		copied += ": " + words.Quote(text)
-	}
-	t.news.add(event.Event{Kind: event.Copied, Text: copied})
-	t.emulator.change(func(o *overrides) {
-		if slices.Contains(o.scene.MadeUp, page.PromptClipboard) {
-			o.scene.Clipboard = news.Clipboard
-		}
-	})
-	go t.applyOverridesUnasked(context.Background())
-}
-
 // applyOverridesUnasked is for a change that no call reports on. If it fails, the tab is frozen or gone.
-func (t *Tab) applyOverridesUnasked(ctx context.Context) {
-	_ = wait.Detached(ctx, frameTimeout, func(ctx context.Context) error {
+func (t *Tab) applyOverridesUnasked(ctx context.Context, timeout time.Duration) {
+	_ = wait.Detached(ctx, timeout, func(ctx context.Context) error {
 		_, err := t.applyOverrides(ctx)
 		return err
 	})
@@ -323,7 +273,7 @@ func (t *Tab) applyOverridesUnasked(ctx context.Context) {
 func (t *Tab) endScene(ctx context.Context) {
 	if t.session != nil {
 		t.emulator.change(func(o *overrides) { *o = overrides{} })
-		t.applyOverridesUnasked(ctx)
+		t.applyOverridesUnasked(ctx, frameTimeout)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"qz/internal/browser/page"
+	"qz/internal/fault"
 	"qz/internal/words"
 )
 
@@ -37,7 +38,14 @@ func toolsOf(ctx context.Context, docs []*document) (all []offeredTool, err erro
 		if err != nil && doc.parent == nil {
 			return nil, err
 		}
-		for _, tool := range tools {
+		if tools == nil && doc.parent == nil && doc.tab.profile.attached != nil {
+			return nil, fault.New(fault.ElementNotFound, "the attached browser has no WebMCP on this page.").
+				Advise("Use locate. The browser needs --enable-features=WebMCP, and the page https or localhost.")
+		}
+		if tools == nil {
+			continue
+		}
+		for _, tool := range *tools {
 			if !slices.ContainsFunc(all, func(earlier offeredTool) bool { return earlier.Name == tool.Name }) {
 				all = append(all, offeredTool{tool, doc})
 			}

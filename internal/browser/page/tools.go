@@ -1,7 +1,8 @@
 package page
 
-// OfferedTools lists the tools that the document itself offers through WebMCP.
-var OfferedTools = question[[]Tool]("offeredTools")
+// OfferedTools lists the tools that the document itself offers through WebMCP. It gives nil if the browser has no
+// WebMCP there.
+var OfferedTools = question[*[]Tool]("offeredTools")
 
 // Tool is one that a page offers. All its text is the page's.
 type Tool struct {

@@ -15,10 +15,11 @@ export function mayOfferTools() {
   return "modelContext" in document && (!!askTracker("hasRegisteredTool") || toolForms().length > 0);
 }
 
-/** @returns {Promise<Go.Tool[]>} */
+/** @returns {Promise<Go.Tool[] | null>} */
 export async function offeredTools() {
+  if (!("modelContext" in document)) return null;
   /** @type {{name: string, description: string, inputSchema?: unknown, window: Window}[]} */
-  const all = (await /** @type {any} */ (document).modelContext?.getTools().catch(() => [])) ?? [];
+  const all = await /** @type {any} */ (document).modelContext.getTools().catch(() => []);
   // The browser also lists the tools of the other frames of this origin.
   const own = all.filter((tool) => tool.window === window).slice(0, MOST_TOOLS);
   const forms = toolForms();
