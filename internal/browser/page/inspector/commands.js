@@ -18,6 +18,7 @@ import { markup } from "./read/markup.js";
 import { shownOverlay } from "./read/overlays.js";
 import { offeredTools } from "./read/page-tools.js";
 import { readScene } from "./read/scene.js";
+import { shownOverlayLine } from "./read/overlays.js";
 import { tree } from "./read/tree.js";
 import { controlBoxes, pageFacts, wakeFrames } from "./read/view.js";
 import { endWatch } from "./watch/mutations.js";
@@ -45,7 +46,7 @@ export const surveys = {
   hasSecretAnywhere,
   markup,
   nearest,
-  overlay: shownOverlay,
+  overlay: shownOverlayLine,
   search: searchAndPrepare,
   streamMessages: () => askTracker("streamMessages") ?? [],
   takeBaseline,

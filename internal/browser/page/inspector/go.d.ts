@@ -145,7 +145,7 @@ declare global { namespace Go {
     madeBlocks: (request: Target) => Reply<boolean>;
     modelEvent: (request: Target) => Reply<string>;
     nudge: () => Reply<void>;
-    offeredTools: () => Reply<Array<Tool>>;
+    offeredTools: () => Reply<Array<Tool> | null>;
     origin: () => Reply<string>;
     ownNewTabs: (request: boolean) => Reply<void>;
     pageFacts: () => Reply<Facts>;
