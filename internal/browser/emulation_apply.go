@@ -115,7 +115,7 @@ func (t *Tab) applyOverrides(ctx context.Context) (silentFrames int, err error) 
 	failures := make([]error, len(frames))
 	var updating sync.WaitGroup
 	for at, frame := range frames {
-		updating.Go(func() { failures[at] = frame.updateFrame(ctx, e) })
+		updating.Go(func() { failures[at] = frame.updateFrame(ctx, e, frameTimeout) })
 	}
 	updating.Wait()
 	isFine := func(err error) bool { return err == nil || errors.Is(err, engine.ErrGone) }
@@ -135,8 +135,8 @@ func isAlreadyInEffect(err error) bool {
 	return err != nil && strings.Contains(err.Error(), "already in effect")
 }
 
-func (p *emulatedProcess) updateFrame(ctx context.Context, e *emulator) error {
-	return wait.Detached(ctx, frameTimeout, func(ctx context.Context) error { return p.update(ctx, e) })
+func (p *emulatedProcess) updateFrame(ctx context.Context, e *emulator, timeout time.Duration) error {
+	return wait.Detached(ctx, timeout, func(ctx context.Context) error { return p.update(ctx, e) })
 }
 
 // update sends only what differs.

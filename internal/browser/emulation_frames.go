@@ -25,7 +25,11 @@ func (t *Tab) reachFrames(ctx context.Context) error {
 		e.frames[process] = true
 		e.mu.Unlock()
 		frame.WhenGone(func() { t.frameGone(process) })
-		_ = process.updateFrame(context.Background(), e) // The next update tries again, and reports a failure.
+		timeout := frameTimeout
+		if frame.IsNew {
+			timeout = parseTimeout // Its process may still be starting.
+		}
+		_ = process.updateFrame(context.Background(), e, timeout) // The next update tries again, and reports a failure.
 	})
 }
 

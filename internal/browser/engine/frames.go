@@ -21,6 +21,9 @@ type Commander interface {
 // such a frame run before it reports it, and has no way to use a session that it did not open. So the frame's messages
 // travel inside those of its parent.
 type HeldFrame struct {
+	// IsNew is false for a frame that was already running, and so may be frozen.
+	IsNew bool
+
 	frameFamily
 	parent Commander
 	id     string
@@ -50,7 +53,10 @@ type frameMessage struct {
 }
 
 // frameEvent holds the parameters of the Target domain's events.
-type frameEvent struct{ SessionID, Message string }
+type frameEvent struct {
+	SessionID, Message string
+	WaitingForDebugger bool
+}
 
 // HoldFrames calls setUp for each frame of the page that has a process of its own, now or later. A new frame runs no
 // script until setUp has returned. It may be called once for a session.
@@ -89,6 +95,7 @@ func (f *frameFamily) handle(parent Commander, method string, event frameEvent) 
 	switch {
 	case method == "Target.attachedToTarget":
 		child = &HeldFrame{
+			IsNew:       event.WaitingForDebugger,
 			frameFamily: frameFamily{setUp: f.setUp, children: map[string]*HeldFrame{}},
 			parent:      parent, id: event.SessionID,
 			started: make(chan struct{}), waiting: map[int]chan frameMessage{},

@@ -15,7 +15,6 @@ import { nearest } from "./find/nearest.js";
 import { searchAndPrepare, settleAndFollowUp } from "./lookahead.js";
 import { changesSinceUpdate } from "./read/hot-updates.js";
 import { markup } from "./read/markup.js";
-import { shownOverlay } from "./read/overlays.js";
 import { offeredTools } from "./read/page-tools.js";
 import { readScene } from "./read/scene.js";
 import { shownOverlayLine } from "./read/overlays.js";
