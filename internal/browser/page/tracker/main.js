@@ -13,6 +13,7 @@ import {
   rearm,
   report,
   taskOrigin,
+  turns,
   watchLastJob,
 } from "./causes.js";
 import { trackDevServers } from "./dev-servers.js";
@@ -24,10 +25,12 @@ import { trackPorts } from "./ports.js";
 import { dismissPrompts, openPrompts, trackPrompts } from "./prompts.js";
 import { sharedWorkerScripts, trackReplies } from "./replies.js";
 import { addressOf, trackRequests } from "./requests.js";
+import { resourceTimings, trackResources } from "./resources.js";
 import { trackSchedulers } from "./schedulers.js";
 import { setScene, trackedScene } from "./set-scene.js";
-import { detailOf, emit, listen, observeMethod, safely } from "./wrap.js";
+import { dialogPauses, markSuspects, trackSlowCode, unmarkSuspects } from "./slow.js";
 import { streamMessages } from "./streams.js";
+import { detailOf, emit, listen, observeMethod, safely } from "./wrap.js";
 import { trackWrites } from "./writes.js";
 
 const preventDefault = captureMethod(Event.prototype.preventDefault);
@@ -61,6 +64,11 @@ function install(channel) {
     clipboardContent,
     copySelection,
     hasRegisteredTool: () => hasRegisteredTool,
+    resourceTimings,
+    unmarkSuspects,
+    markSuspects: (script) => markSuspects(`${channel}:suspect`, script),
+    turns: () => turns,
+    dialogPauses: () => dialogPauses,
     streamMessages,
     notices: () => ({ prompts: openPrompts(), sharedWorkerScripts }),
     announceListeners: () => announceListeners(`${channel}:listener`),
@@ -78,6 +86,8 @@ function install(channel) {
     if (type !== "pointerdown") preventDefault(event);
   });
   watchLastJob(() => emit(bus, `${channel}:idle`));
+  safely(trackSlowCode);
+  safely(trackResources);
   trackDevServers(channel);
   safely(() => trackPrompts(channel));
   safely(guardPermissions);

@@ -8,6 +8,11 @@
  * @property {null} openCause
  * @property {null} markClock
  * @property {null} announceListeners
+ * @property {null} unmarkSuspects
+ * @property {Go.Suspects} markSuspects
+ * @property {{at: number, isCaused: boolean}[]} turns
+ * @property {{start: number, end: number}[]} dialogPauses
+ * @property {{timings: PerformanceResourceTiming[], dropped: number}} resourceTimings
  * @property {boolean} dismissPrompts
  * @property {Go.TrackedScene} trackedScene
  * @property {{texts: Record<string, string>, blobs: Record<string, Blob>}} clipboardContent
@@ -39,7 +44,7 @@ export function connectTracker(channel) {
  * whose scripts are sandboxed.
  * @template {keyof TrackerReplies} C
  * @param {C} command
- * @param {string | boolean | number} [argument]
+ * @param {string | boolean | number | object} [argument]
  * @returns {TrackerReplies[C] | null}
  */
 export function askTracker(command, argument) {
