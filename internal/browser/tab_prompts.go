@@ -48,6 +48,9 @@ func (p openPrompt) announcement() event.Event {
 	if way := madeUpWays[p.kind]; way != "" {
 		madeUp = "emulate " + way + " makes it up"
 	}
+	if p.isModal() {
+		madeUp, dismissal = "", dismissal+", and then "+madeUp
+	}
 	if p.wasRefused {
 		text, dismissal = "the page was refused the "+cmp.Or(personalThings[p.kind].name, string(p.kind)), ""
 	}
