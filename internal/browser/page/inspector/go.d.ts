@@ -24,6 +24,10 @@ declare global { namespace Go {
     need: Need;
     spot: Spot;
   };
+  type Ancestor = {
+    ref: number;
+    mention: string;
+  };
   type Answers = {
     option?: OptionSearch | null;
     aimed?: Aimed | null;
@@ -105,6 +109,11 @@ declare global { namespace Go {
     key: string;
     modifiers: Array<string>;
   };
+  type Clue = {
+    text: string;
+    ref: number;
+    property: string;
+  };
   type Code = "INVALID_ARGUMENTS" | "TAB_REF_REQUIRED" | "TAB_CLOSED" | "NAVIGATION_FAILED" | "ELEMENT_NOT_FOUND" | "AMBIGUOUS_ELEMENT" | "STALE_ELEMENT_UID" | "ELEMENT_NOT_READY" | "ELEMENT_DISABLED" | "ELEMENT_VALUE_MISMATCH" | "DIALOG_OPEN" | "EXPECTATION_FAILED" | "TOOL_TIMEOUT" | "OPERATION_ABORTED" | "SCRIPT_SYNTAX_ERROR" | "SCRIPT_EVALUATION_FAILED" | "SECURITY_GUARDRAIL_BLOCKED" | "APPROVAL_REQUIRED" | "SKILL_NOT_FOUND" | "TABLE_NOT_FOUND" | "SESSION_NOT_FOUND" | "LIMIT_EXCEEDED" | "BROWSER_UNAVAILABLE" | "MODEL_UNAVAILABLE" | "INTERNAL";
   type Commands = {
     advance: () => Reply<boolean>;
@@ -162,6 +171,7 @@ declare global { namespace Go {
     nudge: () => Reply<void>;
     offeredTools: () => Reply<Array<Tool> | null>;
     origin: () => Reply<string>;
+    overflow: (request: LayoutRequest) => Reply<Layout>;
     ownNewTabs: (request: boolean) => Reply<void>;
     pageFacts: () => Reply<Facts>;
     paint: () => Reply<void>;
@@ -173,6 +183,8 @@ declare global { namespace Go {
     rangePosition: (request: FieldValue) => Reply<Position>;
     readBack: (request: Expected) => Reply<Reading>;
     readScene: (request: string) => Reply<SceneSeen>;
+    readSight: (request: SightRequest) => Reply<Sight>;
+    readStyles: (request: StylesRequest) => Reply<Styles>;
     readWheel: () => Reply<Wheeled>;
     release: () => Reply<void>;
     restorePane: () => Reply<void>;
@@ -198,6 +210,7 @@ declare global { namespace Go {
     targetOption: (request: Target) => Reply<Description | null>;
     terminalOutput: (request: CaptureRequest) => Reply<Output>;
     unmarkSuspects: () => Reply<void>;
+    variableFault: (request: DeclarationRequest) => Reply<string>;
     watchTerminal: (request: Target) => Reply<void>;
     watchWheel: (request: Point) => Reply<Rect>;
     wheelSpot: (request: WheelSpotRequest) => Reply<Point | null>;
@@ -237,6 +250,11 @@ declare global { namespace Go {
     open: boolean;
     confirm?: Description | null;
     compared?: string | null;
+  };
+  type DeclarationRequest = {
+    ref: number;
+    name: string;
+    value: string;
   };
   type DescribeAtRequest = {
     point: Point;
@@ -392,6 +410,26 @@ declare global { namespace Go {
     blocker?: TimedRequest | null;
     lastCode?: TimedRequest | null;
   };
+  type Layout = {
+    viewportWidth: number;
+    pageWidth: number;
+    isShrunk: boolean;
+    overflowing: Array<LayoutFault>;
+    covered: Array<LayoutFault>;
+    clippedControls: Array<LayoutFault>;
+    clippedTexts: Array<LayoutFault>;
+    untestedControls: number;
+  };
+  type LayoutFault = {
+    token: string;
+    element: string;
+    text: string;
+    clues: Array<Clue>;
+    pixels: number;
+  };
+  type LayoutRequest = {
+    screenWidth: number;
+  };
   type LayoutShift = {
     score: number;
     time: number;
@@ -487,6 +525,12 @@ declare global { namespace Go {
     details?: Array<string>;
     modal?: string;
     mayShowOnHover?: boolean;
+  };
+  type Obstruction = {
+    token: string;
+    text: string;
+    clues: Array<Clue>;
+    share: number;
   };
   type OpenRequest = {
     ref: number;
@@ -716,6 +760,16 @@ declare global { namespace Go {
     total: number;
   };
   type ShortfallKind = "uncaptured" | "lines" | "screen" | "pane" | "picture";
+  type Sight = {
+    cover?: Obstruction | null;
+    clip?: Obstruction | null;
+    part?: Rect | null;
+  };
+  type SightRequest = {
+    ref: number;
+    part?: Rect;
+    mayScroll: boolean;
+  };
   type Signs = {
     statedRows?: number;
     undrawnColumns?: number;
@@ -769,6 +823,26 @@ declare global { namespace Go {
     data: string;
     time: number;
   };
+  type StyleValue = {
+    resolved: string;
+    computed: string;
+    sharedWith: number;
+    animation: string;
+    isTransition: boolean;
+    caveat: string;
+    adjustment: string;
+  };
+  type Styles = {
+    longhands: Record<string, Array<string>>;
+    values: Record<string, StyleValue>;
+    similar: Record<string, string>;
+    ancestors: Array<Ancestor>;
+  };
+  type StylesRequest = {
+    ref: number;
+    properties: Array<string>;
+    declared: Array<string>;
+  };
   type Surveys = {
     changes: (request: CompareRequest, scopes: Element[]) => Reply<Changes>;
     changesSinceUpdate: (request: UpdateRequest, scopes: Element[]) => Reply<Changes>;
@@ -778,6 +852,7 @@ declare global { namespace Go {
     coverSecrets: (scopes: Element[]) => Reply<void>;
     frames: (scopes: Element[]) => Reply<void>;
     hasSecretAnywhere: (scopes: Element[]) => Reply<boolean>;
+    layoutFaults: (request: LayoutRequest, scopes: Element[]) => Reply<Layout>;
     longTasksOfAction: (request: LongTaskRequest, scopes: Element[]) => Reply<Array<LongTask>>;
     mainList: (scopes: Element[]) => Reply<MainList>;
     markup: (request: MarkupRequest, scopes: Element[]) => Reply<Markup>;
