@@ -25,6 +25,7 @@ func Catalog() *catalog.Catalog {
 		logsTool,
 		auditTool,
 		evaluateTool,
+		pageToolTool,
 		scriptTool,
 		extractTool,
 		dataTool,

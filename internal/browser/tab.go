@@ -42,6 +42,7 @@ type Tab struct {
 	holds      holds
 	tracing    *tracing
 	hotUpdates hotUpdates
+	emulator   emulator
 	mocked     mocked
 	// wiredTo is the interceptor that is known to see the requests of all the tab's documents.
 	wiredTo atomic.Pointer[engine.Interceptor]
@@ -222,7 +223,7 @@ func (t *Tab) Info() Info {
 
 // FreshInfo is Info with the title that the page has now, if the page answers at once.
 func (t *Tab) FreshInfo(ctx context.Context) Info {
-	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	ctx, cancel := context.WithTimeout(ctx, t.slowed(probeTimeout))
 	defer cancel()
 	ctx, done := t.begin(ctx)
 	defer done()

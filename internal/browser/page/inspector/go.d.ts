@@ -100,6 +100,15 @@ declare global { namespace Go {
   };
   type ChoiceVerdict = "shown" | "notShown" | "unreadable" | "gone";
   type ClickPart = "" | "whole" | "release";
+  type Clipboard = {
+    copied: number;
+    texts: Record<string, string>;
+  };
+  type ClipboardKey = {
+    command: string;
+    key: string;
+    modifiers: Array<string>;
+  };
   type Clue = {
     text: string;
     ref: number;
@@ -160,6 +169,7 @@ declare global { namespace Go {
     markSuspects: (request: Array<ScriptRun>) => Reply<Array<Suspects | null>>;
     modelEvent: (request: Target) => Reply<string>;
     nudge: () => Reply<void>;
+    offeredTools: () => Reply<Array<Tool> | null>;
     origin: () => Reply<string>;
     overflow: (request: LayoutRequest) => Reply<Layout>;
     ownNewTabs: (request: boolean) => Reply<void>;
@@ -167,10 +177,12 @@ declare global { namespace Go {
     paint: () => Reply<void>;
     paste: (request: PasteRequest) => Reply<boolean>;
     planDrag: (request: DragPlan) => Reply<boolean>;
+    pressClipboardKey: (request: ClipboardKey) => Reply<boolean>;
     previousControl: () => Reply<string>;
     rangeControls: (request: Target) => Reply<Steppers>;
     rangePosition: (request: FieldValue) => Reply<Position>;
     readBack: (request: Expected) => Reply<Reading>;
+    readScene: (request: string) => Reply<SceneSeen>;
     readSight: (request: SightRequest) => Reply<Sight>;
     readStyles: (request: StylesRequest) => Reply<Styles>;
     readWheel: () => Reply<Wheeled>;
@@ -221,6 +233,10 @@ declare global { namespace Go {
   type ControlBox = {
     token: string;
     rect: Rect;
+  };
+  type Coordinates = {
+    latitude: number;
+    longitude: number;
   };
   type Culprit = {
     token: string;
@@ -589,6 +605,7 @@ declare global { namespace Go {
     hasBaseline?: boolean;
   };
   type PressOutcome = "hit" | "missed" | "slipped" | "incomplete" | "lost";
+  type PromptKind = "print" | "passkey" | "location" | "notifications" | "camera" | "microphone" | "cameraAndMicrophone" | "screen" | "clipboard" | "device" | "share" | "storage";
   type Query = {
     ref?: number;
     css?: string;
@@ -648,6 +665,23 @@ declare global { namespace Go {
     turned: boolean;
   };
   type RowsState = "blank" | "same" | "rewound" | "page" | "read";
+  type Scene = {
+    locale?: string;
+    clockOffset: number;
+    position?: Coordinates;
+    madeUp?: Array<PromptKind>;
+    clipboard?: Clipboard;
+    approved?: Record<string, Array<PromptKind>>;
+  };
+  type SceneSeen = {
+    hasTimeZone: boolean;
+    language: string;
+    formatLocale: string;
+    latency: number;
+    isSecure: boolean;
+    hasAuthenticator: boolean;
+    tracked?: TrackedScene;
+  };
   type ScriptRun = {
     from: number;
     to: number;
@@ -853,6 +887,14 @@ declare global { namespace Go {
     isCached: boolean;
     element?: Culprit | null;
   };
+  type Tool = {
+    name: string;
+    description: string;
+    schema: string;
+    needsSubmit: boolean;
+    button: string;
+    passwords: Array<string>;
+  };
   type TrackDrag = {
     aimed: Aimed;
     to: Point;
@@ -861,6 +903,10 @@ declare global { namespace Go {
     ref: number;
     share: number;
     from: number;
+  };
+  type TrackedScene = {
+    clockOffset: number;
+    madeUp: Array<PromptKind>;
   };
   type TreeLine = {
     text: string;

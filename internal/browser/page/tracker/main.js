@@ -18,16 +18,19 @@ import {
 } from "./causes.js";
 import { trackDevServers } from "./dev-servers.js";
 import { limitFloods } from "./floods.js";
+import { clipboardContent, copySelection } from "./made-up-clipboard.js";
 import { announceListeners, shadowCensus, trackMarks } from "./marks.js";
+import { guardPermissions } from "./permissions.js";
 import { trackPorts } from "./ports.js";
 import { dismissPrompts, openPrompts, trackPrompts } from "./prompts.js";
 import { sharedWorkerScripts, trackReplies } from "./replies.js";
 import { addressOf, trackRequests } from "./requests.js";
 import { resourceTimings, trackResources } from "./resources.js";
 import { trackSchedulers } from "./schedulers.js";
+import { setScene, trackedScene } from "./set-scene.js";
 import { dialogPauses, markSuspects, trackSlowCode, unmarkSuspects } from "./slow.js";
 import { streamMessages } from "./streams.js";
-import { detailOf, emit, listen, safely } from "./wrap.js";
+import { detailOf, emit, listen, observeMethod, safely } from "./wrap.js";
 import { trackWrites } from "./writes.js";
 
 const preventDefault = captureMethod(Event.prototype.preventDefault);
@@ -42,6 +45,9 @@ function install(channel) {
   if (!bus.dispatchEvent(new CustomEvent(`${channel}:claim`, { cancelable: true }))) return;
   bus.addEventListener(`${channel}:claim`, (event) => preventDefault(event));
 
+  let hasRegisteredTool = false;
+  observeMethod(/** @type {any} */ (window).ModelContext?.prototype, "registerTool", () => (hasRegisteredTool = true));
+
   /** @type {Record<string, (argument: any) => unknown>} */
   const commands = {
     arm,
@@ -53,6 +59,11 @@ function install(channel) {
     markClock,
     shadowCensus,
     dismissPrompts,
+    setScene: (scene) => setScene(channel, scene),
+    trackedScene,
+    clipboardContent,
+    copySelection,
+    hasRegisteredTool: () => hasRegisteredTool,
     resourceTimings,
     unmarkSuspects,
     markSuspects: (script) => markSuspects(`${channel}:suspect`, script),
@@ -79,9 +90,11 @@ function install(channel) {
   safely(trackResources);
   trackDevServers(channel);
   safely(() => trackPrompts(channel));
+  safely(guardPermissions);
   safely(() => trackWrites(channel, addressOf));
   for (const track of [trackSchedulers, trackPorts, trackRequests, trackReplies, trackMarks, limitFloods])
     safely(track);
+  emit(bus, `${channel}:installed`);
 }
 
 /**

@@ -14,6 +14,10 @@
  * @property {{start: number, end: number}[]} dialogPauses
  * @property {{timings: PerformanceResourceTiming[], dropped: number}} resourceTimings
  * @property {boolean} dismissPrompts
+ * @property {Go.TrackedScene} trackedScene
+ * @property {{texts: Record<string, string>, blobs: Record<string, Blob>}} clipboardContent
+ * @property {boolean} copySelection
+ * @property {boolean} hasRegisteredTool
  * @property {Go.StreamMessage[]} streamMessages
  * @property {{prompts: {id: number, kind: string}[], sharedWorkerScripts: string[]}} notices
  * @property {"action" | "background" | "unknown"} taskOrigin
