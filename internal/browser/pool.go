@@ -128,6 +128,17 @@ func (p *Pool) Release(ctx context.Context, options config.Options, session stri
 	}
 }
 
+// isInAnotherProfile reports whether a frame is known to be in a tab of one of the pool's other profiles.
+func (p *Profile) isInAnotherProfile(frameID string) bool {
+	p.pool.mu.Lock()
+	entries := slices.Collect(maps.Values(p.pool.profiles))
+	p.pool.mu.Unlock()
+	return slices.ContainsFunc(entries, func(entry *starting[*Profile]) bool {
+		return wait.IsClosed(entry.done) && entry.err == nil && entry.value != p &&
+			slices.ContainsFunc(entry.value.allTabs(), func(tab *Tab) bool { return tab.hasFrame(frameID) })
+	})
+}
+
 // CloseLasting closes the lasting profile, so that another browser can open it.
 func (p *Pool) CloseLasting(ctx context.Context) {
 	p.closeProfile(ctx, profileKey(config.Options{}, ""))

@@ -132,6 +132,10 @@ func (p *Profile) causeOf(request engine.RequestPaused) *action {
 		}
 		return cause
 	}
+	// Profiles share a browser, and each sees the requests of all.
+	if p.isInAnotherProfile(request.FrameID) {
+		return nil
+	}
 	opener := ""
 	if request.IsNavigation {
 		opener = p.openerOf(request.FrameID)

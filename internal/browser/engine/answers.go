@@ -62,10 +62,10 @@ func (p *Page) Rewire(ctx context.Context, areOlder bool) {
 		if session == nil {
 			continue
 		}
-		// The browser rebuilds a frame's loaders when that frame's own interception starts. It stays on, since to end it
-		// would leave hanging any request that is passing through it just then.
+		// The browser rebuilds a frame's loaders when that frame's own interception starts.
 		if areOlder && !session.Pauses() {
 			_ = pause(ctx, session, nil, []string{noURL})
+			_ = session.Send(ctx, "Fetch.disable", nil, nil)
 		}
 		_ = session.Send(ctx, "Network.setCacheDisabled", Params{"cacheDisabled": true}, nil)
 		_ = session.Send(ctx, "Network.setCacheDisabled", Params{"cacheDisabled": false}, nil)
