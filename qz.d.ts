@@ -193,6 +193,21 @@ declare namespace Qz {
     labels?: boolean;
     format?: "jpeg" | "png" | "pdf" | "mhtml";
     file?: string;
+    /** An earlier PNG or JPEG to compare with. */
+    compare?: string;
+  }
+
+  interface Comparison {
+    /** The sizes are equal, and no pixel differs. */
+    same: boolean;
+    /** The part that differs, from 0 to 1, of the area that both pictures cover. */
+    share: number;
+    /** The five largest of `regionCount`. */
+    regions: { x: number; y: number; width: number; height: number; element?: string }[];
+    regionCount: number;
+    earlier: Shot;
+    /** The path of a picture of the differences. */
+    picture?: string;
   }
 
   /** A saved file. Over MCP, the pictures in a script's result are shown as well. */
@@ -203,6 +218,7 @@ declare namespace Qz {
     /** For a page of several tiles: those of this call, and how many there are. */
     files?: Shot[];
     tiles?: number;
+    comparison?: Comparison;
   }
 
   interface ExtractOptions extends Timeout {

@@ -16,7 +16,7 @@ var jsonString = regexp.MustCompile(`("value":|"url":)?"(\\.|[^"\\])*"`)
 
 // maskURLsIn hides the known passwords in the URLs of a JSON value.
 func (c *Call) maskURLsIn(value json.RawMessage) json.RawMessage {
-	if len(c.Session.Passwords()) == 0 && len(session.URLPasswords(c.Session)) == 0 {
+	if len(c.Session.Passwords()) == 0 && len(session.URLPasswords(c.Session)) == 0 && !session.HidesTokens(c.Session) {
 		return value
 	}
 	return replaceStrings(value, func(_, text string) string { return session.MaskURLs(c.Session, text) })

@@ -88,7 +88,8 @@ func (n *Network) dial(ctx context.Context, address netip.AddrPort) (net.Conn, e
 // itself, so the rules can check only the addresses that this computer's resolver returns.
 func (n *Network) upstreamFor(ctx context.Context, target *url.URL) (*url.URL, error) {
 	upstream, err := httpproxy.FromEnvironment().ProxyFunc()(target)
-	if upstream == nil || err != nil {
+	// The person's proxy would take a name under localhost for one of its own computer.
+	if upstream == nil || err != nil || isLocalName(target.Hostname()) {
 		return nil, err
 	}
 	host, port, err := destination(target.Scheme + "://" + target.Host)

@@ -32,6 +32,8 @@ type Folders struct {
 	Below string
 	// Confined is true for a confined session, which may read nothing from the workspace.
 	Confined bool
+	// State is the value of --state. That file may never be read, under any name.
+	State string
 }
 
 // Workspace returns the roots that are safe to use. It leaves out the root of a file system, any folder that is or
@@ -69,8 +71,12 @@ func (f Folders) Readable(path string) (string, error) {
 			words.Quote(path), strings.Join(allowed, ", ")).
 			Advise("The person can start qz with --files FOLDER.")
 	}
-	if info, err := os.Stat(found); err != nil || !info.Mode().IsRegular() {
+	info, err := os.Stat(found)
+	if err != nil || !info.Mode().IsRegular() {
 		return "", fault.New(fault.InvalidArguments, "there is no file at %s.", words.Quote(found))
+	}
+	if state, err := os.Stat(f.State); err == nil && os.SameFile(info, state) {
+		return "", fault.New(fault.Blocked, "%s is the sign-in of --state, which no tool reads.", words.Quote(path))
 	}
 	return found, nil
 }

@@ -25,6 +25,8 @@ type Network struct {
 
 	// parent is the network that this one was branched from, or nil.
 	parent *Network
+	// kept holds, in the root, the network that has kept each port for itself.
+	kept sync.Map
 
 	mu       sync.Mutex
 	reserved map[uint16]int
@@ -145,6 +147,9 @@ func (n *Network) checkAddress(host string, port uint16, address netip.Addr) err
 	}
 	if n.root().isReserved(port) && isThisComputer(unwrap(address)) {
 		return n.refuse(nil, host, port, "one of qz's own ports")
+	}
+	if n.isKeptByAnother(address, port) {
+		return n.refuse(nil, host, port, "another session's local page")
 	}
 	for rules := range n.rules() {
 		if reason := rules.refusesAddress(host, port, address); reason != "" {

@@ -64,7 +64,7 @@ func withScheme(address string) (string, error) {
 		name := strings.ToLower(scheme[1])
 		if name != "http" && name != "https" {
 			return "", fault.New(fault.Blocked, "only http and https URLs open, not %s:.", words.Clip(name, 40)).
-				Advise("To see a local file, serve its folder on localhost.")
+				Advise("A page in the workspace or --files opens by its path.")
 		}
 		return name + address[len(name):], nil
 	}

@@ -31,6 +31,11 @@ func (l Library) Limit(skill *Skill, caller config.Options, args table.Row) (con
 	if !limited.Lasting {
 		limited.Isolated, limited.Attach = true, ""
 	}
+	// A Skill gets a sign-in if it asks for logins, or if the person gave that sign-in to `qz run` for it.
+	if !wantsLogins && !caller.Run {
+		limited.State = ""
+	}
+	limited.Extensions = nil
 	isUndeclared := func(key policy.Key) bool { return !slices.Contains(skill.Secrets(), key.Name) }
 	limited.Keys = slices.DeleteFunc(slices.Clone(caller.Keys), isUndeclared)
 	operator, err := policy.LoadOperator(l.Home)
@@ -51,13 +56,25 @@ func (l Library) Limit(skill *Skill, caller config.Options, args table.Row) (con
 // OptionsToRun returns the session options for `qz run`. An untrusted Skill always gets what it declares, as in Limit.
 // A trusted Skill gets that only if the person's flags do not choose a profile or sites themselves.
 func (l Library) OptionsToRun(skill *Skill, flags config.Options, args table.Row) (config.Options, error) {
-	if !skill.IsTrusted() {
+	flags.Run = true
+	if !skill.IsTrusted() && len(flags.Extensions) > 0 {
+		return flags, errors.New("--extension could take it past the limits that it declares")
+	} else if !skill.IsTrusted() {
 		return l.Limit(skill, flags, args)
 	}
-	choosesProfile := flags.Isolated || flags.Attach != "" || flags.Public || len(flags.Sites) > 0
+	choosesProfile := flags.Isolated || flags.Attach != "" || flags.Public || len(flags.Sites) > 0 ||
+		len(flags.Extensions) > 0
 	// Secrets need named sites, so a Skill with secrets keeps its own sites unless the flags name some.
 	flagsDecide := choosesProfile && (len(skill.Secrets()) == 0 || len(flags.Sites) > 0)
 	if skill.Browser == nil || skill.Browser.Lasting || flagsDecide {
+		return flags, nil
+	}
+	if len(flags.Extensions) > 0 {
+		return flags, errors.New("its secrets need a confined browser, which loads no --extension")
+	}
+	// A confined session would open no local page.
+	if skill.Browser.LocalPages && !flags.Confined() && len(skill.Secrets()) == 0 {
+		flags.Isolated = true
 		return flags, nil
 	}
 	hosts := flags.Hosts

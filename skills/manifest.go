@@ -32,6 +32,8 @@ type Browser struct {
 	Secrets []string `json:"secrets,omitempty"`
 	Public  bool     `json:"public,omitempty"`
 	Lasting bool     `json:"lasting,omitempty"`
+	// LocalPages has `qz run` give a saved Skill an empty profile that is not confined. Other Skills gain nothing by it.
+	LocalPages bool `json:"localPages,omitempty"`
 }
 
 type readers = map[string]func(yamlfile.Value) error
@@ -97,6 +99,14 @@ func (m *Manifest) parseBrowser(value yamlfile.Value, declared []string) error {
 				}
 				return nil
 			})
+		},
+		"localPages": func(flag yamlfile.Value) error {
+			text, err := flag.Text()
+			isTruth := false
+			if browser.LocalPages, isTruth = yamlfile.Truth(text); err == nil && !isTruth {
+				return flag.Fault("localPages is true or false, not %q", text)
+			}
+			return err
 		},
 		"profile": func(profile yamlfile.Value) error {
 			kind, err := profile.Text()

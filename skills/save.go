@@ -26,6 +26,8 @@ type Draft struct {
 	Reach     policy.Reach
 	LoggedIn  bool
 	Overwrite bool
+	// LocalPages is true if the flow opens a page by its path.
+	LocalPages bool
 }
 
 // Save writes a draft into QZ_HOME and returns its folder. If it replaces a Skill, that Skill's other files are kept.
@@ -161,6 +163,8 @@ func (d Draft) manifest() string {
 	switch {
 	case d.LoggedIn:
 		lines = append(lines, "    profile: lasting")
+	case d.LocalPages:
+		lines = append(lines, "    localPages: true")
 	case d.Reach.Public || len(sites) > 4:
 		lines = append(lines, "    sites: "+anyPublicSite)
 	default:

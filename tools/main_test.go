@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"qz/internal/browser/engine/contain"
+	"qz/internal/browser/render/pdftext"
 	"qz/internal/config"
 	"qz/internal/dev/leak"
 	"qz/internal/dev/race"
@@ -20,6 +21,7 @@ var shared *rig.Rig
 
 func TestMain(m *testing.M) {
 	script.ServeIfChild()
+	pdftext.ServeIfChild()
 	contain.ServeIfLauncher()
 
 	// Each round of -count gets a new rig, so that it does not find the tables and Skills of the round before.

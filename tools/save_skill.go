@@ -10,6 +10,7 @@ import (
 	"qz/catalog"
 	"qz/internal/fault"
 	"qz/internal/flow"
+	"qz/internal/localpage"
 	"qz/internal/script"
 	"qz/internal/session"
 	"qz/internal/store"
@@ -87,6 +88,7 @@ func runSave(ctx context.Context, call *catalog.Call, args saveArgs) (result sav
 		compiled, err = flow.FromCode(secrets.Mask(args.Code), source)
 	} else if source.Journal, err = call.Session.Journal(0); err == nil {
 		source.Journal = slices.DeleteFunc(source.Journal, func(entry store.Entry) bool { return entry.Step < args.Since })
+		source.Journal = session.WithLocalPaths(call.Session, source.Journal)
 		compiled, err = flow.Compile(source)
 	}
 	if err != nil {
@@ -109,9 +111,14 @@ func runSave(ctx context.Context, call *catalog.Call, args saveArgs) (result sav
 	result.Folder, err = libraryOf(call).Save(skills.Draft{
 		Name: args.Name, Description: call.Mask(args.Description), Notes: call.Mask(args.Notes), Flow: compiled,
 		Reach: options.Reach, LoggedIn: !options.HasOwnProfile(), Overwrite: args.Overwrite,
+		LocalPages: session.HasLocalPages(call.Session) && (args.Code != "" || slices.ContainsFunc(compiled.Visited, isPath)),
 	})
 	call.Session.Once("Skill " + args.Name)
 	return result, err
+}
+
+func isPath(address string) bool {
+	return localpage.IsPath(address, func(string) bool { return false })
 }
 
 func (r saveResult) Text() catalog.Text {

@@ -13,6 +13,7 @@ import (
 	"qz/catalog"
 	"qz/internal/browser"
 	"qz/internal/flow"
+	"qz/internal/session"
 	"qz/internal/store"
 	"qz/internal/words"
 )
@@ -27,6 +28,7 @@ type screenshotArgs struct {
 	Format   string `json:"format,omitempty" enum:"jpeg,png,pdf,mhtml"`
 	Offset   int    `json:"offset,omitempty" doc:"Tiles to skip."`
 	File     string `json:"file,omitempty" doc:"Where to save it."`
+	Compare  string `json:"compare,omitempty" doc:"An earlier file: shows what differs."`
 	catalog.TabRef
 }
 
@@ -46,6 +48,9 @@ func (a screenshotArgs) Check() error {
 	if a.isDocument() && (a.Target != "" || a.Labels || a.Offset > 0) {
 		return invalid("format %s saves the whole page, so it takes no target, labels or offset.", a.format())
 	}
+	if a.Compare != "" && (a.isDocument() || a.Labels) {
+		return invalid("compare is for a png or jpeg without labels.")
+	}
 	if named, known := formatOfExtension[strings.ToLower(filepath.Ext(a.File))]; known && named != a.format() {
 		return invalid("file %s does not fit format %s.", words.Quote(a.File), a.format())
 	}
@@ -60,12 +65,22 @@ var screenshotTool = catalog.Tool[screenshotArgs, screenshotResult]{
 	ReadOnly: true,
 	Run:      runScreenshot,
 	Role:     store.RolePicture,
-	Summary:  summaryIs[screenshotArgs]("Take a screenshot"),
+	Summary:  screenshotArgs.summary,
 	Replay:   screenshotArgs.replay,
 }
 
-// replay keeps only a screenshot that was taken for its file, and not just to look at the page.
+func (a screenshotArgs) summary(catalog.Step) string {
+	if a.Compare != "" {
+		return "Compare a screenshot with " + filepath.Base(a.Compare)
+	}
+	return "Take a screenshot"
+}
+
+// replay keeps only a screenshot that was taken for its file or a comparison, and not just to look at the page.
 func (a screenshotArgs) replay() flow.Replay {
+	if a.Compare != "" {
+		return flow.Method{Name: "screenshot", Label: "Compare a screenshot", Effect: flow.Proves, Result: "shot"}
+	}
 	if a.File == "" && !a.isDocument() {
 		return flow.Omit{Reads: true}
 	}
@@ -79,8 +94,9 @@ type savedFile struct {
 }
 
 type screenshotResult struct {
-	Files []savedFile `json:"files"`
-	Tiles int         `json:"tiles,omitempty"`
+	Files      []savedFile `json:"files"`
+	Tiles      int         `json:"tiles,omitempty"`
+	Comparison *comparison `json:"comparison,omitempty"`
 
 	offset int
 	images []catalog.Image
@@ -96,14 +112,25 @@ func runScreenshot(ctx context.Context, call *catalog.Call, args screenshotArgs)
 		path, err := saveShot(call, args.File, "", args.format(), content)
 		return screenshotResult{Files: []savedFile{{Path: path}}}, err
 	}
-	call.Pin(ctx, "target", args.Target, "scope")
-	tiles, total, err := call.Tab.Screenshot(ctx, browser.Shot{
-		Target: args.Target, FullPage: args.FullPage, Labels: args.Labels, Format: args.format(), Offset: args.Offset,
-	})
+	if args.Compare != "" {
+		return runComparison(ctx, call, args)
+	}
+	tiles, total, err := takeTiles(ctx, call, args)
 	if err != nil {
 		return result, err
 	}
-	result.Tiles = total
+	return saveTiles(call, args, tiles, total)
+}
+
+func takeTiles(ctx context.Context, call *catalog.Call, args screenshotArgs) ([]browser.Tile, int, error) {
+	call.Pin(ctx, "target", args.Target, "scope")
+	return call.Tab.Screenshot(ctx, browser.Shot{
+		Target: args.Target, FullPage: args.FullPage, Labels: args.Labels, Format: args.format(), Offset: args.Offset,
+	})
+}
+
+func saveTiles(call *catalog.Call, args screenshotArgs, tiles []browser.Tile, total int) (screenshotResult, error) {
+	result := screenshotResult{offset: args.Offset, Tiles: total}
 	for at, tile := range tiles {
 		suffix := ""
 		if total > 1 {
@@ -114,6 +141,7 @@ func runScreenshot(ctx context.Context, call *catalog.Call, args screenshotArgs)
 		if err != nil {
 			return result, err
 		}
+		session.NoteSaved(call.Session, path)
 		result.Files = append(result.Files, savedFile{path, tile.Width, tile.Height})
 		if hasRoomFor(result.images, tile.Data) && len(result.images) == at {
 			result.images = append(result.images, catalog.Image{Data: tile.Data, MIME: mime})
@@ -147,6 +175,9 @@ func saveShot(call *catalog.Call, file, suffix, format string, content []byte) (
 }
 
 func (r screenshotResult) Text() catalog.Text {
+	if r.Comparison != nil {
+		return r.comparisonText()
+	}
 	var lines []string
 	for at, file := range r.Files {
 		line := "Saved " + file.Path

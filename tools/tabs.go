@@ -19,7 +19,7 @@ import (
 
 type tabsArgs struct {
 	Action string `json:"action,omitempty" enum:"open,goto,back,forward,reload,list,close,alias"`
-	URL    string `json:"url,omitempty" doc:"For open and goto; localhost:3000 and example.com will do."`
+	URL    string `json:"url,omitempty" doc:"For open and goto; localhost:3000 or a local path will do."`
 	Alias  string `json:"alias,omitempty" doc:"A name to give the tab."`
 	All    bool   `json:"all,omitempty" doc:"list: also the person's own tabs, in an attached browser."`
 	catalog.TabRef
@@ -99,7 +99,7 @@ func guardTabs(ctx context.Context, call *catalog.Call, args *tabsArgs) (err err
 		args.URL = passwords.StripURL(args.URL)
 	}
 	if args.URL != "" {
-		args.URL, err = call.Session.Network().CheckURL(ctx, args.URL)
+		args.URL, err = session.URLToOpen(ctx, call.Session, call.Folders, args.URL)
 	}
 	return err
 }
@@ -163,7 +163,11 @@ func openTab(ctx context.Context, call *catalog.Call, address string) (*browser.
 		defer leave()
 		arrival, err = tab.Goto(ctx, address)
 	}
-	if err != nil || (arrival.Download && len(arrival.Pending) == 0) {
+	// A script gets no page for a file, and so could not close the tab.
+	if err == nil && call.Nested() {
+		arrival.PDF = false
+	}
+	if err != nil || (arrival.Download && !arrival.PDF && len(arrival.Pending) == 0) {
 		// The agent did not ask for this close, and must hear the call's own outcome.
 		if closeErr := tab.Close(ctx); closeErr != nil {
 			slog.Warn("an empty tab was not closed", "tab", tab.ID, "cause", closeErr)
@@ -224,6 +228,10 @@ func (r tabsResult) Text() catalog.Text {
 
 func (r tabsResult) arrivalText() catalog.Text {
 	lines := r.Activity.Lines()
+	if r.PDF {
+		lead := fmt.Sprintf("That URL is a PDF, which the browser saved. Next, read in %s gives its text.", r.Tab)
+		return catalog.Text{Lead: lead, Page: strings.Join(lines, "\n")}
+	}
 	if r.Download {
 		return catalog.Text{Lead: "That URL is a file, not a page.", Page: strings.Join(lines, "\n")}
 	}

@@ -50,6 +50,7 @@ type Profile struct {
 
 	ended        chan struct{}
 	interception interception
+	setup        Setup
 
 	mu      sync.Mutex
 	tabs    map[*engine.Page]*Tab

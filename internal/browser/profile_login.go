@@ -22,14 +22,9 @@ type Login struct {
 
 // Open shows an address, and waits until the person quits the browser.
 func (l Login) Open(ctx context.Context, address string) error {
-	program, err := FindInstalled(l.Options.Browser)
+	program, err := l.programWithWindow()
 	if err != nil {
 		return err
-	}
-	l.Options.Headless = false
-	if wantsHeadless(l.Options) {
-		return fault.New(fault.BrowserUnavailable, "there is no display to show a window on.").
-			Advise("Run `qz login` from the desktop, or sign in on an agent's tab through `qz panel`.")
 	}
 	// The claim comes first, so that no call starts the daemon's browser again after it has closed.
 	release, err := loginClaim.take(ctx, l.Home)
@@ -44,4 +39,14 @@ func (l Login) Open(ctx context.Context, address string) error {
 		return err
 	}
 	return engine.OpenUndriven(ctx, program, lastingFolder(l.Home), address, l.Opening)
+}
+
+func (l Login) programWithWindow() (string, error) {
+	program, err := FindInstalled(l.Options.Browser)
+	l.Options.Headless = false
+	if err == nil && wantsHeadless(l.Options) {
+		return "", fault.New(fault.BrowserUnavailable, "there is no display to show a window on.").
+			Advise("Run `qz login` from the desktop, or sign in on an agent's tab through `qz panel`.")
+	}
+	return program, err
 }

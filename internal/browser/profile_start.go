@@ -83,11 +83,7 @@ func (p *Pool) newIsolated(ctx context.Context, options config.Options, network 
 	if err != nil {
 		return nil, err
 	}
-	browser, err := p.browserFor(ctx, profile, options)
-	if err == nil {
-		profile.context, err = browser.NewContext(ctx, profile.proxy.URL())
-	}
-	if err != nil {
+	if err := profile.openOwn(ctx, options); err != nil {
 		profile.freeResources()
 		return nil, err
 	}

@@ -22,7 +22,7 @@ var escapedSecret = regexp.MustCompile(`&lt;secret&gt;(\w+)&lt;/secret&gt;`)
 // Reading is a page's whole text in one mode.
 type Reading struct {
 	View
-	// Mode is the mode that was used: article, text, tree or html, or plain for JSON and text files.
+	// Mode is the mode that was used: article, text, tree or html, or plain for JSON and text files, or pdf.
 	Mode string
 	Text string
 	// Lines is set in tree mode.
@@ -59,6 +59,9 @@ func (t *Tab) Read(ctx context.Context, mode, target string, again bool) (*Readi
 }
 
 func (t *Tab) readOnce(ctx context.Context, target string, reading *Reading) error {
+	if saved := t.pdfInPlaceOfPage(reading.Mode, target); saved != nil {
+		return t.readDownloadedPDF(ctx, saved, reading)
+	}
 	if err := t.loadFailure(); err != nil {
 		return err
 	}
@@ -68,8 +71,7 @@ func (t *Tab) readOnce(ctx context.Context, target string, reading *Reading) err
 	}
 	reading.View = view
 	if contentType == pdfType {
-		reading.Mode, reading.Text = "plain", pdfNotice
-		return nil
+		return t.readShownPDF(ctx, reading)
 	}
 	if _, err := t.wakeFrames(ctx); err != nil {
 		return err

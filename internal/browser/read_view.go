@@ -18,8 +18,6 @@ const (
 	popupViewBudget = 1200
 	blankTimeout    = 3 * time.Second
 	blankInterval   = 150 * time.Millisecond
-	pdfType         = "application/pdf"
-	pdfNotice       = "(a PDF, whose text cannot be read here; screenshot shows it)"
 )
 
 // View is a short summary of a page.

@@ -46,6 +46,7 @@ type Tab struct {
 	lastShot    *shotPlace
 	emulation   Emulation
 	lastReading *cachedReading
+	lastPDF     *downloadedPDF
 	// refused is the latest step, if its call failed because its requests had no approval.
 	refused *action
 

@@ -23,6 +23,8 @@ type Arrival struct {
 	Activity event.Activity `json:"-"`
 	// Download is true if the URL was a file. The tab then shows what it showed before.
 	Download bool `json:"download,omitempty"`
+	// PDF is true if that file is a PDF, which Read then gives.
+	PDF bool `json:"pdf,omitempty"`
 }
 
 // Goto loads a URL that policy has checked.
@@ -123,6 +125,8 @@ func (t *Tab) navigate(
 	if err != nil {
 		return nil, err
 	}
+	t.lastPDF = nil
+	arrival.PDF = isDownload && t.notePDF(address, arrival.Activity.Events)
 	arrival.Events, arrival.Pending = arrival.Activity.Texts()
 	return arrival, nil
 }

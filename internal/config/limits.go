@@ -31,7 +31,9 @@ func (o Options) Limits(home string) (limits Limits, err error) {
 }
 
 // HasOwnProfile reports whether the session gets an empty browser profile of its own, without the person's logins.
-func (o Options) HasOwnProfile() bool { return o.Isolated || o.Contain || (o.Confined() && !o.Lasting) }
+func (o Options) HasOwnProfile() bool {
+	return o.Isolated || o.Contain || (o.Confined() && !o.Lasting) || o.State != "" || len(o.Extensions) > 0
+}
 
 // ConfirmMode returns the value of --confirm, or its default.
 func (o Options) ConfirmMode() string { return cmp.Or(o.Confirm, "writes") }
@@ -39,6 +41,10 @@ func (o Options) ConfirmMode() string { return cmp.Or(o.Confirm, "writes") }
 // Fingerprint returns a hash that differs between options which allow different things.
 func (o Options) Fingerprint() string {
 	permissions := []any{o.HasOwnProfile(), o.Attach, o.Reach, o.Contain, o.ConfirmMode(), o.Keys, o.Skill}
+	// Stored tasks hold the hash, so it stays as it is for options without these.
+	if o.State != "" || len(o.Extensions) > 0 {
+		permissions = append(permissions, o.State, o.Extensions)
+	}
 	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%#v", permissions)))
 }
 
@@ -58,7 +64,8 @@ func (o Options) Covers(other Options, shell bool) bool {
 
 func (o Options) coversProfile(other Options, shell bool) bool {
 	if other.HasOwnProfile() {
-		return true
+		hasExtensions := len(other.Extensions) == 0 || slices.Equal(other.Extensions, o.Extensions)
+		return shell || ((other.State == "" || other.State == o.State) && hasExtensions)
 	}
 	return !o.HasOwnProfile() && (shell || other.Attach == o.Attach)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"qz/internal/browser/engine/contain"
+	"qz/internal/signin"
 	"qz/policy"
 )
 
@@ -23,6 +24,9 @@ type Options struct {
 	Attach   string `json:"attach,omitempty"`
 	Out      string `json:"out,omitempty"`
 	Files    string `json:"files,omitempty"`
+	// State and Extensions each give the session a profile of its own.
+	State      string   `json:"state,omitempty"`
+	Extensions []string `json:"extensions,omitempty"`
 	policy.Reach
 	Contain bool `json:"contain,omitempty"`
 	// Confirm is empty if the flag was not given.
@@ -52,7 +56,10 @@ func (o *Options) Flags() *pflag.FlagSet {
 	flags.Lookup("attach").NoOptDefVal = "chrome"
 	flags.StringVar(&o.Out, "out", "", "the `folder` where files are saved (default: .qz/out in the workspace)")
 	flags.StringVar(&o.Files, "files", "",
-		"the `folder` that uploads may come from (default: the workspace; none when confined)")
+		"the `folder` that uploads and local pages may come from (default: the workspace; none when confined)")
+	flags.StringVar(&o.State, "state", "",
+		"start an isolated or confined profile signed in, from a `file` of Playwright's storage state")
+	flags.Var(pathList{list{&o.Extensions}}, "extension", "load the unpacked extension in this `folder`, in an empty profile")
 	flags.Var(list{&o.Sites}, "site", "confine the browser to this `URL`'s site and its subdomains (up to four)")
 	flags.Var(list{&o.Hosts}, "host", "let a confined browser reach this public `name` too, or *.name")
 	flags.BoolVar(&o.Public, "public", false, "confine the browser to public sites")
@@ -85,6 +92,12 @@ func (o *Options) Resolve(ctx context.Context, flags *pflag.FlagSet, home string
 	if err == nil {
 		_, err = o.Limits(home)
 	}
+	if err == nil {
+		err = CheckExtensions(*o)
+	}
+	if err == nil && o.State != "" {
+		_, err = signin.Load(o.State)
+	}
 	if err == nil && o.Contain {
 		err = contain.Check(ctx)
 	}
@@ -92,7 +105,10 @@ func (o *Options) Resolve(ctx context.Context, flags *pflag.FlagSet, home string
 }
 
 func (o *Options) complete() error {
-	if o.Attach != "" && o.HasOwnProfile() {
+	if o.Attach != "" && o.State != "" {
+		return errors.New("--state signs in a profile of the session's own, so it cannot go with --attach")
+	}
+	if o.Attach != "" && o.HasOwnProfile() && len(o.Extensions) == 0 {
 		return errors.New("--attach uses the person's own profile, so it cannot be --isolated, confined or contained")
 	}
 	o.Confirm = strings.ToLower(o.Confirm)
@@ -100,7 +116,10 @@ func (o *Options) complete() error {
 		return fmt.Errorf(
 			"confirm (the flag, QZ_CONFIRM or config.yaml) is writes, always, strict or never, not %q", o.Confirm)
 	}
-	paths := []*string{&o.Out, &o.Files}
+	paths := []*string{&o.Out, &o.Files, &o.State}
+	for at := range o.Extensions {
+		paths = append(paths, &o.Extensions[at])
+	}
 	if strings.ContainsAny(o.Browser, `/\`) {
 		paths = append(paths, &o.Browser)
 	}

@@ -6,14 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"os/exec"
-	"runtime"
 	"strings"
 	"sync"
 	"time"
 
 	"qz/internal/fault"
+	"qz/internal/self"
 	"qz/internal/words"
 )
 
@@ -103,20 +101,9 @@ func run(ctx context.Context, first order, host Host) Outcome {
 	return s.outcome
 }
 
-func childCommand(ctx context.Context) (*exec.Cmd, error) {
-	program, err := os.Executable()
-	child := exec.CommandContext(ctx, program, childWord)
-	if runtime.GOOS == "linux" {
-		// An upgrade may have replaced the file since the daemon started.
-		child.Path, child.Err = "/proc/self/exe", nil
-	}
-	child.Env = []string{}
-	return child, err
-}
-
 // supervise serves the child until its last report. Then it calls `stop`, which ends the child and its remaining calls.
 func (s *supervisor) supervise(ctx context.Context, stop func(), first order) (report, error) {
-	child, err := childCommand(ctx)
+	child, err := self.Command(ctx, childWord)
 	if err != nil {
 		return report{}, err
 	}

@@ -74,6 +74,7 @@ func (c Caller) Folders(s *Session) policy.Folders {
 		Out:      c.client.Options.Out,
 		Files:    c.client.Options.Files,
 		Confined: s.options.Confined(),
+		State:    cmp.Or(s.options.State, c.client.Options.State),
 	}
 	if s.title != "" {
 		folders.Out = cmp.Or(folders.Out, s.options.Out)

@@ -140,7 +140,7 @@ func profileKind(options config.Options) string {
 		return "contained"
 	case options.Confined() && !options.Lasting:
 		return "confined"
-	case options.Isolated:
+	case options.HasOwnProfile():
 		return "isolated"
 	case options.Attach != "":
 		return "attached"

@@ -8,6 +8,7 @@ import (
 
 	"qz/internal/browser"
 	"qz/internal/passwords"
+	"qz/internal/signin"
 	"qz/internal/words"
 	"qz/policy"
 )
@@ -25,6 +26,9 @@ type knownPasswords struct {
 	drafts []string
 	// ofURLs came as user:password@.
 	ofURLs []string
+	// tokens came from --state, and hider hides them.
+	tokens []string
+	hider  *signin.Hider
 }
 
 func (k *knownPasswords) keep(values ...string) {
@@ -119,12 +123,13 @@ func RememberTypedPasswords(ctx context.Context, s *Session) {
 	asking.Wait()
 }
 
-// MaskURLs hides the known passwords where they are part of a URL or a request's body. It is for text that is shown.
+// MaskURLs hides the known passwords where they are part of a URL or a request's body, and the tokens of --state
+// anywhere. It is for text that is shown.
 func MaskURLs(s *Session, text string) string {
 	for _, password := range URLPasswords(s) {
 		text = strings.ReplaceAll(text, ":"+password+"@", ":"+Concealed+"@")
 	}
-	return passwords.HideKnown(text, s.Passwords())
+	return passwords.HideKnown(s.tokenHider().Hide(text), s.Passwords())
 }
 
 // Mask hides every secret and typed password, and the password of any URL. It is for text that will be stored.

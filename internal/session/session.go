@@ -15,6 +15,7 @@ import (
 	"qz/internal/browser"
 	"qz/internal/config"
 	"qz/internal/fault"
+	"qz/internal/localpage"
 	"qz/internal/store"
 	"qz/internal/words"
 	"qz/policy"
@@ -44,7 +45,8 @@ type Session struct {
 	about   store.Session
 	slots   chan struct{}
 
-	passwords knownPasswords
+	passwords  knownPasswords
+	localPages localpage.Server
 
 	limits    config.Limits
 	network   *policy.Network
@@ -164,6 +166,9 @@ func (s *Session) currentProfile(ctx context.Context) (*browser.Profile, error) 
 	if difference := profile.Differs(s.options); profile != s.profile && difference != "" {
 		s.notices = append(s.notices, difference)
 	}
+	if profile != s.profile {
+		s.noteSetup(profile)
+	}
 	s.profile = profile
 	return profile, nil
 }
@@ -180,6 +185,7 @@ func (s *Session) close(ctx context.Context) {
 		leaving.Go(func() { tab.Leave(ctx) })
 	}
 	leaving.Wait()
+	s.localPages.Close()
 	if s.lender != nil {
 		return
 	}

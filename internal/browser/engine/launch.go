@@ -125,37 +125,45 @@ func (d *Driver) LaunchPersistent(ctx context.Context, launch Launch, folder, pr
 		return nil, err
 	}
 	hasSetting := keepsCookies(folder)
-	start := func() (playwright.BrowserContext, error) {
-		return d.api.Chromium.LaunchPersistentContext(folder, playwright.BrowserTypeLaunchPersistentContextOptions{
-			ExecutablePath:  &launch.Program,
-			Headless:        &launch.Headless,
-			Env:             launch.environment(),
-			Args:            append(slices.Clone(launchArguments), continueSwitch),
-			ChromiumSandbox: new(canUseSandbox()),
-			Timeout:         new(float64(launchTimeoutMs)),
-			Proxy:           &playwright.Proxy{Server: proxyURL},
-			NoViewport:      new(true),
-			ColorScheme:     playwright.ColorSchemeNoOverride,
-			ReducedMotion:   playwright.ReducedMotionNoOverride,
-		})
-	}
-	opened, err := wait.For(ctx, start)
+	opened, err := wait.For(ctx, func() (playwright.BrowserContext, error) {
+		return d.api.Chromium.LaunchPersistentContext(folder, launch.persistentOptions(proxyURL, continueSwitch))
+	})
 	if err != nil && failedToLock(err) {
 		return nil, launch.explainLock(ctx, folder, err)
 	}
 	if err != nil {
 		return nil, launch.explain(err)
 	}
-	persistent := newContext(opened)
-	persistent.isPersistent = true
-	// A browser with a window quits with its last tab, so there the first page is left alone.
-	if pages := opened.Pages(); launch.Headless && len(pages) == 1 {
-		persistent.unusedPage = pages[0]
-	}
+	persistent := launch.persistentContext(opened)
 	if !hasSetting {
 		persistent.chooseContinueSetting(ctx)
 	}
 	return persistent, nil
+}
+
+func (l Launch) persistentOptions(proxyURL, argument string) playwright.BrowserTypeLaunchPersistentContextOptions {
+	return playwright.BrowserTypeLaunchPersistentContextOptions{
+		ExecutablePath:  &l.Program,
+		Headless:        &l.Headless,
+		Env:             l.environment(),
+		Args:            append(slices.Clone(launchArguments), argument),
+		ChromiumSandbox: new(canUseSandbox()),
+		Timeout:         new(float64(launchTimeoutMs)),
+		Proxy:           &playwright.Proxy{Server: proxyURL},
+		NoViewport:      new(true),
+		ColorScheme:     playwright.ColorSchemeNoOverride,
+		ReducedMotion:   playwright.ReducedMotionNoOverride,
+	}
+}
+
+func (l Launch) persistentContext(opened playwright.BrowserContext) *Context {
+	persistent := newContext(opened)
+	persistent.isPersistent = true
+	// A browser with a window quits with its last tab, so there the first page is left alone.
+	if pages := opened.Pages(); l.Headless && len(pages) == 1 {
+		persistent.unusedPage = pages[0]
+	}
+	return persistent
 }
 
 func failedToLock(err error) bool {

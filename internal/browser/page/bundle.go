@@ -10,7 +10,7 @@ import (
 	"sync"
 )
 
-//go:embed inspector tracker evaluate.js models.js
+//go:embed inspector tracker evaluate.js models.js pdf-file.js
 var sources embed.FS
 
 var (

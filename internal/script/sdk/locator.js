@@ -36,7 +36,7 @@ export async function findAll(call, args) {
 /** @param {Call} call @param {Options} args */
 export async function takeScreenshot(call, args) {
   const shot = await call("screenshot", args);
-  return { ...shot.files[0], ...(shot.tiles > 1 && shot) };
+  return { ...shot.files[0], ...(shot.tiles > 1 && shot), ...(shot.comparison && { comparison: shot.comparison }) };
 }
 
 /** Returns code as text. @param {unknown} code */

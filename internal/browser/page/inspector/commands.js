@@ -13,6 +13,7 @@ import { pointerCommands } from "./commands/pointer.js";
 import { nearest } from "./find/nearest.js";
 import { searchAndPrepare, settleAndFollowUp } from "./lookahead.js";
 import { markup } from "./read/markup.js";
+import { nameRegions } from "./read/regions.js";
 import { tree } from "./read/tree.js";
 import { controlBoxes, pageFacts, wakeFrames } from "./read/view.js";
 import { endWatch } from "./watch/mutations.js";
@@ -55,6 +56,7 @@ export const commands = {
   ...pointerCommands,
   arm,
   durableQueries,
+  nameRegions,
   origin: () => self.origin,
   pageFacts,
   paint: () => nextFrame().then(nextFrame),
