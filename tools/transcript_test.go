@@ -81,9 +81,7 @@ func (p *player) startClient(flags string) {
 	p.names = append([]string{"$WORK", p.agent.Workspace}, p.names...)
 	for name, content := range p.files {
 		if own, ok := strings.CutPrefix(name, "workspace/"); ok {
-			if err := os.WriteFile(filepath.Join(p.agent.Workspace, own), []byte(content), 0o600); err != nil {
-				p.t.Fatal(err)
-			}
+			writeFile(p.t, filepath.Join(p.agent.Workspace, own), content)
 		}
 	}
 }

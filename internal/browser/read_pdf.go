@@ -76,6 +76,13 @@ func (t *Tab) readDownloadedPDF(ctx context.Context, saved *downloadedPDF, readi
 	return t.extractPDF(ctx, file, reading)
 }
 
+// awaitPDFViewer gives the viewer time to open the file, so that a screenshot shows it.
+func (t *Tab) awaitPDFViewer(ctx context.Context) {
+	ctx, cancel := context.WithDeadline(ctx, endOfWait(ctx, stillTimeout))
+	defer cancel()
+	page.AwaitPDF(ctx, t.page)
+}
+
 func (t *Tab) readShownPDF(ctx context.Context, reading *Reading) error {
 	file, err := page.ReadPDF(ctx, t.page, pdftext.LargestFile)
 	switch {

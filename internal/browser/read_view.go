@@ -76,6 +76,7 @@ func (t *Tab) firstView(ctx context.Context, budget int) (view View, err error) 
 		}
 		if contentType == pdfType {
 			view.Tree = pdfNotice
+			t.awaitPDFViewer(ctx)
 			return nil
 		}
 		answer, err := surveyTab(ctx, t, page.Tree, page.TreeRequest{})

@@ -68,9 +68,12 @@ func Find(address string, folders policy.Folders) (Page, error) {
 	if err != nil {
 		return Page{}, err
 	}
+	if hasDotName(filepath.Base(found)) {
+		return Page{}, fault.New(fault.Blocked, "%s is a dotfile, and those never open.", words.Quote(path))
+	}
 	if isHidden(found, folders) {
-		return Page{}, fault.New(fault.Blocked, "%s is a dotfile or is in a dot folder, and those never open.",
-			words.Quote(path)).Advise("For a page in a dot folder, the person can start qz with --files FOLDER.")
+		return Page{}, fault.New(fault.Blocked, "%s is in a dot folder.", words.Quote(path)).
+			Advise("The person can start qz with --files FOLDER.")
 	}
 	return Page{Path: found, Suffix: suffix}, nil
 }

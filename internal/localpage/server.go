@@ -5,6 +5,7 @@
 package localpage
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"io"
@@ -21,13 +22,17 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/transform"
+
 	"qz/internal/fault"
 	"qz/policy"
 )
 
 const (
-	indexFile   = "index.html"
-	mostFolders = 200
+	indexFile    = "index.html"
+	mostFolders  = 200
+	sniffedBytes = 1 << 20
 	// nameLength letters of base32 are 60 bits.
 	nameLength = 12
 )
@@ -38,7 +43,7 @@ var (
 	types = map[string]string{
 		".html": "text/html", ".htm": "text/html", ".css": "text/css", ".js": "text/javascript",
 		".mjs": "text/javascript", ".cjs": "text/javascript", ".map": "application/json",
-		".md": "text/plain; charset=utf-8",
+		".md": "text/plain",
 	}
 )
 
@@ -180,7 +185,7 @@ func serveFile(w http.ResponseWriter, r *http.Request, folders policy.Folders) {
 	file, err := openIn(folders, name)
 	if err == nil {
 		defer file.Close()
-		if kind := typeOf(name); kind != "" {
+		if kind := typeOf(name, file); kind != "" {
 			w.Header().Set("Content-Type", kind)
 		}
 		http.ServeContent(w, r, name, time.Time{}, file)
@@ -209,11 +214,17 @@ func openIn(folders policy.Folders, name string) (*os.File, error) {
 	return os.OpenInRoot(folders.Files, below)
 }
 
-// typeOf gives a page no charset, so that the page's own declaration counts.
-func typeOf(name string) string {
+// typeOf says that text is UTF-8 only if it is. Otherwise the page's own declaration counts.
+func typeOf(name string, file io.ReaderAt) string {
 	extension := strings.ToLower(filepath.Ext(name))
-	if kind, isKnown := types[extension]; isKnown {
-		return kind
+	kind, _, _ := strings.Cut(cmp.Or(types[extension], mime.TypeByExtension(extension)), ";")
+	if strings.HasPrefix(kind, "text/") {
+		start := io.NewSectionReader(file, 0, sniffedBytes)
+		_, err := io.Copy(io.Discard, transform.NewReader(start, encoding.UTF8Validator))
+		// The sniffed part may end inside a character.
+		if read, _ := start.Seek(0, io.SeekCurrent); err == nil || read == sniffedBytes {
+			kind += "; charset=utf-8"
+		}
 	}
-	return mime.TypeByExtension(extension)
+	return kind
 }

@@ -92,10 +92,10 @@ func WithLocalPaths(s *Session, journal []store.Entry) []store.Entry {
 		var args struct{ URL string }
 		if json.Unmarshal(entry.Args, &args) == nil && localpage.IsServedURL(args.URL) {
 			instead := asPath(args.URL)
-			// Other tools match a part of the URL, and that part must not have the origin.
+			// Other tools match a part of the URL, which has no origin. By its path, index.html opens as "/".
 			if entry.Role != store.RoleNavigation {
 				_, rest, _ := strings.Cut(strings.TrimPrefix(args.URL, "http://"), "/")
-				instead = "/" + rest
+				instead = "/" + strings.TrimPrefix(rest, "index.html")
 			}
 			entry.Args = withURL(entry.Args, instead)
 		}

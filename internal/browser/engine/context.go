@@ -80,6 +80,10 @@ func pageOf(request playwright.Request) playwright.Page {
 	if frame == nil || strings.HasPrefix(request.URL(), "data:") || strings.HasSuffix(request.URL(), "/favicon.ico") {
 		return nil
 	}
+	// The browser's PDF viewer loads a hundred files of its own.
+	if strings.HasPrefix(request.URL(), pdfViewer) || strings.HasPrefix(request.URL(), "chrome://") {
+		return nil
+	}
 	return frame.Page()
 }
 

@@ -13,7 +13,7 @@ import (
 
 const (
 	pdfViewer = "chrome-extension://mhjfbmdgcfjbbpaeojofohoefgiehjai/"
-	// viewerTimeout is how long after a PDF's page the frames of its viewer may appear.
+	// viewerTimeout is how long after a PDF's page the frame of its viewer may appear.
 	viewerTimeout = 3 * time.Second
 )
 
@@ -21,9 +21,8 @@ const (
 func (p *Page) EvaluateInPDFViewer(ctx context.Context, script string) (string, error) {
 	for began := time.Now(); time.Since(began) < viewerTimeout; {
 		for _, frame := range p.page.Frames() {
-			// The viewer has started once it has a frame for the document.
-			if parent := frame.ParentFrame(); parent != nil && strings.HasPrefix(parent.URL(), pdfViewer) {
-				return p.evaluateIn(ctx, parent, script)
+			if strings.HasPrefix(frame.URL(), pdfViewer) {
+				return p.evaluateIn(ctx, frame, script)
 			}
 		}
 		if err := wait.Sleep(ctx, newPageInterval); err != nil {

@@ -9,10 +9,12 @@ const BLOCK_BYTES = 16_000_000;
  * @param {number} limit
  */
 async function fromViewer(limit) {
-  const viewer = /** @type {any} */ (document.querySelector("pdf-viewer"));
+  const find = () => /** @type {any} */ (document.querySelector("pdf-viewer"));
+  const isLoading = () =>
+    document.readyState !== "complete" || (find()?.loadState_ === "loading" && !find().showPasswordDialog_);
   const deadline = performance.now() + VIEWER_TIMEOUT;
-  const isLoading = () => (viewer?.loadState_ ?? "loading") === "loading" && !viewer?.showPasswordDialog_;
-  while (viewer && isLoading() && performance.now() < deadline) await new Promise((wake) => setTimeout(wake, 20));
+  while (isLoading() && performance.now() < deadline) await new Promise((wake) => setTimeout(wake, 20));
+  const viewer = find();
   if (viewer?.loadState_ !== "success" || !viewer.currentController?.getSaveDataBlock) return null;
   const first = await viewer.currentController.getSaveDataBlock("ORIGINAL", 0, 0);
   if (first.totalFileSize > limit) return { size: Number(first.totalFileSize) };

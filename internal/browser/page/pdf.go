@@ -17,6 +17,11 @@ type PDFFile struct {
 	Data []byte
 }
 
+// AwaitPDF returns once the browser's viewer has opened a tab's PDF or failed to, or ctx has ended.
+func AwaitPDF(ctx context.Context, tab *engine.Page) {
+	_, _ = tab.EvaluateInPDFViewer(ctx, pdfFileSource()+"(0)")
+}
+
 // ReadPDF gets a tab's PDF from the browser's viewer or, failing that, from the cache or the server.
 func ReadPDF(ctx context.Context, tab *engine.Page, limit int) (PDFFile, error) {
 	script := fmt.Sprintf("%s(%d)", pdfFileSource(), limit)

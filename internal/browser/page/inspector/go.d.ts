@@ -135,6 +135,7 @@ declare global { namespace Go {
     loadLazy: (request: LazyRequest) => Reply<number>;
     madeBlocks: (request: Target) => Reply<boolean>;
     modelEvent: (request: Target) => Reply<string>;
+    nameRegions: (request: Array<Rect>) => Reply<Array<string>>;
     nudge: () => Reply<void>;
     origin: () => Reply<string>;
     ownNewTabs: (request: boolean) => Reply<void>;

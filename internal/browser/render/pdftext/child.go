@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"time"
 
@@ -25,8 +26,8 @@ const (
 	childWord = "pdf-text"
 	// memoryPages of 64 KiB are 512 MiB.
 	memoryPages = 8192
-	// interpretFor is how long PDFium may be expected to run uncompiled. Compiling it takes about as long.
-	interpretFor = 3 * time.Second
+	// compileCost is how many times longer it takes to compile PDFium than to start it in the interpreter.
+	compileCost = 10
 )
 
 // ServeIfChild reads a PDF and never returns, if Extract started this process. A program that uses Extract calls it
@@ -49,11 +50,12 @@ func ServeIfChild() {
 	os.Exit(0)
 }
 
-// readPages interprets PDFium while that is quicker than compiling it, which is once for each computer.
+// readPages interprets PDFium unless its compiled code is in the cache. For a long file it compiles it meanwhile.
 func readPages(file []byte, cache string, send func(report)) {
 	cached, _ := filepath.Glob(filepath.Join(cache, "wazero-*", "*"))
-	isCompiled := cache != "" && cached != nil
-	opened, err := open(file, cache, isCompiled)
+	cached = slices.DeleteFunc(cached, func(name string) bool { return filepath.Ext(name) == ".tmp" })
+	wantsCompiled, began := cache != "" && len(cached) > 0, time.Now()
+	opened, err := open(file, cache, wantsCompiled)
 	if errors.Is(err, pdfiumerrors.ErrPassword) || errors.Is(err, pdfiumerrors.ErrSecurity) {
 		send(report{Outcome: locked})
 		return
@@ -62,16 +64,24 @@ func readPages(file []byte, cache string, send func(report)) {
 		return
 	}
 	send(report{Pages: opened.pages})
-	began, last := time.Now(), min(opened.pages, mostPages)
+	compileTime, last := compileCost*time.Since(began), min(opened.pages, mostPages)
+	compiled := make(chan *reader, 1)
 	for index := range last {
-		// The first page also loads the fonts, so it alone says little about the rest.
-		if !isCompiled && index > 1 && time.Since(began)/time.Duration(index)*time.Duration(last-index) > interpretFor {
-			isCompiled = true
-			if opened, err = open(file, cache, true); err != nil {
-				return
-			}
+		select {
+		case opened = <-compiled:
+		default:
 		}
+		began = time.Now()
 		send(opened.page(index))
+		// The first page also loads the fonts, so it says little about the rest.
+		if !wantsCompiled && index > 0 && time.Since(began)*time.Duration(last-index-1) > compileTime {
+			wantsCompiled = true
+			go func() {
+				if faster, err := open(file, cache, true); err == nil {
+					compiled <- faster
+				}
+			}()
+		}
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strconv"
 	"strings"
 
@@ -140,13 +141,22 @@ func runChild(ctx context.Context, file []byte) (reports []report, err error) {
 	return reports, nil
 }
 
-// cacheFolder returns where compiled code is kept, or "" if there is no such place.
+// cacheFolder returns where compiled code is kept, or "" if there is no such place. The code fits only one version of
+// PDFium and of the compiler, so those are in the name.
 func cacheFolder() string {
 	base, err := os.UserCacheDir()
 	if err != nil {
 		return ""
 	}
-	return filepath.Join(base, "qz", "pdfium")
+	name := "pdfium"
+	if build, ok := debug.ReadBuildInfo(); ok {
+		for _, module := range build.Deps {
+			if strings.HasSuffix(module.Path, "/go-pdfium") || strings.HasSuffix(module.Path, "/wazero") {
+				name += "-" + module.Version
+			}
+		}
+	}
+	return filepath.Join(base, "qz", name)
 }
 
 // shortfalls say what is wrong with a page, after its number.

@@ -20,8 +20,8 @@ const (
 	// The thresholds are pixelmatch's, from 0 to 1. The fine one sees a step of about 5 in 255 shades of grey.
 	fineThreshold  = 0.02
 	noisyThreshold = 0.08
-	// noiseWidth is the number of pixels over which JPEG noise is averaged out.
-	noiseWidth = 3
+	// JPEG noise is averaged out over this many pixels. A JPEG keeps less detail of colour than of brightness.
+	brightnessBlur, colourBlur = 2, 8
 	// cellSide is the side of the squares from which regions are built. Squares that touch are one region.
 	cellSide = 16
 	// NumberedRegions is how many regions get a number in the picture.
@@ -110,7 +110,18 @@ func cropped(source image.Image, to image.Rectangle) *image.RGBA {
 }
 
 func blurred(source image.Image, to image.Rectangle) *image.RGBA {
-	small := image.NewRGBA(image.Rect(0, 0, max(1, to.Dx()/noiseWidth), max(1, to.Dy()/noiseWidth)))
+	smooth, colours := averaged(source, to, brightnessBlur), averaged(source, to, colourBlur)
+	for at := 0; at < len(smooth.Pix); at += 4 {
+		pixel, hue := smooth.Pix[at:], colours.Pix[at:]
+		y, _, _ := color.RGBToYCbCr(pixel[0], pixel[1], pixel[2])
+		_, cb, cr := color.RGBToYCbCr(hue[0], hue[1], hue[2])
+		pixel[0], pixel[1], pixel[2] = color.YCbCrToRGB(y, cb, cr)
+	}
+	return smooth
+}
+
+func averaged(source image.Image, to image.Rectangle, width int) *image.RGBA {
+	small := image.NewRGBA(image.Rect(0, 0, max(1, to.Dx()/width), max(1, to.Dy()/width)))
 	draw.BiLinear.Scale(small, small.Rect, source, to, draw.Src, nil)
 	smooth := image.NewRGBA(to)
 	draw.NearestNeighbor.Scale(smooth, to, small, small.Rect, draw.Src, nil)
