@@ -108,7 +108,8 @@ func TestAStateSignsInAndStaysHidden(t *testing.T) {
 	confined := shared.Agent(t, config.Options{State: state, Reach: reach})
 	confined.Call("tabs", `{"url": "http://%s"}`, site.Shop).OK("1 cookie and", "had expired", "sid=(hidden) ada:(hidden)")
 	site.Saw(t, `"sid=k7Hq2mXw9Lp4 ada:9f8e7d6c5b4a39281706"`)
-	if reply := confined.Call("evaluate", `{"code": "document.cookie"}`).OK(); string(reply.Value) != `"sid=(hidden)"` {
+	reply := confined.Call("evaluate", `{"code": "document.cookie"}`).OK()
+	if string(reply.Value) != `"sid=(hidden)"` {
 		t.Errorf("the value is %s", reply.Value)
 	}
 	confined.Call("tabs", `{"url": "http://%s"}`, site.Else).OK()
@@ -124,6 +125,12 @@ func TestAStateSignsInAndStaysHidden(t *testing.T) {
 
 	id := free.Call("session", `{"action": "create", "title": "signed in"}`).OK().Match(`\b(s\d+)\b`)
 	shared.Agent(t, config.Options{}).Call("tabs", `{"session": %q}`, id).Fails("SESSION_NOT_FOUND")
+	free.Call("session", `{"action": "close", "session": %q}`, id).OK()
+
+	id = free.Call("session", `{"action": "create", "title": "signed out", "isolated": true}`).OK().Match(`\b(s\d+)\b`)
+	free.Call("tabs", `{"url": "http://%s", "session": %q}`, site.Else, id).OK()
+	site.Saw(t, `" "`)
+	free.Call("script", `{"code": "await qz.openTab('state.json')", "session": %q}`, id).Has("no tool reads")
 	free.Call("session", `{"action": "close", "session": %q}`, id).OK()
 }
 

@@ -49,9 +49,6 @@ func checkExtension(folder string) error {
 	} else if err == nil && (!info.Mode().IsRegular() || info.Size() > largestManifest) {
 		return fmt.Errorf("its manifest.json is not a file of up to %d MiB", largestManifest>>20)
 	}
-	var manifest struct {
-		Permissions []any `json:"permissions"`
-	}
 	data, err := os.ReadFile(path)
 	if err == nil {
 		data, _, err = charset.Decode(data)
@@ -67,8 +64,10 @@ func checkExtension(folder string) error {
 	if err != nil {
 		return fmt.Errorf("its manifest.json cannot be read: %s", strings.TrimPrefix(err.Error(), "hujson: "))
 	}
-	_ = json.Unmarshal(fields["permissions"], &manifest.Permissions)
-	if slices.Contains(manifest.Permissions, any("proxy")) {
+	// The names of a manifest's fields are matched exactly, which decoding into a struct would not do.
+	var permissions []any
+	_ = json.Unmarshal(fields["permissions"], &permissions)
+	if slices.Contains(permissions, any("proxy")) {
 		return errors.New(`it has the permission "proxy", with which the browser could go round qz's rules`)
 	}
 	return nil

@@ -33,6 +33,8 @@ type Client struct {
 	own *Session
 	// pinned is set for a script, which must not continue in a new session when its own is closed.
 	pinned bool
+	// stateFile is the --state of the client that started a script, in a session that may have none.
+	stateFile string
 }
 
 // Caller is a client together with the MCP roots of one call. All access to a session goes through it.
@@ -55,7 +57,7 @@ func (c Caller) Within(s *Session) Caller {
 	options := s.options
 	folders := c.Folders(s)
 	options.Out, options.Files = folders.Out, folders.Files
-	c.client = &Client{Options: options, Directory: c.client.Directory, own: s, pinned: true}
+	c.client = &Client{Options: options, Directory: c.client.Directory, own: s, pinned: true, stateFile: folders.State}
 	return c
 }
 
@@ -74,7 +76,7 @@ func (c Caller) Folders(s *Session) policy.Folders {
 		Out:      c.client.Options.Out,
 		Files:    c.client.Options.Files,
 		Confined: s.options.Confined(),
-		State:    cmp.Or(s.options.State, c.client.Options.State),
+		State:    cmp.Or(c.client.stateFile, c.client.Options.State, s.options.State),
 	}
 	if s.title != "" {
 		folders.Out = cmp.Or(folders.Out, s.options.Out)
@@ -231,7 +233,7 @@ func (c Caller) newSession(id string, options config.Options) *Session {
 func (c Caller) Create(title string, isolated bool) (Summary, error) {
 	options := c.client.Options
 	if isolated {
-		options.Isolated, options.Attach = true, ""
+		options.Isolated, options.Attach, options.State = true, "", ""
 	}
 	c.manager.mu.Lock()
 	defer c.manager.mu.Unlock()

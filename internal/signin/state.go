@@ -108,9 +108,17 @@ func Parse(data []byte) (*State, error) {
 	if state.Cookies == nil && state.Origins == nil {
 		return nil, errNotState
 	}
-	for at := range state.Cookies {
-		if cookie := &state.Cookies[at]; cookie.complete() != nil {
-			return nil, fmt.Errorf("cookie %d (%s) %w", at+1, words.Quote(cookie.Name), cookie.complete())
+	// An empty name or value is valid, so only a second look finds those that are missing.
+	var given struct {
+		Cookies []struct{ Name, Value *string }
+	}
+	_ = json.Unmarshal(text, &given)
+	for at, cookie := range given.Cookies {
+		if cookie.Name == nil || cookie.Value == nil {
+			return nil, fmt.Errorf("cookie %d lacks its name or its value", at+1)
+		}
+		if err := state.Cookies[at].complete(); err != nil {
+			return nil, fmt.Errorf("cookie %d (%s) %w", at+1, words.Quote(*cookie.Name), err)
 		}
 	}
 	for at := range state.Origins {

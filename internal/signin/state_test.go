@@ -42,15 +42,16 @@ func TestAConfinedSessionGetsOnlyItsSites(t *testing.T) {
 
 func TestErrorsNameTheCauseAndNoValue(t *testing.T) {
 	for text, cause := range map[string]string{
-		" ":                                     "empty",
-		`[{"value": "hush"}]`:                   "not Playwright's",
-		`{"token": "hush"}`:                     "not Playwright's",
-		"{\n\"cookies\": hush}":                 "line 2",
-		`{"cookies": [{"expires": "hush"}]}`:    "cookies.expires cannot be a JSON string",
-		`{"cookies": [{"value": "hush"}]}`:      "no domain",
-		`{"origins": [{"origin": "hush.com"}]}`: "origin 1",
-		`{"cookies": [{"domain": "a.com", "value": "hush;"}]}`:               "semicolon",
-		`{"cookies": [{"domain": "a.com", "name": "a", "expires": 1.8e12}]}`: "seconds",
+		" ":                                  "empty",
+		`[{"value": "hush"}]`:                "not Playwright's",
+		`{"token": "hush"}`:                  "not Playwright's",
+		"{\n\"cookies\": hush}":              "line 2",
+		`{"cookies": [{"expires": "hush"}]}`: "cookies.expires cannot be a JSON string",
+		`{"cookies": [{"value": "hush"}]}`:   "lacks its name",
+		`{"cookies": [{"name": "a", "value": "hush"}]}`:                                   "no domain",
+		`{"origins": [{"origin": "hush.com"}]}`:                                           "origin 1",
+		`{"cookies": [{"domain": "a.com", "name": "a", "value": "hush;"}]}`:               "semicolon",
+		`{"cookies": [{"domain": "a.com", "name": "a", "value": "", "expires": 1.8e12}]}`: "seconds",
 	} {
 		if _, err := Parse([]byte(text)); err == nil || !strings.Contains(err.Error(), cause) ||
 			strings.Contains(err.Error(), "hush") {

@@ -75,7 +75,8 @@ func (c *Context) visitBlank(origins []string) error {
 	_, enableErr := session.Send("Network.enable", Params{})
 	_, bypassErr := session.Send("Network.setBypassServiceWorker", Params{"bypass": true})
 	err = errors.Join(enableErr, bypassErr, page.Route("**/*", func(route playwright.Route) {
-		go route.Fulfill(playwright.RouteFulfillOptions{Body: "<html></html>", ContentType: new("text/html")}) //nolint:errcheck // Goto reports it.
+		blank := playwright.RouteFulfillOptions{Body: "<html></html>", ContentType: new("text/html")}
+		go func() { _ = route.Fulfill(blank) }()
 	}))
 	if err != nil {
 		return err

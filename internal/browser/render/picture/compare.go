@@ -20,6 +20,8 @@ const (
 	// The thresholds are pixelmatch's, from 0 to 1. The fine one sees a step of about 5 in 255 shades of grey.
 	fineThreshold  = 0.02
 	noisyThreshold = 0.08
+	// ringingThreshold is above the ripples that a JPEG has around a sharp edge.
+	ringingThreshold = 0.15
 	// JPEG noise is averaged out over this many pixels. A JPEG keeps less detail of colour than of brightness.
 	brightnessBlur, colourBlur = 2, 8
 	// cellSide is the side of the squares from which regions are built. Squares that touch are one region.
@@ -83,24 +85,58 @@ func Compare(earlier, later *Decoded) (*Difference, error) {
 	shared := earlier.pixels.Rect.Intersect(later.pixels.Rect)
 	found := &Difference{later: later.pixels, IsRough: earlier.table != later.table}
 	// With one encoder, the same content gets the same noise. That does not hold in a block that an edge cuts.
-	isCut := earlier.Size() != later.Size() && later.Format == "jpeg"
-	found.IsRough = found.IsRough || isCut
+	found.IsRough = found.IsRough || (later.Format == "jpeg" && earlier.Size() != later.Size())
 	prepare, threshold := cropped, fineThreshold
 	if found.IsRough {
 		prepare, threshold = blurred, noisyThreshold
 	}
-	var mask image.Image
+	before, after := prepare(earlier.pixels, shared), prepare(later.pixels, shared)
 	var err error
-	found.Pixels, err = pixelmatch.MatchPixel(prepare(earlier.pixels, shared), prepare(later.pixels, shared),
-		pixelmatch.Threshold(threshold), pixelmatch.IncludeAntiAlias, pixelmatch.Alpha(0),
-		pixelmatch.DiffColor(differing), pixelmatch.WriteTo(&mask))
-	if err != nil || found.Pixels == 0 {
-		return found, err
+	if found.mask, err = maskOf(before, after, threshold); err != nil {
+		return nil, err
 	}
-	found.mask = cropped(mask, shared)
-	found.Share = float64(found.Pixels) / float64(area(shared))
+	if later.Format == "jpeg" && !found.IsRough {
+		strong, err := maskOf(before, after, ringingThreshold)
+		if err != nil {
+			return nil, err
+		}
+		dropRinging(found.mask, strong)
+	}
+	eachDiffering(found.mask, func(int, int) { found.Pixels++ })
+	found.Share = float64(found.Pixels) / float64(max(1, area(shared)))
 	found.Regions = regionsOf(found.mask)
 	return found, nil
+}
+
+// maskOf returns a picture that has the colour `differing` where two others differ.
+func maskOf(before, after *image.RGBA, threshold float64) (*image.RGBA, error) {
+	var mask image.Image = image.Transparent
+	_, err := pixelmatch.MatchPixel(before, after, pixelmatch.Threshold(threshold), pixelmatch.IncludeAntiAlias,
+		pixelmatch.Alpha(0), pixelmatch.DiffColor(differing), pixelmatch.WriteTo(&mask))
+	return cropped(mask, before.Rect), err
+}
+
+// dropRinging clears the faint differences next to strong ones, except where they fill a cell as a new colour does.
+func dropRinging(mask, strong *image.RGBA) {
+	nearStrong, faint := map[image.Point]bool{}, cellsOf(mask)
+	for cell := range cellsOf(strong) {
+		for _, near := range neighbours(cell) {
+			nearStrong[near] = true
+		}
+	}
+	eachDiffering(mask, func(x, y int) {
+		if cell := image.Pt(x, y).Div(cellSide); nearStrong[cell] && faint[cell].pixels < cellSide*cellSide*9/10 {
+			mask.SetRGBA(x, y, strong.RGBAAt(x, y))
+		}
+	})
+}
+
+// neighbours returns a cell and the eight around it.
+func neighbours(cell image.Point) (all []image.Point) {
+	for at := range 9 {
+		all = append(all, cell.Add(image.Pt(at%3-1, at/3-1)))
+	}
+	return all
 }
 
 func cropped(source image.Image, to image.Rectangle) *image.RGBA {
@@ -146,12 +182,17 @@ func eachDiffering(mask *image.RGBA, visit func(x, y int)) {
 	}
 }
 
-func regionsOf(mask *image.RGBA) []image.Rectangle {
+func cellsOf(mask *image.RGBA) map[image.Point]patch {
 	cells := map[image.Point]patch{}
 	eachDiffering(mask, func(x, y int) {
 		cell := image.Pt(x/cellSide, y/cellSide)
 		cells[cell] = cells[cell].with(patch{image.Rect(x, y, x+1, y+1), 1})
 	})
+	return cells
+}
+
+func regionsOf(mask *image.RGBA) []image.Rectangle {
+	cells := cellsOf(mask)
 	var patches []patch
 	for start := range cells {
 		var joined patch
@@ -159,9 +200,7 @@ func regionsOf(mask *image.RGBA) []image.Rectangle {
 			if cell, isLeft := cells[next[0]]; isLeft {
 				joined = joined.with(cell)
 				delete(cells, next[0])
-				for around := range 9 {
-					next = append(next, next[0].Add(image.Pt(around%3-1, around/3-1)))
-				}
+				next = append(next, neighbours(next[0])...)
 			}
 		}
 		patches = append(patches, joined)
@@ -176,8 +215,8 @@ func regionsOf(mask *image.RGBA) []image.Rectangle {
 	return regions
 }
 
-// Picture returns the later picture, faded, with the differing pixels tinted red and the first regions numbered. It is a
-// PNG if that fits into limit bytes. There must be differing pixels.
+// Picture returns the later picture, faded, with the differing pixels tinted red and the first regions numbered. It is
+// a PNG if that fits into limit bytes.
 func (d *Difference) Picture(limit int) ([]byte, error) {
 	canvas := cropped(d.later, d.later.Rect)
 	draw.Draw(canvas, canvas.Rect, image.NewUniform(color.NRGBA{255, 255, 255, 150}), image.Point{}, draw.Over)
