@@ -119,7 +119,8 @@ func TestAStateSignsInAndStaysHidden(t *testing.T) {
 	free.Call("tabs", `{"url": "http://%s"}`, site.Else).OK()
 	site.Saw(t, `"other=1 bob"`)
 	free.Call("tabs", `{"url": %q}`, state).Fails("SECURITY_GUARDRAIL_BLOCKED", "--state")
-	free.Call("locate", `{"action": "upload", "target": "css:body", "files": [%q]}`, state).Fails("SECURITY_GUARDRAIL_BLOCKED")
+	free.Call("locate", `{"action": "upload", "target": "css:body", "files": [%q]}`, state).
+		Fails("SECURITY_GUARDRAIL_BLOCKED")
 	free.Call("tabs", `{"action": "goto", "url": %q}`, folder).OK("Local")
 	free.Call("evaluate", `{"code": "fetch('state.json').then(r => r.status)"}`).OK("404")
 

@@ -40,7 +40,7 @@ func TestLoginSavesAStateThatRunUses(t *testing.T) {
 
 	c.writeSkill(".qz/skills/visit", "sites: [site]", "await qz.openTab(args.site);")
 	for address, want := range map[string]string{site.URL: `"sso=1,who=ada ada"`, site.OtherURL: `" bob"`} {
-		c.want(0, []string{"run", "visit", "-y", "--allow-loopback", "--intake", "site=" + address, "--state", "auth/state.json"})
+		c.want(0, []string{"run", "visit", "-y", "--allow-loopback", "--intake=site=" + address, "--state=auth/state.json"})
 		site.Saw(t, want)
 	}
 }

@@ -62,7 +62,7 @@ func (l Login) Save(ctx context.Context, address, file string) (*signin.State, e
 func checkReplaceable(file string) error {
 	if info, err := os.Stat(file); err == nil && (info.Size() > 0 || !info.Mode().IsRegular()) {
 		if _, err := signin.Load(file); err != nil {
-			return fmt.Errorf("%s exists and is no saved sign-in, so it is not replaced; delete it, or choose another name", file)
+			return fmt.Errorf("%s exists and is no saved sign-in, so it is not replaced; choose another name", file)
 		}
 	}
 	err := os.MkdirAll(filepath.Dir(file), 0o700)

@@ -19,6 +19,9 @@ func readCommand(out *output) *cobra.Command {
 		if err != nil {
 			return err
 		}
+		for _, shortfall := range page.Missing {
+			progress("not all is here: " + shortfall)
+		}
 		if page.Status < 400 {
 			return out.print(page.Text, page)
 		}

@@ -59,7 +59,8 @@ func (o *Options) Flags() *pflag.FlagSet {
 		"the `folder` that uploads and local pages may come from (default: the workspace; none when confined)")
 	flags.StringVar(&o.State, "state", "",
 		"start an isolated or confined profile signed in, from a `file` of Playwright's storage state")
-	flags.Var(pathList{list{&o.Extensions}}, "extension", "load the unpacked extension in this `folder`, in an empty profile")
+	flags.Var(pathList{list{&o.Extensions}}, "extension",
+		"load the unpacked extension in this `folder`, in an empty profile")
 	flags.Var(list{&o.Sites}, "site", "confine the browser to this `URL`'s site and its subdomains (up to four)")
 	flags.Var(list{&o.Hosts}, "host", "let a confined browser reach this public `name` too, or *.name")
 	flags.BoolVar(&o.Public, "public", false, "confine the browser to public sites")

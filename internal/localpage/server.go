@@ -62,7 +62,9 @@ type Server struct {
 func IsServedURL(address string) bool { return servedURL.MatchString(address) }
 
 // Serve returns the URL of a page, whose folder is then served. Only browsers on `network` may connect.
-func (s *Server) Serve(ctx context.Context, page Page, folders policy.Folders, network *policy.Network) (string, error) {
+func (s *Server) Serve(
+	ctx context.Context, page Page, folders policy.Folders, network *policy.Network,
+) (string, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.isClosed {

@@ -129,7 +129,8 @@ func Parse(data []byte) (*State, error) {
 	return state, nil
 }
 
-var errNotState = errors.New(`it is not Playwright's storage state, an object with "cookies" and "origins"; ` + howToMake)
+var errNotState = errors.New(
+	`it is not Playwright's storage state, an object with "cookies" and "origins"; ` + howToMake)
 
 func explain(err error, text []byte) error {
 	lineAt := func(offset int64) int { return 1 + bytes.Count(text[:min(int(offset), len(text))], []byte("\n")) }

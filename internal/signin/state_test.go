@@ -35,7 +35,7 @@ func TestAConfinedSessionGetsOnlyItsSites(t *testing.T) {
 	state, _ := Parse([]byte(sample))
 	rules, _ := policy.Reach{Sites: []string{"shop.example.com"}}.Rules(policy.Operator{})
 	part, _ := state.For(rules)
-	if len(part.Cookies) != 2 || part.Cookies[0].Name != "sid" || part.Cookies[1].Name != "theme" || len(part.Origins) > 0 {
+	if kept := part.Cookies; len(kept) != 2 || kept[0].Name != "sid" || kept[1].Name != "theme" || len(part.Origins) > 0 {
 		t.Errorf("got %+v", *part)
 	}
 }

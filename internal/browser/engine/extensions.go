@@ -12,8 +12,8 @@ import (
 	"qz/internal/fault"
 )
 
-// LaunchForExtensions starts a browser of its own on a profile that the driver deletes afterwards. Extensions do not run
-// in the contexts that isolated sessions share a browser through.
+// LaunchForExtensions starts a browser of its own on a profile that the driver deletes afterwards. Extensions do not
+// run in the contexts of the browser that isolated sessions share.
 func (d *Driver) LaunchForExtensions(ctx context.Context, launch Launch, proxyURL string) (*Context, error) {
 	options := launch.persistentOptions(proxyURL, "--enable-unsafe-extension-debugging")
 	options.IgnoreDefaultArgs = []string{"--disable-extensions"}

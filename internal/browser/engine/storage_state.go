@@ -17,7 +17,8 @@ import (
 )
 
 // storedOrigin matches an origin in the files of localStorage, and in the list of sites in Preferences.
-var storedOrigin = regexp.MustCompile(`(?:META:|_|")(https?://(?:[a-z0-9_.-]+|\[[0-9a-f:]+\])(?::\d{1,5})?)(?:\x00|,\*")`)
+var storedOrigin = regexp.MustCompile(
+	`(?:_|")(https?://(?:[a-z0-9_.-]+|\[[0-9a-f:]+\])(?::\d{1,5})?)(?:\x00|,\*")`)
 
 // withStateFile gives work a path that only this user can reach. Only through a file does the driver's API keep all
 // parts of a storage state.
@@ -90,7 +91,8 @@ func (c *Context) visitBlank(origins []string) error {
 // originsIn lists the origins that may have storage in a profile. The browser has no command for that.
 func originsIn(folder string) []string {
 	files := []string{filepath.Join(folder, "Default", "Preferences")}
-	_ = filepath.WalkDir(filepath.Join(folder, "Default", "Local Storage"), func(path string, _ fs.DirEntry, _ error) error {
+	storage := filepath.Join(folder, "Default", "Local Storage")
+	_ = filepath.WalkDir(storage, func(path string, _ fs.DirEntry, _ error) error {
 		files = append(files, path)
 		return nil
 	})

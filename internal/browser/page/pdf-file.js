@@ -32,7 +32,7 @@ async function fromServer(limit) {
   if (!ok || !body) throw new Error(`its server now answers ${status}`);
   const reader = body.getReader();
   const pieces = [];
-  for (let size = 0; ; ) {
+  for (let size = 0; ;) {
     const { value } = await reader.read();
     if (!value) return new Blob(pieces);
     pieces.push(value);

@@ -17,6 +17,8 @@ type Page struct {
 	Status int    `json:"status"`
 	Mode   string `json:"mode"`
 	Text   string `json:"text"`
+	// Missing says what the text lacks.
+	Missing []string `json:"missing,omitempty"`
 }
 
 type caller func(context.Context, catalog.Request) catalog.Result
@@ -34,12 +36,13 @@ func Read(ctx context.Context, call caller, address, mode string) (Page, error) 
 	var opened struct {
 		TabRef   string
 		Download bool
+		PDF      bool
 		Events   []string
 	}
 	if err := call.tool(ctx, "tabs", map[string]any{"url": address}, &opened); err != nil {
 		return Page{}, err
 	}
-	if opened.Download {
+	if opened.Download && !opened.PDF {
 		return Page{}, fault.New(fault.NavigationFailed, "that URL is a file, not a page.").
 			Advise("%s", strings.Join(opened.Events, "\n"))
 	}
