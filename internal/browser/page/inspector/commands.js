@@ -15,7 +15,7 @@ import { searchAndPrepare, settleAndFollowUp } from "./lookahead.js";
 import { changesSinceUpdate } from "./read/hot-updates.js";
 import { markup } from "./read/markup.js";
 import { nameRegions } from "./read/regions.js";
-import { shownOverlay } from "./read/overlays.js";
+import { shownOverlayLine } from "./read/overlays.js";
 import { tree } from "./read/tree.js";
 import { controlBoxes, pageFacts, wakeFrames } from "./read/view.js";
 import { endWatch } from "./watch/mutations.js";
@@ -43,7 +43,7 @@ export const surveys = {
   hasSecretAnywhere,
   markup,
   nearest,
-  overlay: shownOverlay,
+  overlay: shownOverlayLine,
   search: searchAndPrepare,
   streamMessages: () => askTracker("streamMessages") ?? [],
   takeBaseline,
