@@ -31,6 +31,10 @@ func (l Library) Limit(skill *Skill, caller config.Options, args table.Row) (con
 	if !limited.Lasting {
 		limited.Isolated, limited.Attach = true, ""
 	}
+	limited.AllowMocks = (skill.Browser != nil && skill.Browser.Mocks) || (skill.IsTrusted() && caller.AllowMocks)
+	if limited.AllowMocks && !caller.MayMock() {
+		return limited, errors.New("it declares mocks, which its confined caller may use only with --allow-mocks")
+	}
 	// A Skill gets a sign-in if it asks for logins, or if the person gave that sign-in to `qz run` for it.
 	if !wantsLogins && !caller.Run {
 		limited.State = ""

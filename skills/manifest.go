@@ -32,6 +32,7 @@ type Browser struct {
 	Secrets []string `json:"secrets,omitempty"`
 	Public  bool     `json:"public,omitempty"`
 	Lasting bool     `json:"lasting,omitempty"`
+	Mocks   bool     `json:"mocks,omitempty"`
 	// LocalPages has `qz run` give a saved Skill an empty profile that is not confined. Other Skills gain nothing by it.
 	LocalPages bool `json:"localPages,omitempty"`
 }
@@ -100,12 +101,12 @@ func (m *Manifest) parseBrowser(value yamlfile.Value, declared []string) error {
 				return nil
 			})
 		},
-		"localPages": func(flag yamlfile.Value) error {
-			text, err := flag.Text()
-			isTruth := false
-			if browser.LocalPages, isTruth = yamlfile.Truth(text); err == nil && !isTruth {
-				return flag.Fault("localPages is true or false, not %q", text)
-			}
+		"mocks": func(mocks yamlfile.Value) (err error) {
+			browser.Mocks, err = mocks.Bool()
+			return err
+		},
+		"localPages": func(pages yamlfile.Value) (err error) {
+			browser.LocalPages, err = pages.Bool()
 			return err
 		},
 		"profile": func(profile yamlfile.Value) error {
@@ -124,6 +125,8 @@ func (m *Manifest) parseBrowser(value yamlfile.Value, declared []string) error {
 		return secrets.Fault("keys cannot go with any public site, to which a page could send them; name the sites")
 	case len(browser.Sites) == 0:
 		return secrets.Fault("keys need sites, which say where they may be typed")
+	case browser.Mocks:
+		return secrets.Fault("keys cannot go with mocks, since a made-up page could read what is typed")
 	case browser.Lasting:
 		return secrets.Fault("keys need a confined browser, which the lasting profile is not")
 	}
@@ -183,6 +186,9 @@ func (m *Manifest) capabilities() []string {
 	}
 	for _, secret := range browser.Secrets {
 		lines = append(lines, "type the key "+secret)
+	}
+	if browser.Mocks {
+		lines = append(lines, "answer its pages' requests with mocks")
 	}
 	return lines
 }

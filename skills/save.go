@@ -26,6 +26,8 @@ type Draft struct {
 	Reach     policy.Reach
 	LoggedIn  bool
 	Overwrite bool
+	// Mocks is true if the flow uses mocks.
+	Mocks bool
 	// LocalPages is true if the flow opens a page by its path.
 	LocalPages bool
 }
@@ -160,6 +162,9 @@ func (d Draft) manifest() string {
 		}
 	}
 	lines = append(lines, "capabilities:", "  browser:")
+	if d.Mocks {
+		lines = append(lines, "    mocks: true")
+	}
 	switch {
 	case d.LoggedIn:
 		lines = append(lines, "    profile: lasting")

@@ -35,6 +35,10 @@ type Receipt struct {
 	Page *View  `json:"page,omitempty"`
 	// Changes are the lines of the tree that came (+), went (-) or changed (~).
 	Changes []string `json:"changes,omitempty"`
+	// Focus is the element to which a key or the page moved the focus, or says that it was lost.
+	Focus string `json:"focus,omitempty"`
+	// LongTask is the longest task that the action caused, if it was long enough to name. It is not a change.
+	LongTask *LongTask `json:"longTask,omitempty"`
 	// Events and Pending are the texts of Activity.
 	Events   []string       `json:"events,omitempty"`
 	Popups   []string       `json:"popups,omitempty"`
@@ -61,13 +65,20 @@ type Receipt struct {
 // Report lists what came of the call, the most important first.
 func (r *Receipt) Report() []string {
 	lines := r.Activity.Lines()
+	if r.LongTask != nil {
+		lines = append(lines, "long task: "+r.LongTask.String())
+	}
 	if r.URL != "" {
 		lines = append(lines, "url: "+words.Clip(r.URL, 300))
 	}
 	if r.Page != nil {
 		lines = append(lines, words.Join("\n", r.Page.Heading(), r.Page.Tree))
 	}
-	return append(lines, r.Changes...)
+	lines = append(lines, r.Changes...)
+	if r.Focus != "" {
+		lines = append(lines, "focus: "+r.Focus)
+	}
+	return lines
 }
 
 // conclude completes the receipt, whether or not the run failed. It returns the failure, unless that was only an
@@ -79,6 +90,7 @@ func (r *run) conclude(ctx context.Context, failure error) (*Receipt, error) {
 		if failure == nil {
 			failure = r.observeUnlessHeld(ctx)
 			wasInterrupted = r.tab.isInterruption(failure)
+			r.noteLongTask(ctx)
 		} else {
 			r.observeAfterFailure(ctx)
 		}
@@ -98,11 +110,16 @@ func (r *run) conclude(ctx context.Context, failure error) (*Receipt, error) {
 		failure = nil
 	}
 	receipt.Events, receipt.Pending = receipt.Activity.Texts()
-	receipt.NoChange = receipt.NoChange && len(receipt.Events) == 0 && receipt.URL == ""
+	receipt.NoChange = receipt.NoChange && !slices.ContainsFunc(receipt.Activity.Events, isEffect) && receipt.URL == ""
 	if receipt.NoChange {
 		r.qualifyNoChange()
 	}
 	return receipt, failure
+}
+
+// isEffect is false for an event that only says how a request was answered. That request may be a poll.
+func isEffect(happened event.Event) bool {
+	return !slices.Contains([]event.Kind{event.Mocked, event.MockRefused, event.Certificate}, happened.Kind)
 }
 
 // passedErrorPages lists those that the receipt's own page does not show. It takes two navigations to pass one.

@@ -53,7 +53,11 @@ func (p *Profile) openOwn(ctx context.Context, options config.Options) (err erro
 
 func (p *Profile) newOwnContext(ctx context.Context, options config.Options) (*engine.Context, error) {
 	if len(options.Extensions) > 0 {
-		return p.driver.LaunchForExtensions(ctx, p.launch, p.proxy.URL())
+		own, err := p.driver.LaunchForExtensions(ctx, p.launch, p.proxy.URL())
+		if err == nil {
+			_ = own.JudgeCertificates(ctx, p.pool.certificates.judge) // Without a judge, the browser refuses them all.
+		}
+		return own, err
 	}
 	browser, err := p.pool.browserFor(ctx, p, options)
 	if err != nil {

@@ -20,6 +20,7 @@ type newsGroup struct {
 var (
 	requestNews = newsGroup{"failed request", 4}
 	consoleNews = newsGroup{"console error", 4}
+	mockNews    = newsGroup{"mocked request", 4}
 	otherNews   = newsGroup{"event", 20}
 )
 
@@ -29,6 +30,8 @@ func groupOf(kind event.Kind) newsGroup {
 		return requestNews
 	case event.ConsoleError, event.Uncaught:
 		return consoleNews
+	case event.Mocked:
+		return mockNews
 	default:
 		return otherNews
 	}
@@ -117,7 +120,7 @@ func (n *news) take() []newsItem {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	items := n.items
-	for _, group := range []newsGroup{requestNews, consoleNews, otherNews} {
+	for _, group := range []newsGroup{requestNews, consoleNews, mockNews, otherNews} {
 		if more := n.omitted[group]; more > 0 {
 			omitted := event.Event{Kind: event.Omitted, Text: "… " + words.Count(more, "more "+group.noun)}
 			items = append(items, newsItem{Event: omitted})

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"qz/internal/browser"
+	"qz/internal/browser/mock"
 	"qz/internal/config"
 	"qz/internal/fault"
 	"qz/internal/localpage"
@@ -46,6 +47,7 @@ type Session struct {
 	slots   chan struct{}
 
 	passwords  knownPasswords
+	mocks      mock.Set
 	localPages localpage.Server
 
 	limits    config.Limits
@@ -221,7 +223,7 @@ func (s *Session) Summary() Summary {
 		Lasting: s.outlivesClients(),
 		Tabs:    []browser.Info{},
 	}
-	_, summary.Secrets = s.Secrets().Pattern()
+	summary.Secrets = s.Secrets().Names()
 	s.mu.Lock()
 	summary.Reach, summary.Refused = s.limits.String(), s.refusals
 	s.mu.Unlock()

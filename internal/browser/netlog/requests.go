@@ -47,6 +47,8 @@ type record struct {
 	streamType string
 	// isHandedOver is true for a request whose end the browser does not report to the page.
 	isHandedOver bool
+	// Mocked is true if a mock answered it.
+	Mocked bool
 }
 
 type requests struct {
@@ -75,7 +77,11 @@ func (r *record) outcome() string {
 }
 
 func (r *record) line(pageURL string) string {
-	return fmt.Sprintf("%s %s · %s", r.Method, ShortURL(r.URL, pageURL), r.outcome())
+	line := fmt.Sprintf("%s %s · %s", r.Method, ShortURL(r.URL, pageURL), r.outcome())
+	if r.Mocked {
+		return line + " (mocked)"
+	}
+	return line
 }
 
 // ShortURL leaves out the origin if it is the page's own.
@@ -117,6 +123,15 @@ func (l *Log) SetStatus(source Source, status int) {
 	answered.status = status
 	if answered.hasFailed() {
 		l.requests.keepIn(&l.requests.failed, answered)
+	}
+}
+
+// MarkMocked records that a mock has answered a request which has not ended yet.
+func (l *Log) MarkMocked(source Source) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if answered := l.requests.open[source]; answered != nil {
+		answered.Mocked = true
 	}
 }
 
