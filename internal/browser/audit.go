@@ -103,6 +103,7 @@ func compareSeverities(a, b Severity) int {
 
 // auditors holds the function for each kind of audit. It looks at a scope, and adds what it finds to the audit.
 var auditors = map[string]func(t *Tab, ctx context.Context, from scope, audit *Audit) error{
+	"layout":        (*Tab).auditLayout,
 	"accessibility": (*Tab).auditAccessibility,
 	"speed":         (*Tab).auditSpeed,
 }

@@ -10,7 +10,7 @@ import (
 	"sync"
 )
 
-//go:embed inspector tracker evaluate.js models.js values.js pdf-file.js
+//go:embed inspector tracker components.js evaluate.js models.js values.js pdf-file.js
 var sources embed.FS
 
 var (

@@ -10,7 +10,7 @@ import (
 
 // layers are the inspector's folders. A module may import from its own folder and from those before it.
 var layers = []string{
-	"base", "dom", "aria", "find", "watch", "read", "act", "extract", "audit", "commands", "inspector",
+	"base", "dom", "aria", "find", "watch", "read", "act", "extract", "audit", "explain", "commands", "inspector",
 }
 
 func modules(t *testing.T) (names []string) {

@@ -8,6 +8,7 @@ import { askTracker } from "./base/tracker.js";
 import { nextFrame } from "./base/waiting.js";
 import { auditCommands, auditSurveys } from "./commands/audits.js";
 import { choiceCommands } from "./commands/choices.js";
+import { explainCommands, explainSurveys } from "./commands/explain.js";
 import { fieldCommands } from "./commands/fields.js";
 import { listCommands, listSurveys } from "./commands/lists.js";
 import { pointerCommands } from "./commands/pointer.js";
@@ -35,6 +36,7 @@ function release() {
  * @type {Go.Surveys}
  */
 export const surveys = {
+  ...explainSurveys,
   ...auditSurveys,
   ...listSurveys,
   changes,
@@ -59,6 +61,7 @@ export const surveys = {
 export const commands = {
   ...auditCommands,
   ...choiceCommands,
+  ...explainCommands,
   ...fieldCommands,
   ...listCommands,
   ...pointerCommands,
