@@ -42,9 +42,12 @@ type Tab struct {
 	holds      holds
 	tracing    *tracing
 	hotUpdates hotUpdates
+	emulator   emulator
 	mocked     mocked
 	// wiredTo is the interceptor that is known to see the requests of all the tab's documents.
 	wiredTo atomic.Pointer[engine.Interceptor]
+	// rewired is closed once the latest attempt to bring that about has ended.
+	rewired atomic.Pointer[chan struct{}]
 	// toldCertificates holds the hosts whose accepted certificates the agent has heard of.
 	toldCertificates sync.Map
 	// wanted is what Wanted returns.
@@ -159,6 +162,7 @@ func (t *Tab) begin(ctx context.Context) (context.Context, func()) {
 	}
 	_ = wait.Until(ctx, t.connected) // If ctx has ended, the caller's first use of it fails.
 	t.awaitCleanUp(ctx)
+	t.awaitRewiring(ctx)
 	return ctx, func() {
 		t.mu.Lock()
 		delete(t.calls, &cancel)
@@ -220,7 +224,7 @@ func (t *Tab) Info() Info {
 
 // FreshInfo is Info with the title that the page has now, if the page answers at once.
 func (t *Tab) FreshInfo(ctx context.Context) Info {
-	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	ctx, cancel := context.WithTimeout(ctx, t.slowed(probeTimeout))
 	defer cancel()
 	ctx, done := t.begin(ctx)
 	defer done()

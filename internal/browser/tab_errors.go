@@ -53,6 +53,8 @@ func (t *Tab) consoleMessage(logged netlog.Logged) {
 		t.holds.announce(announced)
 	} else if update, isOne := page.ReadUpdate(logged.Text); isOne {
 		t.noteHotUpdate(update)
+	} else if news, isOne := page.ReadSceneNews(logged.Text); isOne {
+		t.noteSceneNews(news)
 	} else if !isBrowserNoise(logged.Text) {
 		t.logMessage(logged)
 	}

@@ -1,6 +1,7 @@
 // The table of commands. Each has a typed declaration in ../*.go, from which go.d.ts is generated.
 
 import { changes, dropBaseline, takeBaseline } from "./act/changes.js";
+import { pressClipboardKey } from "./act/clipboard-keys.js";
 import { durableQueries } from "./act/durable.js";
 import { endPress } from "./act/press.js";
 import { coverSecrets, hasSecretAnywhere, typedPasswords, uncoverSecrets } from "./act/secrets.js";
@@ -17,6 +18,8 @@ import { searchAndPrepare, settleAndFollowUp } from "./lookahead.js";
 import { changesSinceUpdate } from "./read/hot-updates.js";
 import { markup } from "./read/markup.js";
 import { nameRegions } from "./read/regions.js";
+import { offeredTools } from "./read/page-tools.js";
+import { readScene } from "./read/scene.js";
 import { shownOverlayLine } from "./read/overlays.js";
 import { tree } from "./read/tree.js";
 import { controlBoxes, pageFacts, wakeFrames } from "./read/view.js";
@@ -68,9 +71,12 @@ export const commands = {
   arm,
   durableQueries,
   nameRegions,
+  offeredTools,
   origin: () => self.origin,
   pageFacts,
   paint: () => nextFrame().then(nextFrame),
+  pressClipboardKey,
+  readScene,
   release,
   resume: () => void askTracker("rearm"),
   settle: settleAndFollowUp,

@@ -100,6 +100,15 @@ declare global { namespace Go {
   };
   type ChoiceVerdict = "shown" | "notShown" | "unreadable" | "gone";
   type ClickPart = "" | "whole" | "release";
+  type Clipboard = {
+    copied: number;
+    texts: Record<string, string>;
+  };
+  type ClipboardKey = {
+    command: string;
+    key: string;
+    modifiers: Array<string>;
+  };
   type Clue = {
     text: string;
     ref: number;
@@ -161,6 +170,7 @@ declare global { namespace Go {
     modelEvent: (request: Target) => Reply<string>;
     nameRegions: (request: Array<Rect>) => Reply<Array<string>>;
     nudge: () => Reply<void>;
+    offeredTools: () => Reply<Array<Tool> | null>;
     origin: () => Reply<string>;
     overflow: (request: LayoutRequest) => Reply<Layout>;
     ownNewTabs: (request: boolean) => Reply<void>;
@@ -168,10 +178,12 @@ declare global { namespace Go {
     paint: () => Reply<void>;
     paste: (request: PasteRequest) => Reply<boolean>;
     planDrag: (request: DragPlan) => Reply<boolean>;
+    pressClipboardKey: (request: ClipboardKey) => Reply<boolean>;
     previousControl: () => Reply<string>;
     rangeControls: (request: Target) => Reply<Steppers>;
     rangePosition: (request: FieldValue) => Reply<Position>;
     readBack: (request: Expected) => Reply<Reading>;
+    readScene: (request: string) => Reply<SceneSeen>;
     readSight: (request: SightRequest) => Reply<Sight>;
     readStyles: (request: StylesRequest) => Reply<Styles>;
     readWheel: () => Reply<Wheeled>;
@@ -222,6 +234,10 @@ declare global { namespace Go {
   type ControlBox = {
     token: string;
     rect: Rect;
+  };
+  type Coordinates = {
+    latitude: number;
+    longitude: number;
   };
   type Culprit = {
     token: string;
@@ -590,6 +606,7 @@ declare global { namespace Go {
     hasBaseline?: boolean;
   };
   type PressOutcome = "hit" | "missed" | "slipped" | "incomplete" | "lost";
+  type PromptKind = "print" | "passkey" | "location" | "notifications" | "camera" | "microphone" | "cameraAndMicrophone" | "screen" | "clipboard" | "device" | "share" | "storage";
   type Query = {
     ref?: number;
     css?: string;
@@ -649,6 +666,23 @@ declare global { namespace Go {
     turned: boolean;
   };
   type RowsState = "blank" | "same" | "rewound" | "page" | "read";
+  type Scene = {
+    locale?: string;
+    clockOffset: number;
+    position?: Coordinates;
+    madeUp?: Array<PromptKind>;
+    clipboard?: Clipboard;
+    approved?: Record<string, Array<PromptKind>>;
+  };
+  type SceneSeen = {
+    hasTimeZone: boolean;
+    language: string;
+    formatLocale: string;
+    latency: number;
+    isSecure: boolean;
+    hasAuthenticator: boolean;
+    tracked?: TrackedScene;
+  };
   type ScriptRun = {
     from: number;
     to: number;
@@ -854,6 +888,14 @@ declare global { namespace Go {
     isCached: boolean;
     element?: Culprit | null;
   };
+  type Tool = {
+    name: string;
+    description: string;
+    schema: string;
+    needsSubmit: boolean;
+    button: string;
+    passwords: Array<string>;
+  };
   type TrackDrag = {
     aimed: Aimed;
     to: Point;
@@ -862,6 +904,10 @@ declare global { namespace Go {
     ref: number;
     share: number;
     from: number;
+  };
+  type TrackedScene = {
+    clockOffset: number;
+    madeUp: Array<PromptKind>;
   };
   type TreeLine = {
     text: string;
