@@ -33,6 +33,8 @@ type Browser struct {
 	Public  bool     `json:"public,omitempty"`
 	Lasting bool     `json:"lasting,omitempty"`
 	Mocks   bool     `json:"mocks,omitempty"`
+	// LocalPages has `qz run` give a saved Skill an empty profile that is not confined. Other Skills gain nothing by it.
+	LocalPages bool `json:"localPages,omitempty"`
 }
 
 type readers = map[string]func(yamlfile.Value) error
@@ -101,6 +103,10 @@ func (m *Manifest) parseBrowser(value yamlfile.Value, declared []string) error {
 		},
 		"mocks": func(mocks yamlfile.Value) (err error) {
 			browser.Mocks, err = mocks.Bool()
+			return err
+		},
+		"localPages": func(pages yamlfile.Value) (err error) {
+			browser.LocalPages, err = pages.Bool()
 			return err
 		},
 		"profile": func(profile yamlfile.Value) error {

@@ -57,6 +57,7 @@ type Profile struct {
 
 	ended        chan struct{}
 	interception interception
+	setup        Setup
 
 	mu      sync.Mutex
 	tabs    map[*engine.Page]*Tab

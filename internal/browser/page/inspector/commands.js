@@ -17,6 +17,7 @@ import { nearest } from "./find/nearest.js";
 import { searchAndPrepare, settleAndFollowUp } from "./lookahead.js";
 import { changesSinceUpdate } from "./read/hot-updates.js";
 import { markup } from "./read/markup.js";
+import { nameRegions } from "./read/regions.js";
 import { offeredTools } from "./read/page-tools.js";
 import { readScene } from "./read/scene.js";
 import { shownOverlayLine } from "./read/overlays.js";
@@ -69,6 +70,7 @@ export const commands = {
   ...pointerCommands,
   arm,
   durableQueries,
+  nameRegions,
   offeredTools,
   origin: () => self.origin,
   pageFacts,

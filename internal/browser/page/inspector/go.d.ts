@@ -168,6 +168,7 @@ declare global { namespace Go {
     madeBlocks: (request: Target) => Reply<boolean>;
     markSuspects: (request: Array<ScriptRun>) => Reply<Array<Suspects | null>>;
     modelEvent: (request: Target) => Reply<string>;
+    nameRegions: (request: Array<Rect>) => Reply<Array<string>>;
     nudge: () => Reply<void>;
     offeredTools: () => Reply<Array<Tool> | null>;
     origin: () => Reply<string>;
