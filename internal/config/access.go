@@ -87,7 +87,7 @@ func (o *Options) findCredential(home string, wanted policy.Credential) (policy.
 func (o Options) MayMock() bool { return o.AllowMocks || (!o.Confined() && o.Skill == "") }
 
 // MocksAnySite is false for a profile with the person's logins, in which mocks answer only on loopback sites.
-func (o Options) MocksAnySite() bool { return o.HasOwnProfile() }
+func (o Options) MocksAnySite() bool { return o.HasOwnProfile() && o.State == "" }
 
 func (o Options) hasAccessOf(other Options) bool {
 	return hasAll(o.Access.TrustedHosts, other.Access.TrustedHosts) &&
