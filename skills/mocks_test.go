@@ -31,7 +31,8 @@ func TestMocksMustBeDeclared(t *testing.T) {
 	library := Library{Home: t.TempDir()}
 	for skill, want := range map[*Skill]bool{silent: false, declaring: true} {
 		skill.Origin = Installed
-		if options, err := library.Limit(skill, config.Options{AllowMocks: true}, nil); err != nil || options.MayMock() != want {
+		options, err := library.Limit(skill, config.Options{AllowMocks: true}, nil)
+		if err != nil || options.MayMock() != want {
 			t.Errorf("with %q, it may mock: %v (%v)", skill.capabilities(), !want, err)
 		}
 	}

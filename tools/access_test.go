@@ -21,6 +21,8 @@ import (
 	"qz/policy"
 )
 
+var anyOrigin = &websocket.AcceptOptions{InsecureSkipVerify: true}
+
 // recorder is a server that keeps the path and the headers of each request.
 type recorder struct {
 	// port is its port on loopback. shop and other are names of it that look public.
@@ -43,7 +45,7 @@ func record(t *testing.T, start func(*httptest.Server), answer http.HandlerFunc)
 			http.Redirect(w, request, to, http.StatusTemporaryRedirect)
 		} else if request.URL.Path != "/socket" {
 			answer(w, request)
-		} else if socket, err := websocket.Accept(w, request, &websocket.AcceptOptions{InsecureSkipVerify: true}); err == nil {
+		} else if socket, err := websocket.Accept(w, request, anyOrigin); err == nil {
 			_ = socket.Close(websocket.StatusNormalClosure, "")
 		}
 	}))
@@ -135,10 +137,11 @@ func testCredentials(t *testing.T, isolated bool) {
 			w.WriteHeader(http.StatusUnauthorized)
 			return
 		}
-		if r.URL.Path == "/app.js.map" {
+		switch r.URL.Path {
+		case "/app.js.map":
 			_, _ = io.WriteString(w, `{"version": 3, "sources": ["app.ts"], "mappings": "AAIA"}`)
 			return
-		} else if r.URL.Path == "/app.js" {
+		case "/app.js":
 			w.Header().Set("Content-Type", "text/javascript")
 			_, _ = io.WriteString(w, "throw new Error('planted')\n//# sourceMappingURL=/?to=/app.js.map")
 			return

@@ -30,11 +30,12 @@ func (r logsResult) Text() catalog.Text {
 			lines = append(lines, entryLine(entry))
 		}
 	}
-	if len(lines) == 0 {
+	switch {
+	case len(lines) == 0:
 		notes = append(notes, "No entries.")
-	} else if len(lines) < r.Total && r.isLatestFirst {
+	case len(lines) < r.Total && r.isLatestFirst:
 		notes = append(notes, "Not all fit: errors and the latest messages come first.")
-	} else if len(lines) < r.Total {
+	case len(lines) < r.Total:
 		notes = append(notes, "Not all fit: errors and the present page come first.")
 	}
 	if r.Dropped > 0 {
@@ -43,7 +44,9 @@ func (r logsResult) Text() catalog.Text {
 	if r.Incomplete {
 		notes = append(notes, "The page is busy, so its EventSource messages are missing.")
 	}
-	return catalog.Text{Lead: strings.Join(notes, " "), Page: strings.Join(lines, "\n"), Tail: continuation(r.next, r.Total)}
+	return catalog.Text{
+		Lead: strings.Join(notes, " "), Page: strings.Join(lines, "\n"), Tail: continuation(r.next, r.Total),
+	}
 }
 
 func entryLine(entry browser.LogEntry) string {

@@ -184,9 +184,10 @@ func (t *Tab) certificateFailure(ctx context.Context, since time.Time, documents
 		}
 		// The driver may report the request after the end of its navigation.
 		latest := t.profile.pool.certificates.latestRefusal()
-		if latest.Before(since) || time.Since(latest) > refusalMatchDelay || wait.Sleep(ctx, pollInterval) != nil {
+		if latest.Before(since) || time.Since(latest) > refusalMatchDelay || wait.IsClosed(ctx.Done()) {
 			return nil
 		}
+		_ = wait.Sleep(ctx, pollInterval) // The next round sees that the call has ended.
 	}
 }
 

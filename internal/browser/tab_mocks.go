@@ -45,8 +45,8 @@ type shapingMock struct {
 	start int
 }
 
-// ApplyMocks puts a session's mocks in force in its open tabs. A tab that opens later does that by itself. `late` are the
-// tabs whose pages are stopped or busy, and whose next requests may therefore miss the mocks.
+// ApplyMocks puts a session's mocks in force in its open tabs. A tab that opens later does that by itself. `late` are
+// the tabs whose pages are stopped or busy, and whose next requests may therefore miss the mocks.
 func ApplyMocks(ctx context.Context, tabs []*Tab) (late []string, err error) {
 	for _, tab := range tabs {
 		if err := tab.profile.updateRoutes(ctx, tab.owner); err != nil && tab.profile.IsAlive() {

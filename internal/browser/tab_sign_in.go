@@ -35,7 +35,8 @@ func (t *Tab) adviseOnChallenge(address, challenge string) string {
 	})
 	switch {
 	case at >= 0 && credentials[at].Header != "":
-		return fmt.Sprintf("%s refused the value in %s (--header). Only the person can mend that.", host, credentials[at].Name)
+		const format = "%s refused the value in %s (--header). Only the person can mend that."
+		return fmt.Sprintf(format, host, credentials[at].Name)
 	case at >= 0 && isBasic(challenge):
 		const format = "%s refused the user and password in %s (--http-auth). Only the person can mend that."
 		return fmt.Sprintf(format, host, credentials[at].Name)

@@ -57,13 +57,6 @@ func (t *Tab) dropSources() {
 	t.pageSources = nil
 }
 
-// placeOf returns the source of a frame in one of the present page's scripts.
-func (t *Tab) placeOf(ctx context.Context, frame source.Frame) source.Place {
-	ctx, cancel := context.WithDeadline(ctx, endOfWait(ctx, sourceTimeout))
-	defer cancel()
-	return t.sources().Place(ctx, frame)
-}
-
 // ownPlace returns the source of the first frame that is in the app's own code.
 func (t *Tab) ownPlace(ctx context.Context, frames []source.Frame) (source.Place, bool) {
 	ctx, cancel := context.WithDeadline(ctx, endOfWait(ctx, sourceTimeout))

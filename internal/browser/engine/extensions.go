@@ -68,7 +68,7 @@ func (c *Context) loadExtension(folder string) (Extension, error) {
 	var listed struct{ Extensions []Extension }
 	// An older browser has no list, and gives an id only for an extension that it has loaded.
 	if reply, err := session.Send("Extensions.getExtensions", Params{}); err != nil || convert(reply, &listed) != nil {
-		return loaded, nil //nolint:nilerr // See above.
+		return loaded, nil
 	}
 	at := slices.IndexFunc(listed.Extensions, func(each Extension) bool { return each.ID == loaded.ID && each.Enabled })
 	if at < 0 {

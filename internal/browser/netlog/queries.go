@@ -110,7 +110,7 @@ func (l *Log) HasScript(address string) bool {
 	})
 }
 
-// IsQuiet reports whether the code, styles and frames that were requested since a moment have all been here for a while.
+// IsQuiet reports whether the code, styles and frames requested since a moment have all been here for a while.
 func (l *Log) IsQuiet(since time.Time, lull time.Duration) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()

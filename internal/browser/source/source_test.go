@@ -77,7 +77,8 @@ func TestAMapGetsNoCookiesOfAnotherSiteAndIsNoFile(t *testing.T) {
 
 func TestParseStack(t *testing.T) {
 	const stack = "Error: at a.js:1:2\n    at async Cart.save [as run] (http://h/a (1).js?t=5:3:4)\n" +
-		"    at Array.map (<anonymous>)\n    at http://h/b.js:5:6\n    at eval (eval at f (http://h/c.js:1:1), <anonymous>:1:1)"
+		"    at Array.map (<anonymous>)\n    at http://h/b.js:5:6\n" +
+		"    at eval (eval at f (http://h/c.js:1:1), <anonymous>:1:1)"
 	want := []Frame{{"Cart.save [as run]", "http://h/a (1).js?t=5", 3, 4}, {"", "http://h/b.js", 5, 6}}
 	if diff := cmp.Diff(want, ParseStack(stack)); diff != "" {
 		t.Error(diff)
