@@ -114,8 +114,8 @@ declare namespace Qz {
     locator(query: Query | string): Locator;
     /** The visible matches now. */
     count(): Promise<number>;
-    /** `styles` names the CSS properties to trace to their rules. */
-    inspect(options?: Timeout & { styles?: string[] }): Promise<Inspection>;
+    /** `explain` adds its components and what covers it. `styles` does too, and traces those CSS properties. */
+    inspect(options?: Timeout & { explain?: boolean; styles?: string[] }): Promise<Inspection>;
     read(options?: ReadOptions): Promise<Reading>;
     screenshot(options?: ShotOptions): Promise<Shot>;
     audit(options: AuditOptions): Promise<Audit>;
@@ -269,8 +269,10 @@ declare namespace Qz {
   }
 
   interface Comparison {
-    /** The sizes are equal, and no pixel differs. */
+    /** The sizes are equal, no pixel differs, and the screenshot has no other tile. */
     same: boolean;
+    /** Faint differences were ignored as the noise of JPEG. */
+    rough?: boolean;
     /** The part that differs, from 0 to 1, of the area that both pictures cover. */
     share: number;
     /** The five largest of `regionCount`. */
@@ -312,7 +314,7 @@ declare namespace Qz {
     severity: "critical" | "serious" | "moderate" | "minor" | "info";
     message: string;
     value?: number;
-    unit?: "ms" | "bytes";
+    unit?: "ms" | "bytes" | "px";
     /** How many occurrences there are. The first ten are listed. */
     count: number;
     occurrences: { target?: string; element?: string; url?: string; cause?: string; source?: string; value?: number }[];

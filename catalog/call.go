@@ -34,11 +34,13 @@ type Call struct {
 	gate      gate
 	earlier   []string
 	meanwhile []string
-	elements  []store.Element
-	progress  store.Progress
-	from      string
-	evidence  []byte
-	concealed []string
+	// hotUpdates are those that the calls made for this one were told of.
+	hotUpdates *relayedNews
+	elements   []store.Element
+	progress   store.Progress
+	from       string
+	evidence   []byte
+	concealed  []string
 	// abandoned is true if the tool never returned, and so never said what to conceal.
 	abandoned bool
 }

@@ -43,13 +43,14 @@ func (c *Catalog) Call(ctx context.Context, caller session.Caller, request Reque
 		return Failure(sessionErr)
 	}
 	call := &Call{
-		Caller:  caller,
-		Session: owner,
-		Folders: caller.Folders(owner),
-		catalog: c,
-		request: request,
-		writes:  tool.writes,
-		turn:    session.TurnOf(ctx),
+		Caller:     caller,
+		Session:    owner,
+		Folders:    caller.Folders(owner),
+		catalog:    c,
+		request:    request,
+		writes:     tool.writes,
+		turn:       session.TurnOf(ctx),
+		hotUpdates: new(relayedNews),
 	}
 	if known := c.find(request.Tool); known != nil {
 		call.role = known.role()
@@ -186,13 +187,17 @@ func (c *Call) guardQueueAndRun(ctx context.Context, tool bound) (Outcome, error
 		return nil, fault.From(err).At(fault.Progress{Sent: fault.SentNothing})
 	}
 	if tool.queue == Queued {
-		browser.CatchUp(ctx, c.Tab)
+		wasUpdated := browser.CatchUp(ctx, c.Tab)
 		c.earlier, c.from = c.Tab.News(), c.Tab.Info().URL
+		if wasUpdated {
+			c.relay(c.earlier)
+		}
 	}
 	c.Room = resultLimit - framing - words.Len(c.earlierText())
 	outcome, err := tool.run(ctx, c)
 	if tool.queue == Queued && browser.CatchUp(ctx, c.Tab) {
 		c.meanwhile = c.Tab.News()
+		c.relay(c.meanwhile)
 	}
 	if err != nil && tool.evidence && !errors.Is(ctx.Err(), context.Canceled) && !fault.Is(err, fault.InvalidArguments) {
 		c.evidence, _ = c.Tab.Evidence(ctx) // A page that is frozen or gone gives no picture.

@@ -15,20 +15,6 @@ import (
 	"qz/internal/words"
 )
 
-const earlierChars = 2000
-
-// earlierText tells of what happened in the tab besides the call's own work.
-func (c *Call) earlierText() string {
-	var lines []string
-	for _, line := range c.earlier {
-		lines = append(lines, "before this call: "+line)
-	}
-	for _, line := range c.meanwhile {
-		lines = append(lines, "during this call: "+line)
-	}
-	return words.Clip(strings.Join(lines, "\n"), earlierChars)
-}
-
 // present renders the outcome, adds what happened between calls, masks secrets and cuts the text to size.
 func (c *Call) present(outcome Outcome, err error) Result {
 	text, value := render(outcome, err)

@@ -42,6 +42,7 @@ var emulateTool = catalog.Tool[emulateArgs, receipt]{
 	},
 	Summary: func(_ emulateArgs, step catalog.Step) string { return headlineOr(step, step.Tool) },
 	Replay: func(args emulateArgs) flow.Replay {
-		return flow.Call{Label: words.Join(" ", "Emulate", args.Device), Effect: flow.Prepares}
+		label := words.Join(" ", "Emulate", args.Device, args.Locale, args.Timezone)
+		return flow.Call{Label: label, Effect: flow.Prepares}
 	},
 }

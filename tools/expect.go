@@ -15,7 +15,7 @@ import (
 )
 
 type expectArgs struct {
-	query
+	query    `doc:"-"`
 	State    string   `json:"state,omitempty" enum:"visible,hidden,enabled,disabled,checked,unchecked,focused,expanded,collapsed"`
 	Count    *int     `json:"count,omitempty" max:"100000" doc:"How many match."`
 	Value    *string  `json:"value,omitempty" doc:"A field's value, or another element's whole text."`
@@ -47,7 +47,7 @@ var expectTool = catalog.Tool[expectArgs, expectResult]{
 	Name:  "expect",
 	Title: "Check or wait for a state",
 	Doc: "Wait until something holds (5 s, or timeout), else fail with what was there. For UI tests, and for " +
-		"results that come late. By default: the query has a visible match.",
+		"results that come late. By default: the query, as in locate, has a visible match.",
 	ReadOnly: true,
 	Evidence: true,
 	Run:      runExpect,

@@ -11,6 +11,7 @@ import (
 
 	"qz/catalog"
 	"qz/internal/browser"
+	"qz/internal/session"
 	"qz/internal/words"
 )
 
@@ -93,12 +94,12 @@ func messageText(message *browser.WholeMessage) (text catalog.Text) {
 	return text
 }
 
-// withoutTypedPasswords hides each password that was typed in the session, where it stands as a string in JSON.
+// withoutTypedPasswords hides each password that was typed in the session, also with the escapes of JSON.
 func withoutTypedPasswords(call *catalog.Call, text string) string {
 	for _, password := range call.Session.Passwords() {
 		text = strings.ReplaceAll(text, strconv.Quote(password), `"(hidden)"`)
 	}
-	return text
+	return session.Conceal(text, call.Session.Passwords())
 }
 
 func exchangeText(exchange *browser.Exchange) string {

@@ -3,6 +3,7 @@ package tools
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"regexp"
 	"slices"
@@ -22,6 +23,11 @@ const namedMocks = 5
 
 // mockInCode finds a call of the tool in a flow.
 var mockInCode = regexp.MustCompile("\\bqz\\s*\\.\\s*(mock\\s*\\(|call\\s*\\(\\s*[\"'`]mock[\"'`])")
+
+var (
+	plainWords  = regexp.MustCompile(`^[\pL\pN\s.,!?:-]*$`)
+	wholeOrigin = regexp.MustCompile(`^https?://[^/*]+/`)
+)
 
 type mockArgs struct {
 	Action string  `json:"action,omitempty" enum:"add,list,clear"`
@@ -98,7 +104,7 @@ func guardMock(_ context.Context, call *catalog.Call, args *mockArgs) error {
 			Advise("Its qz.yaml needs `mocks: true` under capabilities.browser.")
 	case !options.MayMock() && options.Run:
 		return fault.New(fault.Blocked, "this run is confined, and has no mocks.").
-			Advise("Give --allow-mocks, or declare `mocks: true` under capabilities.browser in qz.yaml.")
+			Advise("Give --allow-mocks. Without --site, `mocks: true` under capabilities.browser in qz.yaml will do.")
 	case !options.MayMock():
 		return fault.New(fault.Blocked, "a confined session has no mocks.").
 			Advise("The person can start qz with --allow-mocks.")
@@ -146,7 +152,9 @@ func runMock(ctx context.Context, call *catalog.Call, args mockArgs) (result moc
 	mocks := call.Session.Mocks()
 	switch args.action() {
 	case "add":
-		result.lead, err = addMock(ctx, call.Session, args)
+		if err = approveMockedCode(ctx, call, args); err == nil {
+			result.lead, err = addMock(ctx, call.Session, args)
+		}
 	case "clear":
 		result.Cleared, err = clearMocks(ctx, call.Session, args)
 		result.lead, result.listed = "Cleared "+words.Count(len(result.Cleared), "mock")+".", result.Cleared
@@ -156,6 +164,27 @@ func runMock(ctx context.Context, call *catalog.Call, args mockArgs) (result moc
 	}
 	result.Mocks = mocks.List()
 	return result, err
+}
+
+// approveMockedCode asks as evaluate does, if a body could run in a page. What a page sends as it loads is never held,
+// so such a body would get round --confirm always.
+func approveMockedCode(ctx context.Context, call *catalog.Call, args mockArgs) error {
+	mode := call.Session.Options().ConfirmMode()
+	if (mode != "always" && mode != "strict") || json.Valid([]byte(args.Body)) || plainWords.MatchString(args.Body) {
+		return nil
+	}
+	site, err := policy.SiteOf(wholeOrigin.FindString(args.URL))
+	if err != nil {
+		const format = "under --confirm %s, a body that could be code needs the person's approval for one site."
+		return fault.New(fault.Blocked, format, mode).Advise("Start url with that site's origin, or give a JSON body.")
+	}
+	return call.Consent(ctx, policy.Action{
+		Site:   site,
+		Page:   args.URL,
+		Script: true,
+		What:   "run scripts, which can do all that you can,",
+		Shown:  []string{"the first is a mock's answer: " + words.Quote(words.Line(args.Body, 120))},
+	})
 }
 
 func addMock(ctx context.Context, owner *session.Session, args mockArgs) (said string, err error) {

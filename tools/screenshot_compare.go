@@ -24,7 +24,7 @@ const (
 
 // comparison is how a screenshot differs from an earlier one.
 type comparison struct {
-	// Same is true if the sizes are equal and no pixel differs.
+	// Same is true if the sizes are equal, no pixel differs, and the screenshot has no other tile.
 	Same bool `json:"same"`
 	// Share is the part, from 0 to 1, that differs of the area that both pictures cover.
 	Share       float64         `json:"share"`
@@ -33,8 +33,8 @@ type comparison struct {
 	Earlier     savedFile       `json:"earlier"`
 	// Picture is the path of a picture of the differences.
 	Picture string `json:"picture,omitempty"`
-
-	isRough bool
+	// Rough is true if faint differences were ignored as the noise of JPEG.
+	Rough bool `json:"rough,omitempty"`
 }
 
 type changedRegion struct {
@@ -88,12 +88,12 @@ func runComparison(ctx context.Context, call *catalog.Call, args screenshotArgs)
 		return result, err
 	}
 	result.images, result.Comparison = nil, &comparison{
-		Same:        difference.Pixels == 0 && earlier.Size() == later.Size(),
+		Same:        difference.Pixels == 0 && earlier.Size() == later.Size() && total == 1,
 		Share:       difference.Share,
 		Regions:     namedRegions(ctx, call.Tab, difference),
 		RegionCount: len(difference.Regions),
 		Earlier:     savedFile{path, earlier.Size().X, earlier.Size().Y},
-		isRough:     difference.IsRough,
+		Rough:       difference.IsRough,
 	}
 	if difference.Pixels == 0 {
 		return result, nil
@@ -131,7 +131,7 @@ func (r screenshotResult) comparisonText() catalog.Text {
 			found.Earlier.Width, found.Earlier.Height, now.Width, now.Height,
 			min(now.Width, found.Earlier.Width), min(now.Height, found.Earlier.Height), verdict)
 	}
-	if found.isRough {
+	if found.Rough {
 		verdict += " Faint differences were ignored as JPEG noise."
 	}
 	text := catalog.Text{Lead: verdict + "\nSaved " + now.Path, Images: r.images}

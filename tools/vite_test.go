@@ -22,10 +22,14 @@ func awaitUpdate(agent *rig.Agent, expectation string) rig.Reply {
 
 const emailSecondOrder = `{"name": "Email", "row": "Order 2", "action": "click"}`
 
+// inspect_test.go and long_tasks_test.go trace the faults of style, layout and speed in the same project.
 func TestReactFaultsAreTracedToTheirSource(t *testing.T) {
 	t.Parallel()
+	rig.CacheAxe(t)
 	project := rig.Vite(t, "react")
 	agent := openProject(t, project)
+
+	agent.Call("audit", `{"kind": "accessibility", "timeout": 60}`).OK("critical label", `<input id="filter">`)
 
 	crash := project.Place("src/Order.jsx", "order.customer.name")
 	agent.Call("locate", emailSecondOrder).OK("uncaught: TypeError", " at "+crash+"\n")

@@ -3,13 +3,11 @@ package browser
 import (
 	"cmp"
 	"context"
-	"net/netip"
-	"net/url"
 	"slices"
-	"strings"
 	"time"
 
 	"qz/internal/browser/page"
+	"qz/policy"
 )
 
 const (
@@ -25,7 +23,7 @@ const (
 // may be one, so an action with no long task costs no round trip.
 func (r *run) noteLongTask(ctx context.Context) {
 	least := longTask
-	if isOnThisComputer(r.startURL) {
+	if policy.IsLoopback(r.startURL) {
 		least = longOwnTask
 	}
 	if r.longestTask < least {
@@ -61,13 +59,4 @@ func tasksByLength[Reply any](answer *surveyed[Reply], tasksOf func(Reply) []pag
 	}
 	slices.SortStableFunc(tasks, func(a, b taskInDocument) int { return cmp.Compare(b.Duration, a.Duration) })
 	return tasks
-}
-
-func isOnThisComputer(pageURL string) bool {
-	parsed, err := url.Parse(pageURL)
-	if err != nil {
-		return false
-	}
-	address, _ := netip.ParseAddr(parsed.Hostname())
-	return address.IsLoopback() || strings.HasSuffix("."+parsed.Hostname(), ".localhost")
 }

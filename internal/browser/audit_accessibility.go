@@ -21,7 +21,7 @@ const (
 	axeFetchTimeout = 30 * time.Second
 	// axeTimeout is how long the rules may run in all the documents together, unless the caller gave a timeout.
 	axeTimeout = 20 * time.Second
-	// listedNames is how many frames or rules a sentence about what was not checked names.
+	// listedNames is how many frames, rules or files a sentence names.
 	listedNames = 5
 )
 

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize"
+
 	"qz/internal/browser/netlog"
 	"qz/internal/browser/page"
 	"qz/internal/words"
@@ -54,12 +56,8 @@ func withUnit(value float64, unit string) string {
 		return fmt.Sprintf("%.0f ms", value)
 	case unit == "":
 		return fmt.Sprintf("%.3g", value)
-	case value >= 1e6:
-		return fmt.Sprintf("%.1f MB", value/1e6)
-	case value >= 1e3:
-		return fmt.Sprintf("%.0f kB", value/1e3)
 	}
-	return fmt.Sprintf("%.0f B", value)
+	return humanize.Bytes(uint64(value))
 }
 
 func wholeMilliseconds(length page.Milliseconds) float64 { return math.Round(float64(length)) }

@@ -54,6 +54,7 @@ type emulator struct {
 
 	// These belong to the call that holds the tab's queue.
 	holdsFrames, hasAuthenticator bool
+	beginHolding                  func(context.Context) error
 }
 
 // emulatedProcess is a tab's page, or a frame that runs in another process.

@@ -209,7 +209,7 @@ func (e Emulation) isForWholeProcess() bool { return e.Locale != "" || e.Timezon
 
 // refuseEmulation returns an error for what would reach the person's tabs, or weaken a guardrail.
 func (t *Tab) refuseEmulation(next Emulation) error {
-	if t.secrets != nil && next.grants("clipboard") {
+	if len(t.secrets.Names()) > 0 && next.grants("clipboard") {
 		return errNoClipboard()
 	}
 	if t.borrowed != "" && next.isForWholeProcess() {

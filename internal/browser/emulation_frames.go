@@ -13,11 +13,20 @@ func (t *Tab) reachFrames(ctx context.Context) error {
 	if e.holdsFrames || reflect.ValueOf(e.current()).IsZero() {
 		return nil
 	}
-	e.holdsFrames = true
+	if e.beginHolding == nil {
+		e.beginHolding = t.listenForFrames()
+	}
+	err := e.beginHolding(ctx)
+	e.holdsFrames = err == nil
+	return err
+}
+
+func (t *Tab) listenForFrames() (begin func(context.Context) error) {
+	e := &t.emulator
 	e.mu.Lock()
 	e.frames = map[*emulatedProcess]bool{}
 	e.mu.Unlock()
-	return t.session.HoldFrames(ctx, func(frame *engine.HeldFrame) {
+	return t.session.HoldFrames(func(frame *engine.HeldFrame) {
 		process := &emulatedProcess{Commander: frame, isFrame: true, turn: make(chan struct{}, 1)}
 		// A browser that qz starts gives no tab's process to the frames of another tab.
 		process.mayBeShared = t.profile.attached != nil

@@ -11,7 +11,7 @@ import (
 )
 
 // allScripts asks the page again only if it may have loaded more. A page that does not answer has none.
-func (s *pageSources) allScripts(ctx context.Context) []engine.ParsedScript {
+func (s *pageSources) allScripts(ctx context.Context) []engine.LoadedScript {
 	s.mu.Lock()
 	scripts, listed := s.scripts, s.listed
 	s.mu.Unlock()

@@ -120,6 +120,7 @@ func (t *Tab) end(ending Ending) {
 	if t.ending == nil {
 		t.ending = &ending
 	}
+	t.dropSources()
 	t.mu.Unlock()
 	t.profile.lateTabs(t)
 	t.profile.forget(t.page)

@@ -3,7 +3,6 @@ package browser
 import (
 	"context"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -14,7 +13,6 @@ import (
 	"qz/internal/browser/page"
 	"qz/internal/browser/source"
 	"qz/internal/browser/wait"
-	"qz/internal/passwords"
 	"qz/internal/words"
 )
 
@@ -45,28 +43,10 @@ type untraced struct {
 	since   time.Time
 }
 
-// consoleMessage handles a console message or an uncaught error.
-func (t *Tab) consoleMessage(logged netlog.Logged) {
-	if isWorking, isSignal := page.ReadEffortSignal(logged.Text); isSignal {
-		t.effort.set(isWorking)
-	} else if announced, isOne := page.ReadAnnouncement(logged.Text); isOne {
-		t.holds.announce(announced)
-	} else if update, isOne := page.ReadUpdate(logged.Text); isOne {
-		t.noteHotUpdate(update)
-	} else if news, isOne := page.ReadSceneNews(logged.Text); isOne {
-		t.noteSceneNews(news)
-	} else if !isBrowserNoise(logged.Text) {
-		t.logMessage(logged)
-	}
-}
-
-// isBrowserNoise is true for two of Chromium's own messages. The network log says the first better, and the
-// inspector's arrival in a sandboxed frame causes the second.
-func isBrowserNoise(text string) bool {
-	return strings.HasPrefix(text, "Failed to load resource") || strings.HasPrefix(text, "Blocked script execution in")
-}
-
 func (t *Tab) logMessage(logged netlog.Logged) {
+	t.mu.Lock()
+	logged.Action = t.actions
+	t.mu.Unlock()
 	number, isNew := t.log.AddMessage(logged)
 	if !netlog.IsError(logged.Level) {
 		return
@@ -137,9 +117,8 @@ func (t *Tab) awaitTraces(upTo int) {
 // trace asks the page what it knows of a message. What the page cannot say is taken from the message's text.
 func (t *Tab) trace(ctx context.Context, sources *pageSources, message netlog.Message) netlog.Trace {
 	trace := traceOfText(message)
-	mask := func(text string) string { return passwords.HideInText(t.secrets.Mask(text)) }
 	if debugger, err := sources.open(ctx); err == nil {
-		if call, _ := debugger.FindCall(ctx, message.Logged, mask); call != nil {
+		if call, _ := debugger.FindCall(ctx, message.Logged, t.log.Mask); call != nil {
 			var values page.WrittenValues
 			_ = debugger.Inspect(ctx, call, page.ValuesFunction(), &values) // The driver's previews then have to do.
 			trace = traceOfCall(message, call.Frames, values)

@@ -1,11 +1,13 @@
 package browser
 
 import (
+	"strings"
 	"time"
 
 	"qz/internal/browser/engine"
 	"qz/internal/browser/event"
 	"qz/internal/browser/netlog"
+	"qz/internal/browser/page"
 	"qz/internal/words"
 )
 
@@ -26,7 +28,7 @@ func (t *Tab) onEvent(happened engine.Event) {
 	case engine.ConsoleMessage:
 		t.consoleMessage(e.Logged)
 	case engine.SocketTraffic:
-		t.log.AddTraffic(e.Traffic, t.Info().URL)
+		t.log.AddTraffic(e.Traffic)
 	case engine.RequestBegan:
 		t.log.AddRequest(e.Request.Describe())
 	case engine.RequestAnswered:
@@ -70,6 +72,29 @@ func (t *Tab) onEvent(happened engine.Event) {
 	default:
 		t.followNavigation(happened)
 	}
+}
+
+// consoleMessage handles an uncaught error, or a console message, which may be a signal from qz's own scripts.
+func (t *Tab) consoleMessage(logged netlog.Logged) {
+	if isWorking, isSignal := page.ReadEffortSignal(logged.Text); isSignal {
+		t.effort.set(isWorking)
+	} else if announced, isOne := page.ReadAnnouncement(logged.Text); isOne {
+		t.holds.announce(announced)
+	} else if update, isOne := page.ReadUpdate(logged.Text); isOne {
+		t.noteHotUpdate(update)
+	} else if news, isOne := page.ReadSceneNews(logged.Text); isOne {
+		t.noteSceneNews(news)
+	} else if !isBrowserNoise(logged.Text) {
+		t.logMessage(logged)
+	}
+}
+
+// isBrowserNoise is true for two of Chromium's own messages. The network log says the first better, and the
+// inspector's arrival in a sandboxed frame causes the second.
+func isBrowserNoise(text string) bool {
+	return strings.HasPrefix(text, "Failed to load resource: net::") ||
+		strings.HasPrefix(text, "Failed to load resource: the server responded") ||
+		strings.HasPrefix(text, "Blocked script execution in")
 }
 
 // outsideWork is what a page has started outside its own document: popups, downloads, frames and file choosers.

@@ -22,8 +22,8 @@ const (
 	updateTimeout = 4 * time.Second
 	updateQuiet   = 200 * time.Millisecond
 	// The most of each kind of line that the report of an update has.
-	listedFiles, listedUpdateLines, listedLooks, listedGoneErrors = 4, 10, 3, 2
-	updateLineChars                                               = 300
+	listedUpdateLines, listedLooks, listedGoneErrors = 10, 3, 2
+	updateLineChars                                  = 300
 )
 
 // hotUpdates follows what a dev server does to a tab's page between calls.
@@ -56,7 +56,7 @@ func (t *Tab) noteHotUpdate(update page.Update) {
 	}
 	mark := 0
 	if update.Kind != page.UpdateFailed {
-		mark = t.log.AddHotUpdate(listOf(update.Files))
+		mark = t.log.AddHotUpdate(firstNames(update.Files))
 		t.sources().forget()
 	}
 	t.hotUpdates.mu.Lock()
@@ -78,13 +78,6 @@ func (t *Tab) noteHotUpdate(update page.Update) {
 	}
 	joined.lastMark = mark
 	joined.Files = slices.Compact(slices.Sorted(slices.Values(slices.Concat(joined.Files, update.Files))))
-}
-
-func listOf(files []string) string {
-	if more := len(files) - listedFiles; more > 0 {
-		return fmt.Sprintf("%s and %d more", strings.Join(files[:listedFiles], ", "), more)
-	}
-	return strings.Join(files, ", ")
 }
 
 func (h *hotUpdates) peek() (update hotUpdate, isUntold bool) {
@@ -130,17 +123,17 @@ func (t *Tab) describeUpdate(ctx context.Context, update hotUpdate, isApplied bo
 	changes, err := t.changesSince(ctx, update)
 	overlay := ""
 	if err == nil {
-		overlay, err = t.shownOverlay(ctx)
+		overlay, _, err = t.shownOverlay(ctx)
 	}
 	t.hotUpdates.mu.Lock()
 	hadOverlay := update.HadOverlay || t.hotUpdates.toldOverlay
 	t.hotUpdates.toldOverlay = overlay != ""
 	t.hotUpdates.mu.Unlock()
 
-	heading := words.Join(": ", "hot update", listOf(update.Files))
-	if t.log.Page() != update.logPage {
+	heading := words.Join(": ", "hot update", firstNames(update.Files))
+	if t.log.Page() != update.logPage && update.Kind != page.UpdateFailed {
 		heading += " (it reloaded the page)"
-		t.markPlaceReported()
+		t.markReloadReported()
 	}
 	var changed []string
 	if err == nil && update.Before != nil {

@@ -2,6 +2,7 @@ package browser
 
 import (
 	"context"
+	"errors"
 	"math"
 	"slices"
 	"time"
@@ -122,7 +123,7 @@ func (l Logs) Traffic(ctx context.Context) (entries []LogEntry, dropped int, has
 	ctx, cancel := context.WithDeadline(ctx, endOfWait(ctx, bodyTimeout))
 	defer cancel()
 	pageURL := t.Info().URL
-	entries, dropped = t.log.SocketTraffic()
+	entries, dropped = t.log.SocketTraffic(pageURL)
 	entries = append(entries, t.log.FetchedStreams(ctx, pageURL)...)
 	messages, err := t.streamMessages(ctx)
 	for _, message := range messages {
@@ -140,11 +141,13 @@ func (l Logs) Traffic(ctx context.Context) (entries []LogEntry, dropped int, has
 func (t *Tab) streamMessages(ctx context.Context) ([]page.StreamMessage, error) {
 	ctx, cancel := context.WithTimeout(ctx, 2*probeTimeout)
 	defer cancel()
-	leave, err := t.Queue(ctx)
-	if err != nil {
-		return nil, err
+	// To wait in the queue would end the wait of a call that has asked the person a question.
+	select {
+	case t.queue <- struct{}{}:
+		defer func() { <-t.queue }()
+	default:
+		return nil, errors.New("another call has the tab")
 	}
-	defer leave()
 	ctx, done := t.begin(ctx)
 	defer done()
 	answer, err := surveyTab(ctx, t, page.StreamMessages, page.None{})

@@ -1,7 +1,7 @@
 package browser
 
 import (
-	"cmp"
+	"maps"
 	"slices"
 	"strconv"
 	"sync"
@@ -55,11 +55,7 @@ type newsItem struct {
 func (n *news) add(added event.Event) { n.addItem(newsItem{Event: added, likeness: added.Text}) }
 
 func (n *news) addError(message netlog.Message) {
-	likeness := message.Level + message.Text
-	if message.IsOpaque {
-		likeness += strconv.Itoa(message.Number)
-	}
-	n.addItem(newsItem{errorEvent(message), message.Number, likeness})
+	n.addItem(newsItem{errorEvent(message), message.Number, "message " + strconv.Itoa(message.Number)})
 }
 
 func (n *news) addItem(added newsItem) {
@@ -75,7 +71,8 @@ func (n *news) addItem(added newsItem) {
 			inGroup++
 		}
 	}
-	if inGroup < group.limit {
+	// Errors may turn out to repeat each other once they are traced, so their limit is applied when they are taken.
+	if inGroup < group.limit || (added.message > 0 && inGroup < mostUntraced) {
 		n.items = append(n.items, added)
 		return
 	}
@@ -116,35 +113,45 @@ func (n *news) isEmpty() bool {
 	return len(n.items) == 0
 }
 
-func (n *news) take() []newsItem {
+func (n *news) take() (items []newsItem, omitted map[newsGroup]int) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	items := n.items
-	for _, group := range []newsGroup{requestNews, consoleNews, mockNews, otherNews} {
-		if more := n.omitted[group]; more > 0 {
-			omitted := event.Event{Kind: event.Omitted, Text: "… " + words.Count(more, "more "+group.noun)}
-			items = append(items, newsItem{Event: omitted})
-		}
-	}
+	items, omitted = n.items, map[newsGroup]int{}
+	maps.Copy(omitted, n.omitted)
 	n.items, n.omitted = nil, nil
-	return items
+	return items, omitted
 }
 
 // takeNews returns the tab's news, with the source of each error.
 func (t *Tab) takeNews() (events event.List) {
-	items := t.news.take()
-	if len(items) == 0 {
-		return nil
-	}
-	t.awaitTraces(slices.MaxFunc(items, func(a, b newsItem) int { return cmp.Compare(a.message, b.message) }).message)
+	items, omitted := t.news.take()
+	errors := 0
 	for _, item := range items {
-		if message, isKept := t.log.Message(item.message); isKept {
-			item.Text = errorEvent(message).Text
+		if item.message > 0 {
+			// An error that will only be counted is not waited for.
+			if errors < consoleNews.limit {
+				t.awaitTraces(item.message)
+			}
+			if message, isKept := t.log.Message(item.message); isKept {
+				item.Text = errorEvent(message).Text
+			}
 		}
-		if at := slices.IndexFunc(events, func(each event.Event) bool { return each.Text == item.Text }); at >= 0 {
+		at := slices.IndexFunc(events, func(each event.Event) bool { return each.Text == item.Text })
+		switch {
+		case at >= 0:
 			events[at].Repeats += item.Repeats + 1
-		} else {
+		case item.message == 0:
 			events = append(events, item.Event)
+		case errors < consoleNews.limit:
+			errors++
+			events = append(events, item.Event)
+		default:
+			omitted[consoleNews]++
+		}
+	}
+	for _, group := range []newsGroup{requestNews, consoleNews, otherNews} {
+		if more := omitted[group]; more > 0 {
+			events = append(events, event.Event{Kind: event.Omitted, Text: "… " + words.Count(more, "more "+group.noun)})
 		}
 	}
 	return events
@@ -164,6 +171,15 @@ func (t *Tab) markPlaceReported() (url string, moved bool) {
 	moved = t.reported != now && t.reported != place{}
 	t.reported = now
 	return now.url, moved
+}
+
+// markReloadReported records that the agent knows of the present page, if that has the URL that it last heard of.
+func (t *Tab) markReloadReported() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.reported.url == t.url {
+		t.reported.document = t.nav.documents
+	}
 }
 
 // TakeEvents returns what has happened in the tab that no result has reported yet.

@@ -30,7 +30,7 @@ type pageSources struct {
 	openErr  error
 
 	mu      sync.Mutex
-	scripts []engine.ParsedScript
+	scripts []engine.LoadedScript
 	// listed is when allScripts last asked for them.
 	listed time.Time
 	// fetched holds the scripts of other processes, by URL.

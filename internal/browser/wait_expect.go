@@ -61,8 +61,9 @@ func (t *Tab) Expect(ctx context.Context, wanted Expectation) (seen []string, el
 		return nil
 	})
 	if err == nil && wanted.NoErrors {
-		err = t.retry(ctx, func() error { return t.checkNoErrors(ctx) })
-		seen = append(seen, "no errors")
+		var line string
+		line, err = t.expectNoErrors(ctx)
+		seen = append(seen, line)
 	}
 	if _, isMissing := errors.AsType[errNoMatch](err); isMissing {
 		// The advice to use a nearest element is for actions.

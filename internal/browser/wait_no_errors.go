@@ -2,7 +2,9 @@ package browser
 
 import (
 	"context"
+	"fmt"
 	"math"
+	"net/http"
 	"slices"
 
 	"qz/internal/browser/netlog"
@@ -13,24 +15,44 @@ import (
 const listedErrors = 5
 
 // shownOverlay returns the line of a dev server's error overlay in any of the tab's frames, or "".
-func (t *Tab) shownOverlay(ctx context.Context) (string, error) {
+func (t *Tab) shownOverlay(ctx context.Context) (line string, left omissions, err error) {
 	answer, err := surveyTab(ctx, t, page.Overlay, page.None{})
 	if err != nil {
-		return "", err
+		return "", left, err
 	}
-	return slices.Max(answer.replies()), nil
+	return slices.Max(answer.replies()), answer.omissions(), nil
+}
+
+// expectNoErrors returns what it saw, if the present page has had no error.
+func (t *Tab) expectNoErrors(ctx context.Context) (seen string, err error) {
+	var left omissions
+	err = t.retry(ctx, func() error {
+		if address := t.navState().unreachable; address != "" {
+			why, _ := t.log.WhyNoPage(address)
+			return unmet("%s did not load: %s.", words.Clip(address, 200), why)
+		}
+		view, _, err := t.viewFromPage(ctx)
+		if err != nil {
+			return err
+		}
+		var overlay string
+		if overlay, left, err = t.shownOverlay(ctx); err != nil {
+			return err
+		}
+		return t.checkNoErrors(view, overlay)
+	})
+	seen = "no errors"
+	if t.log.Page() == 0 && t.borrowed != "" {
+		seen += " since qz took this tab"
+	}
+	if frames := left.silentFrames + left.skippedFrames; frames > 0 {
+		seen += "; " + words.Count(frames, "frame") + " could not be checked for an overlay"
+	}
+	return seen, err
 }
 
 // checkNoErrors fails if the present page has had an error. Waiting can cure only an overlay.
-func (t *Tab) checkNoErrors(ctx context.Context) error {
-	if address := t.navState().unreachable; address != "" {
-		why, _ := t.log.WhyNoPage(address)
-		return unmet("%s did not load: %s.", words.Clip(address, 200), why)
-	}
-	overlay, err := t.shownOverlay(ctx)
-	if err != nil {
-		return err
-	}
+func (t *Tab) checkNoErrors(view View, overlay string) error {
 	t.awaitTraces(math.MaxInt)
 	messages := t.log.Errors(t.log.Page())
 	var lines []string
@@ -44,6 +66,10 @@ func (t *Tab) checkNoErrors(ctx context.Context) error {
 		}
 	}
 	serverErrors := t.log.ServerErrors(t.Info().URL)
+	// The log lacks the request for a popup's first page.
+	if len(serverErrors) == 0 && view.Status >= http.StatusInternalServerError {
+		serverErrors = []string{fmt.Sprintf("the page itself · %d", view.Status)}
+	}
 	for _, line := range serverErrors {
 		lines = append(lines, "request failed: "+line)
 	}

@@ -7,9 +7,11 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"qz/catalog"
 	"qz/internal/config"
@@ -62,6 +64,9 @@ func runCommand(out *output) *cobra.Command {
 		if err != nil {
 			return usageError{err}
 		}
+		if !skill.IsTrusted() {
+			withholdSignIns(command.Flags(), skill, &client.As.Options)
+		}
 		options, err := library.OptionsToRun(skill, client.As.Options, inputs)
 		if err == nil {
 			err = addSecrets(ctx, client.Home, skill, &options)
@@ -88,6 +93,23 @@ func runCommand(out *output) *cobra.Command {
 		}
 		progress("the report is " + filepath.Join(folders.Out, htmlReport))
 		return out.answer(result)
+	})
+}
+
+// withholdSignIns keeps from a Skill that others wrote what variables and config.yaml give to every session. Its
+// consent did not name those, so only this command's own flags can give them.
+func withholdSignIns(flags *pflag.FlagSet, skill *skills.Skill, options *config.Options) {
+	wantsLogins := skill.Browser != nil && skill.Browser.Lasting
+	if options.State != "" && !flags.Changed("state") && !wantsLogins {
+		options.State = ""
+		progress(skill.Name + " starts signed out; only the flag --state gives it a saved sign-in")
+	}
+	options.Access.Credentials = slices.DeleteFunc(options.Access.Credentials, func(each policy.Credential) bool {
+		isGiven := flags.Changed(strings.TrimPrefix(each.Flag(), "--"))
+		if !isGiven {
+			progress(fmt.Sprintf("%s does not get %s; only the flag %s gives it that", skill.Name, each.Name, each.Flag()))
+		}
+		return !isGiven
 	})
 }
 

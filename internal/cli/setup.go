@@ -24,8 +24,12 @@ func setupCommand(out *output) *cobra.Command {
 	}
 	command.Flags().BoolVar(&onlyPrint, "print", false, "only show what would be added")
 	command.RunE = func(_ *cobra.Command, args []string) error {
-		flags := new(config.Options).Flags()
+		options := new(config.Options)
+		flags := options.Flags()
 		if err := flags.Parse(args[1:]); err != nil {
+			return usageError{err}
+		}
+		if err := config.CheckCredentialFlags(options); err != nil {
 			return usageError{err}
 		}
 		if flags.NArg() > 0 {

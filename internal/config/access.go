@@ -41,7 +41,18 @@ func (f credentialFlags) parse() (credentials []policy.Credential, err error) {
 		}
 		credentials = append(credentials, policy.Credential{Host: host, Header: header, Name: name})
 	}
+	for _, each := range credentials {
+		if err := each.CheckForm(); err != nil {
+			return nil, err
+		}
+	}
 	return credentials, nil
+}
+
+// CheckCredentialFlags refuses an --http-auth or --header that holds a value in place of a variable's name.
+func CheckCredentialFlags(options *Options) error {
+	_, err := options.credentials.parse()
+	return err
 }
 
 // findCredentials looks up the values of --http-auth and --header. It must run after findSecrets.
@@ -53,9 +64,6 @@ func (o *Options) findCredentials(home string) error {
 	// FindKey removes a variable that it has read, and several flags may name the same one.
 	fromVariables := slices.DeleteFunc(slices.Clone(o.Keys), func(key policy.Key) bool { return key.Site != "" })
 	for _, each := range credentials {
-		if err := each.CheckForm(); err != nil {
-			return err
-		}
 		if at := slices.IndexFunc(fromVariables, func(key policy.Key) bool { return key.Name == each.Name }); at >= 0 {
 			each.Value = fromVariables[at].Value
 		} else if key, err := o.findCredential(home, each); err != nil {

@@ -59,10 +59,12 @@ func (l *leaf) code() string {
 
 // op is one step of the flow: code in a fixed shape, with leaves in its holes.
 type op struct {
-	step   int
-	tab    *tab
-	shape  string
-	leaves []*leaf
+	// onlyReports is true for a step, such as an audit, that returns what it finds and does not fail on it.
+	onlyReports bool
+	step        int
+	tab         *tab
+	shape       string
+	leaves      []*leaf
 	// label is the step's name, as a list of strings and leaves.
 	label []any
 	// subject is the name of the op's element. It tells apart parameters that have the same value.

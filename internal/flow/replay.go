@@ -94,7 +94,7 @@ type Method struct {
 func (m Method) compile(c *compiler, entry store.Entry, args arguments) {
 	options := func(o *op) string { return braces(o.properties(args.without("target"))) }
 	added := c.addMethod(entry, m.Label, m.Name, options)
-	added.effect, added.result = m.Effect, m.Result
+	added.effect, added.result, added.onlyReports = m.Effect, m.Result, m.Result != ""
 }
 
 // addCall adds a step that uses qz.call.

@@ -58,16 +58,17 @@ func (c *compiler) reads(call store.Entry) bool {
 	return false
 }
 
-// works reports whether a script's call acts, checks or uses a table. A script with such a call is always kept.
+// works reports whether a script's call acts, checks, sets the scene or uses a table. Such a script is always kept.
 func (c *compiler) works(call store.Entry) bool {
 	args := argumentsOf(call.Args)
 	switch replay := c.replayOf(call).(type) {
 	case Omit:
 		return replay.UsesTable || call.Kind == store.KindCheck
 	case Call:
-		return replay.Effect == Acts || replay.Effect == Proves
+		// Without a mock or an emulation, the steps after the script would do something else.
+		return replay.Effect == Acts || replay.Effect == Proves || replay.Effect == Prepares
 	case Method:
-		return replay.Effect == Acts
+		return replay.Effect == Acts || replay.Result != ""
 	case Actions:
 		return (call.Done > 0 && args.isSet("action")) || args.isSet("steps")
 	case Extraction:

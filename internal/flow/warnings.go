@@ -70,6 +70,9 @@ func (c *compiler) warnOfKeptItems(blocks []block) {
 // warnOfUncheckedEnd warns if no check follows the last action.
 func (c *compiler) warnOfUncheckedEnd(ops []*op) {
 	for _, one := range slices.Backward(ops) {
+		if one.onlyReports {
+			continue
+		}
 		switch one.effect {
 		case Proves:
 			return

@@ -132,7 +132,7 @@ func (d *Debugger) keepCall(params map[string]any) {
 }
 
 // FindCall returns the call behind a message, or nil if it was made in a worker or a frame of another process.
-// Uncaught errors must be asked for in their order. `mask` is what was applied to the message's text.
+// Errors must be asked for in their order. `mask` is what was applied to the message's text.
 func (d *Debugger) FindCall(ctx context.Context, logged netlog.Logged, mask func(string) string) (*ConsoleCall, error) {
 	// The first time, the browser repeats the page's messages. Later, the answer shows that all have arrived.
 	if err := d.session.Send(ctx, "Runtime.enable", nil, nil); err != nil {
@@ -150,7 +150,8 @@ func (d *Debugger) FindCall(ctx context.Context, logged netlog.Logged, mask func
 	for _, call := range calls {
 		if logged.Level != netlog.Uncaught {
 			// The clock is coarse, so messages in a row may have the same time.
-			if !call.isThrow && call.stamp == logged.Stamp && call.mayHaveWritten(logged.Text, mask) {
+			if !call.isThrow && call.stamp == logged.Stamp && call.mayHaveWritten(logged.Text, mask) &&
+				(!netlog.IsError(logged.Level) || d.claim(call)) {
 				return call, nil
 			}
 		} else if call.isThrow && strings.Contains(mask(call.arguments[0].String()), message) && d.claim(call) {

@@ -8,10 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"time"
 
 	"qz/internal/browser/source"
-	"qz/internal/browser/wait"
 )
 
 // Debugger is a DevTools session for finding the source of a page's errors. It is apart from the page's own session,
@@ -21,17 +19,8 @@ type Debugger struct {
 	// listing is held while the scripts are being listed.
 	listing chan struct{}
 
-	mu      sync.Mutex
-	scripts []ParsedScript
-	calls   []*ConsoleCall
-}
-
-// ParsedScript is a script that the page's process holds. Lines and columns count from 0.
-type ParsedScript struct {
-	URL, SourceMapURL               string
-	StartLine, StartColumn, EndLine int
-	// HasSourceURL is true if the script gave itself its URL, as code from eval does.
-	HasSourceURL bool
+	mu    sync.Mutex
+	calls []*ConsoleCall
 }
 
 // OpenDebugger opens a Debugger, which the caller must close.
@@ -41,14 +30,6 @@ func (p *Page) OpenDebugger(ctx context.Context) (*Debugger, error) {
 		return nil, err
 	}
 	d := &Debugger{session: session, listing: make(chan struct{}, 1)}
-	session.cdp.On("Debugger.scriptParsed", func(params map[string]any) {
-		var script ParsedScript
-		if params["url"] != "" && convert(params, &script) == nil {
-			d.mu.Lock()
-			defer d.mu.Unlock()
-			d.scripts = append(d.scripts, script)
-		}
-	})
 	session.cdp.On("Runtime.consoleAPICalled", d.keepCall)
 	session.cdp.On("Runtime.exceptionThrown", d.keepCall)
 	return d, nil
@@ -57,25 +38,16 @@ func (p *Page) OpenDebugger(ctx context.Context) (*Debugger, error) {
 // Close ends the session.
 func (d *Debugger) Close(ctx context.Context) error { return d.session.Detach(ctx) }
 
-// Scripts lists the scripts that have a URL. The debugger is on only meanwhile, since it slows the page.
-func (d *Debugger) Scripts(ctx context.Context) ([]ParsedScript, error) {
+// Scripts lists the scripts that have a URL.
+func (d *Debugger) Scripts(ctx context.Context) (scripts []LoadedScript, err error) {
 	select {
 	case d.listing <- struct{}{}:
 		defer func() { <-d.listing }()
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
-	d.mu.Lock()
-	d.scripts = nil
-	d.mu.Unlock()
-	err := d.session.Send(ctx, "Debugger.enable", nil, nil)
-	// This also resumes a page that has just stopped at a `debugger` statement.
-	_ = wait.Detached(context.Background(), time.Second, func(ctx context.Context) error {
-		return d.session.Send(ctx, "Debugger.disable", nil, nil)
-	})
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return d.scripts, err
+	err = d.session.WithScripts(ctx, func(listed []LoadedScript) { scripts = listed })
+	return scripts, err
 }
 
 // Load fetches a file through the browser, and so through the page's proxy. The page does not see the request.

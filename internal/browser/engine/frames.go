@@ -60,7 +60,9 @@ type frameEvent struct {
 
 // HoldFrames calls setUp for each frame of the page that has a process of its own, now or later. A new frame runs no
 // script until setUp has returned. It may be called once for a session.
-func (s *Session) HoldFrames(ctx context.Context, setUp func(*HeldFrame)) error {
+//
+// It begins when the returned function is called, which can be tried again.
+func (s *Session) HoldFrames(setUp func(*HeldFrame)) (begin func(context.Context) error) {
 	family := &frameFamily{setUp: setUp, children: map[string]*HeldFrame{}}
 	for _, name := range []string{"attachedToTarget", "detachedFromTarget", "receivedMessageFromTarget"} {
 		s.cdp.On("Target."+name, func(params map[string]any) {
@@ -70,7 +72,7 @@ func (s *Session) HoldFrames(ctx context.Context, setUp func(*HeldFrame)) error 
 			}
 		})
 	}
-	return family.hold(ctx, s)
+	return func(ctx context.Context) error { return family.hold(ctx, s) }
 }
 
 // hold returns once the frames that are there already have been set up.

@@ -10,8 +10,10 @@ import (
 
 // LoadedScript is a script of a session's process. Lines and columns count from 0.
 type LoadedScript struct {
-	ScriptID, URL                  string
-	StartLine, StartColumn, Length int
+	ScriptID, URL, SourceMapURL             string
+	StartLine, StartColumn, EndLine, Length int
+	// HasSourceURL is true if the script gave itself its URL, as code from eval does.
+	HasSourceURL bool
 }
 
 // scriptList collects the scripts that the browser lists when the debugger is turned on.

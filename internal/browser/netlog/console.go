@@ -37,6 +37,8 @@ type Logged struct {
 	Stamp float64
 	// IsOpaque is true for a thrown value that is no error. Its Text, such as "Object", may not say what it holds.
 	IsOpaque bool
+	// Action counts the tab's actions up to the message.
+	Action int
 }
 
 // Message is a message in the log.
@@ -74,6 +76,20 @@ type console struct {
 // IsError reports whether a message of this level is an error.
 func IsError(level string) bool { return level == "error" || level == Uncaught || level == "assert" }
 
+// hidesItsPlace is true for an error whose text has no stack. The same text may come from another place.
+func (l Logged) hidesItsPlace() bool {
+	return IsError(l.Level) && !strings.Contains(l.Text, "\n    at ")
+}
+
+// repeatKey is the same for messages that may repeat each other.
+func (l Logged) repeatKey() Logged {
+	key := Logged{Level: l.Level, Text: l.Text}
+	if l.hidesItsPlace() {
+		key.Action = l.Action
+	}
+	return key
+}
+
 // Summary returns a message's text with its source in place of its stack. The text has at most `chars` characters.
 func (m Message) Summary(chars int) string {
 	text := words.Clip(cmp.Or(m.Trace.Text, source.WithoutFrames(m.Text)), chars)
@@ -95,14 +111,15 @@ func (m Message) Line(chars int) string { return strings.Join(strings.Fields(m.S
 // AddMessage adds a message, or counts it as a repeat. It returns the number of the message, or of the one that it
 // repeats.
 func (l *Log) AddMessage(logged Logged) (number int, isNew bool) {
-	logged.Text = words.Clip(l.mask(terminalColour.ReplaceAllString(logged.Text, "")), keptChars)
+	logged.Text = words.Clip(l.Mask(terminalColour.ReplaceAllString(logged.Text, "")), keptChars)
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	c := &l.console
-	key := Logged{Level: logged.Level, Text: logged.Text}
+	key := logged.repeatKey()
 	same := c.repeats[key]
-	if len(same) > 0 && !logged.IsOpaque {
-		if earlier := same[len(same)-1]; earlier == c.last || len(same) >= listedRepeats {
+	if len(same) > 0 {
+		earlier := same[len(same)-1]
+		if (earlier == c.last && !logged.hidesItsPlace()) || len(same) >= listedRepeats {
 			earlier.Count++
 			return earlier.Number, false
 		}
@@ -115,7 +132,7 @@ func (l *Log) AddMessage(logged Logged) (number int, isNew bool) {
 		list = &c.errors
 	}
 	if oldest, wasFull := list.add(c.last); wasFull {
-		delete(c.repeats, Logged{Level: oldest.Level, Text: oldest.Text})
+		delete(c.repeats, oldest.repeatKey())
 		c.dropped++
 	}
 	return c.added, true
@@ -152,11 +169,11 @@ func (l *Log) Message(number int) (Message, bool) {
 
 // Masked returns a trace with secrets hidden, and cut to the size that the log keeps.
 func (l *Log) Masked(trace Trace) Trace {
-	trace.Text = words.Clip(l.mask(trace.Text), listedChars)
+	trace.Text = words.Clip(l.Mask(trace.Text), listedChars)
 	trace.Parts = slices.Clone(trace.Parts)
 	left := 2 * keptChars
 	for at, part := range trace.Parts {
-		trace.Parts[at].Text = words.Clip(l.mask(part.Text), max(left, 200))
+		trace.Parts[at].Text = words.Clip(l.Mask(part.Text), max(left, 200))
 		left -= len(part.Text)
 	}
 	return trace
@@ -196,14 +213,20 @@ func (l *Log) Messages() (entries []Entry, dropped int) {
 	l.mu.Unlock()
 	slices.SortFunc(messages, func(a, b Message) int { return cmp.Compare(a.Number, b.Number) })
 	for _, each := range messages {
-		entries = append(entries, Entry{
+		entry := Entry{
 			Message: each.Number,
 			Text:    words.Join(": ", each.Level, each.Summary(listedChars)),
 			Count:   each.Count,
 			Error:   IsError(each.Level),
 			Earlier: each.Page != page,
 			Source:  each.Trace.Place,
-		})
+		}
+		last := len(entries) - 1
+		if last >= 0 && entries[last].Text == entry.Text && entries[last].Earlier == entry.Earlier {
+			entries[last].Count += entry.Count
+		} else {
+			entries = append(entries, entry)
+		}
 	}
 	return entries, dropped
 }

@@ -52,7 +52,7 @@ func (l *Log) Exchange(ctx context.Context, number int) *Exchange {
 	}
 	found := records[i]
 	contents := found.Source.Contents(ctx, found.status > 0, found.hasEnded())
-	sent := l.mask(BodyText(contents.RequestBody))
+	sent := l.Mask(BodyText(contents.RequestBody))
 	exchange := &Exchange{
 		Method:          found.Method,
 		URL:             found.URL,
@@ -62,7 +62,7 @@ func (l *Log) Exchange(ctx context.Context, number int) *Exchange {
 		ResponseHeaders: l.withoutCredentials(contents.ResponseHeaders),
 	}
 	if contents.HasResponseBody {
-		exchange.ResponseBody = l.mask(BodyText(contents.ResponseBody))
+		exchange.ResponseBody = l.Mask(BodyText(contents.ResponseBody))
 	} else if found.status > 0 {
 		exchange.ResponseBody = "(the browser no longer has the body, or it has not ended)"
 	}
@@ -83,7 +83,7 @@ func (l *Log) withoutCredentials(headers map[string]string) map[string]string {
 		case credentialHeader.MatchString(name):
 			shown[name] = "(hidden)"
 		default:
-			shown[name] = l.mask(value)
+			shown[name] = l.Mask(value)
 		}
 	}
 	return shown

@@ -52,10 +52,13 @@ func (l *Log) Requests(pageURL string, refusedOnly bool) (entries []Entry, dropp
 
 // AddCosts fills in the times and sizes of those entries that are finished requests.
 func (l *Log) AddCosts(ctx context.Context, entries []Entry) {
+	indexes := map[int]int{}
+	for at, entry := range entries {
+		indexes[entry.Request] = at
+	}
 	var asking sync.WaitGroup
 	for _, each := range l.records() {
-		at := slices.IndexFunc(entries, func(entry Entry) bool { return entry.Request == each.number })
-		if at >= 0 && each.hasEnded() && each.status > 0 {
+		if at, isListed := indexes[each.number]; isListed && each.hasEnded() && each.status > 0 {
 			asking.Go(func() {
 				cost := each.Source.Cost(ctx)
 				entries[at].Milliseconds, entries[at].Bytes = cost.Milliseconds, cost.Bytes

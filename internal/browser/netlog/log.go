@@ -82,8 +82,8 @@ func (l *Log) Page() int {
 	return l.page
 }
 
-// mask hides the secrets in a text, and the passwords of its URLs.
-func (l *Log) mask(text string) string { return passwords.HideInText(l.secrets.Mask(text)) }
+// Mask hides the secrets in a text, and the passwords of its URLs.
+func (l *Log) Mask(text string) string { return passwords.HideInText(l.secrets.Mask(text)) }
 
 // latest holds the newest items of a kind, oldest first.
 type latest[T any] []T

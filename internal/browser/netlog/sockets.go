@@ -28,8 +28,8 @@ type Traffic struct {
 }
 
 type traffic struct {
-	Entry
-	page int
+	Traffic
+	page, count int
 }
 
 type sockets struct {
@@ -46,34 +46,48 @@ func (l *Log) TrafficEntry(event Traffic, pageURL string) Entry {
 			address = short
 		}
 	}
-	// Masking is slow, and sockets may be busy. A secret that this cuts through is beyond what is shown.
-	data, _ := words.Split(event.Data, keptChars)
-	data = passwordField.ReplaceAllString(l.mask(data), "$1$2$3(hidden)")
-	text := words.Join(": ", l.mask(ShortURL(address, pageURL))+" "+string(event.Direction), words.Clip(data, listedChars))
+	data := passwordField.ReplaceAllString(l.Mask(keptOf(event.Data)), "$1$2$3(hidden)")
+	text := words.Join(": ", l.Mask(ShortURL(address, pageURL))+" "+string(event.Direction), words.Clip(data, listedChars))
 	return Entry{Text: text, Count: 1, Error: event.Direction == Failed, Time: event.Time}
 }
 
-// AddTraffic adds an event of a WebSocket.
-func (l *Log) AddTraffic(event Traffic, pageURL string) {
-	entry := l.TrafficEntry(event, pageURL)
+// keptOf cuts a message. A secret that this cuts through is beyond what is shown.
+func keptOf(data string) string {
+	kept, _ := words.Split(data, keptChars)
+	return strings.Clone(kept)
+}
+
+// AddTraffic adds an event of a WebSocket. A socket may be busy, so nothing is masked until it is asked for.
+func (l *Log) AddTraffic(event Traffic) {
+	event.Data = keptOf(event.Data)
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	s := &l.sockets
-	if last := len(s.all) - 1; last >= 0 && s.all[last].Text == entry.Text && s.all[last].page == l.page {
-		s.all[last].Count++
-	} else if _, wasFull := s.all.add(&traffic{Entry: entry, page: l.page}); wasFull {
+	if len(s.all) > 0 {
+		last := s.all[len(s.all)-1]
+		if last.URL == event.URL && last.Direction == event.Direction && last.Data == event.Data && last.page == l.page {
+			last.count++
+			return
+		}
+	}
+	if _, wasFull := s.all.add(&traffic{event, l.page, 1}); wasFull {
 		s.dropped++
 	}
 }
 
 // SocketTraffic returns the events of WebSockets, oldest first, and how many older ones are no longer kept.
-func (l *Log) SocketTraffic() (entries []Entry, dropped int) {
+func (l *Log) SocketTraffic(pageURL string) (entries []Entry, dropped int) {
 	l.mu.Lock()
-	defer l.mu.Unlock()
+	var events []traffic
 	for _, each := range l.sockets.all {
-		entry := each.Entry
-		entry.Earlier = each.page != l.page
+		events = append(events, *each)
+	}
+	page, dropped := l.page, l.sockets.dropped
+	l.mu.Unlock()
+	for _, each := range events {
+		entry := l.TrafficEntry(each.Traffic, pageURL)
+		entry.Count, entry.Earlier = each.count, each.page != page
 		entries = append(entries, entry)
 	}
-	return entries, l.sockets.dropped
+	return entries, dropped
 }

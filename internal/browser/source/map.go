@@ -127,8 +127,9 @@ func (m *sourceMap) place(frame Frame, pageURL string) (place Place, err error) 
 		return strings.HasSuffix("/"+found.source, end)
 	})
 	lines := strings.SplitN(m.consumer.SourceContent(found.source), "\n", found.line+1)
-	if len(lines) >= found.line {
-		place.Code = words.Line(lines[found.line-1], codeChars)
+	// A longer line is left out, since a cut could go through a secret before that is masked.
+	if len(lines) >= found.line && words.Len(strings.TrimSpace(lines[found.line-1])) <= codeChars {
+		place.Code = strings.TrimSpace(lines[found.line-1])
 	}
 	return place, nil
 }

@@ -158,7 +158,9 @@ func (r *Resolver) loadMap(ctx context.Context, key mapKey) (*sourceMap, error) 
 	if err != nil || (address.Scheme != "http" && address.Scheme != "https") {
 		return nil, errors.New("its source map has no web address")
 	}
-	content, err := r.browser.Load(ctx, address.String(), isSameOrigin(address.String(), r.pageURL), largestMap)
+	// Otherwise another site's frame could have any address of the page's site asked for, with the person's cookies.
+	withCookies := isSameOrigin(address.String(), r.pageURL) && isSameOrigin(key.fileURL, r.pageURL)
+	content, err := r.browser.Load(ctx, address.String(), withCookies, largestMap)
 	if errors.Is(err, ErrTooLarge) {
 		return nil, errHuge
 	} else if err != nil {

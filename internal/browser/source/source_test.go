@@ -70,8 +70,10 @@ func TestAMapGetsNoCookiesOfAnotherSiteAndIsNoFile(t *testing.T) {
 	NewResolver(other, pageURL).Place(t.Context(), frame)
 	file := &oneMap{mapURL: "file:///home/ada/notes.map"}
 	NewResolver(file, pageURL).Place(t.Context(), frame)
-	if other.loads != 1 || other.withCookies || file.loads != 0 {
-		t.Errorf("another site: %+v; a file: %+v", other, file)
+	advert := &oneMap{mapURL: "http://localhost:3000/logout"}
+	NewResolver(advert, pageURL).Place(t.Context(), Frame{URL: "https://ads.example/a.js", Line: 1, Column: 1})
+	if other.loads != 1 || other.withCookies || file.loads != 0 || advert.loads != 1 || advert.withCookies {
+		t.Errorf("another site: %+v; a file: %+v; another site's script: %+v", other, file, advert)
 	}
 }
 

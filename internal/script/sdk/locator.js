@@ -213,7 +213,10 @@ export class Locator {
 
   /** @param {Options} [options] */
   inspect(options) {
-    return task(async (call) => (await this.#ask(call, "locate", { action: "inspect", ...options })).element);
+    // Flows inspect just to get a handle, which must not cost hit tests or scroll the page.
+    const { explain, ...others } = options ?? {};
+    const args = explain ? { action: "inspect", ...others } : others;
+    return task(async (call) => (await this.#ask(call, "locate", args)).element);
   }
 
   /** @param {Options} [options] */
