@@ -24,7 +24,7 @@ func schemaOf(kind reflect.Type) *jsonschema.Schema {
 		schema := &jsonschema.Schema{Type: "object", Properties: map[string]*jsonschema.Schema{}}
 		for _, each := range fieldsOf(kind) {
 			schema.Properties[each.name] = each.schema()
-			// An embedded struct with this tag repeats the arguments of another tool.
+			// An embedded struct with this tag repeats arguments that another tool describes.
 			if kind.Field(each.Index[0]).Tag.Get("doc") == "-" {
 				schema.Properties[each.name].Description = ""
 			}

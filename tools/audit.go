@@ -23,9 +23,9 @@ const (
 )
 
 type auditArgs struct {
-	Kind   string `json:"kind" enum:"accessibility,speed,layout"`
-	Target string `json:"target,omitempty"`
-	catalog.TabRef
+	Kind           string `json:"kind" enum:"accessibility,speed,layout"`
+	Target         string `json:"target,omitempty"`
+	catalog.TabRef `doc:"-"`
 }
 
 func (a auditArgs) Targets() []string { return []string{a.Target} }

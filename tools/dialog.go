@@ -8,9 +8,9 @@ import (
 )
 
 type dialogArgs struct {
-	Action string  `json:"action" enum:"accept,dismiss"`
-	Value  *string `json:"value,omitempty" doc:"Text for a prompt."`
-	catalog.TabRef
+	Action         string  `json:"action" enum:"accept,dismiss"`
+	Value          *string `json:"value,omitempty" doc:"Text for a prompt."`
+	catalog.TabRef `doc:"-"`
 }
 
 // A dialog ends the call that it interrupts, so this tool never waits long for the tab's queue.

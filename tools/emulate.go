@@ -10,21 +10,21 @@ import (
 )
 
 type emulateArgs struct {
-	Device        string    `json:"device,omitempty" doc:"mobile, desktop (resets the size), or a name like iPhone 15."`
-	Width         int       `json:"width,omitempty" min:"100" max:"8000"`
-	Height        int       `json:"height,omitempty" min:"100" max:"8000"`
-	ColorScheme   string    `json:"colorScheme,omitempty" enum:"light,dark"`
-	Media         string    `json:"media,omitempty" enum:"screen,print"`
-	ReducedMotion *bool     `json:"reducedMotion,omitempty"`
-	Offline       *bool     `json:"offline,omitempty"`
-	Locale        string    `json:"locale,omitempty"`
-	Timezone      string    `json:"timezone,omitempty"`
-	Time          string    `json:"time,omitempty" doc:"ISO."`
-	Location      string    `json:"location,omitempty" doc:"lat,lon"`
-	Permissions   *[]string `json:"permissions,omitempty" doc:"Made up: clipboard, notifications, passkeys, camera, microphone."`
-	Network       string    `json:"network,omitempty" enum:"slow,fast,off"`
-	CPU           float64   `json:"cpu,omitempty" min:"1" max:"20" doc:"Times slower."`
-	catalog.TabRef
+	Device         string    `json:"device,omitempty" doc:"mobile, desktop (resets the size), or a name like iPhone 15."`
+	Width          int       `json:"width,omitempty" min:"100" max:"8000"`
+	Height         int       `json:"height,omitempty" min:"100" max:"8000"`
+	ColorScheme    string    `json:"colorScheme,omitempty" enum:"light,dark"`
+	Media          string    `json:"media,omitempty" enum:"screen,print"`
+	ReducedMotion  *bool     `json:"reducedMotion,omitempty"`
+	Offline        *bool     `json:"offline,omitempty"`
+	Locale         string    `json:"locale,omitempty"`
+	Timezone       string    `json:"timezone,omitempty"`
+	Time           string    `json:"time,omitempty" doc:"ISO."`
+	Location       string    `json:"location,omitempty" doc:"lat,lon"`
+	Permissions    *[]string `json:"permissions,omitempty" doc:"Made up: clipboard, notifications, passkeys, camera, microphone."`
+	Network        string    `json:"network,omitempty" enum:"slow,fast,off"`
+	CPU            float64   `json:"cpu,omitempty" min:"1" max:"20" doc:"Times slower."`
+	catalog.TabRef `doc:"-"`
 }
 
 var emulateTool = catalog.Tool[emulateArgs, receipt]{

@@ -18,9 +18,9 @@ const (
 
 type findArgs struct {
 	query
-	Limit  int `json:"limit,omitempty"`
-	Offset int `json:"offset,omitempty"`
-	catalog.TabRef
+	Limit          int `json:"limit,omitempty"`
+	Offset         int `json:"offset,omitempty"`
+	catalog.TabRef `doc:"-"`
 }
 
 func (a findArgs) Check() error {

@@ -16,15 +16,15 @@ import (
 const usualEntries = 50
 
 type logsArgs struct {
-	Kind       string `json:"kind,omitempty" enum:"console,network,socket,cookies,refused" doc:"Default: failed requests, then the console."`
-	ErrorsOnly bool   `json:"errorsOnly,omitempty"`
-	Current    bool   `json:"current,omitempty" doc:"Leave out earlier pages."`
-	Pattern    string `json:"pattern,omitempty" doc:"A regex."`
-	Request    int    `json:"request,omitempty" doc:"A request's number: its headers and bodies."`
-	Message    int    `json:"message,omitempty" doc:"A message's number: its objects and stack."`
-	Limit      int    `json:"limit,omitempty"`
-	Offset     int    `json:"offset,omitempty"`
-	catalog.TabRef
+	Kind           string `json:"kind,omitempty" enum:"console,network,socket,cookies,refused" doc:"Default: failed requests, then the console."`
+	ErrorsOnly     bool   `json:"errorsOnly,omitempty"`
+	Current        bool   `json:"current,omitempty" doc:"Leave out earlier pages."`
+	Pattern        string `json:"pattern,omitempty" doc:"A regex."`
+	Request        int    `json:"request,omitempty" doc:"A request's number: its headers and bodies."`
+	Message        int    `json:"message,omitempty" doc:"A message's number: its objects and stack."`
+	Limit          int    `json:"limit,omitempty"`
+	Offset         int    `json:"offset,omitempty"`
+	catalog.TabRef `doc:"-"`
 }
 
 func (a logsArgs) filter() (*regexp.Regexp, error) {

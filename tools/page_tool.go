@@ -22,9 +22,9 @@ const (
 )
 
 type pageToolArgs struct {
-	Name string          `json:"name,omitempty"`
-	Args json.RawMessage `json:"args,omitempty"`
-	catalog.TabRef
+	Name           string          `json:"name,omitempty"`
+	Args           json.RawMessage `json:"args,omitempty"`
+	catalog.TabRef `doc:"-"`
 }
 
 func (a pageToolArgs) Check() error {
