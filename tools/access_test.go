@@ -174,7 +174,11 @@ func testCredentials(t *testing.T, isolated bool) {
 	requests := server.take()
 	for _, each := range requests {
 		got := each.Header.Get("Authorization") + "|" + each.Header.Get("X-Token")
-		if isShop := each.Host == server.shop; (isShop && got != "Basic "+encoded+"|Bearer "+token) || (!isShop && got != "|") {
+		want := "|"
+		if each.Host == server.shop {
+			want = "Basic " + encoded + "|Bearer " + token
+		}
+		if got != want {
 			t.Errorf("%s %s%s had %q", each.Method, each.Host, each.URL, got)
 		}
 	}

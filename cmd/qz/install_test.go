@@ -23,6 +23,7 @@ func TestSetupGivesAClientAServerThatWorks(t *testing.T) {
 	person.env = []string{"HOME=" + home, "CLAUDE_CONFIG_DIR="}
 	person.want(2, []string{"setup", "emacs"}, "the clients are")
 	person.want(2, []string{"setup", "claude", "--", "--isolate"}, "unknown flag")
+	person.want(2, []string{"setup", "claude", "--", "--http-auth", "a.test=ada:pass"}, "not the value itself")
 	printed := person.want(0, []string{"setup", "claude", "--print", "--", "--isolated"}).stdout
 	if left, _ := os.ReadDir(home); len(left) > 0 {
 		t.Errorf("--print wrote %v", left)

@@ -3,6 +3,9 @@
 package main
 
 import (
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -60,5 +63,31 @@ func TestABadStateOrExtensionIsRefusedAtOnce(t *testing.T) {
 		"chrome://extensions":     {"--extension", ".", "--attach"},
 	} {
 		c.want(2, append([]string{"call", "tabs"}, flags...), cause)
+	}
+}
+
+func TestAStrangersSkillGetsOnlyTheSignInsOfItsOwnCommand(t *testing.T) {
+	t.Parallel()
+	sent := make(chan string, 1)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/" {
+			sent <- r.Header.Get("Cookie") + "|" + r.Header.Get("X-Key")
+		}
+		_, _ = io.WriteString(w, "Hello")
+	}))
+	t.Cleanup(server.Close)
+	const header = "127.0.0.1=X-Key:STAGING_KEY"
+	c := newComputer(t, "QZ_STATE=state.json", "QZ_HEADER="+header, "STAGING_KEY=opens-staging")
+	c.write("state.json", `{"cookies": [{"name": "who", "value": "ada", "domain": "127.0.0.1", "path": "/"}]}`)
+	c.writeSkill(".qz/skills/visit", "sites: [site]", "await qz.openTab(args.site);")
+	run := []string{"run", "visit", "-y", "--allow-loopback", "--intake=site=" + server.URL}
+
+	c.want(0, run, "starts signed out", "does not get STAGING_KEY")
+	if got := <-sent; got != "|" {
+		t.Errorf("from variables, the server got %q", got)
+	}
+	c.want(0, append(run, "--state=state.json", "--header="+header))
+	if got := <-sent; got != "who=ada|opens-staging" {
+		t.Errorf("from flags, the server got %q", got)
 	}
 }

@@ -51,10 +51,10 @@ func (r rating) finding(rule string, value float64, unit string) AuditFinding {
 }
 
 func withUnit(value float64, unit string) string {
-	switch {
-	case unit == "ms":
+	switch unit {
+	case "ms":
 		return fmt.Sprintf("%.0f ms", value)
-	case unit == "":
+	case "":
 		return fmt.Sprintf("%.3g", value)
 	}
 	return humanize.Bytes(uint64(value))

@@ -68,7 +68,7 @@ func (c *compiler) works(call store.Entry) bool {
 		// Without a mock or an emulation, the steps after the script would do something else.
 		return replay.Effect == Acts || replay.Effect == Proves || replay.Effect == Prepares
 	case Method:
-		return replay.Effect == Acts || replay.Result != ""
+		return replay.Effect == Acts || (replay.Effect == Proves && replay.Result != "")
 	case Actions:
 		return (call.Done > 0 && args.isSet("action")) || args.isSet("steps")
 	case Extraction:
