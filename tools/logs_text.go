@@ -35,9 +35,9 @@ func (r logsResult) Text() catalog.Text {
 	case len(lines) == 0:
 		notes = append(notes, "No entries.")
 	case len(lines) < r.Total && r.isLatestFirst:
-		notes = append(notes, "Not all fit: errors and the latest messages come first.")
+		notes = append(notes, "Not all fit: errors and the latest messages were preferred.")
 	case len(lines) < r.Total:
-		notes = append(notes, "Not all fit: errors and the present page come first.")
+		notes = append(notes, "Not all fit: errors and the present page's entries were preferred.")
 	}
 	if r.Dropped > 0 {
 		notes = append(notes, fmt.Sprintf("%d older entries are no longer kept.", r.Dropped))

@@ -72,6 +72,9 @@ func TestAMinifiedBuildIsTracedToItsSource(t *testing.T) {
 	project := rig.ViteBuild(t, "react")
 	agent := openProject(t, project)
 	agent.Call("locate", emailSecondOrder).OK(" at " + project.Place("src/Order.jsx", "order.customer.name") + "\n")
+	// The function's name in the build is a minifier's, which would mislead.
+	agent.Call("locate", `{"name": "Recalculate", "action": "click"}`).
+		OK("handling click · " + project.Place("src/Report.jsx", "function recalculate"))
 }
 
 func TestVueFaultsAreTracedToTheirSource(t *testing.T) {

@@ -274,6 +274,7 @@ func (a *speedAudit) addRequests() {
 		all.Requests += each.Requests
 		all.Bytes += each.Bytes
 		all.HiddenSizes += each.HiddenSizes
+		all.Revalidated += each.Revalidated
 		all.DroppedRequests += each.DroppedRequests
 		all.Heaviest, all.Slowest = append(all.Heaviest, each.Heaviest...), append(all.Slowest, each.Slowest...)
 	}
@@ -293,6 +294,10 @@ func (a *speedAudit) addRequests() {
 	if all.HiddenSizes > 0 {
 		a.leaveUnchecked("Sizes leave out %s to other origins that sent no Timing-Allow-Origin.",
 			words.Count(all.HiddenSizes, "request"))
+	}
+	if all.Revalidated > 0 {
+		a.leaveUnchecked("Sizes leave out %s that the cache probably answered; tabs action=reload skips it.",
+			words.Count(all.Revalidated, "request"))
 	}
 	if all.DroppedRequests > 0 {
 		a.leaveUnchecked("Not measured: the latest %s, past the limit.", words.Count(all.DroppedRequests, "request"))

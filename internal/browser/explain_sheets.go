@@ -63,9 +63,9 @@ func (r *ruleReader) sourceOf(ctx context.Context, styles *engine.StyleSession, 
 	if declared.Origin != cascade.StyleSheet {
 		return string(declared.Origin)
 	}
-	// The browser names no sheet for a rule that is not in the text which it has just loaded again.
+	// The browser names no sheet for a rule that it cannot find in the sheet's text.
 	if declared.Sheet == "" {
-		return "a sheet that has changed since the page loaded; reload for the line"
+		return "added by a script, or its file was edited since the page loaded"
 	}
 	t, sheet := r.tab, styles.Sheet(declared.Sheet)
 	pageURL := t.Info().URL

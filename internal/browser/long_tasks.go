@@ -26,6 +26,7 @@ var (
 	functionStart = regexp.MustCompile(`^(\(|async\b|[\w$]+\s*=>)`)
 	// propertyName matches a name that is none of the developer's, such as that of the property which holds the function.
 	propertyName = regexp.MustCompile(`^on([a-z]+|Click|Change|Input|Submit|Key[A-Z]?[a-z]+)$|[^\w$]`)
+	identifier   = regexp.MustCompile(`[\w$]+`)
 )
 
 // LongTask is a time for which the page's scripts kept it from drawing and from taking input.
@@ -259,6 +260,10 @@ func (tr *taskTracing) ownPlaces(ctx context.Context, frames []source.Frame) (pl
 			frame.Function = ""
 		}
 		place, isOwn := tr.doc.tab.ownPlace(ctx, []source.Frame{frame})
+		isNamedThere := slices.Contains(identifier.FindAllString(place.Code, -1), place.Function)
+		if place.Unmapped == "" && tr.isBuilt(frame) && !isNamedThere {
+			place.Function = "" // A minifier made this name up.
+		}
 		if isOwn && !slices.Contains(places, place) && len(places) < listedHandlers {
 			places = append(places, place)
 			tr.readable[place] = place.Unmapped == "" || !tr.isBuilt(frame)

@@ -108,17 +108,20 @@ func (t *Tab) withNearest(ctx context.Context, err error) error {
 		return err
 	}
 	failure := fault.From(missing.failure)
+	var nearest []string
 	_ = wait.Detached(ctx, probeTimeout, func(ctx context.Context) error {
-		if lines := t.nearest(ctx, missing.query); len(lines) > 0 {
-			failure.Show("Nearest:").Show(lines...)
-		}
+		nearest = t.nearest(ctx, missing.query)
 		return nil
 	})
-	if missing.query.Row != "" {
-		return failure.Advise(
-			"Use a nearest one if it is what you mean. A long list may draw the row only once it is scrolled to.")
+	advice := "read mode=tree shows the page."
+	if len(nearest) > 0 {
+		failure.Show("Nearest:").Show(nearest...)
+		advice = "Use a nearest one if it is what you mean; " + advice
 	}
-	return failure.Advise("Use a nearest one if it is what you mean; read mode=tree shows the page.")
+	if missing.query.Row != "" {
+		advice += " A long list may draw the row only once it is scrolled to."
+	}
+	return failure.Advise("%s", advice)
 }
 
 func (t *Tab) nearest(ctx context.Context, q Query) []string {

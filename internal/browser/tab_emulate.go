@@ -176,7 +176,7 @@ func (t *Tab) emulationAfter(change Emulation) (Emulation, error) {
 // deviceName returns the driver's name for a device, or "desktop", which is the browser as it is.
 func (t *Tab) deviceName(given string) (string, error) {
 	switch strings.ToLower(given) {
-	case "desktop":
+	case "desktop", "off":
 		return "desktop", nil
 	case "mobile":
 		return usualPhone, nil

@@ -155,7 +155,7 @@ func (t *Tab) describeUpdate(ctx context.Context, update hotUpdate, isApplied bo
 	case hadOverlay:
 		changed = append(changed, "the error overlay is gone")
 	case len(changed) == 0 && update.Before != nil:
-		changed = []string{"no change seen"}
+		changed = []string{"no change seen in the text or the usual styles"}
 	}
 	if update.changesCode() {
 		changed = append(changed, t.errorsGone(update)...)

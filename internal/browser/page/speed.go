@@ -27,6 +27,8 @@ type Speed struct {
 
 	Requests int     `json:"requests"`
 	Bytes    float64 `json:"bytes"`
+	// Revalidated counts the requests that were answered with 304, whose size the page does not learn.
+	Revalidated int `json:"revalidated"`
 	// HiddenSizes counts the requests to other origins that keep their size from the page.
 	HiddenSizes     int            `json:"hiddenSizes"`
 	DroppedRequests int            `json:"droppedRequests"`

@@ -796,6 +796,7 @@ declare global { namespace Go {
     longTasks: Array<LongTask>;
     requests: number;
     bytes: number;
+    revalidated: number;
     hiddenSizes: number;
     droppedRequests: number;
     heaviest: Array<TimedRequest>;

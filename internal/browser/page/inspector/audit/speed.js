@@ -181,6 +181,15 @@ function topRequests(requests, measure, most) {
   });
 }
 
+/**
+ * The page sees an answer of 304 as a 200 with no body. Only an API call is likely to be really empty.
+ * @param {PerformanceResourceTiming} timing
+ */
+function isRevalidated({ initiatorType, responseStatus, transferSize, encodedBodySize }) {
+  const isCall = ["fetch", "xmlhttprequest", "beacon", "ping"].includes(initiatorType);
+  return !isCall && responseStatus === 200 && transferSize > 0 && !encodedBodySize;
+}
+
 /** @param {Go.SpeedRequest} request @returns {Promise<Go.Speed>} */
 export async function measureSpeed({ listed }) {
   // The browser reports a paint or an interaction a frame or two after it.
@@ -213,6 +222,7 @@ export async function measureSpeed({ listed }) {
     requests: requests.length,
     bytes: requests.reduce((sum, { encodedBodySize }) => sum + encodedBodySize, 0),
     hiddenSizes: requests.filter(isHidden).length,
+    revalidated: requests.filter(isRevalidated).length,
     droppedRequests: kept?.dropped ?? 0,
     heaviest: topRequests(requests, ({ encodedBodySize }) => encodedBodySize, listed),
     slowest: topRequests(requests, lengthOfRequest, listed),

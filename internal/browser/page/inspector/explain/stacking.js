@@ -1,6 +1,7 @@
 // Works out why one element is painted over another.
 
 import { memoized } from "../base/memo.js";
+import { animatedProperties } from "../dom/animations.js";
 import { topLayerOf } from "../dom/clipping.js";
 import { boxOf, closest, displayOf, holds, parentOf, positionOf, styleOf } from "../dom/flat-tree.js";
 import { boxMention, clueOf } from "./clues.js";
@@ -60,14 +61,6 @@ const stackingProperty = memoized((/** @type {Element} */ element) => {
   const animates = element.getAnimations().some((each) => STACKING_CHANGE.test(animatedProperties(each).join()));
   return animates ? "animation-name" : "";
 });
-
-/** @param {Animation} animation */
-export function animatedProperties({ effect }) {
-  const keys = /** @type {KeyframeEffect} */ (effect).getKeyframes().flatMap(Object.keys);
-  return [...new Set(keys)]
-    .filter((key) => !/^(offset|computedOffset|easing|composite)$/.test(key))
-    .map((key) => (key.startsWith("--") ? key : key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)));
-}
 
 /** Returns the element and its ancestors that do not hold `other`, from the inside out. */
 function branchOf(/** @type {Element} */ element, /** @type {Element} */ other) {

@@ -1,10 +1,11 @@
 // Reads an element's values, and tells which longhands each property sets. Package cascade ranks the rules.
 
 import { clip, quoted, similarity, tidy } from "../base/strings.js";
+import { animatedProperties } from "../dom/animations.js";
 import { displayOf, floats, parentOf, styleOf } from "../dom/flat-tree.js";
 import { elementFor, numberOf } from "../find/refs.js";
 import { boxMention, computedValue } from "./clues.js";
-import { animatedProperties, layoutParentOf, takesZIndex } from "./stacking.js";
+import { layoutParentOf, takesZIndex } from "./stacking.js";
 
 const CSS_VALUE_CHARS = 2000;
 const VARIABLE_USE = /var\(\s*(--[^\s,)]+)\s*(,?)/;

@@ -4,6 +4,7 @@ import { masked } from "../base/masking.js";
 import { clearMemos } from "../base/memo.js";
 import { clip } from "../base/strings.js";
 import { onDevServer } from "../base/tracker.js";
+import { awaitTransitions, isAnimated, isTransition } from "../dom/animations.js";
 import { boxOf, descend, parentOf, styleOf } from "../dom/flat-tree.js";
 import { hidesSubtree } from "../dom/visibility.js";
 import { mention } from "../find/describe.js";
@@ -19,10 +20,18 @@ const WATCHED_STYLES = (
   "color background-color background-image font-size font-weight font-family text-align text-decoration-line " +
   "display position z-index opacity transform padding border-width border-radius box-shadow gap"
 ).split(" ");
+/** These often just follow one of the above, so they are told only if none of those changed. */
+const LESSER_STYLES = (
+  "border-color border-style outline-style outline-color font-style line-height letter-spacing text-transform " +
+  "white-space flex-direction flex-wrap justify-content align-items order overflow visibility cursor filter fill stroke"
+).split(" ");
 /** A change of one of these moves many elements, so it is told only if nothing else explains it. */
-const LAYOUT_STYLES = ["margin", "width", "height"];
+const LAYOUT_STYLES = ["margin", "width", "height", "inset", "grid-template-columns"];
+const ALL_STYLES = [...WATCHED_STYLES, ...LESSER_STYLES, ...LAYOUT_STYLES];
 
-/** @type {Map<Element, Record<string, string>> | null} */
+/** @typedef {Map<Element, {values: Record<string, string>, isHovered: boolean}>} StyleSamples */
+
+/** @type {StyleSamples | null} */
 let stylesBeforeUpdate = null;
 
 function sampledLines() {
@@ -31,14 +40,14 @@ function sampledLines() {
 }
 
 function sampledStyles() {
-  /** @type {Map<Element, Record<string, string>>} */
+  /** @type {StyleSamples} */
   const styles = new Map();
   descend(document.documentElement, (element) => {
     if (styles.size >= MOST_STYLED || hidesSubtree(element)) return false;
     if (boxOf(element).bottom < 0) return true;
     const style = styleOf(element);
-    const values = [...WATCHED_STYLES, ...LAYOUT_STYLES].map((name) => [name, style.getPropertyValue(name)]);
-    styles.set(element, Object.fromEntries(values));
+    const values = Object.fromEntries(ALL_STYLES.map((name) => [name, style.getPropertyValue(name)]));
+    styles.set(element, { values, isHovered: element.matches(":hover") });
     return true;
   });
   return styles;
@@ -80,13 +89,13 @@ export function announceHotUpdates(channel) {
 
 /**
  * Lists the changes of some properties. An element that only shares its parent's change is left out.
- * @param {Map<Element, Record<string, string>>} earlier
+ * @param {StyleSamples} earlier
  * @param {string[]} names
  */
 function changedStyles(earlier, names) {
   /** @param {Element | null} element @param {string} name */
   const changeOf = (element, name) => {
-    const before = element?.isConnected ? earlier.get(element)?.[name] : undefined;
+    const before = element?.isConnected ? earlier.get(element)?.values[name] : undefined;
     if (!element || before === undefined || before === styleOf(element).getPropertyValue(name)) return "";
     const [from, to] = [before, styleOf(element).getPropertyValue(name)].map((each) => clip(each, STYLE_VALUE_CHARS));
     return `${name}: ${from} → ${to}`;
@@ -94,10 +103,12 @@ function changedStyles(earlier, names) {
   /** @type {Map<string, Element[]>} */
   const elementsByChange = new Map();
   // The innermost come first, because a change of size spreads outwards.
-  for (const element of [...earlier.keys()].reverse()) {
+  for (const [element, { isHovered }] of [...earlier].reverse()) {
     for (const name of names) {
-      const change = changeOf(element, name);
-      if (!change || change === changeOf(parentOf(element), name) || element.getAnimations().length) continue;
+      let change = changeOf(element, name);
+      if (!change || change === changeOf(parentOf(element), name) || isAnimated(element, name)) continue;
+      if (element.getAnimations().some(isTransition)) change += " (still changing)";
+      if (isHovered !== element.matches(":hover")) change += isHovered ? " (no longer hovered)" : " (now hovered)";
       elementsByChange.set(change, [element, ...(elementsByChange.get(change) ?? [])]);
     }
   }
@@ -106,8 +117,10 @@ function changedStyles(earlier, names) {
   );
 }
 
-/** @param {Go.UpdateRequest} request @returns {Go.Changes} */
-export function changesSinceUpdate({ before }) {
+/** @param {Go.UpdateRequest} request @returns {Promise<Go.Changes>} */
+export async function changesSinceUpdate({ before }) {
+  // A new rule may start a transition, and the style then takes a moment to reach its value.
+  await awaitTransitions();
   const unmatched = Map.groupBy(before ?? [], (text) => text);
   const came = sampledLines().filter((line) => unmatched.get(withoutSlots(line.text))?.pop() === undefined);
   const lines = [
@@ -117,6 +130,7 @@ export function changesSinceUpdate({ before }) {
   const earlier = stylesBeforeUpdate ?? new Map();
   stylesBeforeUpdate = null;
   let looks = changedStyles(earlier, WATCHED_STYLES);
+  if (!looks.length) looks = changedStyles(earlier, LESSER_STYLES);
   if (!looks.length && !lines.length) looks = changedStyles(earlier, LAYOUT_STYLES);
   return { lines, looks, reordered: [], passed: [], reset: [], expected: 0, title: "" };
 }
