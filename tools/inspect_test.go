@@ -67,5 +67,5 @@ func TestStylesAreThoseOfThePageAndNotOfANewerSheet(t *testing.T) {
 	agent.Call("tabs", `{"action": "open", "url": %q}`, server.URL).OK()
 	color.Store("blue")
 	agent.Call("locate", `{"text": "Paid", "styles": ["color"]}`).OK().Has(
-		"wins: p { color: red } a sheet that has changed")
+		"wins: p { color: red }", "its file was edited")
 }
