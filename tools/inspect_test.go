@@ -67,5 +67,5 @@ func TestStylesAreThoseOfThePageAndNotOfANewerSheet(t *testing.T) {
 	agent.Call("tabs", `{"action": "open", "url": %q}`, server.URL).OK()
 	color.Store("blue")
 	agent.Call("locate", `{"text": "Paid", "styles": ["color"]}`).OK().Has(
-		"wins: p { color: red }", "its file was edited")
+		"wins: p { color: red } added by a script, or its file was edited since the page loaded")
 }

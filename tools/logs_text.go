@@ -66,10 +66,7 @@ func entryLine(entry browser.LogEntry) string {
 	if entry.Bytes > 0 {
 		line += " · " + humanize.Bytes(uint64(entry.Bytes))
 	}
-	if entry.Count > 1 {
-		line += fmt.Sprintf(" (×%d)", entry.Count)
-	}
-	return line
+	return line + timesIfMany(entry.Count)
 }
 
 func messageText(message *browser.WholeMessage) (text catalog.Text) {

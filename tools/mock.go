@@ -228,7 +228,7 @@ func clearMocks(ctx context.Context, owner *session.Session, args mockArgs) ([]m
 }
 
 func (r mockResult) Text() catalog.Text {
-	lines := []string{r.lead}
+	var lines []string
 	for _, each := range r.listed {
 		answered := words.Count(each.Answered, "request")
 		if each.Times > 0 {
@@ -236,7 +236,7 @@ func (r mockResult) Text() catalog.Text {
 		}
 		lines = append(lines, each.String()+" · answered "+answered)
 	}
-	return catalog.Text{Lead: lines[0], Page: strings.Join(lines[1:], "\n"), Trusted: true}
+	return catalog.Text{Lead: r.lead, Page: strings.Join(lines, "\n"), Trusted: true}
 }
 
 func nameMocks(states []mock.State) string {

@@ -55,7 +55,7 @@ func (r *run) changes(ctx context.Context) (page.Changes, error) {
 		all.LongestTask = max(all.LongestTask, each.LongestTask)
 	}
 	if left := answer.omissions(); len(all.Lines) == 0 && left != (omissions{}) {
-		r.note("%s could not be checked for changes.", words.Count(left.silentFrames+left.skippedFrames, "frame"))
+		r.note("%s could not be checked for changes.", words.Count(left.frames(), "frame"))
 	}
 	return all, nil
 }

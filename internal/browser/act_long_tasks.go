@@ -29,7 +29,7 @@ func (r *run) noteLongTask(ctx context.Context) {
 	if r.longestTask < least {
 		return
 	}
-	ctx, cancel := context.WithDeadline(ctx, endOfWait(ctx, traceTimeout))
+	ctx, cancel := limitWait(ctx, traceTimeout)
 	defer cancel()
 	answer, err := surveyTab(ctx, r.tab, page.LongTasksOfAction, page.LongTaskRequest{Least: least})
 	if err != nil {

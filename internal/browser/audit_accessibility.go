@@ -67,7 +67,7 @@ func (t *Tab) auditAccessibility(ctx context.Context, from scope, audit *Audit) 
 }
 
 func fetchAxe(ctx context.Context) (string, error) {
-	limited, cancel := context.WithDeadline(ctx, endOfWait(ctx, timeoutOf(ctx, axeFetchTimeout)))
+	limited, cancel := limitWait(ctx, timeoutOf(ctx, axeFetchTimeout))
 	defer cancel()
 	script, err := axe.Script(limited)
 	if err == nil || ctx.Err() != nil {
@@ -130,7 +130,7 @@ func (a *accessibilityAudit) checkFrame(ctx context.Context, frame *surveyed[pag
 	if time.Now().After(a.ends) {
 		return "no time was left; give one as target"
 	}
-	limited, cancel := context.WithDeadline(ctx, endOfWait(ctx, time.Hour))
+	limited, cancel := limitWait(ctx, time.Hour)
 	defer cancel()
 	switch err := a.checkDocument(limited, scope{doc: frame.doc}); {
 	case err == nil:

@@ -44,13 +44,12 @@ func (t *Tab) auditLayout(ctx context.Context, from scope, audit *Audit) error {
 		add(AuditFinding{Rule: "clipped-control", Severity: Serious, Message: unreachable}, layout.ClippedControls)
 		add(AuditFinding{Rule: "clipped-text", Severity: Moderate, Message: unreachable}, layout.ClippedTexts)
 		if layout.UntestedControls > 0 {
-			audit.Unchecked = append(audit.Unchecked, fmt.Sprintf("There was no time to test %s for covers; give a target.",
-				words.Count(layout.UntestedControls, "control")))
+			audit.leaveUnchecked("There was no time to test %s for covers; give a target.",
+				words.Count(layout.UntestedControls, "control"))
 		}
 	}
 	if omitted := answer.omissions(); omitted != (omissions{}) {
-		frames := words.Count(omitted.silentFrames+omitted.skippedFrames, "frame")
-		audit.Unchecked = append(audit.Unchecked, frames+" did not answer, or were past the limit.")
+		audit.leaveUnchecked("%s did not answer, or were past the limit.", words.Count(omitted.frames(), "frame"))
 	}
 	return nil
 }

@@ -88,7 +88,7 @@ func (t *Tab) auditSpeed(ctx context.Context, from scope, audit *Audit) error {
 	a.addLongTasks()
 	a.addRequests()
 	if left := measured.omissions(); left != (omissions{}) {
-		a.leaveUnchecked("Not measured: %s.", words.Count(left.silentFrames+left.skippedFrames, "frame"))
+		a.leaveUnchecked("Not measured: %s.", words.Count(left.frames(), "frame"))
 	}
 	if measured.reply.IsLoading {
 		a.leaveUnchecked("The page is still loading, so these figures may grow.")
@@ -97,7 +97,7 @@ func (t *Tab) auditSpeed(ctx context.Context, from scope, audit *Audit) error {
 }
 
 func (a *speedAudit) traceTasks(ctx context.Context) {
-	ctx, cancel := context.WithDeadline(ctx, endOfWait(ctx, speedTraceTimeout))
+	ctx, cancel := limitWait(ctx, speedTraceTimeout)
 	defer cancel()
 	a.tasks = tasksByLength(a.measured, func(speed page.Speed) []page.LongTask { return speed.LongTasks })
 	a.traced = make([]LongTask, min(len(a.tasks), tracedTasks))
@@ -126,8 +126,8 @@ func (a *speedAudit) addPaint() {
 		return
 	}
 	found := paintRating.finding("LCP", wholeMilliseconds(paint.Time), "ms")
-	loaded, _, _ := strings.Cut(a.tab.shownURL(a.measured.reply.LoadedURL), "#")
-	if present, _, _ := strings.Cut(a.URL, "#"); loaded != "" && loaded != present {
+	loaded := withoutFragment(a.tab.shownURL(a.measured.reply.LoadedURL))
+	if loaded != "" && loaded != withoutFragment(a.URL) {
 		found.Message += ", when " + a.shortURL(loaded) + " loaded"
 	}
 	where := a.tab.occurrenceOf(paint.Element)

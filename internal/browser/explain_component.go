@@ -119,7 +119,7 @@ func (t *Tab) placeInFile(ctx context.Context, owner page.Owner) (where string, 
 
 // lineBeforePlugins corrects a line that the JSX compiler counted after a plugin had added code above it.
 func (t *Tab) lineBeforePlugins(ctx context.Context, module string, owner page.Owner) int {
-	ctx, cancel := context.WithDeadline(ctx, endOfWait(ctx, sourceTimeout))
+	ctx, cancel := limitWait(ctx, sourceTimeout)
 	defer cancel()
 	text, _ := t.sources().Load(ctx, module, false, largestScript)
 	note := regexp.MustCompile(fmt.Sprintf(`lineNumber: %d,\s*columnNumber: %d\b`, owner.Line, owner.Column))

@@ -34,7 +34,7 @@ func (s *pageSources) allScripts(ctx context.Context) []engine.LoadedScript {
 
 // viteModules lists the addresses of the page's scripts, if they come from a server that makes a module of each file.
 func (t *Tab) viteModules(ctx context.Context) (addresses []string) {
-	ctx, cancel := context.WithDeadline(ctx, endOfWait(ctx, sourceTimeout))
+	ctx, cancel := limitWait(ctx, sourceTimeout)
 	defer cancel()
 	isVite := false
 	for _, script := range t.sources().allScripts(ctx) {
@@ -71,7 +71,7 @@ func (t *Tab) moduleFor(ctx context.Context, file string) (module string) {
 }
 
 func (t *Tab) originalOf(ctx context.Context, module string) string {
-	ctx, cancel := context.WithDeadline(ctx, endOfWait(ctx, sourceTimeout))
+	ctx, cancel := limitWait(ctx, sourceTimeout)
 	defer cancel()
 	text := t.sources().Original(ctx, module)
 	return text[:min(len(text), largestWrittenFile)]

@@ -82,7 +82,7 @@ func (r *ruleReader) close(ctx context.Context) {
 func (r *ruleReader) open(ctx context.Context, doc *document) (*engine.StyleSession, error) {
 	opened, isTried := r.sessions[doc.session]
 	if !isTried {
-		limited, cancel := context.WithDeadline(ctx, endOfWait(ctx, rulesTimeout))
+		limited, cancel := limitWait(ctx, rulesTimeout)
 		defer cancel()
 		opened.styles, opened.err = doc.session.OpenStyles(limited)
 		if wait.IsDeadline(opened.err) {

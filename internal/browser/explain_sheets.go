@@ -16,9 +16,7 @@ import (
 )
 
 const (
-	sourceChars = 160
-	// longLine is a column that only a minified sheet reaches.
-	longLine           = 300
+	sourceChars        = 160
 	largestWrittenFile = 1 << 20
 	mostWrittenSheets  = 60
 )
@@ -92,14 +90,14 @@ func (r *ruleReader) sourceOf(ctx context.Context, styles *engine.StyleSession, 
 		return place.File
 	case sheet.IsInline:
 		return withLine(place.File, sheet.StartLine+declared.Line)
-	case declared.Column > longLine:
+	case declared.Column > minifiedColumn:
 		place.Unmapped = cmp.Or(place.Unmapped, "no source map")
 	}
 	return place.String()
 }
 
 func (t *Tab) placeByMap(ctx context.Context, mapURL string, frame source.Frame) source.Place {
-	ctx, cancel := context.WithDeadline(ctx, endOfWait(ctx, sourceTimeout))
+	ctx, cancel := limitWait(ctx, sourceTimeout)
 	defer cancel()
 	return t.sources().PlaceByMap(ctx, mapURL, frame)
 }

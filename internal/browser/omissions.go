@@ -20,6 +20,9 @@ func (o *omissions) add(more omissions) {
 	o.skippedScopes += more.skippedScopes
 }
 
+// frames counts the frames that were left out for either reason.
+func (o omissions) frames() int { return o.silentFrames + o.skippedFrames }
+
 // String is empty if nothing was left out.
 func (o omissions) String() string {
 	var reasons []string

@@ -89,11 +89,12 @@ func (t *Tab) screenScriptRequest(request engine.RequestPaused) {
 // route ends a request and returns true, or else adds its session's credentials.
 func (p *Profile) route(request *engine.RequestPaused) (hasEnded bool) {
 	isConcerned := func(tab *Tab) bool { return tab.hasRouteFor(*request) }
-	if !p.hasTrusted(request.URL) && !slices.ContainsFunc(p.allTabs(), isConcerned) {
+	wasTrusted := p.hasTrusted(request.URL)
+	if !wasTrusted && !slices.ContainsFunc(p.allTabs(), isConcerned) {
 		return false
 	}
 	from := p.senderOf(*request)
-	if p.hasTrusted(request.URL) {
+	if wasTrusted {
 		isNew := from.popup != "" || (from.tab != nil && !wait.IsClosed(from.tab.connected))
 		p.pool.certificates.expect(request.URL, isNew && from.tab.trusts(request.URL))
 	}

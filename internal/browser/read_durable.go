@@ -48,7 +48,7 @@ func (t *Tab) replayMatches(ctx context.Context, d durable.Query, wanted searchi
 // `use` is an action, "sight" for a check, "destination" for a drag's, or "value" or "scope" for an element that is
 // not known by its text.
 func (t *Tab) durableQuery(ctx context.Context, element *Element, given Query, use string) *durable.Query {
-	ctx, cancel := context.WithDeadline(ctx, endOfWait(ctx, durableTimeout))
+	ctx, cancel := limitWait(ctx, durableTimeout)
 	defer cancel()
 	request := page.DurableRequest{Ref: element.ref, Use: use, Row: given.Row}
 	candidates, _ := page.DurableQueries(ctx, element.doc, request) // Without any, CSS is the last resort.

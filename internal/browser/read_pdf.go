@@ -78,7 +78,7 @@ func (t *Tab) readDownloadedPDF(ctx context.Context, saved *downloadedPDF, readi
 
 // awaitPDFViewer gives the viewer time to open the file, so that a screenshot shows it.
 func (t *Tab) awaitPDFViewer(ctx context.Context) {
-	ctx, cancel := context.WithDeadline(ctx, endOfWait(ctx, stillTimeout))
+	ctx, cancel := limitWait(ctx, stillTimeout)
 	defer cancel()
 	page.AwaitPDF(ctx, t.page)
 }
@@ -99,7 +99,7 @@ func (t *Tab) readShownPDF(ctx context.Context, reading *Reading) error {
 
 // extractPDF stops shortly before the call's deadline, so that the pages read until then are not lost.
 func (t *Tab) extractPDF(ctx context.Context, file []byte, reading *Reading) error {
-	limited, cancel := context.WithDeadline(ctx, endOfWait(ctx, time.Hour))
+	limited, cancel := limitWait(ctx, time.Hour)
 	defer cancel()
 	document, err := pdftext.Extract(limited, file)
 	if ctx.Err() != nil {

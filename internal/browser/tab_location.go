@@ -3,7 +3,6 @@ package browser
 import (
 	"cmp"
 	"fmt"
-	"strings"
 	"time"
 
 	"qz/internal/browser/engine"
@@ -146,7 +145,7 @@ func (t *Tab) documentCommitted(e engine.NavigationCommitted) {
 func (t *Tab) navigationEnded(address string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if target, _, _ := strings.Cut(t.nav.target, "#"); address == "" || target == address {
+	if address == "" || withoutFragment(t.nav.target) == address {
 		t.nav.stop()
 	}
 }

@@ -55,7 +55,7 @@ func (t *Tab) Requests(refusedOnly bool) (entries []LogEntry, dropped int) {
 
 // Exchange returns the request that has a number from Requests.
 func (t *Tab) Exchange(ctx context.Context, number int) (*Exchange, error) {
-	ctx, cancel := context.WithDeadline(ctx, endOfWait(ctx, bodyTimeout))
+	ctx, cancel := limitWait(ctx, bodyTimeout)
 	defer cancel()
 	if exchange := t.log.Exchange(ctx, number); exchange != nil {
 		return exchange, nil
@@ -69,7 +69,7 @@ type Logs struct{ Tab *Tab }
 
 // AddCosts fills in the times and sizes of the requests among some entries.
 func (l Logs) AddCosts(ctx context.Context, entries []LogEntry) {
-	ctx, cancel := context.WithDeadline(ctx, endOfWait(ctx, time.Second))
+	ctx, cancel := limitWait(ctx, time.Second)
 	defer cancel()
 	l.Tab.log.AddCosts(ctx, entries)
 }
@@ -87,7 +87,7 @@ func (l Logs) Message(ctx context.Context, number int) (*WholeMessage, error) {
 	if t.Info().State != "" {
 		limit = probeTimeout
 	}
-	ctx, cancel := context.WithDeadline(ctx, endOfWait(ctx, limit))
+	ctx, cancel := limitWait(ctx, limit)
 	defer cancel()
 	whole := &WholeMessage{Level: message.Level, Earlier: message.Page != t.log.Page()}
 	trace := message.Trace
@@ -120,7 +120,7 @@ func (l Logs) placeOf(ctx context.Context, frame source.Frame, isEarlier bool) s
 // `hasAll` is false if the page could not be asked for those of its EventSources.
 func (l Logs) Traffic(ctx context.Context) (entries []LogEntry, dropped int, hasAll bool) {
 	t := l.Tab
-	ctx, cancel := context.WithDeadline(ctx, endOfWait(ctx, bodyTimeout))
+	ctx, cancel := limitWait(ctx, bodyTimeout)
 	defer cancel()
 	pageURL := t.Info().URL
 	entries, dropped = t.log.SocketTraffic(pageURL)
@@ -160,7 +160,7 @@ func (t *Tab) streamMessages(ctx context.Context) ([]page.StreamMessage, error) 
 // Cookies lists the cookies that go with the present page and its API calls, without their values.
 func (l Logs) Cookies(ctx context.Context) ([]LogEntry, error) {
 	t := l.Tab
-	ctx, cancel := context.WithDeadline(ctx, endOfWait(ctx, bodyTimeout))
+	ctx, cancel := limitWait(ctx, bodyTimeout)
 	defer cancel()
 	addresses := append([]string{t.Info().URL}, t.log.APIAddresses()...)
 	cookies, err := t.page.Cookies(ctx, addresses[:min(len(addresses), mostCookieAddresses)])

@@ -59,14 +59,14 @@ func (t *Tab) dropSources() {
 
 // ownPlace returns the source of the first frame that is in the app's own code.
 func (t *Tab) ownPlace(ctx context.Context, frames []source.Frame) (source.Place, bool) {
-	ctx, cancel := context.WithDeadline(ctx, endOfWait(ctx, sourceTimeout))
+	ctx, cancel := limitWait(ctx, sourceTimeout)
 	defer cancel()
 	return t.sources().OwnPlace(ctx, frames)
 }
 
 // placeInText returns the source of a place in a style sheet or script whose text is known.
 func (t *Tab) placeInText(ctx context.Context, text string, frame source.Frame) source.Place {
-	ctx, cancel := context.WithDeadline(ctx, endOfWait(ctx, sourceTimeout))
+	ctx, cancel := limitWait(ctx, sourceTimeout)
 	defer cancel()
 	return t.sources().PlaceInText(ctx, text, frame)
 }

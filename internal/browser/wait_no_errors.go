@@ -45,7 +45,7 @@ func (t *Tab) expectNoErrors(ctx context.Context) (seen string, err error) {
 	if t.log.Page() == 0 && t.borrowed != "" {
 		seen += " since qz took this tab"
 	}
-	if frames := left.silentFrames + left.skippedFrames; frames > 0 {
+	if frames := left.frames(); frames > 0 {
 		seen += "; " + words.Count(frames, "frame") + " could not be checked for an overlay"
 	}
 	return seen, err

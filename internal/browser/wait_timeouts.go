@@ -66,6 +66,11 @@ func endOfWait(ctx context.Context, limit time.Duration) time.Time {
 	return end
 }
 
+// limitWait returns a context that ends at endOfWait.
+func limitWait(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
+	return context.WithDeadline(ctx, endOfWait(ctx, limit))
+}
+
 // unlessFrozen runs work that the page should finish within `expected`. If the page stays silent for much longer, it
 // returns an error that says so.
 func (t *Tab) unlessFrozen(ctx context.Context, expected time.Duration, work func(context.Context) error) error {

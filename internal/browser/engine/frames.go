@@ -12,7 +12,7 @@ import (
 	"qz/internal/browser/wait"
 )
 
-// Commander takes DevTools commands: a Session or a HeldFrame.
+// Commander takes DevTools commands: a Session, an Interceptor or a HeldFrame.
 type Commander interface {
 	Send(ctx context.Context, method string, params Params, reply any) error
 }

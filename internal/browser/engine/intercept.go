@@ -19,11 +19,6 @@ var (
 // noURL is a pattern that matches nothing.
 const noURL = "never:"
 
-// commander sends DevTools commands: it is a Session or an Interceptor.
-type commander interface {
-	Send(ctx context.Context, method string, params Params, reply any) error
-}
-
 // RequestPaused is a request that waits in the browser until it is continued or failed. If the session that paused it
 // ends, the browser continues it.
 type RequestPaused struct {
@@ -33,7 +28,7 @@ type RequestPaused struct {
 	IsNavigation, IsRedirect bool
 
 	id      string
-	session commander
+	session Commander
 	// replacedHeader, if it is set, is sent in place of the request's own.
 	replacedHeader http.Header
 }
@@ -50,7 +45,7 @@ type pausedParams struct {
 	}
 }
 
-func pausedRequest(session commander, params any) (RequestPaused, error) {
+func pausedRequest(session Commander, params any) (RequestPaused, error) {
 	var p pausedParams
 	err := convert(params, &p)
 	request := writes.Request{Method: p.Request.Method, URL: p.Request.URL, Header: http.Header{}}
@@ -92,7 +87,7 @@ func (r RequestPaused) fail(ctx context.Context, reason string) error {
 	return r.session.Send(ctx, "Fetch.failRequest", Params{"requestId": r.id, "errorReason": reason}, nil)
 }
 
-func pause(ctx context.Context, session commander, kinds, urls []string) error {
+func pause(ctx context.Context, session Commander, kinds, urls []string) error {
 	patterns := []Params{}
 	for _, url := range urls {
 		patterns = append(patterns, Params{"urlPattern": url})

@@ -60,3 +60,11 @@ export function bare(options) {
 export function append(list, item) {
   list[list.length] = item;
 }
+
+const dropOldest = captureMethod(Array.prototype.shift);
+
+/** @template Item @param {Item[]} list @param {Item} item @param {number} most */
+export function keepLatest(list, item, most) {
+  append(list, item);
+  if (list.length > most) dropOldest(list);
+}

@@ -2,8 +2,7 @@
 // it was scheduled. A callback of unknown origin counts as caused by the action, because waiting too long does less
 // harm than reporting too early.
 
-import { append, max, now, SafeMap, SafeSet } from "./builtins.js";
-import { keepLatest } from "./slow.js";
+import { append, keepLatest, max, now, SafeMap, SafeSet } from "./builtins.js";
 import { addSafeListener, safeListener } from "./wrap.js";
 
 /**

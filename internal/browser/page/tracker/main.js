@@ -69,7 +69,7 @@ function install(channel) {
     markSuspects: (script) => markSuspects(`${channel}:suspect`, script),
     turns: () => turns,
     dialogPauses: () => dialogPauses,
-    streamMessages,
+    streamMessages: () => streamMessages,
     notices: () => ({ prompts: openPrompts(), sharedWorkerScripts }),
     announceListeners: () => announceListeners(`${channel}:listener`),
   };

@@ -1,7 +1,7 @@
 // Remembers what is needed to name the code behind a long task, in case there turns out to be one. The browser names
 // only a task's entry point, and that is often a framework's listener, or the tracker's wrapper of a timer.
 
-import { append, apply, bare, captureMethod, now, SafeSet, SafeWeakRef } from "./builtins.js";
+import { append, apply, bare, captureMethod, keepLatest, now, SafeSet, SafeWeakRef } from "./builtins.js";
 import { frameworkHandlers, HANDLER_PROPERTIES, plainValue, reactRootAt, slowestComponent } from "./handlers.js";
 import { listen, wrapMethod } from "./wrap.js";
 
@@ -22,7 +22,6 @@ const SLOW_CALLBACK_MS = 30;
 const pathOfEvent = captureMethod(Event.prototype.composedPath);
 const addMarker = captureMethod(EventTarget.prototype.addEventListener);
 const removeMarker = captureMethod(EventTarget.prototype.removeEventListener);
-const dropOldest = captureMethod(Array.prototype.shift);
 const ownDocument = document;
 
 /** @type {SeenInput[]} */
@@ -33,12 +32,6 @@ const slowCallbacks = [];
 export const dialogPauses = [];
 /** @type {Set<() => void>} */
 const markerRemovals = new SafeSet();
-
-/** @template Item @param {Item[]} list @param {Item} item @param {number} most */
-export function keepLatest(list, item, most) {
-  append(list, item);
-  if (list.length > most) dropOldest(list);
-}
 
 /** @param {keyof typeof HANDLER_PROPERTIES} type @param {Event} event */
 function rememberInput(type, event) {

@@ -1,7 +1,7 @@
 // Keeps the latest messages of the page's EventSources. The browser reports those only to a session that gets every
 // network event, which would slow each page.
 
-import { append, captureGetter, captureMethod, SafeSet, SafeWeakMap } from "./builtins.js";
+import { captureGetter, captureMethod, keepLatest, SafeSet, SafeWeakMap } from "./builtins.js";
 import { listen } from "./wrap.js";
 
 const KEPT_STREAM_MESSAGES = 300;
@@ -14,8 +14,8 @@ const wallClock = Date.now;
 
 /** @typedef {{url: string, name: string, data: string, time: number}} StreamMessage */
 
-/** @type {Set<StreamMessage>} */
-const keptMessages = new SafeSet();
+/** @type {StreamMessage[]} */
+export const streamMessages = [];
 /**
  * The names of the events that are kept, for each source.
  * @type {WeakMap<EventSource, Set<string>>}
@@ -40,14 +40,6 @@ export function followStreamEvent(source, name) {
   listen(source, name, (event) => {
     // This throws for the stream's own `open` and `error`, which hold no message.
     const data = cutText(streamData(event), 0, STREAM_MESSAGE_CHARS);
-    keptMessages.add({ url: sourceURL(source), name, data, time: wallClock() });
-    keptMessages.forEach((oldest) => keptMessages.size > KEPT_STREAM_MESSAGES && keptMessages.delete(oldest));
+    keepLatest(streamMessages, { url: sourceURL(source), name, data, time: wallClock() }, KEPT_STREAM_MESSAGES);
   });
-}
-
-export function streamMessages() {
-  /** @type {StreamMessage[]} */
-  const messages = [];
-  keptMessages.forEach((message) => append(messages, message));
-  return messages;
 }

@@ -125,3 +125,8 @@ export function similarity(a, b) {
   const [ofA, ofB] = [letterPairs(a), letterPairs(b)];
   return (2 * [...ofA].filter((pair) => ofB.has(pair)).length) / (ofA.size + ofB.size);
 }
+
+/** Spells a property's name as CSS does: backgroundColor is background-color. @param {string} name */
+export function hyphenated(name) {
+  return name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+}

@@ -1,5 +1,6 @@
 // Tells which styles the page's animations and transitions are changing.
 
+import { hyphenated } from "../base/strings.js";
 import { afterFrame } from "../base/waiting.js";
 import { allRoots } from "./roots.js";
 
@@ -10,7 +11,7 @@ export function animatedProperties({ effect }) {
   const keys = /** @type {KeyframeEffect} */ (effect).getKeyframes().flatMap(Object.keys);
   return [...new Set(keys)]
     .filter((key) => !/^(offset|computedOffset|easing|composite)$/.test(key))
-    .map((key) => (key.startsWith("--") ? key : key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)));
+    .map((key) => (key.startsWith("--") ? key : hyphenated(key)));
 }
 
 /** @param {Animation} animation */

@@ -11,7 +11,7 @@ const MARKUP_NAME_CHARS = 50;
 const TEXT_START_CHARS = 30;
 
 /** Returns the tag with its id or first classes, as in "div.card". @param {Element} element */
-export function markupName(element) {
+function markupName(element) {
   const id = element.getAttribute("id");
   const classes = [...element.classList].slice(0, 2).map((name) => `.${name}`);
   return escapeHandles(clip(tidy(element.localName + (id ? `#${id}` : classes.join(""))), MARKUP_NAME_CHARS));

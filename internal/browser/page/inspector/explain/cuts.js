@@ -23,6 +23,10 @@ export function viewportSize() {
   return { x: clientWidth, y: clientHeight };
 }
 
+export function pageIsRightToLeft() {
+  return styleOf(document.body ?? document.documentElement).direction === "rtl";
+}
+
 /** Lists the boxes that an element is laid out in, from the inside out. @param {Element} element */
 export function containersOf(element) {
   const containers = [];
@@ -47,8 +51,7 @@ function reachOfPage(element, axis) {
   const isLocked = /hidden|clip/.test(styleOf(pageOverflowOwner(document)).overflowX);
   const [start, end] = [-scrollX, viewportSize().x - scrollX];
   if (isLocked) return { start, end };
-  const isRightToLeft = styleOf(document.body ?? document.documentElement).direction === "rtl";
-  return isRightToLeft ? { start: -Infinity, end } : { start, end: Infinity };
+  return pageIsRightToLeft() ? { start: -Infinity, end } : { start, end: Infinity };
 }
 
 /**

@@ -5,17 +5,13 @@ import { allIn, boxOf, childElementsOf, descend, displayOf, floats, holds, style
 import { openModal } from "../dom/visibility.js";
 import { tokenOf } from "../find/refs.js";
 import { clueOf, computedValue, contentMention, inPixels } from "./clues.js";
-import { containersOf, isPinned, ownTextBox, viewportSize } from "./cuts.js";
+import { containersOf, isPinned, ownTextBox, pageIsRightToLeft, viewportSize } from "./cuts.js";
 import { layoutParentOf } from "./stacking.js";
 
 /** @typedef {{element: Element, text: string, property?: string}} Blame */
 
 const MOST_OVERFLOWING = 200;
 const REPLACED_TAGS = "img, video, canvas, svg, iframe, embed, object, input, textarea, select";
-
-function pageIsRightToLeft() {
-  return styleOf(document.body ?? document.documentElement).direction === "rtl";
-}
 
 /** Returns how far a box reaches past the edge towards which the page scrolls. @param {DOMRect | null} box */
 function excessOf(box) {

@@ -1,6 +1,6 @@
 // Reads an element's values, and tells which longhands each property sets. Package cascade ranks the rules.
 
-import { clip, quoted, similarity, tidy } from "../base/strings.js";
+import { clip, hyphenated, quoted, similarity, tidy } from "../base/strings.js";
 import { animatedProperties } from "../dom/animations.js";
 import { displayOf, floats, parentOf, styleOf } from "../dom/flat-tree.js";
 import { elementFor, numberOf } from "../find/refs.js";
@@ -103,8 +103,7 @@ function styleValue(element, ancestors, property) {
 
 /** @param {Element} element @param {string} name */
 function propertyLike(element, name) {
-  const hyphenated = name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
-  if (CSS.supports(hyphenated, "initial")) return hyphenated;
+  if (CSS.supports(hyphenated(name), "initial")) return hyphenated(name);
   const stems = [...styleOf(element)].flatMap((longhand) => [longhand, longhand.split("-")[0]]);
   const [best] = stems
     .filter((known) => CSS.supports(known, "initial") && similarity(known, name) > 0.5)

@@ -9,15 +9,16 @@ function zoneName(timeZone) {
 
 /** @param {string} timeZone @returns {Promise<Go.SceneSeen>} */
 export async function readScene(timeZone) {
+  const tracked = askTracker("trackedScene") ?? undefined;
   return {
     hasTimeZone: zoneName(timeZone || undefined) === zoneName(),
     language: navigator.language,
     formatLocale: new Intl.NumberFormat().resolvedOptions().locale,
     latency: /** @type {any} */ (navigator).connection?.rtt ?? 0,
     isSecure: isSecureContext,
-    tracked: askTracker("trackedScene") ?? undefined,
+    tracked,
     hasAuthenticator:
-      !!askTracker("trackedScene")?.madeUp.includes("passkey") &&
+      !!tracked?.madeUp.includes("passkey") &&
       !!(await self.PublicKeyCredential?.isUserVerifyingPlatformAuthenticatorAvailable()),
   };
 }
