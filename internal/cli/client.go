@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"encoding/json"
 	"os"
 
@@ -45,9 +46,13 @@ func newClient(home string, options config.Options) *daemon.Client {
 type arguments map[string]any
 
 func callTool(command *cobra.Command, client *daemon.Client, tool string, args arguments) catalog.Result {
+	return callDaemon(command.Context(), client, tool, args)
+}
+
+func callDaemon(ctx context.Context, client *daemon.Client, tool string, args arguments) catalog.Result {
 	encoded, err := json.Marshal(args)
 	if err != nil {
 		return catalog.Failure(err)
 	}
-	return client.Call(command.Context(), catalog.Request{Tool: tool, Args: encoded, Progress: progress})
+	return client.Call(ctx, catalog.Request{Tool: tool, Args: encoded, Progress: progress})
 }

@@ -2,31 +2,17 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"qz/catalog"
 	"qz/internal/config"
 	"qz/internal/daemon"
-	"qz/internal/session"
-	"qz/internal/table"
 	"qz/policy"
 	"qz/skills"
-)
-
-const (
-	receiptFile   = "receipts/receipt.json"
-	htmlReport    = "reports/report.html"
-	junitReport   = "reports/junit.xml"
-	receiptFormat = 1
 )
 
 func runCommand(out *output) *cobra.Command {
@@ -67,32 +53,15 @@ func runCommand(out *output) *cobra.Command {
 		if !skill.IsTrusted() {
 			withholdSignIns(command.Flags(), skill, &client.As.Options)
 		}
-		options, err := library.OptionsToRun(skill, client.As.Options, inputs)
-		if err == nil {
-			err = addSecrets(ctx, client.Home, skill, &options)
+		run := skillRun{Library: library, Skill: skill, Inputs: inputs, Options: client.As.Options, Timeout: timeout}
+		if err := run.prepare(ctx); err != nil {
+			return usageError{err}
 		}
+		outcome, err := run.do(ctx)
 		if err != nil {
-			return usageError{fmt.Errorf("%s was not run: %w", skill.Name, err)}
+			return err
 		}
-		began := time.Now()
-		folders := policy.Folders{Home: client.Home, Roots: library.Workspace, Out: options.Out}
-		if folders.Out == "" {
-			folders.Out = filepath.Join(folders.Output(), skill.Name+began.Format("-20060102-150405"))
-		}
-		if err := prepareOutput(folders); err != nil {
-			return fmt.Errorf("the output folder cannot be used: %w", err)
-		}
-		options.Out, options.Run = folders.Out, true
-		client.As.Options = options
-		result := callTool(command, client, "run_skill", arguments{"name": skill.Name, "args": inputs, "timeout": timeout})
-
-		// The receipt and the reports are written after Ctrl-C too.
-		command.SetContext(context.WithoutCancel(ctx))
-		if err := errors.Join(writeReceipt(folders, result, began), exportReports(command, client, folders.Out)); err != nil {
-			return errors.Join(err, out.answer(result))
-		}
-		progress("the report is " + filepath.Join(folders.Out, htmlReport))
-		return out.answer(result)
+		return printRun(out, outcome)
 	})
 }
 
@@ -127,42 +96,4 @@ func allowRun(ctx context.Context, client *daemon.Client, library skills.Library
 		return err
 	}
 	return library.Allow(skill)
-}
-
-// prepareOutput moves the files of an earlier run aside, and starts an empty log of refused requests.
-func prepareOutput(folders policy.Folders) error {
-	var err error
-	for _, file := range []string{receiptFile, session.RefusalLog, htmlReport, junitReport} {
-		err = errors.Join(err, folders.SetAside(file))
-	}
-	return errors.Join(err, folders.Append(session.RefusalLog, ""))
-}
-
-func exportReports(command *cobra.Command, client *daemon.Client, folder string) error {
-	var err error
-	for _, file := range []string{htmlReport, junitReport} {
-		exported := callTool(command, client, "session", arguments{"action": "export", "file": filepath.Join(folder, file)})
-		err = errors.Join(err, exported.Decode(new(any)))
-	}
-	return err
-}
-
-// writeReceipt saves the run's outcome, whether or not the run failed.
-func writeReceipt(folders policy.Folders, result catalog.Result, began time.Time) error {
-	var outcome table.Row
-	if err := outcome.UnmarshalJSON(result.Value); err != nil {
-		return err
-	}
-	outcome = slices.DeleteFunc(outcome, func(cell table.Cell) bool { return cell.Column == "ok" })
-	header := table.Row{
-		{Column: "version", Value: table.Value(fmt.Sprint(receiptFormat))},
-		{Column: "ok", Value: table.Value(fmt.Sprint(!result.Failed))},
-		{Column: "started", Value: table.Text(began.UTC().Format(time.RFC3339))},
-		{Column: "seconds", Value: table.Value(fmt.Sprintf("%.1f", time.Since(began).Seconds()))},
-	}
-	encoded, err := json.MarshalIndent(append(header, outcome...), "", "  ")
-	if err != nil {
-		return err
-	}
-	return folders.Append(receiptFile, string(encoded)+"\n")
 }
