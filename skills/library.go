@@ -90,8 +90,11 @@ func (l Library) load(from place) (skill *Skill, err error) {
 		granted, err := l.consents()
 		lines, known := granted.Skills[from.folder]
 		skill.Allowed = known && covers(lines, skill.Capabilities)
-		return skill, err
+		if err != nil {
+			return skill, err
+		}
 	}
+	l.describe(skill)
 	return skill, nil
 }
 

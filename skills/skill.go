@@ -56,6 +56,8 @@ type Skill struct {
 	// Capabilities describes what the manifest asks for. Allowed is false until the person has consented to all of it.
 	Capabilities []string `json:"capabilities"`
 	Allowed      bool     `json:"allowed"`
+	// Access is what it gets when it runs. It is nil for a Skill that is not in the library yet.
+	Access *Access `json:"access,omitempty"`
 	// Source is set for an installed Skill.
 	Source  *Source `json:"source,omitempty"`
 	HasFlow bool    `json:"hasFlow"`
@@ -169,7 +171,7 @@ func sanitize(text string) string {
 	}), " ")
 }
 
-// Summary returns the Skill's entry in a list: one line, followed by its capabilities.
+// Summary returns the Skill's entry in a list: one line, followed by what it may do.
 func (s *Skill) Summary() string {
 	origin := string(s.Origin)
 	if s.Source != nil {
@@ -179,8 +181,8 @@ func (s *Skill) Summary() string {
 		origin += "; it needs consent"
 	}
 	lines := []string{fmt.Sprintf("%s (%s): %s", s.Name, origin, s.Description)}
-	for _, capability := range s.Capabilities {
-		lines = append(lines, "  may "+capability)
+	for _, line := range s.AccessLines() {
+		lines = append(lines, "  "+line)
 	}
 	return strings.Join(lines, "\n")
 }

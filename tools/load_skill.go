@@ -17,14 +17,19 @@ import (
 const mentionedSkills = 3
 
 type loadArgs struct {
-	Name     string `json:"name,omitempty"`
-	Resource string `json:"resource,omitempty" doc:"One of its files."`
+	Name       string `json:"name,omitempty"`
+	Resource   string `json:"resource,omitempty" doc:"One of its files."`
+	Search     string `json:"search,omitempty"`
+	Capability string `json:"capability,omitempty" enum:"browser,public,secrets,logins,none"`
 	catalog.SessionRef
 }
 
 func (a loadArgs) Check() error {
 	if a.Resource != "" && a.Name == "" {
 		return invalid("resource needs name: the Skill that it belongs to.")
+	}
+	if a.Name != "" && a.Search+a.Capability != "" {
+		return invalid("search and capability narrow the list, so they go without name.")
 	}
 	return nil
 }
@@ -46,6 +51,10 @@ type loadResult struct {
 	Files   []string        `json:"files,omitempty"`
 	Skills  []*skills.Skill `json:"skills,omitzero"`
 	Broken  []skills.Broken `json:"broken,omitempty"`
+	// Partial is true if no Skill has all the words of the search, so that these have only some.
+	Partial bool `json:"partial,omitempty"`
+
+	search skills.Search
 }
 
 func libraryOf(call *catalog.Call) skills.Library {
@@ -56,6 +65,11 @@ func runLoad(_ context.Context, call *catalog.Call, args loadArgs) (result loadR
 	library, own := libraryOf(call), call.Session.Options().Skill
 	if args.Name == "" && own == "" {
 		result.Skills, result.Broken = library.List()
+		for _, skill := range result.Skills {
+			library.DescribeFor(skill, call.Session.Options())
+		}
+		result.search = skills.Search{Words: args.Search, Capability: args.Capability, ForAgent: true}
+		result.Skills, result.Partial = result.search.In(result.Skills)
 		return result, nil
 	}
 	result.Skill, err = library.Find(args.Name)
@@ -65,6 +79,7 @@ func runLoad(_ context.Context, call *catalog.Call, args loadArgs) (result loadR
 		return result, err
 	}
 	call.Session.Once("Skill " + args.Name)
+	library.DescribeFor(result.Skill, call.Session.Options())
 	if args.Resource != "" {
 		result.Content, err = result.Resource(args.Resource)
 	} else if result.Content, err = result.Details(); err == nil {
@@ -81,11 +96,20 @@ func (r loadResult) Text() catalog.Text {
 	for _, skill := range r.Skills {
 		parameters := strings.Join(parametersOf(skill), ", ")
 		lines = append(lines, fmt.Sprintf("%s(%s): %s", skill.Name, parameters, words.Clip(skill.Description, 300)))
+		if r.search.Capability != "" {
+			lines = append(lines, "  here it "+skill.Access.RunSkill.String())
+		}
 	}
 	for _, broken := range r.Broken {
 		lines = append(lines, fmt.Sprintf("%s is broken: %s", broken.Name, broken.Fault))
 	}
-	return catalog.Text{Lead: words.Count(len(r.Skills), "Skill") + ".", Page: strings.Join(lines, "\n")}
+	lead := words.Count(len(r.Skills), "Skill") + "."
+	if r.Partial {
+		lead = "No Skill has all the words. These have some:"
+	} else if len(r.Skills) == 0 {
+		lead = "No Skill matches. Without search and capability, load_skill lists them all."
+	}
+	return catalog.Text{Lead: lead, Page: strings.Join(lines, "\n")}
 }
 
 func parametersOf(skill *skills.Skill) (ids []string) {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -17,6 +18,13 @@ const fileFormat = 1
 type setting struct {
 	values []string
 	source string
+}
+
+// Settings returns the options of a command that has no flags. It neither checks them nor looks up their secrets.
+func Settings(home string) (Options, error) {
+	var options Options
+	err := applySettings(options.Flags(), filepath.Join(home, "config.yaml"))
+	return options, err
 }
 
 // applySettings fills the flags that the command line left unset: from variables, else from the file.
