@@ -9,7 +9,8 @@ declare function trace(...values: unknown[]): void;
 
 declare namespace Qz {
   interface Client {
-    openTab(options: { url: string | URL; tabAlias?: string; timeout?: number } | string): Promise<Page>;
+    /** With `anyStatus`, a page that answers 400 or more gives no finding. */
+    openTab(options: ({ url: string | URL; tabAlias?: string; anyStatus?: boolean } & Timeout) | string): Promise<Page>;
     /** A tab that is open already, by id or alias. */
     tab(tab: Tab | string): Page;
     listTabs(): Promise<(Tab & { alias?: string; state?: string })[]>;

@@ -36,6 +36,7 @@ type Call struct {
 	meanwhile []string
 	// hotUpdates are those that the calls made for this one were told of.
 	hotUpdates *relayedNews
+	latestPage *latestPage
 	elements   []store.Element
 	progress   store.Progress
 	from       string
@@ -86,8 +87,13 @@ func (c *Call) Pin(ctx context.Context, argument, target, use string) {
 	}
 }
 
-// Remark adds a script's own "check" or "finding" to the journal.
+// Remark adds a script's own "check" or "finding" to the journal. A failed check gets a picture of the page
+// that the script has used last.
 func (c *Call) Remark(kind, text, stage string, failed bool) {
+	if store.Kind(kind) == store.KindCheck {
+		c.RecordCheck(store.Check{Name: text, Stage: stage, Failed: failed})
+		return
+	}
 	entry := store.Entry{Kind: store.Kind(kind), Parent: c.step, Stage: stage, Text: c.Mask(text)}
 	if failed {
 		entry.Code = string(fault.ExpectationFailed)

@@ -51,6 +51,7 @@ func (c *Catalog) Call(ctx context.Context, caller session.Caller, request Reque
 		writes:     tool.writes,
 		turn:       session.TurnOf(ctx),
 		hotUpdates: new(relayedNews),
+		latestPage: new(latestPage),
 	}
 	if known := c.find(request.Tool); known != nil {
 		call.role = known.role()
@@ -67,6 +68,7 @@ func (c *Catalog) Call(ctx context.Context, caller session.Caller, request Reque
 	}
 	result = call.present(outcome, err)
 	call.record(args, began, result, err)
+	call.notePage(err)
 	return result
 }
 
@@ -200,7 +202,7 @@ func (c *Call) guardQueueAndRun(ctx context.Context, tool bound) (Outcome, error
 		c.relay(c.meanwhile)
 	}
 	if err != nil && tool.evidence && !errors.Is(ctx.Err(), context.Canceled) && !fault.Is(err, fault.InvalidArguments) {
-		c.evidence, _ = c.Tab.Evidence(ctx) // A page that is frozen or gone gives no picture.
+		c.evidence, _ = browser.EvidenceOfFailure(ctx, c.Tab) // A page that is frozen or gone gives no picture.
 	}
 	return outcome, err
 }

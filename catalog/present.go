@@ -92,6 +92,7 @@ func (c *Call) factsOf(value any, text Text, err error) (facts store.Facts) {
 	} else {
 		failure := fault.From(err)
 		facts.Reason, facts.FailedAt, headline = failure.Reason, failure.Progress, failure.ForPerson()
+		facts.Details = failure.Details[:min(len(failure.Details), store.KeptDetails)]
 	}
 	facts.Headline, _, _ = strings.Cut(cmp.Or(facts.Headline, headline), "\n")
 	return facts

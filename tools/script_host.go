@@ -128,11 +128,13 @@ func (h *scriptHost) heard(event script.Event) {
 		h.call.Remark(string(store.KindFinding), event.Text, event.Stage, false)
 	case script.Check:
 		if event.Failed {
-			h.checks.Failed = keeping(h.checks.Failed, event.Text)
+			h.checks.Failed = keeping(h.checks.Failed, words.Join(": ", event.Text, event.Seen))
 		} else {
 			h.checks.Passed++
 		}
-		h.call.Remark(string(store.KindCheck), event.Text, event.Stage, event.Failed)
+		h.call.RecordCheck(store.Check{
+			Name: event.Text, Seen: event.Seen, Stage: event.Stage, Tab: event.Tab, Failed: event.Failed,
+		})
 	}
 }
 

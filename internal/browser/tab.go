@@ -60,6 +60,8 @@ type Tab struct {
 	lastPDF     *downloadedPDF
 	// refused is the latest step, if its call failed because its requests had no approval.
 	refused *action
+	// unmetAt is the element at which the latest expectation failed, or nil.
+	unmetAt *Element
 
 	mu         sync.Mutex
 	mainFrame  string

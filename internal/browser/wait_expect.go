@@ -35,7 +35,7 @@ func (t *Tab) Expect(ctx context.Context, wanted Expectation) (seen []string, el
 	ctx, done := t.begin(ctx)
 	defer done()
 	err = t.retry(ctx, func() (err error) {
-		seen, element = nil, nil
+		seen, element, t.unmetAt = nil, nil, nil
 		if wanted.URL != "" {
 			view, _, err := t.viewFromPage(ctx)
 			if err != nil {
@@ -53,6 +53,7 @@ func (t *Tab) Expect(ctx context.Context, wanted Expectation) (seen []string, el
 		if err != nil {
 			return err
 		}
+		t.unmetAt = nil
 		seen = append(seen, found.summary())
 		if found.Total == 1 && len(found.Elements) == 1 {
 			element = found.Elements[0]
@@ -144,6 +145,9 @@ func (t *Tab) checkElements(ctx context.Context, wanted Expectation) (*Matches, 
 		return nil, err
 	}
 	found.keepVisible(wanted.Query)
+	if len(found.Elements) == 1 || (wantsNone && len(found.Elements) > 0) {
+		t.unmetAt = found.Elements[0]
+	}
 	switch {
 	case wantsNone:
 		return found, found.checkNone(wanted.Query)
@@ -162,6 +166,7 @@ func (t *Tab) checkElements(ctx context.Context, wanted Expectation) (*Matches, 
 	}
 	for _, element := range found.Elements {
 		if err := element.check(ctx, wanted); err != nil {
+			t.unmetAt = element
 			return nil, err
 		}
 	}

@@ -40,6 +40,8 @@ const (
 	StepDone  Kind = "step"
 	// StepSkipped is for a step that a resumed run leaves out although the earlier run had not done it.
 	StepSkipped Kind = "skipped"
+	// Expected only carries Shortfalls, which the script had counted on.
+	Expected Kind = "expected"
 )
 
 // report is a JSON line from the child. The SDK writes them.
@@ -54,6 +56,8 @@ type report struct {
 	Stage string          `json:"stage,omitempty"`
 
 	Text       string `json:"text,omitempty"`
+	Seen       string `json:"seen,omitempty"`
+	Tab        string `json:"tab,omitempty"`
 	Failed     bool   `json:"failed,omitempty"`
 	Shortfalls []int  `json:"shortfalls,omitempty"`
 
@@ -85,6 +89,8 @@ type Event struct {
 	Stage, Text string
 	Failed      bool
 	Value       json.RawMessage
+	// Seen is what a failed check saw. Tab is the tab of the answer that the script had just got, if that is known.
+	Seen, Tab string
 	// Shortfalls holds each Answer.Shortfall that the script had looked at before this finding or failed check.
 	Shortfalls []int
 }

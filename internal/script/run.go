@@ -166,6 +166,8 @@ func (s *supervisor) serve(ctx context.Context, from io.Reader) (report, error) 
 				Kind:       next.Kind,
 				Stage:      next.Stage,
 				Text:       next.Text,
+				Seen:       next.Seen,
+				Tab:        next.Tab,
 				Failed:     next.Failed,
 				Value:      next.Result,
 				Shortfalls: next.Shortfalls,

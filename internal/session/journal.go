@@ -85,13 +85,20 @@ func (s *Session) Record(entry store.Entry, pictures [][]byte, tab *browser.Tab)
 }
 
 // Note adds an entry that is not a call to the journal, such as the person's words or a task's outcome.
-func (s *Session) Note(entry store.Entry) {
+func (s *Session) Note(entry store.Entry) { NoteWithPicture(s, entry, nil) }
+
+// NoteWithPicture is Note for an entry that has a picture, which may be nil.
+func NoteWithPicture(s *Session, entry store.Entry, picture []byte) {
 	entry.Kind = cmp.Or(entry.Kind, store.Kind(entry.Tool))
 	entry.Tool, entry.Time = string(entry.Kind), time.Now()
 	entry.Text = words.Clip(s.Mask(entry.Text), 2*store.EntryChars)
 	entry.Facts = entry.Facts.Masked(s.Mask)
 	entry.Step = s.Begun(entry)
-	s.Record(entry, nil, nil)
+	var pictures [][]byte
+	if picture != nil {
+		pictures = append(pictures, picture)
+	}
+	s.Record(entry, pictures, nil)
 }
 
 // SetJournalTitle sets the title under which reports and the panel show the session.

@@ -13,6 +13,9 @@ import (
 // EntryChars is how much of a result the journal keeps.
 const EntryChars = 4000
 
+// KeptDetails is how many of a failure's details the journal keeps.
+const KeptDetails = 10
+
 // Kind says what an entry of the journal records.
 type Kind string
 
@@ -91,12 +94,24 @@ func (e Entry) IsCheck() bool {
 	return e.Kind == KindCheck || (e.Role == RoleCheck && !slices.Contains(neverLooked, fault.Code(e.Code)))
 }
 
+// Check is a check that a script has made itself.
+type Check struct {
+	// Seen is what a check that failed saw instead.
+	Name, Seen string
+	Stage      string
+	// Tab is the id or alias of the tab that it is about. If it is empty, that is the tab that the script used last.
+	Tab    string
+	Failed bool
+}
+
 // Facts are the typed outcome of a call.
 type Facts struct {
 	// Headline is one line for the person: what the call did, or why it failed.
 	Headline string `json:"headline,omitempty"`
 	// Reason refines the code of a failure. For a running call, it says why the call waits for the person.
 	Reason fault.Reason `json:"reason,omitempty"`
+	// Details are what a failure showed of the page, or what a script's failed check saw.
+	Details []string `json:"details,omitempty"`
 	// FailedAt is how far a failed action had come.
 	FailedAt *fault.Progress `json:"failedAt,omitempty"`
 	// Page is the new page to which the call brought its tab.
@@ -140,7 +155,10 @@ func (e *Extraction) IsShort() bool { return e != nil && !e.Complete && !e.Reach
 // Masked returns a copy in which `mask` has been applied to every text that could hold a secret.
 func (f Facts) Masked(mask func(string) string) Facts {
 	f.Headline, f.Page.URL = mask(f.Headline), mask(f.Page.URL)
-	f.Events = slices.Clone(f.Events)
+	f.Events, f.Details = slices.Clone(f.Events), slices.Clone(f.Details)
+	for at, detail := range f.Details {
+		f.Details[at] = mask(detail)
+	}
 	for at, each := range f.Events {
 		f.Events[at].URL = mask(each.URL)
 	}

@@ -214,12 +214,13 @@ func (l *Log) Messages() (entries []Entry, dropped int) {
 	slices.SortFunc(messages, func(a, b Message) int { return cmp.Compare(a.Number, b.Number) })
 	for _, each := range messages {
 		entry := Entry{
-			Message: each.Number,
-			Text:    words.Join(": ", each.Level, each.Summary(listedChars)),
-			Count:   each.Count,
-			Error:   IsError(each.Level),
-			Earlier: each.Page != page,
-			Source:  each.Trace.Place,
+			Message:  each.Number,
+			Text:     words.Join(": ", each.Level, each.Summary(listedChars)),
+			Count:    each.Count,
+			Error:    IsError(each.Level),
+			Uncaught: each.Level == Uncaught,
+			Earlier:  each.Page != page,
+			Source:   each.Trace.Place,
 		}
 		last := len(entries) - 1
 		if last >= 0 && entries[last].Text == entry.Text && entries[last].Earlier == entry.Earlier {

@@ -25,6 +25,8 @@ type Entry struct {
 	// Message numbers a console message, from 1. Source is where an error comes from.
 	Message int           `json:"message,omitempty"`
 	Source  *source.Place `json:"source,omitempty"`
+	// Uncaught is true for an error that the page threw and did not catch.
+	Uncaught bool `json:"uncaught,omitempty"`
 	// Earlier is true for an entry of a page that the tab has left.
 	Earlier bool `json:"earlier,omitempty"`
 	// Milliseconds and Bytes are a finished request's time, and the size of its response's body as it was sent.

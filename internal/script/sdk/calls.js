@@ -55,6 +55,12 @@ const openings = [];
 let lastID = 0;
 let tasks = 0;
 let isUnattended = false;
+let answeredTab = "";
+
+/** Returns the tab of the answer at which the script has gone on, or "". Other tabs may be at work meanwhile. */
+export function tabOfAnswer() {
+  return answeredTab;
+}
 
 /** Notes that the script has returned, and so cannot handle a call that fails from now on. */
 export function leaveUnattended() {
@@ -104,6 +110,7 @@ export function receive({ id, failed, value, shortfall }) {
   const done = /** @type {Request} */ (sent.get(id));
   const lane = lanes.get(done.tab) ?? [];
   sent.delete(id);
+  answeredTab = [done.tab, value?.tabRef].find((tab) => typeof tab === "string") ?? "";
   lane.shift();
   if (lane.length) ready.push(lane[0]);
   else lanes.delete(done.tab);

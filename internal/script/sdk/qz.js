@@ -1,11 +1,11 @@
 // The global `qz`.
 
-import { request, stages, task, ToolError } from "./calls.js";
+import { request, stages, tabOfAnswer, task, ToolError } from "./calls.js";
 import { sendLine } from "./host.js";
 import { shown, toJSON } from "./json.js";
 import { Page } from "./page.js";
 import { isSkipping } from "./resume.js";
-import { takeNoticed } from "./shortfalls.js";
+import { dismiss, takeNoticed } from "./shortfalls.js";
 import { step } from "./steps.js";
 
 /** @typedef {import("./locator.js").Options} Options */
@@ -16,9 +16,10 @@ export const qz = Object.freeze({
   /** @param {string | Options} wanted */
   openTab(wanted) {
     return task(async (call) => {
-      const { tabAlias, ...rest } =
-        typeof wanted === "string" || "href" in wanted ? { url: wanted, tabAlias: "" } : wanted;
+      const { tabAlias, anyStatus, ...rest } =
+        typeof wanted === "string" || "href" in wanted ? { url: wanted, tabAlias: "", anyStatus: false } : wanted;
       const opened = await call("tabs", { action: "open", alias: tabAlias, ...rest });
+      if (anyStatus) dismiss(() => opened.status);
       if (!opened.download) return new Page(opened);
       throw new ToolError({
         code: "NAVIGATION_FAILED",
@@ -63,7 +64,7 @@ export const qz = Object.freeze({
    * @param {string} name @param {unknown} holds @param {unknown} [seen]
    */
   check(name, holds, seen) {
-    remark("check", seen === undefined || holds ? name : `${name}: ${shown(seen)}`, !holds);
+    remark("check", name, !holds, seen === undefined || holds ? "" : String(shown(seen)));
     return Boolean(holds);
   },
 
@@ -74,9 +75,10 @@ export const qz = Object.freeze({
 });
 
 /** @param {"check" | "finding"} kind @param {string} text @param {boolean} failed */
-function remark(kind, text, failed) {
+function remark(kind, text, failed, seen = "") {
   if (isSkipping()) return;
   const shortfalls = kind === "finding" || failed ? takeNoticed() : [];
   const stage = stages.at(-1)?.name;
-  sendLine(toJSON({ kind, text: String(text).slice(0, REMARK_CHARS), failed, stage, shortfalls }) ?? "");
+  const said = { text: String(text).slice(0, REMARK_CHARS), seen: seen.slice(0, REMARK_CHARS) };
+  sendLine(toJSON({ kind, ...said, failed, stage, tab: tabOfAnswer(), shortfalls }) ?? "");
 }

@@ -2,6 +2,9 @@
 // The host reports each one as a finding, unless the script has read the field that shows it and has then recorded
 // a finding or a failed check of its own. This module notices those reads.
 
+import { sendLine } from "./host.js";
+import { toJSON } from "./json.js";
+
 const FIELDS = ["status", "complete", "stopped"];
 
 /** @type {Set<number>} The shortfalls that the script has read since its last finding or failed check. */
@@ -50,6 +53,14 @@ export function quietly(work) {
   } finally {
     isQuiet = wasQuiet;
   }
+}
+
+/** Tells the host that the script expects the shortfall which `read` looks at. @param {() => unknown} read */
+export function dismiss(read) {
+  const earlier = takeNoticed();
+  read();
+  sendLine(toJSON({ kind: "expected", shortfalls: takeNoticed() }) ?? "");
+  for (const each of earlier) noticed.add(each);
 }
 
 /** Returns the shortfalls that the script has read, and forgets them. @returns {number[]} */
