@@ -9,6 +9,7 @@ import (
 	"qz/internal/fault"
 	"qz/internal/session"
 	"qz/internal/store"
+	"qz/internal/words"
 	"qz/policy"
 )
 
@@ -57,7 +58,10 @@ func (c *Call) Used(used browser.Resolved) {
 		Row:    used.Row,
 		Tag:    used.Tag,
 		Query:  used.Query,
+		Traits: used.Traits(),
+		Effect: used.Effect,
 	}
+	element.Href = words.Clip(c.Mask(element.Href), store.EntryChars)
 	if element.Name == "" {
 		element.Text = used.Text
 	}

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"strings"
 
+	"qz/internal/browser"
 	"qz/internal/fault"
 	"qz/internal/session"
 	"qz/internal/store"
@@ -85,6 +86,9 @@ func (c *Call) withNotices(text Text, failed bool) Text {
 func (c *Call) factsOf(value any, text Text, err error) (facts store.Facts) {
 	if stated, ok := value.(interface{ JournalFacts() store.Facts }); ok {
 		facts = stated.JournalFacts()
+	}
+	if c.Tab != nil {
+		facts.Effects = browser.TakeEffects(c.Tab)
 	}
 	headline := text.Lead
 	if err == nil {

@@ -17,7 +17,7 @@ type dialogArgs struct {
 var dialogTool = catalog.Tool[dialogArgs, receipt]{
 	Name:  "dialog",
 	Title: "Answer a dialog",
-	Doc:   "Answer the tab's open alert, confirm, prompt or beforeunload, and see what the page then did.",
+	Doc:   "Answer the tab's open alert, confirm, prompt or beforeunload.",
 	Run: func(ctx context.Context, call *catalog.Call, args dialogArgs) (receipt, error) {
 		done, err := call.Tab.Answer(ctx, args.Action == "accept", args.Value)
 		return receipt{Receipt: done}, err

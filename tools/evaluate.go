@@ -12,10 +12,10 @@ import (
 )
 
 type evaluateArgs struct {
-	Code   string          `json:"code" doc:"An expression, or a function: (args) => …, or with target (element, args) => …"`
-	Args   json.RawMessage `json:"args,omitempty"`
-	Target string          `json:"target,omitempty" doc:"A handle or css:SELECTOR; the code runs in its frame."`
-	catalog.TabRef
+	Code           string          `json:"code" doc:"An expression, or a function: (args) => …, or with target (element, args) => …"`
+	Args           json.RawMessage `json:"args,omitempty"`
+	Target         string          `json:"target,omitempty" doc:"A handle or css:SELECTOR; the code runs in its frame."`
+	catalog.TabRef `doc:"-"`
 }
 
 func (a evaluateArgs) Targets() []string { return []string{a.Target} }
@@ -24,7 +24,7 @@ var evaluateTool = catalog.Tool[evaluateArgs, evaluateResult]{
 	Name:  "evaluate",
 	Title: "Run JavaScript in the page",
 	Doc: "Run JavaScript in the page and get JSON back. " +
-		"For what no other tool shows; to act, use locate, which checks the result.",
+		"For what no other tool shows; to act, use locate.",
 	Guard: func(_ context.Context, call *catalog.Call, _ *evaluateArgs) error {
 		if len(call.Session.Secrets().Names()) > 0 {
 			return fault.New(fault.Blocked, "a session with secrets runs no code in its pages, where it could read them.").

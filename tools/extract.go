@@ -28,14 +28,14 @@ const (
 )
 
 type extractArgs struct {
-	Rows   string          `json:"rows,omitempty" doc:"CSS for the items, or a target that is their table or list. Default: the page's table or main list."`
-	Fields json.RawMessage `json:"fields,omitempty" doc:"{column: \"CSS\" or \"CSS@attribute\"}, within an item. A table needs none."`
-	Scroll bool            `json:"scroll,omitempty" doc:"For infinite scroll and virtual lists."`
-	Next   string          `json:"next,omitempty" doc:"Target or name of the next-page or load-more control."`
-	Max    int             `json:"max,omitempty" max:"100000"`
-	Table  string          `json:"table,omitempty" doc:"Put the rows in data_store, with their source URL."`
-	Key    string          `json:"key,omitempty" doc:"Update rows that share this column."`
-	catalog.TabRef
+	Rows           string          `json:"rows,omitempty" doc:"CSS for the items, or a target that is their table or list. Default: the page's table or main list."`
+	Fields         json.RawMessage `json:"fields,omitempty" doc:"{column: \"CSS\" or \"CSS@attribute\"}, within an item. A table needs none."`
+	Scroll         bool            `json:"scroll,omitempty" doc:"For infinite scroll and virtual lists."`
+	Next           string          `json:"next,omitempty" doc:"Target or name of the next-page or load-more control."`
+	Max            int             `json:"max,omitempty" max:"100000"`
+	Table          string          `json:"table,omitempty" doc:"Put the rows in data_store, with their source URL."`
+	Key            string          `json:"key,omitempty" doc:"Update rows that share this column."`
+	catalog.TabRef `doc:"-"`
 }
 
 func (a extractArgs) Targets() []string {
@@ -88,7 +88,7 @@ var extractTool = catalog.Tool[extractArgs, extractResult]{
 	Name:  "extract",
 	Title: "Turn a page into rows",
 	Doc: "Turn a table or list into rows in one call, through scrolling and pagination. " +
-		"With table, only a count and a sample come back. Says if it stopped before the end.",
+		"With table, only a count and a sample come back.",
 	Timeout:  2 * time.Minute,
 	Evidence: true,
 	Run:      runExtract,

@@ -33,8 +33,8 @@ func (a findArgs) Check() error {
 var findTool = catalog.Tool[findArgs, findResult]{
 	Name:  "find",
 	Title: "Find elements",
-	Doc: "List the visible elements that match all the given fields, in every frame and shadow root, with handle, " +
-		"value, state and row. Not needed before locate, which takes the same query.",
+	Doc: "List the visible elements that match all the given fields, in every frame and shadow root. " +
+		"Not needed before locate, which takes the same query.",
 	ReadOnly: true,
 	Run:      runFind,
 	Summary:  func(args findArgs, step catalog.Step) string { return "Look for " + args.subject(step) },

@@ -22,11 +22,11 @@ const (
 )
 
 type readArgs struct {
-	Mode   string `json:"mode,omitempty" enum:"auto,article,text,tree,html"`
-	Target string `json:"target,omitempty" doc:"Only this element: a handle or css:SELECTOR."`
-	Offset int    `json:"offset,omitempty" doc:"Characters to skip."`
-	Limit  int    `json:"limit,omitempty" doc:"Characters, up to 48000."`
-	catalog.TabRef
+	Mode           string `json:"mode,omitempty" enum:"auto,article,text,tree,html"`
+	Target         string `json:"target,omitempty" doc:"A handle or css:SELECTOR."`
+	Offset         int    `json:"offset,omitempty" doc:"Characters to skip."`
+	Limit          int    `json:"limit,omitempty" doc:"Characters, up to 48000."`
+	catalog.TabRef `doc:"-"`
 }
 
 func (a readArgs) Targets() []string { return []string{a.Target} }

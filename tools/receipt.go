@@ -29,9 +29,13 @@ type receipt struct {
 func (r receipt) JournalFacts() store.Facts {
 	facts := eventFacts(r.Activity)
 	if r.Page != nil {
-		facts.Page = store.Page{URL: r.Page.URL, Status: r.Page.Status}
+		facts.Page = pageFact(*r.Page)
 	}
 	return facts
+}
+
+func pageFact(view browser.View) store.Page {
+	return store.Page{URL: view.URL, Status: view.Status, Blank: view.Blank, SignIn: view.SignIn, Digest: view.Digest}
 }
 
 // eventFacts keeps the typed part of a call's events and pending work.

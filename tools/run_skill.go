@@ -48,7 +48,7 @@ func runSkillTool(tasks *task.Tasks) catalog.Entry {
 	return catalog.Tool[runArgs, runOutcome]{
 		Name:    "run_skill",
 		Title:   "Replay a Skill",
-		Doc:     "Replay a Skill. At a step that no longer fits, it stops and says how to go on.",
+		Doc:     "Replay a Skill. If it stops, it says how to go on.",
 		Timeout: 2 * time.Minute,
 		Queue:   apart[runArgs],
 		Guard: func(_ context.Context, call *catalog.Call, args *runArgs) error {

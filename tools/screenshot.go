@@ -22,14 +22,14 @@ import (
 const pictureBytesInResult = 5 << 20
 
 type screenshotArgs struct {
-	Target   string `json:"target,omitempty" doc:"Only this element: a handle or css:SELECTOR."`
-	FullPage bool   `json:"fullPage,omitempty" doc:"In tiles, three a call."`
-	Labels   bool   `json:"labels,omitempty" doc:"Draw each control's handle."`
-	Format   string `json:"format,omitempty" enum:"jpeg,png,pdf,mhtml"`
-	Offset   int    `json:"offset,omitempty" doc:"Tiles to skip."`
-	File     string `json:"file,omitempty" doc:"Where to save it."`
-	Compare  string `json:"compare,omitempty" doc:"An earlier file: shows what differs."`
-	catalog.TabRef
+	Target         string `json:"target,omitempty" doc:"A handle or css:SELECTOR."`
+	FullPage       bool   `json:"fullPage,omitempty" doc:"In tiles, three a call."`
+	Labels         bool   `json:"labels,omitempty" doc:"Draw each control's handle."`
+	Format         string `json:"format,omitempty" enum:"jpeg,png,pdf,mhtml"`
+	Offset         int    `json:"offset,omitempty" doc:"Tiles to skip."`
+	File           string `json:"file,omitempty" doc:"Where to save it."`
+	Compare        string `json:"compare,omitempty" doc:"An earlier file: shows what differs."`
+	catalog.TabRef `doc:"-"`
 }
 
 var formatOfExtension = map[string]string{
@@ -60,7 +60,7 @@ func (a screenshotArgs) Check() error {
 var screenshotTool = catalog.Tool[screenshotArgs, screenshotResult]{
 	Name:  "screenshot",
 	Title: "Take a screenshot",
-	Doc: "A picture of the viewport, an element or the whole page, also saved to a file. " +
+	Doc: "A picture of the viewport, an element or the whole page. " +
 		"For layout and canvases; read is cheaper for text. pdf and mhtml only save.",
 	ReadOnly: true,
 	Run:      runScreenshot,

@@ -201,7 +201,7 @@ func (r tabsResult) JournalFacts() (facts store.Facts) {
 	facts = eventFacts(r.Activity)
 	facts.Download = r.Download
 	if !r.Download {
-		facts.Page = store.Page{URL: r.URL, Status: r.Status}
+		facts.Page = pageFact(r.View)
 	}
 	return facts
 }

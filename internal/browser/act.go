@@ -49,6 +49,8 @@ type Resolved struct {
 	Use  string
 	// Query finds the element again, if that is known.
 	Query *durable.Query
+	// Effect is set for an element that was clicked.
+	Effect durable.ClickEffect
 }
 
 // run is the state of one call that acts on a tab, from its first look at the page to its receipt.

@@ -45,7 +45,8 @@ func (r *run) destinationOf(ctx context.Context, step Step) (destination, error)
 		return destination{}, fault.New(fault.ElementNotReady, "%s is hidden.", element.mention)
 	}
 	query := r.tab.durableQuery(ctx, element, Query{Target: step.To}, "destination")
-	r.receipt.Resolved = append(r.receipt.Resolved, Resolved{element, r.step, "destination", query})
+	used := Resolved{Element: element, Step: r.step, Use: "destination", Query: query}
+	r.receipt.Resolved = append(r.receipt.Resolved, used)
 	return destination{name: element.mention, element: element, place: step.Place}, nil
 }
 

@@ -95,7 +95,10 @@ func (r *run) makeGesture(ctx context.Context, step Step) error {
 	}
 	if how != hover {
 		find := r.finderFor(ctx, step, page.NeedEnabled)
-		_, err := r.click(ctx, clicking{gesture: how, find: find, landed: record, isWholeStep: true})
+		clicked, err := r.click(ctx, clicking{gesture: how, find: find, landed: record, isWholeStep: true})
+		if err == nil && how == leftClick {
+			r.noteEffectOfClick(ctx, clicked)
+		}
 		return err
 	}
 	element, found, err := r.ready(ctx, approach{need: page.NeedVisible}, r.finderFor(ctx, step, page.NeedVisible))

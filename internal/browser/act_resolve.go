@@ -72,13 +72,12 @@ func (r *run) recordDurableQuery(ctx context.Context, element *Element, step Ste
 	if step.Action == "inspect" || r.durableFor == element.elementRef {
 		return
 	}
-	if step.isDurable() && !found.Loose {
-		r.receipt.Queries[r.step] = step.asDurable()
-		return
-	}
 	query := found.prepared.Durable
-	if query == nil {
+	if step.isDurable() && !found.Loose {
+		query = step.asDurable()
+	} else if query == nil {
 		query = r.tab.durableQuery(ctx, element, step.Query, step.Action)
 	}
+	r.tab.steady(ctx, element, query, step.Action)
 	r.durableFor, r.receipt.Queries[r.step] = element.elementRef, query
 }

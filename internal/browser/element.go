@@ -32,6 +32,8 @@ type Element struct {
 	// mention is the element's role, name and handle, for a sentence.
 	mention, checked string
 	hidden, scrolls  bool
+	layer            page.Layer
+	badge            string
 }
 
 // Handle returns the element's handle as text shows it.
@@ -61,5 +63,7 @@ func (d *document) element(from page.Description) *Element {
 		checked:     from.Checked,
 		hidden:      from.Hidden,
 		scrolls:     from.Scrolls,
+		layer:       from.Layer,
+		badge:       from.Badge,
 	}
 }

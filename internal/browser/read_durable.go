@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -80,6 +81,27 @@ func (t *Tab) durableQuery(ctx context.Context, element *Element, given Query, u
 		return &durable.Query{CSS: css}
 	}
 	return nil
+}
+
+// steady fills a query's Steady, if the element is still the only match without its name's dates, counts and ids.
+func (t *Tab) steady(ctx context.Context, element *Element, query *durable.Query, action string) {
+	// The name of a choice is its value, and an element among twins has nothing else to go by.
+	isChoice := slices.Contains([]string{"option", "radio", "checkbox", "menuitemradio", "gridcell"}, element.Role)
+	if query == nil || isChoice || query.Position > 0 || query.Pattern != "" || (query.Name != "") == (query.Text != "") {
+		return
+	}
+	parts := durable.Split(query.Name+query.Text, element.badge)
+	if parts == nil {
+		return
+	}
+	ctx, cancel := limitWait(ctx, durableTimeout)
+	defer cancel()
+	loose := *query
+	loose.Name, loose.Text, loose.Pattern, loose.Role = "", "", parts.Pattern(), cmp.Or(query.Role, element.Role)
+	matches := t.replayMatches(ctx, loose, searching{action: action, limit: 2})
+	if len(matches) == 1 && matches[0].elementRef == element.elementRef {
+		query.Steady, query.Role = parts, loose.Role
+	}
 }
 
 // Pin returns a target's element with its durable query, if the target has exactly one match now.

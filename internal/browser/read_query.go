@@ -125,6 +125,8 @@ func (t *Tab) searchOnce(ctx context.Context, q Query, wanted searching) (*Match
 
 		FormerNames: usesFormerNames(ctx),
 	}
+	// A count may have come since the Skill was saved. A check still wants the name as it is written.
+	request.Query.AnyBadge = isReplaying(ctx) && wanted.action != "" && !request.FormerNames
 	found := &Matches{Elements: []*Element{}}
 	if isHandle(q.Target) {
 		answer, err := t.searchHandle(ctx, q.Target, request)

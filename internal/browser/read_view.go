@@ -3,6 +3,8 @@ package browser
 import (
 	"context"
 	"fmt"
+	"hash/crc32"
+	"io"
 	"strconv"
 	"strings"
 	"time"
@@ -29,8 +31,11 @@ type View struct {
 	Tree   string `json:"tree,omitempty"`
 	// Folded is true if the tree leaves something out.
 	Folded bool `json:"folded,omitempty"`
-
-	isBlank bool
+	// Blank is true if the page shows nothing, and SignIn if it shows a form that asks for a sign-in.
+	Blank  bool `json:"blank,omitempty"`
+	SignIn bool `json:"signIn,omitempty"`
+	// Digest is the same for two first views that show the same.
+	Digest uint32 `json:"-"`
 }
 
 // Heading returns the line that says which page this is.
@@ -58,7 +63,8 @@ func (t *Tab) viewFromPage(ctx context.Context) (view View, contentType string, 
 	if t.nav.unreachable == "" {
 		t.url = facts.URL
 	}
-	return View{Tab: t.ID, URL: t.url, Title: facts.Title, Status: facts.Status}, facts.ContentType, nil
+	view = View{Tab: t.ID, URL: t.url, Title: facts.Title, Status: facts.Status, SignIn: facts.SignIn}
+	return view, facts.ContentType, nil
 }
 
 // viewFromInfo is for a page that cannot be asked.
@@ -84,10 +90,12 @@ func (t *Tab) firstView(ctx context.Context, budget int) (view View, err error) 
 			return err
 		}
 		// The inspector's tokens are about as long as the handles that replace them.
-		tree, folded := outline.Glance(joinTrees(answer), budget)
+		lines := joinTrees(answer)
+		view.Digest = digestOf(lines)
+		tree, folded := outline.Glance(lines, budget)
 		view.Tree, view.Folded = t.withHandles(tree), folded
 		if tree == "" {
-			view.Tree, view.isBlank = "(the page shows nothing)", true
+			view.Tree, view.Blank = "(the page shows nothing)", true
 		}
 		view.Tree = t.withToolsLine(ctx, view.Tree, answer.documents())
 		return nil
@@ -101,7 +109,7 @@ func (t *Tab) firstViewOnceDrawn(ctx context.Context) (View, error) {
 	for end := endOfWait(ctx, blankTimeout); ; {
 		view, err := t.firstView(ctx, viewBudget)
 		// A page that has loaded no script, or has reported an error, is likely to stay blank.
-		mayBeStarting := view.isBlank && t.news.isEmpty() && t.log.RequestedResource(t.navState().committed)
+		mayBeStarting := view.Blank && t.news.isEmpty() && t.log.RequestedResource(t.navState().committed)
 		if err != nil || !mayBeStarting || time.Now().After(end) {
 			return view, err
 		}
@@ -109,6 +117,14 @@ func (t *Tab) firstViewOnceDrawn(ctx context.Context) (View, error) {
 			return view, err
 		}
 	}
+}
+
+func digestOf(lines []outline.Line) uint32 {
+	digest := crc32.NewIEEE()
+	for _, line := range lines {
+		_, _ = io.WriteString(digest, page.ReplaceTokens(line.Text, func(int, int) string { return "" }))
+	}
+	return digest.Sum32()
 }
 
 // joinTrees puts each frame's lines under the line of its element.

@@ -39,6 +39,8 @@ func Patient(ctx context.Context, patient bool) context.Context {
 // Replaying doubles the usual wait for an element, because no model is there to try a slow page again.
 func Replaying(ctx context.Context) context.Context { return context.WithValue(ctx, replayKey{}, true) }
 
+func isReplaying(ctx context.Context) bool { return ctx.Value(replayKey{}) == true }
+
 // timeoutOf returns the time until a patient call's deadline, and else the usual timeout.
 func timeoutOf(ctx context.Context, usual time.Duration) time.Duration {
 	if deadline, ok := ctx.Deadline(); ok && ctx.Value(patientKey{}) == true {
@@ -48,7 +50,7 @@ func timeoutOf(ctx context.Context, usual time.Duration) time.Duration {
 }
 
 func elementTimeoutOf(ctx context.Context) time.Duration {
-	if ctx.Value(replayKey{}) == true {
+	if isReplaying(ctx) {
 		return timeoutOf(ctx, 2*elementTimeout)
 	}
 	return timeoutOf(ctx, elementTimeout)

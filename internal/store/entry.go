@@ -126,12 +126,19 @@ type Facts struct {
 	Unrepeatable bool             `json:"unrepeatable,omitempty"`
 	Events       []Event          `json:"events,omitempty"`
 	Pending      []event.WorkKind `json:"pending,omitempty"`
+	// Effects are what the tab's pages did during the call, and since the call before it.
+	event.Effects
 }
 
 // Page is a document that a tab loaded. Status is 0 if no server answered for it.
 type Page struct {
 	URL    string `json:"url,omitempty"`
 	Status int    `json:"status,omitempty"`
+	// Blank is true if it showed nothing, and SignIn if it asked for a sign-in.
+	Blank  bool `json:"blank,omitempty"`
+	SignIn bool `json:"signIn,omitempty"`
+	// Digest is the same for two pages that showed the same.
+	Digest uint32 `json:"digest,omitempty"`
 }
 
 // Event is something that happened in the tab during a call. It has a Page if it is about a URL.
@@ -159,6 +166,7 @@ func (f Facts) Masked(mask func(string) string) Facts {
 	for at, detail := range f.Details {
 		f.Details[at] = mask(detail)
 	}
+	f.Effects = f.Effects.Masked(mask)
 	for at, each := range f.Events {
 		f.Events[at].URL = mask(each.URL)
 	}
@@ -190,4 +198,6 @@ type Element struct {
 	Tag    string         `json:"tag"`
 	Text   string         `json:"text,omitempty"`
 	Query  *durable.Query `json:"query,omitempty"`
+	durable.Traits
+	Effect durable.ClickEffect `json:"effect,omitzero"`
 }

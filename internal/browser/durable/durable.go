@@ -16,8 +16,29 @@ type Query struct {
 	Within  *Query `json:"within,omitempty"`
 	// RowTexts are what else its row says, for a parameter that names the row by one of those.
 	RowTexts []string `json:"rowTexts,omitempty"`
+	// Steady is set if its name or text holds a date, a count or an id, and the rest was enough to find the element.
+	Steady Parts `json:"steady,omitempty"`
 	// The rest are for an element that nothing else sets apart: its place among so many twins, or CSS.
 	Position int    `json:"position,omitempty"`
 	Of       int    `json:"of,omitempty"`
 	CSS      string `json:"css,omitempty"`
+}
+
+// Traits are what a Skill's compiler needs to know of an element that a step used.
+type Traits struct {
+	// Document tells the documents of one tab apart.
+	Document int    `json:"document,omitempty"`
+	Password bool   `json:"password,omitempty"`
+	InDialog bool   `json:"inDialog,omitempty"`
+	Href     string `json:"href,omitempty"`
+}
+
+// ClickEffect is what a click did to its own element, as far as that is known.
+type ClickEffect struct {
+	// Gone is true if the element was in a box on top of the page, and is no longer shown.
+	Gone      bool `json:"gone,omitempty"`
+	Expanded  bool `json:"expanded,omitempty"`
+	Collapsed bool `json:"collapsed,omitempty"`
+	// Renamed is true if its name changed with that, as "Show more" becomes "Show less".
+	Renamed bool `json:"renamed,omitempty"`
 }

@@ -121,12 +121,14 @@ func (l *Log) AddMessage(logged Logged) (number int, isNew bool) {
 		earlier := same[len(same)-1]
 		if (earlier == c.last && !logged.hidesItsPlace()) || len(same) >= listedRepeats {
 			earlier.Count++
+			l.untaken.addMessage(earlier)
 			return earlier.Number, false
 		}
 	}
 	c.added++
 	c.last = &Message{Logged: logged, Number: c.added, Count: 1, Page: l.page}
 	c.repeats[key] = append(same, c.last)
+	l.untaken.addMessage(c.last)
 	list := &c.others
 	if IsError(logged.Level) {
 		list = &c.errors

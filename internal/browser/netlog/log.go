@@ -48,6 +48,7 @@ type Log struct {
 	requests requests
 	refusals refusals
 	sockets  sockets
+	untaken  untaken
 	// page counts the pages that the tab has loaded.
 	page int
 }
@@ -59,6 +60,7 @@ func New(secrets *policy.Secrets) *Log {
 		console:  console{repeats: map[Logged][]*Message{}},
 		requests: requests{open: map[Source]*record{}},
 		refusals: refusals{byURL: map[string]error{}},
+		untaken:  untaken{origins: map[string]bool{}},
 	}
 }
 
@@ -69,6 +71,7 @@ func (l *Log) BeginPage(address string) {
 	defer l.mu.Unlock()
 	l.page++
 	clear(l.console.repeats)
+	clear(l.untaken.origins)
 	for _, each := range slices.Backward(l.requests.all) {
 		if each.IsPage && each.URL == address {
 			each.page = l.page

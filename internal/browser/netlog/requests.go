@@ -104,6 +104,7 @@ func (l *Log) AddRequest(request Request) {
 	added := &record{Request: request, place: place, number: l.requests.count, page: l.page, began: time.Now()}
 	l.requests.open[request.Source] = added
 	l.requests.keepIn(&l.requests.all, added)
+	l.untaken.addRequest(added)
 }
 
 func (r *requests) keepIn(list *latest[*record], added *record) {
@@ -121,6 +122,7 @@ func (l *Log) SetStatus(source Source, status int) {
 		return
 	}
 	answered.status = status
+	l.untaken.addAnswer(answered)
 	if answered.hasFailed() {
 		l.requests.keepIn(&l.requests.failed, answered)
 	}

@@ -62,6 +62,7 @@ func (l *Log) AddTraffic(event Traffic) {
 	event.Data = keptOf(event.Data)
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	l.untaken.addTraffic(event)
 	s := &l.sockets
 	if len(s.all) > 0 {
 		last := s.all[len(s.all)-1]

@@ -65,6 +65,9 @@ type Description struct {
 	Checked string `json:"checked"`
 	Hidden  bool   `json:"hidden"`
 	Scrolls bool   `json:"scrolls"`
+	Layer   Layer  `json:"layer,omitempty"`
+	// Badge is a number at the end of the element, in a box of its own.
+	Badge string `json:"badge,omitempty"`
 	// Mention is the element's role and name, for a sentence. Line is the element as the tree shows it, with its row.
 	Mention string `json:"mention"`
 	Line    string `json:"line"`
@@ -108,6 +111,8 @@ type Query struct {
 	Pattern string `json:"pattern,omitempty"`
 	Row     string `json:"row,omitempty"`
 	Exact   bool   `json:"exact,omitempty"`
+	// AnyBadge lets the name of a link, a tab or an item of a menu be followed by a count.
+	AnyBadge bool `json:"anyBadge,omitempty"`
 }
 
 // SearchRequest asks for the first Limit matches. With an Action, it prefers the elements which that can work on.

@@ -46,6 +46,7 @@ type Facts struct {
 	Title       string `json:"title"`
 	Status      int    `json:"status"`
 	ContentType string `json:"contentType"`
+	SignIn      bool   `json:"signIn"`
 }
 
 // TreeRequest without Whole takes only a sample of each long list.

@@ -14,6 +14,11 @@ declare global { namespace Go {
     limit: number;
     elements: number;
   };
+  type Aftermath = {
+    gone: boolean;
+    expanded: boolean;
+    name: string;
+  };
   type AimRequest = {
     ref: number;
     need: Need;
@@ -118,6 +123,7 @@ declare global { namespace Go {
   type Commands = {
     advance: () => Reply<boolean>;
     afterPaste: (request: string) => Reply<Pasted>;
+    aftermath: (request: Target) => Reply<Aftermath>;
     aim: (request: AimRequest) => Reply<Spot>;
     aimAtTrack: (request: TrackRequest) => Reply<TrackDrag | null>;
     aimToOpen: (request: Target) => Reply<Aimed>;
@@ -277,6 +283,8 @@ declare global { namespace Go {
     checked: string;
     hidden: boolean;
     scrolls: boolean;
+    layer?: Layer;
+    badge?: string;
     mention: string;
     line: string;
   };
@@ -313,6 +321,7 @@ declare global { namespace Go {
     row?: string;
     within?: DurableQuery;
     rowTexts?: Array<string>;
+    steady?: Array<Part>;
     position?: number;
     of?: number;
     css?: string;
@@ -337,6 +346,7 @@ declare global { namespace Go {
     title: string;
     status: number;
     contentType: string;
+    signIn: boolean;
   };
   type Field = {
     element: Description;
@@ -411,6 +421,7 @@ declare global { namespace Go {
     blocker?: TimedRequest | null;
     lastCode?: TimedRequest | null;
   };
+  type Layer = "dialog" | "fixed";
   type Layout = {
     viewportWidth: number;
     pageWidth: number;
@@ -565,6 +576,11 @@ declare global { namespace Go {
     frame?: number | null;
     box: Rect;
   };
+  type Part = {
+    text: string;
+    pattern?: string;
+    isCount?: boolean;
+  };
   type PasswordEdit = {
     text: string;
     key: string;
@@ -618,6 +634,7 @@ declare global { namespace Go {
     pattern?: string;
     row?: string;
     exact?: boolean;
+    anyBadge?: boolean;
   };
   type Reading = {
     element: Description;

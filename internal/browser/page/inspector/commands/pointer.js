@@ -1,5 +1,6 @@
 // The commands that aim and guard the pointer, and that scroll.
 
+import { aftermath } from "../act/aftermath.js";
 import { aim, frameTakes } from "../act/aim.js";
 import { gripOf } from "../act/drag-items.js";
 import { judgeDrag, planAndWatchDrag } from "../act/drag-outcome.js";
@@ -13,6 +14,7 @@ import { choosePane, loadLazy, restorePane, scrollPane } from "../read/full-page
 import { awaitStill, describeAt, drawSkipped, geometry, reveal, scrollBy } from "../read/view.js";
 
 export const pointerCommands = {
+  aftermath,
   aim,
   awaitDrag,
   awaitStill,

@@ -1,5 +1,6 @@
 // Turns each field of a query into a test that grades how well an element matches it.
 
+import { withoutCount } from "../aria/badges.js";
 import { isControl, isNameGuessed, leadingTextOf, nameOf, shownRole } from "../aria/controls.js";
 import { usesFormerNaming } from "../aria/former-naming.js";
 import { accessibleName } from "../aria/names.js";
@@ -66,9 +67,10 @@ function shownText(element) {
 /**
  * Returns a test of an element's name. People also call a control by the text that it shows, if its name is another.
  * @param {string} name
+ * @param {boolean | undefined} anyBadge
  * @returns {Test}
  */
-function nameTest(name) {
+function nameTest(name, anyBadge) {
   const [matches, mayHold] = [matcherFor(name), mayShow(name)];
   /** @param {Element} element */
   const mayGoByText = (element) =>
@@ -77,6 +79,8 @@ function nameTest(name) {
       : (element.ariaLabel !== null || ENTRY_ROLE.test(roleOf(element))) && !isField(element) && mayHold(element);
   return (element) => {
     const grade = Math.min(matches(nameOf(element)), matches(accessibleName(element)));
+    const mayHaveCount = anyBadge && grade > EXACT && (roleOf(element) === "link" || ENTRY_ROLE.test(roleOf(element)));
+    if (mayHaveCount && mayHold(element) && matches(withoutCount(element, nameOf(element))) === EXACT) return SECONDARY;
     if (grade <= CASE_INSENSITIVE || usesFormerNaming() || !mayGoByText(element) || !isControl(element)) return grade;
     const shown = Math.min(matches(textOf(element)), matches(leadingTextOf(element)));
     return shown <= CASE_INSENSITIVE ? CASE_INSENSITIVE : grade;
@@ -95,7 +99,7 @@ function hasRole(element, wanted) {
  * @param {Wanted} query
  * @returns {Test[]}
  */
-export function testsFor({ css, tag, type, role, row, name, text, pattern, drawn }) {
+export function testsFor({ css, tag, type, role, row, name, text, pattern, drawn, anyBadge }) {
   /** @type {Test[]} */
   const tests = [];
   const require = (/** @type {(element: Element) => unknown} */ passes) =>
@@ -116,7 +120,7 @@ export function testsFor({ css, tag, type, role, row, name, text, pattern, drawn
     // control.
     const isHolder = (/** @type {Element} */ element) => roleOf(element) === "row" || CELL_ROLES.has(roleOf(element));
     if (!role) require((element) => !isHolder(element) || isControl(element));
-    tests.push(nameTest(name));
+    tests.push(nameTest(name, anyBadge));
   }
   if (text) {
     const matches = matcherFor(text);

@@ -1,7 +1,9 @@
 // Describes elements in words.
 
-import { isNameGuessed, nameOf, shownRole, surfaceOf } from "../aria/controls.js";
+import { badgeOf } from "../aria/badges.js";
+import { isControl, isNameGuessed, nameOf, shownRole, surfaceOf } from "../aria/controls.js";
 import { isFocused } from "../aria/focused.js";
+import { layerOf } from "../aria/layers.js";
 import { isField } from "../aria/roles.js";
 import { ownTexts, rowOf } from "../aria/rows.js";
 import { checkedState, holdsSecret, isPassword, statesOf, valueOf } from "../aria/values.js";
@@ -84,6 +86,8 @@ export function describe(element) {
     checked: checkedState(element),
     hidden: !surfaceOf(element),
     scrolls: scrolls(element),
+    layer: layerOf(element),
+    badge: isControl(element) && !isField(element) ? badgeOf(element) : "",
     mention: `${roleAndName(element)} [${token}]`,
     line: `${phraseFor(element)}${hiddenNote} [${token}]${guessNote}${focusNote}${rowNote}`,
   };

@@ -14,6 +14,7 @@ import { hidesSubtree, isVisible, meetsViewport, scrolls } from "../dom/visibili
 import { describe } from "../find/describe.js";
 import { elementFor, tokenOf } from "../find/refs.js";
 import { arm, runningAnimations } from "../watch/settle.js";
+import { asksToSignIn } from "./sign-in.js";
 
 const MAX_LABELS = 400;
 
@@ -24,6 +25,7 @@ export function pageFacts() {
     title: tidy(document.title),
     status: navigation?.responseStatus ?? 0,
     contentType: document.contentType,
+    signIn: asksToSignIn(),
   };
 }
 
