@@ -109,7 +109,7 @@ func runExpect(ctx context.Context, call *catalog.Call, args expectArgs) (expect
 	} else if err == nil {
 		call.Pin(ctx, "within", args.Within, "scope")
 	}
-	if args.Value != nil && (element == nil || element.Password) {
+	if checked := cmp.Or(element, browser.UnmetAt(call.Tab)); args.Value != nil && (checked == nil || checked.Password) {
 		call.Conceal(*args.Value)
 	}
 	return expectResult{Seen: seen}, err

@@ -32,6 +32,9 @@ func EvidenceOfFailure(ctx context.Context, t *Tab) ([]byte, error) {
 	return data, err
 }
 
+// UnmetAt returns the element at which the tab's latest expectation failed, or nil.
+func UnmetAt(t *Tab) *Element { return t.unmetAt }
+
 // mark brings the element into view, and returns its outline in the pixels of a picture of the viewport.
 func (e *Element) mark(ctx context.Context) (picture.Label, error) {
 	box, err := e.reveal(ctx, false)

@@ -1,10 +1,9 @@
 package report
 
 import (
-	"cmp"
 	"encoding/xml"
 	"io"
-	"slices"
+	"strings"
 	"time"
 
 	"qz/internal/store"
@@ -46,15 +45,16 @@ func toMilliseconds(seconds float64) float64 { return float64(int(seconds*1000))
 // because its later checks never ran and the suite must not look green.
 func (r *Record) isTestCase(step *Step) bool {
 	if step.IsRun() {
-		isItsCause := func(check *Step) bool { return check.Parent == step.Step && check.Code == step.Code }
-		return step.Code != "" && !slices.ContainsFunc(r.Checks, isItsCause)
+		return r.isBroken(step)
 	}
 	return step.Check || step.Role == store.RoleCheck
 }
 
-func (s *suite) add(step *Step) {
-	one := testCase{Name: step.subject, Class: words.Join(".", s.Name, step.Stage), Seconds: toMilliseconds(step.Seconds)}
-	found := &problem{Type: step.Code, Message: cmp.Or(step.Why, step.Text), Text: words.Join("\n", step.Text, step.URL)}
+// add takes the failure's name for the case, so that a check has one name whether it passes or fails.
+func (s *suite) add(step *Step, failure Failure) {
+	one := testCase{Name: failure.Name, Class: words.Join(".", s.Name, step.Stage), Seconds: toMilliseconds(step.Seconds)}
+	text := words.Join("\n", failure.Name, failure.Why, strings.Join(failure.Details, "\n"), failure.URL)
+	found := &problem{Type: step.Code, Message: failure.Message(), Text: text}
 	switch {
 	case step.Code == "":
 	case step.Check:
@@ -80,7 +80,7 @@ func (r *Record) writeJUnit(to io.Writer) error {
 	}
 	for _, step := range r.Steps {
 		if r.isTestCase(step) {
-			all.add(step)
+			all.add(step, r.failureOf(step))
 		}
 	}
 	if r.Gap != nil {
@@ -91,7 +91,7 @@ func (r *Record) writeJUnit(to io.Writer) error {
 		all.Errors++
 	}
 	for _, finding := range r.Findings {
-		all.Findings += finding.Text + "\n"
+		all.Findings += WithoutHandles(finding.Text) + "\n"
 	}
 	if _, err := io.WriteString(to, xml.Header); err != nil {
 		return err

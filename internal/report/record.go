@@ -3,11 +3,8 @@
 package report
 
 import (
-	"encoding/base64"
 	"encoding/json"
-	"html/template"
 	"io"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -135,8 +132,7 @@ func (r *Record) addPictures() {
 				r.PicturesLeftOut++
 				continue
 			}
-			address := "data:" + http.DetectContentType(data) + ";base64," + base64.StdEncoding.EncodeToString(data)
-			step.Pictures = append(step.Pictures, Picture{Data: template.URL(address)})
+			step.Pictures = append(step.Pictures, newPicture(data))
 		}
 	}
 }
@@ -154,7 +150,7 @@ func (r *Record) Write(to io.Writer, format string) error {
 	r.addTables()
 	r.addPictures()
 	if format == "html" {
-		return parts().ExecuteTemplate(to, "report", r)
+		return pageParts().ExecuteTemplate(to, "report", r.layOut())
 	}
 	encoder := json.NewEncoder(to)
 	encoder.SetIndent("", "  ")

@@ -16,26 +16,34 @@ import (
 const cellChars = 500
 
 var (
-	// Style is the style sheet of a report. The panel adds its own to it.
+	// Style is the style sheet to which the report and the panel each add their own.
 	//go:embed style.css
 	Style string
 	//go:embed parts.gohtml
 	partsSource string
+	//go:embed page.css
+	pageStyle string
+	//go:embed page.gohtml
+	pageSource string
 
-	parts = sync.OnceValue(Parts)
+	pageParts = sync.OnceValue(func() *template.Template {
+		return template.Must(Parts().Funcs(template.FuncMap{
+			"style":          func() template.CSS { return template.CSS(Style + pageStyle) },
+			"hundreds":       func(steps []*Step) iter.Seq[[]*Step] { return slices.Chunk(steps, 100) },
+			"withoutHandles": WithoutHandles,
+		}).Parse(pageSource))
+	})
 )
 
 // Parts returns the templates, to which the panel adds its own. They escape everything that comes from a page.
 func Parts() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"style":    func() template.CSS { return template.CSS(Style) },
-		"count":    words.Count,
-		"clock":    func(moment time.Time) string { return moment.Local().Format("15:04:05") },
-		"day":      func(moment time.Time) string { return moment.Local().Format("2 Jan 2006, 15:04") },
-		"took":     took,
-		"cell":     cell,
-		"hundreds": func(steps []*Step) iter.Seq[[]*Step] { return slices.Chunk(steps, 100) },
-		"minus":    func(a, b int) int { return a - b },
+		"count": words.Count,
+		"clock": func(moment time.Time) string { return moment.Local().Format("15:04:05") },
+		"day":   func(moment time.Time) string { return moment.Local().Format("2 Jan 2006, 15:04") },
+		"took":  took,
+		"cell":  cell,
+		"minus": func(a, b int) int { return a - b },
 	}).Parse(partsSource))
 }
 

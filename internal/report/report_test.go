@@ -195,7 +195,31 @@ func TestHTMLEscapesPagesAndShowsOnlyWrittenTables(t *testing.T) {
 			t.Errorf("the report has %q", unwanted)
 		}
 	}
-	if strings.Index(written, "Check: Bad") > strings.Index(written, "Check: Good") {
+	if strings.Index(written, ">Bad<") > strings.Index(written, "Check: Good") {
 		t.Error("the failed check does not come first")
+	}
+}
+
+func TestTheHeadSaysWhetherAllIsWell(t *testing.T) {
+	const (
+		passed  = `{"kind": "check", "text": "Good"}`
+		finding = `{"kind": "finding", "text": "Slow"}`
+		script  = `{"tool": "script", "role": "run", "text": "{\"raw\": 1}"}`
+		broken  = `{"tool": "script", "role": "run", "code": "SCRIPT_SYNTAX_ERROR"}`
+		outer   = `{"tool": "run_skill", "role": "run", "code": "TOOL_TIMEOUT"}`
+		inner   = `{"tool": "run_skill", "role": "run", "code": "TOOL_TIMEOUT", "parent": 1}`
+	)
+	for want, entries := range map[string][]string{
+		"All is well</strong> <span>1 check passed<":                      {script, passed},
+		"Passed, with findings</strong> <span>1 check passed, 1 finding<": {passed, finding},
+		"Failed</strong> <span>1 run stopped early, 1 check passed<":      {passed, broken},
+		"Failed</strong> <span>1 run stopped early, no check<":            {outer, inner},
+		"Ran to its end</strong> <span>no check<":                         {script},
+		"Nothing was checked<":                                            {`{"tool": "read"}`},
+	} {
+		_, body, _ := strings.Cut(export(t, "html", entries...), "<main")
+		if head, _, _ := strings.Cut(body, "</header>"); !strings.Contains(head, want) {
+			t.Errorf("the head lacks %q:\n%s", want, head)
+		}
 	}
 }

@@ -3,7 +3,6 @@ package report
 import (
 	"bytes"
 	"encoding/json"
-	"html/template"
 	"regexp"
 	"strings"
 
@@ -15,6 +14,7 @@ import (
 
 const (
 	sentenceChars  = 200
+	messageChars   = 1000
 	argumentsChars = 4000
 	checkPrefix    = "Check: "
 )
@@ -43,17 +43,11 @@ type Step struct {
 	subject string
 }
 
-// Picture is a step's picture. A report holds its Data. The panel fetches it from Address when it comes into view.
-type Picture struct {
-	Data    template.URL `json:"data"`
-	Address string       `json:"-"`
-}
-
 // NewStep puts an entry into words.
 func NewStep(entry store.Entry, tools Tools) *Step {
 	entry.Text = strings.TrimSpace(entry.Text)
 	step := &Step{Entry: entry, Check: entry.IsCheck()}
-	entry.Facts.Headline = handles.ReplaceAllString(entry.Facts.Headline, "")
+	entry.Facts.Headline = WithoutHandles(entry.Facts.Headline)
 	summary := entry.Text
 	switch entry.Kind {
 	case store.KindCall:
