@@ -1,17 +1,55 @@
 const UNSAFE = /(log|sign)[-_ ]?(out|off)|delete|remove|unsubscribe|destroy/i;
 const FILE = /\.(pdf|zip|gz|tgz|dmg|exe|csv|xlsx?|docx?|png|jpe?g|gif|svg|webp|mp[34])$/i;
-const WIDEST_PHONE = 430;
+const INDEX = /\/(index\.\w+)?$/;
+const NOT_FOUND_HEADING = /^(error |http )?404\b|^(page |file )?not found\b/i;
+/** The name of a page that no site has. It has only letters, so that a site which repeats it changes nothing in it. */
+const MADE_UP = "qzhasnosuchpage";
+const LISTED_NAMES = 6;
+
+/**
+ * @typedef {{page: Qz.Page, blank?: boolean, signIn?: boolean}} Opened
+ * @typedef {{url: string, title: string, text: string}} Look What a page shows, and where it has ended up.
+ * @typedef {{name: string, text: string}} Problem The name stands for the text once that has been told.
+ */
 
 let { origin } = new URL(args.site);
 /** Maps each known page to the page that linked to it. */
 const known = new Map([[new URL(args.site).href, ""]]);
-const told = new Set();
+/** @type {Map<string, string[]>} Maps each place at which redirects ended to the pages that led there. */
+const redirects = new Map();
+/** @type {Map<string, Look | null>} What each made-up address has answered. It is null for an error. */
+const madeUpAnswers = new Map();
+/** @type {Map<string, string>} Maps each problem's text to the first page that had it. */
+const told = new Map();
+/** @type {Set<string>} The places that have been checked. */
+const examined = new Set();
+/** @type {Set<string>} The kinds of audit that cannot run here. */
+const unavailable = new Set();
 const visited = [];
 
-/** Reports a problem, only for the first page that has it. @param {string} path @param {string} text */
-function report(path, text) {
-  if (!told.has(text)) qz.finding(`${path}: ${text}`);
-  told.add(text);
+/** @param {string} url */
+function pathOf(url) {
+  return url.startsWith(origin + "/") ? url.slice(origin.length) : url;
+}
+
+/** A fragment is a place on the page, unless the app routes by it. @param {URL} url */
+function routeOf(url) {
+  return /^#!?\//.test(url.hash) ? url.hash : "";
+}
+
+/** Names a page whatever its query, and whether or not it ends in a slash. @param {string} address */
+function placeOf(address) {
+  const url = new URL(address);
+  const route = routeOf(url)
+    .replace(/\?.*/, "")
+    .replace(/(^#!?)?\/$/, "");
+  return pathOf(url.origin + (url.pathname.replace(INDEX, "") || "/") + route);
+}
+
+/** @param {string[]} names */
+function list(names) {
+  const more = names.length - LISTED_NAMES;
+  return names.slice(0, LISTED_NAMES).join(", ") + (more > 0 ? ` and ${more} more` : "");
 }
 
 /** @param {Qz.Page} page */
@@ -21,44 +59,215 @@ async function linksOn(page) {
     const url = href ? new URL(href) : null;
     if (!url || url.origin !== origin || UNSAFE.test(name + url.pathname + url.search) || FILE.test(url.pathname))
       return [];
-    // A fragment is a place on the page, unless the app routes by it.
-    if (!/^#!?\//.test(url.hash)) url.hash = "";
+    url.hash = routeOf(url);
     return [url.href];
   });
 }
 
-/** @param {Qz.Page} page @param {string} path @param {string} file */
-async function inspect(page, path, file) {
-  await page.screenshot({ file: `${file}-desktop.jpg` });
-  const links = await linksOn(page);
-  await page.setMode("mobile");
-  const { width = 0 } = await page.screenshot({ file: `${file}-phone.jpg` });
-  if (width > WIDEST_PHONE) qz.finding(`${path} does not fit a phone: it is ${width} px wide there`);
+/** @param {Qz.Page} page @returns {Promise<Look>} */
+function lookAt(page) {
+  return page.read({ mode: "text", limit: 48_000 });
+}
+
+/** Leaves out the words with digits, because times and ids differ at each load. @param {Look} look */
+function steadyLines({ title, text }) {
+  const lines = [title, ...text.split("\n")];
+  return lines.map((line) => line.toLowerCase().replace(/\b[a-z]*\d\w*/g, "0"));
+}
+
+/** Asks for a page that cannot exist, beside one that should. @param {string} address */
+async function madeUpBeside(address) {
+  const url = new URL(address);
+  const replaceName = (/** @type {string} */ path) => path.replace(/\?.*/, "").replace(/\/[^/]*\/?$/, "/" + MADE_UP);
+  if (routeOf(url)) url.hash = replaceName(url.hash);
+  else Object.assign(url, { pathname: replaceName(url.pathname), search: "" });
+  if (!madeUpAnswers.has(url.href)) {
+    const page = await qz.openTab({ url, anyStatus: true }).catch(() => null);
+    madeUpAnswers.set(url.href, page && (page.status ?? 0) < 400 ? await lookAt(page).catch(() => null) : null);
+    await page?.close();
+  }
+  return madeUpAnswers.get(url.href);
+}
+
+/** Where the one page repeats the made-up name, the other may have any. @param {Look} look @param {Look} madeUp */
+function looksLike(look, madeUp) {
+  const lines = steadyLines(look);
+  const models = steadyLines(madeUp);
+  return (
+    lines.length === models.length &&
+    models.every((model, at) => {
+      const parts = model.split(MADE_UP);
+      if (parts.length === 1) return lines[at] === model;
+      return lines[at].startsWith(parts[0]) && lines[at].endsWith(parts[parts.length - 1]);
+    })
+  );
+}
+
+/** Tells of a page that answers with success, and is not there. @param {string} path @param {Look} look */
+async function tellIfMissing(path, look) {
+  // Many sites show their front page for any address.
+  const isFront = placeOf(look.url) === placeOf(origin) || (examined.size === 1 && INDEX.test(look.url));
+  const madeUp = isFront ? null : await madeUpBeside(look.url);
+  const isLikeMadeUp = madeUp && placeOf(madeUp.url) !== placeOf(look.url) && looksLike(look, madeUp);
+  const heading = /^# (.*)/m.exec(look.text)?.[1] ?? "";
+  if (isLikeMadeUp)
+    qz.finding(`${path} may not exist: it answers with success, and shows what a made-up address shows`);
+  else if ([look.title, heading].some((text) => NOT_FOUND_HEADING.test(text)))
+    qz.finding(`${path} may not exist: it answers with success, and its title or heading says that it was not found`);
+}
+
+/** @param {string} path @param {string} place @param {Opened} opened */
+function tellOfRedirect(path, place, { signIn }) {
+  const others = redirects.get(place) ?? [];
+  redirects.set(place, [...others, path]);
+  const alike = others.length ? `, like ${list(others)}` : "";
+  const untested = signIn ? ". That is a sign-in, so the page itself was not tested" : "";
+  qz.finding(`${path} redirects to ${place}${alike}${untested}`);
+}
+
+/** Says what a fault is, with its first occurrence. @param {Qz.Finding} fault */
+function describe({ message, count, occurrences: [first] }) {
+  const place = [first?.element ?? first?.url, first?.cause, first?.source].filter(Boolean).join(" · ");
+  // A handle means nothing once its tab is closed.
+  const example = place.replace(/ ?\[t\d+\.\d+\]/g, "");
+  const more = count > 1 ? `, and ${count - 1} more` : "";
+  return `${message}${example && ` (${example}${more})`}`;
+}
+
+/** @param {Qz.Finding} fault @param {string} kind @returns {Problem} */
+function problemOf(fault, kind) {
+  return { name: fault.rule, text: `${kind}, ${fault.rule}: ${describe(fault)}` };
+}
+
+/** Returns the faults that an audit finds. @param {Qz.Page} page @param {Qz.AuditOptions["kind"]} kind */
+async function audit(page, kind) {
+  if (unavailable.has(kind)) return [];
+  try {
+    return (await page.audit({ kind })).findings.filter(({ severity }) => severity !== "info");
+  } catch (thrown) {
+    const error = /** @type {Qz.ToolError} */ (thrown);
+    if (error.code === "BROWSER_UNAVAILABLE") unavailable.add(kind);
+    qz.finding(`${pathOf(page.url)}: the ${kind} audit did not run: ${error.message}`);
+    return [];
+  }
+}
+
+/** Grave faults get a line each. The others of an audit share one. @param {Qz.Page} page */
+async function auditDesktop(page) {
+  /** @type {Problem[]} */
+  const problems = [];
+  for (const kind of /** @type {const} */ (["speed", "layout", "accessibility"])) {
+    const faults = await audit(page, kind);
+    const grave = faults.filter(({ severity }) => severity === "critical" || severity === "serious");
+    problems.push(...grave.map((fault) => problemOf(fault, kind)));
+    const lesser = list(faults.filter((fault) => !grave.includes(fault)).map(({ rule }) => rule));
+    const text = `${kind}, lesser faults: ${lesser}`;
+    if (lesser) problems.push({ name: `lesser ${kind} faults`, text });
+  }
+  return problems;
+}
+
+/** Tells of a page that is too wide, and returns its other faults. @param {Qz.Page} page @param {string} path */
+async function auditPhone(page, path) {
+  const faults = await audit(page, "layout");
+  const misfits = faults.filter(({ rule }) => rule === "overflow" || rule === "viewport");
+  for (const misfit of misfits) qz.finding(`${path} does not fit a phone: ${describe(misfit)}`);
+  const others = args.audits ? faults.filter((fault) => !misfits.includes(fault)) : [];
+  return others.map((fault) => problemOf(fault, "phone layout"));
+}
+
+/** A problem is told in full for the first page that has it. @param {string} path @param {Problem[]} problems */
+function tell(path, problems) {
+  /** @type {Problem[]} */
+  const repeated = [];
+  for (const problem of problems) {
+    const first = told.get(problem.text);
+    if (first === undefined) qz.finding(`${path}: ${problem.text}`);
+    else if (first !== path) repeated.push(problem);
+    told.set(problem.text, first ?? path);
+  }
+  if (!repeated.length) return;
+  const pages = new Set(repeated.map(({ text }) => String(told.get(text))));
+  qz.finding(`${path}: as on ${list([...pages])}: ${list(repeated.map(({ name }) => name))}`);
+}
+
+/** @param {Qz.Page} page @returns {Promise<{crashes: string[], others: Problem[]}>} */
+async function errorsOf(page) {
+  /** @type {{entries: {text: string, uncaught?: boolean}[]}} */
   const { entries } = await qz.call("logs", { tab: page.tabRef, errorsOnly: true });
-  for (const { text } of entries) report(path, text);
+  return {
+    crashes: entries.filter(({ uncaught }) => uncaught).map(({ text }) => text),
+    others: entries.filter(({ uncaught }) => !uncaught).map(({ text }) => ({ name: text.slice(0, 80), text })),
+  };
+}
+
+/** Leaves the page as a phone shows it. @param {Qz.Page} page @param {string} path */
+async function takePictures(page, path) {
+  const file = `${visited.length + 1}${path.replace(/\W+/g, "-").slice(0, 40).replace(/-$/, "")}`;
+  await page.screenshot({ file: `${file}-desktop.jpg` });
+  await page.setMode("mobile");
+  await page.screenshot({ file: `${file}-phone.jpg` });
+}
+
+/** Checks a page that has loaded, and returns its links. @param {Opened} opened @param {Look} look */
+async function examine({ page, blank }, look) {
+  const path = pathOf(look.url);
+  examined.add(placeOf(look.url));
+  qz.check(`${path} is not blank`, !blank, "the page shows nothing");
+  if (!blank) await tellIfMissing(path, look);
+  const links = await linksOn(page);
+  const problems = args.audits && !blank ? await auditDesktop(page) : [];
+  await takePictures(page, path);
+  if (!blank) problems.push(...(await auditPhone(page, path)));
+  const { crashes, others } = await errorsOf(page);
+  // A failed check's picture is of the page as it stands.
+  if (crashes.length) await page.setMode("desktop");
+  qz.check(`${path} has no uncaught error`, !crashes.length, crashes.join("\n"));
+  tell(path, [...others, ...problems]);
   return links;
+}
+
+/** Returns null for a page that does not open. @param {string} url @param {string} from @param {string} check */
+async function open(url, from, check) {
+  try {
+    const opened = await qz.call("tabs", { action: "open", url });
+    if (!opened.download) return { page: qz.tab(opened), blank: opened.blank, signIn: opened.signIn };
+    if (from) qz.finding(`${pathOf(url)}: that URL is a file, not a page.`);
+    else qz.check(check, false, "that URL is a file, not a page.");
+  } catch (thrown) {
+    const { code, message } = /** @type {Qz.ToolError} */ (thrown);
+    // Without a browser, nothing is known about the site.
+    if (code === "BROWSER_UNAVAILABLE") throw thrown;
+    if (from && code === "SECURITY_GUARDRAIL_BLOCKED") qz.finding(`${pathOf(url)}: ${message}`);
+    else qz.check(check, false, message);
+  }
+  return null;
 }
 
 /** @param {string} url @param {string} from @returns {Promise<string[]>} */
 async function visit(url, from) {
-  const path = url.replace(origin, "");
+  const path = pathOf(url);
   const check = `${path} loads${from && ` (linked from ${from})`}`;
-  const page = await qz.openTab({ url }).catch((/** @type {Qz.ToolError} */ error) => error);
-  if (page instanceof Error) {
-    const leadsOut = from && (page.code === "SECURITY_GUARDRAIL_BLOCKED" || page.reason === "isFile");
-    if (leadsOut) report(path, page.message);
-    else qz.check(check, false, page.message);
-    return [];
-  }
-  // The start page may well redirect to www or https.
-  if (!from) ({ origin } = new URL(page.url));
+  const opened = await open(url, from, check);
+  if (!opened) return [];
+  const { page } = opened;
   try {
-    if (!qz.check(check, (page.status ?? 0) < 400, `status ${page.status}`)) return [];
-    return await inspect(
-      page,
-      path,
-      `${visited.length + 1}${path.replace(/\W+/g, "-").slice(0, 40).replace(/-$/, "")}`,
-    );
+    if ((page.status ?? 0) >= 400) {
+      qz.check(check, false, `status ${page.status}`);
+      await takePictures(page, path);
+      return [];
+    }
+    const look = await lookAt(page);
+    // The start page may well redirect to www or https.
+    if (!from) ({ origin } = new URL(look.url));
+    const place = placeOf(look.url);
+    const isRedirected = place !== placeOf(from ? url : origin + path);
+    if (isRedirected) tellOfRedirect(path, place, opened);
+    else qz.check(check, true);
+    const isNew = !isRedirected || (place.startsWith("/") && !examined.has(place));
+    if (isNew) return await examine(opened, look);
+    await takePictures(page, path);
+    return [];
   } catch (error) {
     qz.check(`${path} can be looked at`, false, error);
     return [];
@@ -71,6 +280,6 @@ for (const [url, from] of known) {
   if (visited.length >= args.pages) break;
   const links = await qz.step(`Visit ${url}`, () => visit(url, from));
   visited.push(url);
-  for (const link of links ?? []) if (!known.has(link)) known.set(link, url.replace(origin, ""));
+  for (const link of links ?? []) if (!known.has(link)) known.set(link, pathOf(url));
 }
 return { visited, notVisited: known.size - visited.length };
