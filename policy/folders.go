@@ -59,16 +59,19 @@ func (f Folders) Readable(path string) (string, error) {
 		allowed = []string{realPath(f.Files)}
 	} else if f.Confined {
 		return "", fault.New(fault.Blocked, "a confined session may read no file.").
+			Because(fault.NeedsFlag).
 			Advise("The person can start qz with --files FOLDER.")
 	}
 	if len(allowed) == 0 {
 		return "", fault.New(fault.Blocked, "this client has no workspace, so no file may be read.").
+			Because(fault.NeedsFlag).
 			Advise("The person can start qz with --files FOLDER.")
 	}
 	found := realPath(resolveIn(allowed[0], path))
 	if !withinAny(allowed, found) || within(realPath(f.Home), found) {
 		return "", fault.New(fault.Blocked, "%s is outside the folders that files may come from: %s.",
 			words.Quote(path), strings.Join(allowed, ", ")).
+			Because(fault.NeedsFlag).
 			Advise("The person can start qz with --files FOLDER.")
 	}
 	info, err := os.Stat(found)

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"qz/internal/passwords"
+	"qz/internal/refusal"
 )
 
 const (
@@ -150,9 +151,9 @@ func (r *Rules) refusesName(host string, port uint16) string {
 	case !r.confined || r.isSite(host, port):
 		return ""
 	case !r.public && !r.lists(host):
-		return "outside this session's sites and hosts"
+		return refusal.Unlisted
 	case !isWebPort(port):
-		return "on a port other than 80 and 443"
+		return refusal.OtherPort
 	}
 	return ""
 }
@@ -170,9 +171,9 @@ func (r *Rules) refusesAddress(host string, port uint16, address netip.Addr) str
 	case public || !r.confined:
 		return ""
 	case !r.isSite(host, port):
-		return "at a private address, which only a named site may have"
+		return refusal.PrivateAddress
 	case !r.loopback && isThisComputer(unwrap(address)):
-		return "on this computer, which needs --allow-loopback"
+		return refusal.Loopback
 	}
 	return ""
 }

@@ -190,7 +190,8 @@ func (s *Secrets) named(name string) (Key, error) {
 	}
 	failure := fault.New(fault.InvalidArguments, "this session has no secret %s. Nothing was typed.", words.Quote(name))
 	if len(names) == 0 {
-		return Key{}, failure.Advise("The person can start qz with --site URL --secret NAME.")
+		return Key{}, failure.Because(fault.NeedsFlag).
+			Advise("The person can start qz with --site URL --secret NAME.")
 	}
 	return Key{}, failure.Advise("Its secrets are: %s.", strings.Join(slices.Sorted(slices.Values(names)), ", "))
 }

@@ -98,15 +98,18 @@ func guardMock(_ context.Context, call *catalog.Call, args *mockArgs) error {
 		return nil
 	case len(options.Keys) > 0:
 		return fault.New(fault.Blocked, "a session with secrets has no mocks: a made-up page could read what is typed.").
+			Because(fault.NeedsFlag).
 			Advise("The person can start qz without --secret.")
 	case !options.MayMock() && options.Skill != "":
 		return fault.New(fault.Blocked, "this Skill does not declare mocks.").
 			Advise("Its qz.yaml needs `mocks: true` under capabilities.browser.")
 	case !options.MayMock() && options.Run:
 		return fault.New(fault.Blocked, "this run is confined, and has no mocks.").
+			Because(fault.NeedsFlag).
 			Advise("Give --allow-mocks. Without --site, `mocks: true` under capabilities.browser in qz.yaml will do.")
 	case !options.MayMock():
 		return fault.New(fault.Blocked, "a confined session has no mocks.").
+			Because(fault.NeedsFlag).
 			Advise("The person can start qz with --allow-mocks.")
 	case options.MocksAnySite():
 		return nil

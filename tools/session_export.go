@@ -21,6 +21,8 @@ type exportedSession struct {
 	Failed int    `json:"failedChecks"`
 	// Gap is what the journal lacks, or nil.
 	Gap *store.Gap `json:"gap,omitempty"`
+	// Overview is what the report's head says.
+	Overview *report.Overview `json:"overview,omitempty"`
 }
 
 var reportFormats = map[string]string{".html": "html", ".json": "json", ".xml": "junit"}
@@ -40,6 +42,7 @@ func exportSession(call *catalog.Call, args sessionArgs) (result exportedSession
 		return result, err
 	}
 	result = exportedSession{Steps: len(record.Steps), Checks: record.Session.Checks, Failed: record.Session.FailedChecks}
+	result.Overview = new(record.Overview())
 	if result.Gap = record.Gap; record.Gap != nil {
 		result.Steps = len(slices.DeleteFunc(record.Steps, (*report.Step).IsGap))
 	}

@@ -179,7 +179,8 @@ func (t *Tab) loadFailure() error {
 	case len(ShapingMocks(t)) > 0:
 		return failure.Advise("A mock answered for the page itself. Give it a body, or a narrower url.")
 	case status == http.StatusUnauthorized:
-		return failure.Advise("If it needs a password or a token, the person can start qz with --http-auth or --header.")
+		return failure.Because(fault.NeedsFlag).
+			Advise("If it needs a password or a token, the person can start qz with --http-auth or --header.")
 	}
 	return failure.Advise("Check the URL, and that its server is running.")
 }

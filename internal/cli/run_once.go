@@ -12,6 +12,8 @@ import (
 	"qz/catalog"
 	"qz/internal/config"
 	"qz/internal/daemon"
+	"qz/internal/report"
+	"qz/internal/runsummary"
 	"qz/internal/session"
 	"qz/internal/table"
 	"qz/policy"
@@ -22,6 +24,7 @@ const (
 	receiptFile   = "receipts/receipt.json"
 	htmlReport    = "reports/report.html"
 	junitReport   = "reports/junit.xml"
+	summaryReport = "reports/summary.md"
 	receiptFormat = 1
 )
 
@@ -35,12 +38,16 @@ type skillRun struct {
 	Options config.Options
 	// Timeout is the deadline in seconds.
 	Timeout float64
+
+	sitesFromFlags bool
 }
 
 // runOutcome is how a run ended.
 type runOutcome struct {
 	// Result is the answer of run_skill.
 	Result catalog.Result
+	// Summary tells a person how the run went.
+	Summary runsummary.Summary
 	// Folder holds the run's evidence.
 	Folder string
 	Began  time.Time
@@ -59,7 +66,7 @@ func (r *skillRun) prepare(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("%s was not run: %w", r.Skill.Name, err)
 	}
-	r.Options = options
+	r.Options, r.sitesFromFlags = options, len(r.Options.Sites) > 0
 	return nil
 }
 
@@ -82,26 +89,34 @@ func (r skillRun) do(ctx context.Context) (runOutcome, error) {
 
 	// The receipt and the reports are written after Ctrl-C too.
 	ctx = context.WithoutCancel(ctx)
-	outcome.Unsaved = errors.Join(writeReceipt(folders, result, began), exportReports(ctx, client, folders.Out))
+	receiptErr := writeReceipt(folders, result, began)
+	overview, reportErr := exportReports(ctx, client, folders.Out)
+	outcome.Summary = runsummary.Of(runsummary.Run{
+		Skill: r.Skill, Result: result, Overview: overview, SitesFromFlags: r.sitesFromFlags,
+		Took: outcome.Took, Timeout: time.Duration(r.Timeout * float64(time.Second)),
+	})
+	outcome.Unsaved = errors.Join(receiptErr, reportErr, folders.Append(summaryReport, outcome.Summary.Markdown()))
 	return outcome, nil
 }
 
 // prepareOutput moves the files of an earlier run aside, and starts an empty log of refused requests.
 func prepareOutput(folders policy.Folders) error {
 	var err error
-	for _, file := range []string{receiptFile, session.RefusalLog, htmlReport, junitReport} {
+	for _, file := range []string{receiptFile, session.RefusalLog, htmlReport, junitReport, summaryReport} {
 		err = errors.Join(err, folders.SetAside(file))
 	}
 	return errors.Join(err, folders.Append(session.RefusalLog, ""))
 }
 
-func exportReports(ctx context.Context, client *daemon.Client, folder string) error {
+// exportReports returns the session's overview, or nil if no report could be made.
+func exportReports(ctx context.Context, client *daemon.Client, folder string) (*report.Overview, error) {
 	var err error
+	var saved struct{ Overview *report.Overview }
 	for _, file := range []string{htmlReport, junitReport} {
 		exported := callDaemon(ctx, client, "session", arguments{"action": "export", "file": filepath.Join(folder, file)})
-		err = errors.Join(err, exported.Decode(new(any)))
+		err = errors.Join(err, exported.Decode(&saved))
 	}
-	return err
+	return saved.Overview, err
 }
 
 // writeReceipt saves the run's outcome, whether or not the run failed.

@@ -76,6 +76,8 @@ const (
 	Stopped Reason = "stopped"
 	// Unanswered means that the person has yet to answer a request for approval.
 	Unanswered Reason = "unanswered"
+	// NeedsFlag means that the cure is to start qz with other flags, which the hint names.
+	NeedsFlag Reason = "needsFlag"
 )
 
 // Because sets the Reason.

@@ -73,6 +73,7 @@ func Find(address string, folders policy.Folders) (Page, error) {
 	}
 	if isHidden(found, folders) {
 		return Page{}, fault.New(fault.Blocked, "%s is in a dot folder.", words.Quote(path)).
+			Because(fault.NeedsFlag).
 			Advise("The person can start qz with --files FOLDER.")
 	}
 	return Page{Path: found, Suffix: suffix}, nil

@@ -35,6 +35,7 @@ func URLToOpen(ctx context.Context, s *Session, folders policy.Folders, address 
 	}
 	if folders.Confined {
 		return "", fault.New(fault.Blocked, "a confined session opens no local page.").
+			Because(fault.NeedsFlag).
 			Advise("The person can start qz without --site, --host and --public, " +
 				"or serve the folder and name it with --site and --allow-loopback.")
 	}
