@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"encoding/xml"
 	"io"
 	"strings"
@@ -53,8 +54,12 @@ func (r *Record) isTestCase(step *Step) bool {
 // add takes the failure's name for the case, so that a check has one name whether it passes or fails.
 func (s *suite) add(step *Step, failure Failure) {
 	one := testCase{Name: failure.Name, Class: words.Join(".", s.Name, step.Stage), Seconds: toMilliseconds(step.Seconds)}
-	text := words.Join("\n", failure.Name, failure.Why, strings.Join(failure.Details, "\n"), failure.URL)
-	found := &problem{Type: step.Code, Message: failure.Message(), Text: text}
+	text := step.Text
+	// The text of a run was written for an agent. An older journal has a check's details only in its text.
+	if step.IsRun() || (step.Why != "" && len(failure.Details) > 0) {
+		text = words.Join("\n", step.Code+": "+cmp.Or(step.Why, step.Words), strings.Join(failure.Details, "\n"), step.Said)
+	}
+	found := &problem{Type: step.Code, Message: cmp.Or(step.Why, step.Text), Text: words.Join("\n", text, failure.URL)}
 	switch {
 	case step.Code == "":
 	case step.Check:

@@ -100,11 +100,6 @@ func (r *Record) failureOf(step *Step) Failure {
 	return failure
 }
 
-// Message says what went wrong on one line, for a reader that shows only one.
-func (f Failure) Message() string {
-	return words.Line(words.Join(": ", f.Name, words.Join(" ", f.Why, strings.Join(f.Details, " "))), messageChars)
-}
-
 // Refused counts the refused requests.
 func (o Overview) Refused() int { return store.Session{Refusals: o.Refusals}.Refused() }
 

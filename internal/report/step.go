@@ -14,7 +14,6 @@ import (
 
 const (
 	sentenceChars  = 200
-	messageChars   = 1000
 	argumentsChars = 4000
 	checkPrefix    = "Check: "
 )

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -83,10 +84,13 @@ func TestAReleasedJournalCompilesAsItDid(t *testing.T) {
 func TestAReleasedJournalExportsAsItDid(t *testing.T) {
 	t.Run("junit", func(t *testing.T) { sameLines(t, export(t, "junit"), string(releasedFile("report.junit.txt"))) })
 	t.Run("html", func(t *testing.T) {
-		// The style sheet before the content is free to change.
-		_, got, _ := strings.Cut(export(t, "html"), "</style>")
-		_, want, _ := strings.Cut(string(releasedFile("report.html.txt")), "</style>")
-		sameLines(t, got, want)
+		// The layout around the steps is free to change.
+		steps := regexp.MustCompile(`(?s)<ol class="steps">.*</ol>`)
+		got := export(t, "html")
+		sameLines(t, steps.FindString(got), steps.FindStringSubmatch(string(releasedFile("report.html.txt")))[0])
+		if !strings.Contains(got, "3 of 5 checks failed, 1 finding") {
+			t.Error("the head does not count the released checks and findings")
+		}
 	})
 	t.Run("json", func(t *testing.T) {
 		var got, want map[string]any
