@@ -60,6 +60,7 @@ func (c *Call) Used(used browser.Resolved) {
 		Query:  used.Query,
 		Traits: used.Traits(),
 		Effect: used.Effect,
+		Markup: browser.MarkupOf(used.Element),
 	}
 	element.Href = words.Clip(c.Mask(element.Href), store.EntryChars)
 	if element.Name == "" {

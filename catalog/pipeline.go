@@ -13,6 +13,7 @@ import (
 	"qz/internal/browser/wait"
 	"qz/internal/fault"
 	"qz/internal/session"
+	"qz/internal/store"
 	"qz/internal/words"
 )
 
@@ -196,6 +197,9 @@ func (c *Call) guardQueueAndRun(ctx context.Context, tool bound) (Outcome, error
 		}
 	}
 	c.Room = resultLimit - framing - words.Len(c.earlierText())
+	isMoving := c.role == store.RoleInput || c.role == store.RoleCheck || c.role == store.RoleNavigation
+	endFilming := session.Film(ctx, c.Session, c.step, c.Tab, isMoving)
+	defer func() { endFilming(c.Tab) }()
 	outcome, err := tool.run(ctx, c)
 	if tool.queue == Queued && browser.CatchUp(ctx, c.Tab) {
 		c.meanwhile = c.Tab.News()

@@ -42,9 +42,9 @@ type dataArgs struct {
 }
 
 var dataTool = catalog.Tool[dataArgs, catalog.Outcome]{
-	Name:  "data_store",
-	Title: "Keep rows in tables",
-	Doc: "Durable tables of JSON rows, kept across sessions. A write is all or nothing.",
+	Name:    "data_store",
+	Title:   "Keep rows in tables",
+	Doc:     "Durable tables of JSON rows, kept across sessions. A write is all or nothing.",
 	Timeout: 2 * time.Minute,
 	Queue:   func(dataArgs) catalog.Queue { return catalog.NoTab },
 	Run:     runData,

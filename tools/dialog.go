@@ -5,6 +5,7 @@ import (
 
 	"qz/catalog"
 	"qz/internal/flow"
+	"qz/internal/spec"
 )
 
 type dialogArgs struct {
@@ -24,6 +25,7 @@ var dialogTool = catalog.Tool[dialogArgs, receipt]{
 	},
 	Summary: func(_ dialogArgs, step catalog.Step) string { return headlineOr(step, "Answer the dialog") },
 	Replay: func(args dialogArgs) flow.Replay {
-		return flow.Call{Label: "Answer the dialog: " + args.Action, Effect: flow.Acts}
+		answer := spec.Answer{Accept: args.Action == "accept", Value: args.Value}
+		return flow.Call{Label: "Answer the dialog: " + args.Action, Effect: flow.Acts, Intent: answer}
 	},
 }

@@ -32,17 +32,21 @@ var emulateTool = catalog.Tool[emulateArgs, receipt]{
 	Title: "Emulate a device",
 	Doc:   "Change one tab's device, media, language, place, clock or speed. What is left out stays; off resets a text.",
 	Run: func(ctx context.Context, call *catalog.Call, args emulateArgs) (receipt, error) {
-		done, err := call.Tab.Emulate(ctx, browser.Emulation{
-			Device: args.Device, Width: args.Width, Height: args.Height, ColorScheme: args.ColorScheme,
-			Media: args.Media, ReducedMotion: args.ReducedMotion, Offline: args.Offline,
-			Locale: args.Locale, Timezone: args.Timezone, Time: args.Time, Location: args.Location,
-			Permissions: args.Permissions, Network: args.Network, CPU: args.CPU,
-		})
+		done, err := call.Tab.Emulate(ctx, args.change())
 		return receipt{Receipt: done}, err
 	},
 	Summary: func(_ emulateArgs, step catalog.Step) string { return headlineOr(step, step.Tool) },
 	Replay: func(args emulateArgs) flow.Replay {
 		label := words.Join(" ", "Emulate", args.Device, args.Locale, args.Timezone)
-		return flow.Call{Label: label, Effect: flow.Prepares}
+		return flow.Call{Label: label, Effect: flow.Prepares, Intent: args.change()}
 	},
+}
+
+func (a emulateArgs) change() browser.Emulation {
+	return browser.Emulation{
+		Device: a.Device, Width: a.Width, Height: a.Height, ColorScheme: a.ColorScheme,
+		Media: a.Media, ReducedMotion: a.ReducedMotion, Offline: a.Offline,
+		Locale: a.Locale, Timezone: a.Timezone, Time: a.Time, Location: a.Location,
+		Permissions: a.Permissions, Network: a.Network, CPU: a.CPU,
+	}
 }

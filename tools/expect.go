@@ -9,6 +9,7 @@ import (
 
 	"qz/catalog"
 	"qz/internal/browser"
+	"qz/internal/browser/durable"
 	"qz/internal/flow"
 	"qz/internal/store"
 	"qz/internal/words"
@@ -101,6 +102,8 @@ func runExpect(ctx context.Context, call *catalog.Call, args expectArgs) (expect
 	})
 	if element != nil {
 		call.Used(browser.Resolved{Element: element})
+	} else if first := browser.FirstOfSeveral(call.Tab); first != nil && err == nil {
+		call.Used(browser.Resolved{Element: first, Use: durable.UseFirst})
 	}
 	// A check of several matches is about its own selector, so no query for one element can replace that.
 	byPlace := (args.Target != "" && browser.TabOfHandle(args.Target) == "") || args.Position > 0

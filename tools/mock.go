@@ -15,6 +15,7 @@ import (
 	"qz/internal/fault"
 	"qz/internal/flow"
 	"qz/internal/session"
+	"qz/internal/spec"
 	"qz/internal/words"
 	"qz/policy"
 )
@@ -53,7 +54,7 @@ var mockTool = catalog.Tool[mockArgs, mockResult]{
 		if args.action() == "list" {
 			return flow.Omit{Reads: true}
 		}
-		return flow.Call{Label: args.label(), Effect: flow.Prepares}
+		return flow.Call{Label: args.label(), Effect: flow.Prepares, Intent: args.intent()}
 	},
 }
 
@@ -68,6 +69,14 @@ func (a mockArgs) mock() (*mock.Mock, error) {
 	return mock.New(mock.Mock{
 		URL: a.URL, Method: a.Method, Status: a.Status, Body: a.Body, Delay: a.Delay, Abort: a.Abort, Times: a.Times,
 	})
+}
+
+func (a mockArgs) intent() any {
+	if a.action() == "clear" {
+		return spec.ClearMocks{URL: a.URL, Method: a.Method}
+	}
+	added, _ := a.mock()
+	return spec.AddMock{Mock: added}
 }
 
 func (a mockArgs) Check() (err error) {

@@ -5,6 +5,7 @@ import (
 
 	"qz/catalog"
 	"qz/internal/browser"
+	"qz/internal/browser/durable"
 	"qz/internal/words"
 )
 
@@ -37,7 +38,7 @@ func (q query) isEmpty() bool { return q.forBrowser().IsEmpty() }
 // subject names what the query asks for, in a summary. For a handle or CSS, it names the element that was found.
 func (q query) subject(step catalog.Step) string {
 	name, role := cmp.Or(q.Name, q.Text, q.Pattern), cmp.Or(q.Role, q.Tag)
-	if name == "" && role == "" && len(step.Elements) > 0 {
+	if name == "" && role == "" && len(step.Elements) > 0 && step.Elements[0].Use != durable.UseFirst {
 		found := step.Elements[0]
 		name, role = cmp.Or(found.Name, found.Text), found.Role
 	}

@@ -23,7 +23,8 @@ type sessionArgs struct {
 	Action   string `json:"action" enum:"create,list,close,export,ask"`
 	Title    string `json:"title,omitempty"`
 	Isolated bool   `json:"isolated,omitempty" doc:"An empty profile, with no logins."`
-	Format   string `json:"format,omitempty" enum:"html,json,junit"`
+	Video    bool   `json:"video,omitempty"`
+	Format   string `json:"format,omitempty" enum:"html,json,junit,playwright,video"`
 	File     string `json:"file,omitempty"`
 	Message  string `json:"message,omitempty"`
 	catalog.SessionRef
@@ -35,6 +36,9 @@ func (a sessionArgs) Check() error {
 		return invalid("close needs session: the id of the one to close.")
 	case a.Action != "create" && (a.Title != "" || a.Isolated):
 		return invalid("title and isolated are for action=create.").Advise("Name a session with session.")
+	case a.Action != "create" && a.Video:
+		return invalid("video is for action=create: it films the new session.").
+			Advise("To save a video, use action=export format=video.")
 	case a.Action != "export" && a.Format+a.File != "":
 		return invalid("format and file are for action=export.")
 	case (a.Action == "ask") != (strings.TrimSpace(a.Message) != ""):
@@ -67,7 +71,7 @@ var sessionTool = catalog.Tool[sessionArgs, catalog.Outcome]{
 	Run: func(ctx context.Context, call *catalog.Call, args sessionArgs) (catalog.Outcome, error) {
 		switch args.Action {
 		case "export":
-			return exportSession(call, args)
+			return exportSession(ctx, call, args)
 		case "ask":
 			return askPerson(ctx, call, args.Message)
 		}
@@ -79,7 +83,7 @@ var sessionTool = catalog.Tool[sessionArgs, catalog.Outcome]{
 		}
 		return "Session: " + args.Action
 	},
-	Replay: replayAs[sessionArgs](flow.Omit{}),
+	Replay: func(args sessionArgs) flow.Replay { return flow.Omit{Person: args.Action == "ask"} },
 }
 
 type sessionResult struct {
@@ -97,7 +101,11 @@ func runSession(ctx context.Context, call *catalog.Call, args sessionArgs) (resu
 	switch {
 	case args.Action == "create":
 		title := cmp.Or(words.Line(args.Title, longestTitle), store.Untitled)
-		summary, err = call.Caller.Within(call.Session).Create(title, args.Isolated)
+		create := session.Caller.Create
+		if args.Video {
+			create = session.CreateFilmed
+		}
+		summary, err = create(call.Caller.Within(call.Session), title, args.Isolated)
 	case args.Action == "close":
 		call.Caller.Close(ctx, call.Session)
 	case args.Session == "":

@@ -3,7 +3,9 @@ package tools
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"fmt"
+	"io"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -25,17 +27,46 @@ type exportedSession struct {
 	Overview *report.Overview `json:"overview,omitempty"`
 }
 
-var reportFormats = map[string]string{".html": "html", ".json": "json", ".xml": "junit"}
+// exportFormats holds the format that each ending of a file's name stands for.
+var exportFormats = map[string]string{
+	".html": "html", ".json": "json", ".xml": "junit", ".ts": "playwright", ".webm": "video", ".gif": "video",
+}
 
-func exportSession(call *catalog.Call, args sessionArgs) (result exportedSession, err error) {
-	named := reportFormats[strings.ToLower(filepath.Ext(args.File))]
+func exportSession(ctx context.Context, call *catalog.Call, args sessionArgs) (catalog.Outcome, error) {
+	extension := strings.ToLower(filepath.Ext(args.File))
+	named := exportFormats[extension]
 	format := cmp.Or(args.Format, named, "html")
-	if named != "" && named != format {
-		return result, invalid("file %s does not fit format %s.", words.Quote(args.File), format)
+	isOtherVideo := args.Format == "" && isOneOf(extension, ".mp4 .mov .avi .mkv")
+	switch {
+	case named != "" && named != format:
+		return nil, invalid("file %s does not fit format %s.", words.Quote(args.File), format)
+	case isOtherVideo || (format == "video" && args.File != "" && named == ""):
+		return nil, invalid("a video's file ends with .webm, or .gif for a slide show, unlike %s.", words.Quote(args.File))
+	case format == "playwright" && args.File != "" && named == "":
+		return nil, invalid("a Playwright test's file ends with .spec.ts, unlike %s.", words.Quote(args.File))
+	case format == "playwright":
+		return exportTest(call, args.File)
+	case format == "video":
+		return exportVideo(ctx, call, args.File)
 	}
+	return exportReport(call, args.File, format)
+}
+
+// saveExport saves into the file that the caller named or, if it named none, under a name in the output folder.
+func saveExport(call *catalog.Call, file, name string, content io.Reader) (string, error) {
+	if file == "" {
+		return call.Folders.Save(name, content)
+	}
+	return call.Folders.SaveAs(file, content)
+}
+
+func exportReport(call *catalog.Call, file, format string) (result exportedSession, err error) {
 	record, err := report.Load(call.Session.Store(), call.Session.ID, call.Catalog())
 	if err != nil {
 		return result, err
+	}
+	if format == "html" {
+		record.Video = videoForReport(call.Session)
 	}
 	var content bytes.Buffer
 	if err := record.Write(&content, format); err != nil {
@@ -46,11 +77,7 @@ func exportSession(call *catalog.Call, args sessionArgs) (result exportedSession
 	if result.Gap = record.Gap; record.Gap != nil {
 		result.Steps = len(slices.DeleteFunc(record.Steps, (*report.Step).IsGap))
 	}
-	if args.File == "" {
-		result.File, err = call.Folders.Save(record.FileName(format), &content)
-	} else {
-		result.File, err = call.Folders.SaveAs(args.File, &content)
-	}
+	result.File, err = saveExport(call, file, record.FileName(format), &content)
 	return result, err
 }
 

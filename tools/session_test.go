@@ -38,7 +38,11 @@ func TestJournalKnowsElementsAndNoPasswords(t *testing.T) {
 	}
 	want := store.Element{
 		Step: 1, Handle: view.Handle("Grade"), Role: "combobox", Name: "Grade", Row: "Ada", Tag: "select",
-		Query: &durable.Query{Role: "combobox", Name: "Grade", Row: "Ada", RowTexts: []string{"Ada"}},
+		Query:  &durable.Query{Role: "combobox", Name: "Grade", Row: "Ada", RowTexts: []string{"Ada"}},
+		Traits: durable.Traits{Document: 1},
+		Markup: &durable.Markup{
+			Role: "combobox", Name: "Grade", Kind: "select", Row: &durable.Container{Role: "row", Cells: []string{"Ada"}},
+		},
 	}
 	filled := entries[1]
 	keptUser := strings.Contains(string(filled.Args), `"value":"ada"`)

@@ -44,7 +44,8 @@ type Step struct {
 // Resolved is an element that a step used.
 type Resolved struct {
 	*Element
-	// Step counts from 1. Use is empty for the element that was acted on, and else "option" or "destination".
+	// Step counts from 1. Use is empty for the element that was acted on, and else "option", "destination" or
+	// one of the uses in package durable.
 	Step int
 	Use  string
 	// Query finds the element again, if that is known.

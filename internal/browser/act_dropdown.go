@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"qz/internal/browser/durable"
 	"qz/internal/browser/page"
 	"qz/internal/fault"
 )
@@ -297,6 +298,7 @@ func (s *selection) open(ctx context.Context, value string) (*page.OptionSearch,
 	if err != nil {
 		return nil, err
 	}
+	s.use(control, durable.UseOpened)
 	// The control's name may come to hold its value, so the query is not run again.
 	s.control, s.find, s.isOpen = control, control.itself, true
 	return s.settled.Answers.Option, nil
@@ -304,6 +306,7 @@ func (s *selection) open(ctx context.Context, value string) (*page.OptionSearch,
 
 func (s *selection) close(ctx context.Context) error {
 	s.isOpen = false
+	s.use(s.control, durable.UseClosed)
 	// A clicked element that goes away takes the focus with it.
 	if s.choice.LostFocus {
 		_ = s.control.focus(ctx, page.KeepCaret) // A control that takes no focus may listen on the document.

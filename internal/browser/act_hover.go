@@ -3,6 +3,7 @@ package browser
 import (
 	"context"
 
+	"qz/internal/browser/durable"
 	"qz/internal/browser/page"
 )
 
@@ -20,7 +21,9 @@ func (r *run) findOrReveal(ctx context.Context, step Step, wanted searching) (*E
 	isMissing := found.Total == 0 && (found.hidden > 0 || step.Row != "" || step.Within != "")
 	mayHideBetter := found.Loose && found.hidden > 0 && step.Row != ""
 	if (isMissing || mayHideBetter) && r.hoverForQuery(ctx, step.Query) {
-		return r.tab.findOne(ctx, step.Query, wanted)
+		if element, found, err = r.tab.findOne(ctx, step.Query, wanted); err == nil {
+			r.use(element, durable.UseRevealed)
+		}
 	}
 	return element, found, err
 }

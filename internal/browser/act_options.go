@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"qz/internal/browser/durable"
 	"qz/internal/browser/page"
 	"qz/internal/browser/wait"
 	"qz/internal/fault"
@@ -144,6 +145,7 @@ func (s *selection) typeSearch(ctx context.Context, input *Element, value string
 	if err := input.focus(ctx, page.SelectAll); err != nil {
 		return err
 	}
+	s.use(input, durable.UseSearched)
 	if s.searchedIn == nil {
 		s.searchedIn = input
 	}

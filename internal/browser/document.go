@@ -2,6 +2,7 @@ package browser
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	"qz/internal/browser/engine"
@@ -20,6 +21,8 @@ type document struct {
 	// parent is nil in the main frame. owner is the ref of the frame's element in the parent.
 	parent *document
 	owner  int
+	// frameSelector is CSS for that element, once a query has had a match in this document.
+	frameSelector atomic.Pointer[string]
 
 	// handles holds the handle's number for each ref that has been shown. The tab's lock guards it.
 	handles map[int]int

@@ -3,6 +3,7 @@ package browser
 import (
 	"strings"
 
+	"qz/internal/browser/durable"
 	"qz/internal/browser/page"
 )
 
@@ -34,6 +35,7 @@ type Element struct {
 	hidden, scrolls  bool
 	layer            page.Layer
 	badge            string
+	markup           durable.Markup
 }
 
 // Handle returns the element's handle as text shows it.
@@ -65,5 +67,6 @@ func (d *document) element(from page.Description) *Element {
 		scrolls:     from.Scrolls,
 		layer:       from.Layer,
 		badge:       from.Badge,
+		markup:      from.Markup,
 	}
 }

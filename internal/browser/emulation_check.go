@@ -108,13 +108,18 @@ func parseTime(given string, zone *time.Location) (time.Time, error) {
 		Advise("Write it like 2030-12-24T18:00, which is in the tab's time zone, or add Z or an offset such as +01:00.")
 }
 
-// clockOffset returns how far ahead a clock is that now shows the emulation's time.
-func (e Emulation) clockOffset() page.Milliseconds {
+// clockStart fails if no time is emulated.
+func (e Emulation) clockStart() (time.Time, error) {
 	zone := time.Local
 	if named, err := time.LoadLocation(e.Timezone); err == nil && e.Timezone != "" {
 		zone = named
 	}
-	start, err := parseTime(e.Time, zone)
+	return parseTime(e.Time, zone)
+}
+
+// clockOffset returns how far ahead a clock is that now shows the emulation's time.
+func (e Emulation) clockOffset() page.Milliseconds {
+	start, err := e.clockStart()
 	if err != nil {
 		return 0 // No time is emulated.
 	}

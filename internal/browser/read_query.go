@@ -105,6 +105,9 @@ func (t *Tab) search(ctx context.Context, q Query, wanted searching) (*Matches, 
 	}
 	for {
 		found, err := t.searchOnce(ctx, q, wanted)
+		if err == nil && len(found.Elements) > 0 {
+			found.Elements[0].doc.learnFrameSelectors(ctx)
+		}
 		if err != nil || found.Total > 0 {
 			return found, err
 		}

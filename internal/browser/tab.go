@@ -58,6 +58,8 @@ type Tab struct {
 	emulation   Emulation
 	lastReading *cachedReading
 	lastPDF     *downloadedPDF
+	// firstChecked is what FirstOfSeveral returns.
+	firstChecked *Element
 	// refused is the latest step, if its call failed because its requests had no approval.
 	refused *action
 	// unmetAt is the element at which the latest expectation failed, or nil.

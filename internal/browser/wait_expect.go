@@ -35,7 +35,7 @@ func (t *Tab) Expect(ctx context.Context, wanted Expectation) (seen []string, el
 	ctx, done := t.begin(ctx)
 	defer done()
 	err = t.retry(ctx, func() (err error) {
-		seen, element, t.unmetAt = nil, nil, nil
+		seen, element, t.unmetAt, t.firstChecked = nil, nil, nil, nil
 		if wanted.URL != "" {
 			view, _, err := t.viewFromPage(ctx)
 			if err != nil {
@@ -58,6 +58,8 @@ func (t *Tab) Expect(ctx context.Context, wanted Expectation) (seen []string, el
 		if found.Total == 1 && len(found.Elements) == 1 {
 			element = found.Elements[0]
 			seen = append(seen, element.remarkOnCover(ctx)...)
+		} else if len(found.Elements) > 0 {
+			t.firstChecked = found.Elements[0]
 		}
 		return nil
 	})

@@ -60,6 +60,9 @@ type runOutcome struct {
 // It starts nothing.
 func (r *skillRun) prepare(ctx context.Context) error {
 	options, err := r.Library.OptionsToRun(r.Skill, r.Options, r.Inputs)
+	if err == nil && options.Video {
+		err = refuseVideo(r.Skill)
+	}
 	if err == nil {
 		err = addSecrets(ctx, r.Library.Home, r.Skill, &options)
 	}
@@ -91,6 +94,9 @@ func (r skillRun) do(ctx context.Context) (runOutcome, error) {
 	ctx = context.WithoutCancel(ctx)
 	receiptErr := writeReceipt(folders, result, began)
 	overview, reportErr := exportReports(ctx, client, folders.Out)
+	if options.Video {
+		exportVideo(ctx, client, folders.Out)
+	}
 	outcome.Summary = runsummary.Of(runsummary.Run{
 		Skill: r.Skill, Result: result, Overview: overview, SitesFromFlags: r.sitesFromFlags,
 		Took: outcome.Took, Timeout: time.Duration(r.Timeout * float64(time.Second)),
@@ -102,7 +108,7 @@ func (r skillRun) do(ctx context.Context) (runOutcome, error) {
 // prepareOutput moves the files of an earlier run aside, and starts an empty log of refused requests.
 func prepareOutput(folders policy.Folders) error {
 	var err error
-	for _, file := range []string{receiptFile, session.RefusalLog, htmlReport, junitReport, summaryReport} {
+	for _, file := range []string{receiptFile, session.RefusalLog, htmlReport, junitReport, summaryReport, videoFile} {
 		err = errors.Join(err, folders.SetAside(file))
 	}
 	return errors.Join(err, folders.Append(session.RefusalLog, ""))

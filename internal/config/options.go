@@ -36,6 +36,8 @@ type Options struct {
 	// Access holds the trusted certificates, passwords and headers.
 	Access     policy.Access `json:"access,omitzero"`
 	AllowMocks bool          `json:"allowMocks,omitempty"`
+	// Video has the session filmed.
+	Video bool `json:"video,omitempty"`
 	// Skill is set if the session belongs to an installed Skill, and names that Skill.
 	Skill string `json:"skill,omitempty"`
 	// Lasting keeps a confined Skill in the lasting profile, where only its navigations can be checked.
@@ -80,6 +82,7 @@ func (o *Options) Flags() *pflag.FlagSet {
 		"a key that agents may type and never see, from the variable `NAME` or the keychain")
 	flags.StringVar(&o.Confirm, "confirm", "",
 		"`when` you approve a write: writes (with your logins; the default), always, strict or never")
+	flags.BoolVar(&o.Video, "video", false, "film the session's steps; refused where a secret could show")
 	o.addAccessFlags(flags)
 	flags.StringVar(&o.Tools, "tools", "",
 		"`which` tools an MCP client is shown: all (the default), or core; a script still reaches the rest")
@@ -105,6 +108,9 @@ func (o *Options) Resolve(ctx context.Context, flags *pflag.FlagSet, home string
 	}
 	if err == nil {
 		_, err = o.Limits(home)
+	}
+	if err == nil {
+		err = o.checkVideo()
 	}
 	if err == nil {
 		err = CheckExtensions(*o)

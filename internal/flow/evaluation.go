@@ -13,6 +13,9 @@ var changesPage = regexp.MustCompile(`[.\]]\s*\w*\s*[-+]?=[^=>]|\bfetch\(|` +
 // Evaluation repeats a call as the evaluate method of the page or of a locator.
 type Evaluation struct{}
 
+// MayChangePage reports whether code probably does more than read.
+func (Evaluation) MayChangePage(code string) bool { return changesPage.MatchString(code) }
+
 func (Evaluation) compile(c *compiler, entry store.Entry, args arguments) {
 	added := c.addMethod(entry, "Run code in the page", "evaluate", func(o *op) string {
 		if given := args.value("args"); given != nil {

@@ -36,6 +36,8 @@ type Omit struct {
 	Reads bool
 	// UsesTable is true if the call works on a table. A script that makes such a call is kept.
 	UsesTable bool
+	// Person is true if the person did something during the call, which an exported test cannot repeat.
+	Person bool
 	// Why, if set, is given in a warning.
 	Why string
 }
@@ -55,6 +57,8 @@ type Call struct {
 	Result string
 	// Reads is true if the call's value can decide what a script does next.
 	Reads bool
+	// Intent says what the call does, for an exported test. It has one of the types that package spec knows, or is nil.
+	Intent any
 }
 
 func (call Call) compile(c *compiler, entry store.Entry, args arguments) {

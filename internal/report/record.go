@@ -32,6 +32,9 @@ type Record struct {
 	// UnreadTables says why a table that the session wrote could not be read, for each such table.
 	UnreadTables []string `json:"unreadTables,omitempty"`
 
+	// Video is set for a session that was filmed.
+	Video *Video `json:"-"`
+
 	store *store.Store
 }
 

@@ -166,7 +166,7 @@ func (c Caller) named(name string) (*Session, error) {
 func (c Caller) own() (*Session, error) {
 	client, key := c.client, c.client.Key
 	if key != "" {
-		key += client.Options.Fingerprint()
+		key += fmt.Sprint(client.Options.Fingerprint(), client.Options.Video)
 	}
 	for _, s := range c.manager.sessions {
 		if s == client.own || (key != "" && s.key == key) {

@@ -48,6 +48,7 @@ type Session struct {
 
 	passwords  knownPasswords
 	mocks      mock.Set
+	camera     camera
 	localPages localpage.Server
 
 	limits    config.Limits

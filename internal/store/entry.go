@@ -189,7 +189,8 @@ type Progress struct {
 type Element struct {
 	// Step counts the call's `steps` from 1.
 	Step int `json:"step,omitempty"`
-	// Use is empty for the element acted on, else "option", "destination" or the argument that named it.
+	// Use is empty for the element acted on, else "option", "destination", the argument that named it, or one of
+	// the uses in package durable.
 	Use    string         `json:"use,omitempty"`
 	Handle string         `json:"handle"`
 	Role   string         `json:"role"`
@@ -200,4 +201,6 @@ type Element struct {
 	Query  *durable.Query `json:"query,omitempty"`
 	durable.Traits
 	Effect durable.ClickEffect `json:"effect,omitzero"`
+	// Markup is for an exported test. Older journals have none.
+	Markup *durable.Markup `json:"markup,omitempty"`
 }

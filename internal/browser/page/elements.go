@@ -22,6 +22,8 @@ var (
 	DurableQueries = command[DurableRequest, []durable.Query]("durableQueries")
 	// SelectorFor returns CSS that finds an element, and its like on a similar page.
 	SelectorFor = command[Target, string]("selectorFor")
+	// FrameSelector returns the shortest lasting CSS for a frame's element.
+	FrameSelector = command[Target, string]("frameSelector")
 )
 
 // Target names an element by its ref: the number that its document's inspector has given it.
@@ -71,6 +73,8 @@ type Description struct {
 	// Mention is the element's role and name, for a sentence. Line is the element as the tree shows it, with its row.
 	Mention string `json:"mention"`
 	Line    string `json:"line"`
+
+	Markup durable.Markup `json:"markup"`
 }
 
 // tokenSyntax is how the inspector writes an element in text: its document's number, and its ref. Page text cannot

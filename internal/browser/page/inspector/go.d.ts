@@ -159,6 +159,7 @@ declare global { namespace Go {
     focus: (request: FocusRequest) => Reply<boolean>;
     focusSegment: (request: Segment) => Reply<Description | null>;
     forgetSecret: (request: Target) => Reply<void>;
+    frameSelector: (request: Target) => Reply<string>;
     frameTakes: (request: FramePoint) => Reply<Obstacle | null>;
     geometry: () => Reply<Geometry>;
     gripOf: (request: Target) => Reply<Description | null>;
@@ -237,6 +238,13 @@ declare global { namespace Go {
     obstacle?: Obstacle | null;
     intent?: Intent | null;
   };
+  type Container = {
+    role?: string;
+    css?: string;
+    isSelf?: boolean;
+    nested?: boolean;
+    cells?: Array<string>;
+  };
   type ControlBox = {
     token: string;
     rect: Rect;
@@ -287,6 +295,7 @@ declare global { namespace Go {
     badge?: string;
     mention: string;
     line: string;
+    markup: Markup;
   };
   type Difference = {
     line: number;
@@ -494,11 +503,20 @@ declare global { namespace Go {
     handlers: Array<MarkedFunction>;
   };
   type Markup = {
-    html: string;
-    plain: boolean;
-    fields: number;
-    hasEditor: boolean;
-    shortfalls: Array<Shortfall>;
+    role?: string;
+    name?: string;
+    text?: string;
+    testId?: string;
+    kind?: string;
+    css?: string;
+    cssInRow?: string;
+    hidden?: boolean;
+    covered?: boolean;
+    typable?: boolean;
+    hasValue?: boolean;
+    row?: Container;
+    dialog?: Container;
+    frames?: Array<string>;
   };
   type MarkupRequest = {
     source: boolean;
@@ -771,13 +789,6 @@ declare global { namespace Go {
     lateTimer: number;
     answers: Answers;
   };
-  type Shortfall = {
-    mention: string;
-    kind: ShortfallKind;
-    given: number;
-    total: number;
-  };
-  type ShortfallKind = "uncaptured" | "lines" | "screen" | "pane" | "picture";
   type Sight = {
     cover?: Obstruction | null;
     clip?: Obstruction | null;

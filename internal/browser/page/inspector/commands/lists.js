@@ -4,11 +4,13 @@ import { countItems, selectorFor } from "../extract/items.js";
 import { mainList } from "../extract/main-list.js";
 import { isLastPage, isLoadingMore, previousControl, signsOfMore } from "../extract/pagination.js";
 import { advance, hasFixedLength, nudge, readRows, revisitEnd } from "../extract/reading.js";
+import { frameSelector } from "../find/markup.js";
 
 export const listSurveys = { countItems, mainList, readRows };
 
 export const listCommands = {
   advance,
+  frameSelector,
   hasFixedLength,
   isLastPage,
   isLoadingMore,

@@ -7,6 +7,7 @@ import { childElementsOf, holds } from "../dom/flat-tree.js";
 import { isVisible, textOf } from "../dom/visibility.js";
 import { mention } from "../find/describe.js";
 import { selectOrRefuse } from "../find/criteria.js";
+import { pathSelectorOf } from "../find/markup.js";
 import { elementFor, elementOrNull, tokenOf } from "../find/refs.js";
 import { cellsOfItem, partsOf } from "../read/cells.js";
 import { isTableRow, layoutOf, tableOf, TABLES } from "../read/tables.js";
@@ -36,15 +37,7 @@ export function countItems(source) {
  * @param {Go.Target} request
  */
 export function selectorFor({ ref }) {
-  const steps = [];
-  for (let inner = /** @type {Element | null} */ (elementFor(ref)); inner; inner = inner.parentElement) {
-    const id = inner.getAttribute("id");
-    if (id && !/\d/.test(id)) return [`#${CSS.escape(id)}`, ...steps].join(" > ");
-    const own = inner.localName + (inner.classList[0] ? `.${CSS.escape(inner.classList[0])}` : "");
-    const alike = [...(inner.parentElement?.querySelectorAll(`:scope > ${own}`) ?? [])];
-    steps.unshift(alike.length > 1 ? `${own}:nth-child(${alike.indexOf(inner) + 1} of ${own})` : own);
-  }
-  return steps.join(" > ");
+  return pathSelectorOf(elementFor(ref));
 }
 
 /** @param {Element} table */

@@ -12,6 +12,7 @@ import { clip, escapeHandles, quoted } from "../base/strings.js";
 import { withoutOwnPassword } from "../base/urls.js";
 import { boxOf } from "../dom/flat-tree.js";
 import { scrolls, textOf, textWithDrawn } from "../dom/visibility.js";
+import { markupOf } from "./markup.js";
 import { tokenOf } from "./refs.js";
 
 const NAME_CHARS = 100;
@@ -88,6 +89,7 @@ export function describe(element) {
     scrolls: scrolls(element),
     layer: layerOf(element),
     badge: isControl(element) && !isField(element) ? badgeOf(element) : "",
+    markup: markupOf(element),
     mention: `${roleAndName(element)} [${token}]`,
     line: `${phraseFor(element)}${hiddenNote} [${token}]${guessNote}${focusNote}${rowNote}`,
   };

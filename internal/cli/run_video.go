@@ -1,0 +1,42 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+
+	"qz/internal/daemon"
+	"qz/internal/report"
+	"qz/skills"
+)
+
+const videoFile = "reports/" + report.VideoFile
+
+// refuseVideo returns why a Skill may not be filmed, or nil. It goes by what the Skill declares, so that nobody is
+// asked for a secret first.
+func refuseVideo(skill *skills.Skill) error {
+	const format = "--video is refused: %s %s, which a page could show. Leave --video out, or sign in with --state"
+	if secrets := skill.Secrets(); len(secrets) > 0 {
+		return fmt.Errorf(format, skill.Name, "uses the secret "+secrets[0])
+	}
+	for _, input := range skill.Intake {
+		if input.Type == "password" {
+			return fmt.Errorf(format, skill.Name, "takes a password as "+input.ID)
+		}
+	}
+	return nil
+}
+
+// exportVideo saves a run's video. A run that has none keeps its own outcome, and the person is told why.
+func exportVideo(ctx context.Context, client *daemon.Client, folder string) {
+	var saved struct{ Notes []string }
+	path := filepath.Join(folder, videoFile)
+	if err := callDaemon(ctx, client, "session", arguments{"action": "export", "file": path}).Decode(&saved); err != nil {
+		progress(fmt.Sprintf("no video was saved: %v", err))
+		return
+	}
+	progress("the video is " + path)
+	for _, note := range saved.Notes {
+		progress(note)
+	}
+}
