@@ -99,7 +99,7 @@ func (c *Call) Remark(kind, text, stage string, failed bool) {
 		c.RecordCheck(store.Check{Name: text, Stage: stage, Failed: failed})
 		return
 	}
-	entry := store.Entry{Kind: store.Kind(kind), Parent: c.step, Stage: stage, Text: c.Mask(text)}
+	entry := store.Entry{Kind: store.Kind(kind), Parent: c.step, Stage: c.storedStage(stage), Text: c.Mask(text)}
 	if failed {
 		entry.Code = string(fault.ExpectationFailed)
 	}

@@ -35,7 +35,7 @@ func (c *Call) notePage(err error) {
 
 // RecordCheck adds a script's own check to the journal. One that failed gets a picture of its page.
 func (c *Call) RecordCheck(check store.Check) {
-	entry := store.Entry{Kind: store.KindCheck, Parent: c.step, Stage: check.Stage}
+	entry := store.Entry{Kind: store.KindCheck, Parent: c.step, Stage: c.storedStage(check.Stage)}
 	entry.Text = c.Mask(words.Join(": ", check.Name, check.Seen))
 	if !check.Failed {
 		c.Session.Note(entry)

@@ -61,7 +61,10 @@ func (c *Call) entry(began time.Time) store.Entry {
 		Stage: c.turn.Stage,
 	}
 	if parent := c.request.parent; parent != nil && parent.Session == c.Session {
-		entry.Parent, entry.Stage = parent.step, words.Line(c.Mask(c.request.stage), 100)
+		entry.Parent, entry.Stage = parent.step, c.storedStage(c.request.stage)
 	}
 	return entry
 }
+
+// storedStage gives the name of a script's step one form in all entries, so that a report can group them by it.
+func (c *Call) storedStage(stage string) string { return words.Line(c.Mask(stage), 100) }

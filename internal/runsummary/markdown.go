@@ -11,9 +11,10 @@ import (
 
 // With these limits, a summary stays below the 65,536 characters of a comment on GitHub.
 const (
-	markdownItems   = 20
-	markdownDetails = 3
-	markdownChars   = 250
+	markdownFailures = 20
+	markdownItems    = 50
+	markdownDetails  = 3
+	markdownChars    = 250
 )
 
 // code makes a code span. Within one, a page's text makes no link, picture, tag or mention of a person.
@@ -52,7 +53,7 @@ func (s Summary) Markdown() string {
 	parts := []string{
 		fmt.Sprintf("## %s %s %s", mark, s.skill, verdict),
 		words.Join(" ", fmt.Sprintf("In %s: %s.", s.seconds(), s.tally(pageText)), s.mockNote()),
-		section("What failed", s.overview.Failures, failureItem),
+		section("What failed", s.overview.Failures, markdownFailures, failureItem),
 	}
 	if s.signIn != "" {
 		parts = append(parts, "It landed on a sign-in page: "+pageText(s.signIn))
@@ -62,8 +63,8 @@ func (s Summary) Markdown() string {
 		parts = append(parts, pageText(s.hint))
 	}
 	parts = append(parts,
-		section("Findings", s.overview.Findings, pageText),
-		section("Refused", s.overview.Refusals, func(refused store.Refusal) string {
+		section("Findings", s.overview.Findings, markdownItems, pageText),
+		section("Refused", s.overview.Refusals, markdownItems, func(refused store.Refusal) string {
 			return fmt.Sprintf("%s is %s (%s)", pageText(refused.Place), refused.Reason, words.Count(refused.Count, "request"))
 		}),
 		strings.Join(s.cures, " "),
@@ -71,12 +72,12 @@ func (s Summary) Markdown() string {
 	return words.Join("\n\n", parts...) + "\n"
 }
 
-func section[T any](title string, items []T, item func(T) string) string {
+func section[T any](title string, items []T, limit int, item func(T) string) string {
 	if len(items) == 0 {
 		return ""
 	}
 	text := "### " + title + "\n"
-	shown, more := first(items, markdownItems)
+	shown, more := first(items, limit)
 	for _, each := range shown {
 		text += "\n- " + item(each)
 	}

@@ -16,7 +16,7 @@ import (
 
 const (
 	// printedItems is how many failures, findings and refused places a terminal gets of each.
-	printedItems = 50
+	printedItems = 100
 	namedFiles   = 3
 	lineChars    = 600
 	resultChars  = 10_000

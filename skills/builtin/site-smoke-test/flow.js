@@ -1,15 +1,16 @@
 const UNSAFE = /(log|sign)[-_ ]?(out|off)|delete|remove|unsubscribe|destroy/i;
 const FILE = /\.(pdf|zip|gz|tgz|dmg|exe|csv|xlsx?|docx?|png|jpe?g|gif|svg|webp|mp[34])$/i;
+const NOT_HTML = /\.(rss|atom|xml|json|txt)$/i;
 const INDEX = /\/(index\.\w+)?$/;
 const NOT_FOUND_HEADING = /^(error |http )?404\b|^(page |file )?not found\b/i;
 /** The name of a page that no site has. It has only letters, so that a site which repeats it changes nothing in it. */
 const MADE_UP = "qzhasnosuchpage";
-const LISTED_NAMES = 6;
+const LISTED_NAMES = 10;
 
 /**
  * @typedef {{page: Qz.Page, blank?: boolean, signIn?: boolean}} Opened
  * @typedef {{url: string, title: string, text: string}} Look What a page shows, and where it has ended up.
- * @typedef {{name: string, text: string}} Problem The name stands for the text once that has been told.
+ * @typedef {{key: string, name: string, text: string}} Problem A lesser one has no text, and is only named.
  */
 
 let { origin } = new URL(args.site);
@@ -19,8 +20,8 @@ const known = new Map([[new URL(args.site).href, ""]]);
 const redirects = new Map();
 /** @type {Map<string, Look | null>} What each made-up address has answered. It is null for an error. */
 const madeUpAnswers = new Map();
-/** @type {Map<string, string>} Maps each problem's text to the first page that had it. */
-const told = new Map();
+/** @type {Set<string>} The keys of the problems that have been told in full. */
+const told = new Set();
 /** @type {Set<string>} The places that have been checked. */
 const examined = new Set();
 /** @type {Set<string>} The kinds of audit that cannot run here. */
@@ -136,7 +137,13 @@ function describe({ message, count, occurrences: [first] }) {
 
 /** @param {Qz.Finding} fault @param {string} kind @returns {Problem} */
 function problemOf(fault, kind) {
-  return { name: fault.rule, text: `${kind}, ${fault.rule}: ${describe(fault)}` };
+  const text = `${kind}, ${fault.rule}: ${describe(fault)}`;
+  return {
+    // A rule of accessibility is mostly broken by what all the pages share.
+    key: kind === "accessibility" ? fault.rule : text,
+    name: fault.count > 1 ? `${fault.rule} (${fault.count})` : fault.rule,
+    text: fault.severity === "critical" || fault.severity === "serious" ? text : "",
+  };
 }
 
 /** Returns the faults that an audit finds. @param {Qz.Page} page @param {Qz.AuditOptions["kind"]} kind */
@@ -152,18 +159,12 @@ async function audit(page, kind) {
   }
 }
 
-/** Grave faults get a line each. The others of an audit share one. @param {Qz.Page} page */
+/** @param {Qz.Page} page */
 async function auditDesktop(page) {
   /** @type {Problem[]} */
   const problems = [];
-  for (const kind of /** @type {const} */ (["speed", "layout", "accessibility"])) {
-    const faults = await audit(page, kind);
-    const grave = faults.filter(({ severity }) => severity === "critical" || severity === "serious");
-    problems.push(...grave.map((fault) => problemOf(fault, kind)));
-    const lesser = list(faults.filter((fault) => !grave.includes(fault)).map(({ rule }) => rule));
-    const text = `${kind}, lesser faults: ${lesser}`;
-    if (lesser) problems.push({ name: `lesser ${kind} faults`, text });
-  }
+  for (const kind of /** @type {const} */ (["layout", "accessibility", "speed"]))
+    problems.push(...(await audit(page, kind)).map((fault) => problemOf(fault, kind)));
   return problems;
 }
 
@@ -176,19 +177,19 @@ async function auditPhone(page, path) {
   return others.map((fault) => problemOf(fault, "phone layout"));
 }
 
-/** A problem is told in full for the first page that has it. @param {string} path @param {Problem[]} problems */
+/**
+ * Tells a problem in full only once, so that a site's common faults do not bury the rare ones. The rest share a line.
+ * @param {string} path @param {Problem[]} problems
+ */
 function tell(path, problems) {
-  /** @type {Problem[]} */
-  const repeated = [];
-  for (const problem of problems) {
-    const first = told.get(problem.text);
-    if (first === undefined) qz.finding(`${path}: ${problem.text}`);
-    else if (first !== path) repeated.push(problem);
-    told.set(problem.text, first ?? path);
+  const named = new Set();
+  for (const { key, name, text } of problems) {
+    if (text && !told.has(key)) {
+      qz.finding(`${path}: ${text}`);
+      told.add(key);
+    } else named.add(name);
   }
-  if (!repeated.length) return;
-  const pages = new Set(repeated.map(({ text }) => String(told.get(text))));
-  qz.finding(`${path}: as on ${list([...pages])}: ${list(repeated.map(({ name }) => name))}`);
+  if (named.size) qz.finding(`${path}: lesser or repeated faults: ${list([...named])}`);
 }
 
 /** @param {Qz.Page} page @returns {Promise<{crashes: string[], others: Problem[]}>} */
@@ -197,7 +198,9 @@ async function errorsOf(page) {
   const { entries } = await qz.call("logs", { tab: page.tabRef, errorsOnly: true });
   return {
     crashes: entries.filter(({ uncaught }) => uncaught).map(({ text }) => text),
-    others: entries.filter(({ uncaught }) => !uncaught).map(({ text }) => ({ name: text.slice(0, 80), text })),
+    others: entries
+      .filter(({ uncaught }) => !uncaught)
+      .map(({ text }) => ({ key: text, name: text.slice(0, 80), text })),
   };
 }
 
@@ -216,9 +219,10 @@ async function examine({ page, blank }, look) {
   qz.check(`${path} is not blank`, !blank, "the page shows nothing");
   if (!blank) await tellIfMissing(path, look);
   const links = await linksOn(page);
-  const problems = args.audits && !blank ? await auditDesktop(page) : [];
+  const isAudited = !blank && !NOT_HTML.test(new URL(look.url).pathname);
+  const problems = args.audits && isAudited ? await auditDesktop(page) : [];
   await takePictures(page, path);
-  if (!blank) problems.push(...(await auditPhone(page, path)));
+  if (isAudited) problems.push(...(await auditPhone(page, path)));
   const { crashes, others } = await errorsOf(page);
   // A failed check's picture is of the page as it stands.
   if (crashes.length) await page.setMode("desktop");
