@@ -17,7 +17,8 @@ import (
 
 func runCommand(out *output) *cobra.Command {
 	var intake []string
-	var yes bool
+	var intakeKeys []string
+	var yes, dryRun bool
 	var timeout float64
 	command := &cobra.Command{
 		Use:     "run SKILL",
@@ -37,25 +38,40 @@ func runCommand(out *output) *cobra.Command {
 	command.Flags().BoolVarP(&yes, "yes", "y", false,
 		"agree to what a workspace's Skill may do, and to the model's service if it needs one")
 	command.Flags().Float64Var(&timeout, "timeout", 600, "its deadline in `seconds`")
+	command.Flags().StringArrayVar(&intakeKeys, "intake-key", nil,
+		"an answer from a variable or the Skill's keychain, as `NAME=KEY`; for passwords")
+	command.Flags().BoolVar(&dryRun, "dry-run", false, "check the answers, rows and keys, and run nothing")
+	each := addEachFlags(command)
 	return withClient(command, func(command *cobra.Command, args []string, client *daemon.Client) error {
 		ctx, library := command.Context(), libraryAt(client.Home)
 		skill, err := library.Find(args[0])
 		if err != nil {
 			return err
 		}
+		if err := each.check(timeout); err != nil {
+			return usageError{err}
+		}
 		if err := allowRun(ctx, client, library, skill, yes); err != nil {
 			return err
 		}
-		inputs, err := askForIntake(ctx, skill, intake)
+		stored, err := answersFromKeys(client.Home, skill, intakeKeys)
 		if err != nil {
 			return usageError{err}
 		}
 		if !skill.IsTrusted() {
 			withholdSignIns(command.Flags(), skill, &client.As.Options)
 		}
-		run := skillRun{Library: library, Skill: skill, Inputs: inputs, Options: client.As.Options, Timeout: timeout}
+		run := skillRun{Library: library, Skill: skill, Options: client.As.Options, Timeout: timeout}
+		if each.file != "" {
+			return each.run(ctx, out, client, run, append(intake, stored...), dryRun)
+		}
+		if run.Inputs, err = askForIntake(ctx, skill, append(intake, stored...)); err != nil {
+			return usageError{err}
+		}
 		if err := run.prepare(ctx); err != nil {
 			return usageError{err}
+		} else if dryRun {
+			return out.print(skill.Name+" has all that it needs. Nothing was run.", map[string]string{"skill": skill.Name})
 		}
 		outcome, err := run.do(ctx)
 		if err != nil {

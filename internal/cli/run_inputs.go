@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -17,8 +18,8 @@ import (
 	"qz/skills"
 )
 
-// askForIntake returns a Skill's arguments: the --intake answers, and what the person types for those that are missing.
-func askForIntake(ctx context.Context, skill *skills.Skill, answers []string) (table.Row, error) {
+// parseIntake reads the values of --intake.
+func parseIntake(answers []string) (table.Row, error) {
 	args := table.Row{}
 	for _, answer := range answers {
 		name, value, found := strings.Cut(answer, "=")
@@ -26,6 +27,37 @@ func askForIntake(ctx context.Context, skill *skills.Skill, answers []string) (t
 			return nil, errors.New("--intake takes NAME=VALUE, once for each name")
 		}
 		args = append(args, table.Cell{Column: name, Value: table.Text(value)})
+	}
+	return args, nil
+}
+
+// answersFromKeys looks up the values of --intake-key, and returns them in the form of --intake.
+func answersFromKeys(home string, skill *skills.Skill, given []string) (answers []string, err error) {
+	for _, each := range given {
+		id, name, found := strings.Cut(each, "=")
+		if !found {
+			return nil, errors.New("--intake-key takes NAME=KEY, where KEY names a variable or a stored key")
+		}
+		// FindKey removes a variable that it has read, and another answer or the Skill's keys may need this one too.
+		key := policy.Key{Value: os.Getenv(name)}
+		if key.Value == "" {
+			if key, found, err = config.FindKey(home, name, skill.Owner(), nil); err != nil {
+				return nil, fmt.Errorf("--intake-key %s: %w", id, err)
+			} else if !found {
+				return nil, fmt.Errorf("--intake-key %s: no variable has that name, and no such key is stored; "+
+					"see `qz secret set KEY --skill %s`", id, skill.Name)
+			}
+		}
+		answers = append(answers, id+"="+key.Value)
+	}
+	return answers, nil
+}
+
+// askForIntake returns a Skill's arguments: the --intake answers, and what the person types for those that are missing.
+func askForIntake(ctx context.Context, skill *skills.Skill, answers []string) (table.Row, error) {
+	args, err := parseIntake(answers)
+	if err != nil {
+		return nil, err
 	}
 	missing := skill.Missing(args)
 	if len(missing) > 0 && !prompt.IsPossible() {

@@ -38,6 +38,10 @@ type skillRun struct {
 	Options config.Options
 	// Timeout is the deadline in seconds.
 	Timeout float64
+	// Updates, if set, gets the run's progress in place of the terminal.
+	Updates func(catalog.Update)
+	// AfterFailure, if set, is called as soon as the run has failed, while its session is still open.
+	AfterFailure func(context.Context, *daemon.Client)
 
 	sitesFromFlags bool
 }
@@ -87,7 +91,7 @@ func (r skillRun) do(ctx context.Context) (runOutcome, error) {
 	options.Out, options.Run = folders.Out, true
 	client := newClient(r.Library.Home, options)
 	defer client.Close()
-	result := callDaemon(ctx, client, "run_skill", arguments{"name": r.Skill.Name, "args": r.Inputs, "timeout": r.Timeout})
+	result := r.call(ctx, client)
 	outcome := runOutcome{Result: result, Folder: folders.Out, Began: began, Took: time.Since(began)}
 
 	// The receipt and the reports are written after Ctrl-C too.
@@ -103,6 +107,22 @@ func (r skillRun) do(ctx context.Context) (runOutcome, error) {
 	})
 	outcome.Unsaved = errors.Join(receiptErr, reportErr, folders.Append(summaryReport, outcome.Summary.Markdown()))
 	return outcome, nil
+}
+
+func (r skillRun) call(ctx context.Context, client *daemon.Client) catalog.Result {
+	encoded, err := json.Marshal(arguments{"name": r.Skill.Name, "args": r.Inputs, "timeout": r.Timeout})
+	if err != nil {
+		return catalog.Failure(err)
+	}
+	request := catalog.Request{Tool: "run_skill", Args: encoded, Updates: r.Updates}
+	if r.Updates == nil {
+		request.Progress = progress
+	}
+	result := client.Call(ctx, request)
+	if result.Failed && r.AfterFailure != nil {
+		r.AfterFailure(ctx, client)
+	}
+	return result
 }
 
 // prepareOutput moves the files of an earlier run aside, and starts an empty log of refused requests.
