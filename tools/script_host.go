@@ -179,6 +179,9 @@ func (h *scriptHost) run(
 	if h.strict {
 		// A flow may return its arguments, and its outcome is saved in a file.
 		ran.Result = call.MaskPasswords(ran.Result)
+		if ran.Failure != nil {
+			ran.Failure.Message = call.Mask(ran.Failure.Message)
+		}
 	}
 	if failed := len(h.checks.Failed); ran.Failure == nil && failed > 0 {
 		all := words.Count(failed+h.checks.Passed, "check")

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"qz/internal/browser/event"
 	"qz/internal/fault"
 	"qz/internal/store"
 	"qz/skills"
@@ -27,7 +28,7 @@ func readFile(t *testing.T, name, content string) ([]Row, error) {
 	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	file, err := Open(t.Context(), path, payments, nil)
+	file, err := Open(t.Context(), path, "", payments, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -205,6 +206,7 @@ func TestOnlyAWholeJournalWithoutInputProvesThatNothingWasSent(t *testing.T) {
 		"lost arguments":   {after(call("locate", store.RoleInput, "", nil)), false},
 		"ran code":         {after(call("evaluate", "", "{}", nil)), false},
 		"the person acted": {after(store.Entry{Kind: store.KindPerson}), false},
+		"the page posted":  {after(store.Entry{Facts: store.Facts{Effects: event.Effects{Wrote: true}}}), false},
 		"no run":           {Journal{}, false},
 		"a gap":            {Journal{Steps: after().Steps, Gap: &store.Gap{CutOff: true}}, false},
 		"still running":    {Journal{Steps: after().Steps, Session: store.Session{Running: []int{4}}}, false},

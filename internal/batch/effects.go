@@ -24,7 +24,8 @@ func (j Journal) SentNothing(readOnly []string) bool {
 		return false
 	}
 	return !slices.ContainsFunc(j.Steps[at:], func(step store.Entry) bool {
-		return step.Kind == store.KindPerson ||
+		// A page can write by itself, as one that confirms a link from an email does.
+		return step.Kind == store.KindPerson || step.Facts.Wrote || step.Facts.WriteRefused ||
 			(step.Kind == store.KindCall && !slices.Contains(readOnly, step.Tool) && mayHaveSent(step))
 	})
 }

@@ -59,10 +59,10 @@ type File struct {
 	inputs map[string]string
 }
 
-// Open reads a file's layout, and matches its columns to the Skill's inputs. shared names the inputs that every row
-// gets from elsewhere.
-func Open(ctx context.Context, path string, skill *skills.Skill, shared []string) (*File, error) {
-	imported, err := sheet.Import(ctx, path, "", "")
+// Open reads a file's layout, and matches its columns to the Skill's inputs. sheetName may choose a workbook's sheet.
+// shared names the inputs that every row gets from elsewhere.
+func Open(ctx context.Context, path, sheetName string, skill *skills.Skill, shared []string) (*File, error) {
+	imported, err := sheet.Import(ctx, path, "", sheetName)
 	if err != nil {
 		failure := fault.From(err)
 		return nil, errors.New(words.Join(" ", failure.Message, failure.Hint))

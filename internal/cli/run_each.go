@@ -35,8 +35,8 @@ const (
 
 // eachFlags are the flags of `qz run --each`.
 type eachFlags struct {
-	file, ledger, again, markDone string
-	parallel, stopAfter           int
+	file, sheet, ledger, again, markDone string
+	parallel, stopAfter                  int
 
 	set *pflag.FlagSet
 }
@@ -44,6 +44,7 @@ type eachFlags struct {
 func addEachFlags(command *cobra.Command) *eachFlags {
 	e := &eachFlags{set: pflag.NewFlagSet("each", pflag.ContinueOnError)}
 	e.set.StringVar(&e.file, "each", "", "run it for each row of this CSV, TSV, xlsx or JSON `file`")
+	e.set.StringVar(&e.sheet, "sheet", "", "with --each, the `name` of the workbook's sheet (default: the first)")
 	e.set.IntVar(&e.parallel, "parallel", 0,
 		"with --each, how many `rows` run side by side (default 3; 1 with logins or a --rate)")
 	e.set.StringVar(&e.again, "again", "", "with --each, also repeat these `rows`: in-doubt, all, or such as 1,3-5")
@@ -81,7 +82,7 @@ func (e *eachFlags) run(
 	ctx context.Context, out *output, client *daemon.Client, shared skillRun, intake []string, dryRun bool,
 ) error {
 	skill := shared.Skill
-	rows, err := readRows(ctx, e.file, skill, intake)
+	rows, err := e.readRows(ctx, skill, intake)
 	if err != nil {
 		return usageError{err}
 	}
@@ -130,12 +131,12 @@ func (e *eachFlags) run(
 }
 
 // readRows returns the file's rows, each with what --intake gives. On a terminal it asks for what all of them lack.
-func readRows(ctx context.Context, path string, skill *skills.Skill, intake []string) ([]batch.Row, error) {
+func (e *eachFlags) readRows(ctx context.Context, skill *skills.Skill, intake []string) ([]batch.Row, error) {
 	shared, err := parseIntake(intake)
 	if err != nil {
 		return nil, err
 	}
-	file, err := batch.Open(ctx, path, skill, table.ColumnsOf([]table.Row{shared}))
+	file, err := batch.Open(ctx, e.file, e.sheet, skill, table.ColumnsOf([]table.Row{shared}))
 	if err != nil {
 		return nil, err
 	}
@@ -162,7 +163,7 @@ func readRows(ctx context.Context, path string, skill *skills.Skill, intake []st
 		shared = shared.With(table.Row{{Column: input.ID, Value: table.Value(value)}})
 	}
 	for _, note := range file.Notes {
-		progress(filepath.Base(path) + ": " + note)
+		progress(filepath.Base(e.file) + ": " + note)
 	}
 	return file.Rows(shared)
 }
