@@ -53,13 +53,27 @@ type Batch struct {
 // New looks the rows up in the ledger.
 func New(ledger *Ledger, rows []Row) *Batch {
 	b := &Batch{Ledger: ledger, AtOnce: 1}
+	known, absent := ledger.Entries(), ledger.Entries()
 	for _, row := range rows {
-		entry := ledger.Get(row.Key)
-		isSettled := entry.State == Done || entry.State == InDoubt
-		if !isSettled {
-			entry = Entry{Key: row.Key, State: NotRun}
+		delete(absent, row.Key)
+	}
+	// Adding an optional column or --intake gives every row a new key, and must not quietly repeat them all.
+	alike := map[string]Entry{}
+	for _, entry := range absent {
+		if entry.State.isSettled() && entry.Likeness != "" {
+			alike[entry.Likeness] = entry
 		}
-		b.Outcomes = append(b.Outcomes, Outcome{Row: row, Entry: entry, Earlier: isSettled})
+	}
+	for _, row := range rows {
+		entry, isKnown := known[row.Key]
+		if earlier, isAlike := alike[row.Likeness]; isAlike && !isKnown {
+			entry = earlier
+			entry.State, entry.Why = InDoubt, "it was run before, with other values for its optional inputs"
+		} else if !entry.State.isSettled() {
+			entry = Entry{State: NotRun}
+		}
+		entry.Key, entry.Likeness = row.Key, row.Likeness
+		b.Outcomes = append(b.Outcomes, Outcome{Row: row, Entry: entry, Earlier: entry.State.isSettled()})
 	}
 	return b
 }
@@ -73,7 +87,7 @@ func (b *Batch) Set(picked string, state State) error {
 		if outcome.Entry.State == state {
 			continue
 		}
-		entry := Entry{Key: outcome.Key, State: state, Time: time.Now()}
+		entry := Entry{Key: outcome.Key, Likeness: outcome.Likeness, State: state, Time: time.Now()}
 		if state == Done {
 			entry.Why, entry.Folder = "you marked it as done", outcome.Entry.Folder
 		}
@@ -163,9 +177,9 @@ func (b *Batch) begin(ctx context.Context, outcome *Outcome) error {
 	}
 	// With the key in its name, a folder never holds another row's evidence after the file is sorted anew.
 	name := fmt.Sprintf("%0*d-%.6s", len(strconv.Itoa(len(b.Outcomes))), outcome.Number, outcome.Key)
-	entry := Entry{
-		Key: outcome.Key, State: InDoubt, Time: time.Now(), Why: "it was interrupted", Folder: filepath.Join(b.Folder, name),
-	}
+	entry := outcome.Entry
+	entry.State, entry.Why = InDoubt, "it was interrupted"
+	entry.Time, entry.Folder = time.Now(), filepath.Join(b.Folder, name)
 	if err := b.Ledger.Record(entry); err != nil {
 		return err
 	}

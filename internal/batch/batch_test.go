@@ -135,8 +135,9 @@ func TestALedgerIsReadAfterACrashOrRefused(t *testing.T) {
 		if ledger, err = OpenLedger(path, "pay"); err != nil {
 			t.Fatal(err)
 		}
-		got := []State{ledger.Get("a").State, ledger.Get("b").State, ledger.Get("c").State}
-		if _ = ledger.Close(); !slices.Equal(got, []State{Done, NotRun, InDoubt}) {
+		known := ledger.Entries()
+		got := []State{known["a"].State, known["b"].State, known["c"].State}
+		if _ = ledger.Close(); !slices.Equal(got, []State{Done, "", InDoubt}) {
 			t.Errorf("%q has the states %q", content, got)
 		}
 	}
@@ -158,7 +159,7 @@ func TestABatchThatStopsEarlyGoesOnWhereItWas(t *testing.T) {
 			t.Fatal(again)
 		}
 		_ = all.Run(ctx, func(row Row, _ string) Ending {
-			if state := ledger.Get(row.Key).State; state != InDoubt {
+			if state := ledger.Entries()[row.Key].State; state != InDoubt {
 				t.Errorf("while row %d runs, the ledger has it as %s", row.Number, state)
 			}
 			if row.Number != interruptAt {
@@ -176,9 +177,13 @@ func TestABatchThatStopsEarlyGoesOnWhereItWas(t *testing.T) {
 	start("all", 0, 2, Ending{OK: true}, "1 done, 1 in doubt, 2 not run")
 	start("", 0, 0, Ending{OK: true}, "3 done (1 from earlier, not repeated), 1 in doubt (1 from earlier, not repeated)")
 
+	// a has gained an optional value. The second c stands beside the first, so it is a new row.
+	rows, _ = readFile(t, "b.csv", "firstName,amount\na,5\nc,\nc,5\n")
+	start("", 0, 0, Ending{OK: true}, "2 done (1 from earlier, not repeated), 1 in doubt (1 from earlier, not repeated)")
+
 	// A row that cannot be written down does not begin.
 	_ = ledger.file.Close()
-	start("in-doubt", 0, 0, Ending{OK: true}, "3 done (3 from earlier, not repeated), 1 not run")
+	start("in-doubt", 0, 0, Ending{OK: true}, "2 done (2 from earlier, not repeated), 1 not run")
 }
 
 func TestOnlyAWholeJournalWithoutInputProvesThatNothingWasSent(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -35,12 +36,16 @@ const (
 	InDoubt State = "in doubt"
 )
 
+// isSettled reports whether a row in this state is not run again.
+func (s State) isSettled() bool { return s == Done || s == InDoubt }
+
 // Entry is a line of a ledger. The last one of each key counts.
 type Entry struct {
-	Key   string    `json:"row"`
-	State State     `json:"state"`
-	Time  time.Time `json:"time"`
-	Why   string    `json:"why,omitempty"`
+	Key      string    `json:"row"`
+	Likeness string    `json:"like,omitempty"`
+	State    State     `json:"state"`
+	Time     time.Time `json:"time"`
+	Why      string    `json:"why,omitempty"`
 	// Folder holds the run's evidence.
 	Folder string `json:"folder,omitempty"`
 }
@@ -152,14 +157,11 @@ func (l *Ledger) read(data []byte, skill string) error {
 	return nil
 }
 
-// Get returns what is known about a row.
-func (l *Ledger) Get(key string) Entry {
+// Entries returns a copy of what is known, by key.
+func (l *Ledger) Entries() map[string]Entry {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if entry, isKnown := l.entries[key]; isKnown {
-		return entry
-	}
-	return Entry{Key: key, State: NotRun}
+	return maps.Clone(l.entries)
 }
 
 // Record adds entries, and returns once they are on the disk.

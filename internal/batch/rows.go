@@ -29,6 +29,8 @@ type Row struct {
 	Number int
 	// Key identifies the row by its content, whatever its place in the file.
 	Key string
+	// Likeness is equal for rows that differ only in optional inputs. It is empty if the row has no required one.
+	Likeness string
 	// Args are the Skill's arguments, with the shared ones and the defaults.
 	Args table.Row
 	// Shown are the row's own values, without passwords.
@@ -165,6 +167,13 @@ func (f *File) rowOf(cells, shared table.Row) (row Row, err error) {
 	safe, passwords := withoutPasswords(f.skill, row.Args)
 	// Defaults are no part of the key, so that a Skill can gain an input without its rows becoming new ones.
 	row.Key, row.Shown, row.passwords = keyOf(safe.Only(columnsOf(given))), safe.Only(columnsOf(own)), passwords
+	var required []string
+	for _, input := range f.skill.Missing(nil) {
+		required = append(required, input.ID)
+	}
+	if keyOf(row.Shown.Only(required)) != keyOf(nil) {
+		row.Likeness = keyOf(safe.Only(required))
+	}
 	return row, nil
 }
 

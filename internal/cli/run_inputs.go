@@ -48,6 +48,12 @@ func answersFromKeys(home string, skill *skills.Skill, given []string) (answers 
 					"see `qz secret set KEY --skill %s`", id, skill.Name)
 			}
 		}
+		// As a password, a key that changes does not make the rows of a batch new ones.
+		for at, input := range skill.Intake {
+			if input.ID == id && input.Type == "text" {
+				skill.Intake[at].Type = "password"
+			}
+		}
 		answers = append(answers, id+"="+key.Value)
 	}
 	return answers, nil

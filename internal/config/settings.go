@@ -20,10 +20,14 @@ type setting struct {
 	source string
 }
 
-// Settings returns the options of a command that has no flags. It neither checks them nor looks up their secrets.
-func Settings(home string) (Options, error) {
+// Settings returns the options of a command that has these session flags. It looks up none of their secrets.
+func Settings(home string, given ...string) (Options, error) {
 	var options Options
-	err := applySettings(options.Flags(), filepath.Join(home, "config.yaml"))
+	flags := options.Flags()
+	err := flags.Parse(given)
+	if err == nil {
+		err = applySettings(flags, filepath.Join(home, "config.yaml"))
+	}
 	return options, err
 }
 
@@ -48,8 +52,13 @@ func applySettings(flags *pflag.FlagSet, path string) error {
 
 func isList(flag *pflag.Flag) bool { return flag.Value.Type() == "list" }
 
+// VariableOf returns the name of the variable that stands for a session flag.
+func VariableOf(flag *pflag.Flag) string {
+	return "QZ_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
+}
+
 func fromVariable(flag *pflag.Flag) setting {
-	given := setting{source: "QZ_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))}
+	given := setting{source: VariableOf(flag)}
 	if value := os.Getenv(given.source); value != "" {
 		given.values = []string{value}
 	}

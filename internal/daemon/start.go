@@ -33,6 +33,9 @@ var inheritedVariables = regexp.MustCompile(`(?i)^(` +
 	`SYSTEM(ROOT|DRIVE)|WINDIR|COMSPEC|PATHEXT|USER(PROFILE|NAME)|HOME(DRIVE|PATH)|(LOCAL)?APPDATA|` +
 	`PROGRAM(DATA|W6432|FILES.*))=`)
 
+// Inherits reports whether the daemon is given a variable, which is written as NAME=VALUE.
+func Inherits(variable string) bool { return inheritedVariables.MatchString(variable) }
+
 // connectOrStart connects to the daemon. If several clients find none, one of them starts it and the rest wait.
 func connectOrStart(ctx context.Context, home string) (*wire, error) {
 	if w, err := dial(ctx, home); err == nil {
@@ -69,7 +72,7 @@ func spawn(ctx context.Context, home string) error {
 	process.Dir, process.Stderr, process.SysProcAttr = home, log, detached()
 	process.Env = []string{"QZ_HOME=" + home}
 	for _, variable := range os.Environ() {
-		if inheritedVariables.MatchString(variable) {
+		if Inherits(variable) {
 			process.Env = append(process.Env, variable)
 		}
 	}
