@@ -9,9 +9,11 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"qz/internal/runsummary"
 )
 
-const whyChars = 400
+const whyChars = 600
 
 // Ending is how one row's run ended.
 type Ending struct {
@@ -191,7 +193,7 @@ func (b *Batch) end(outcome *Outcome, ending Ending, ended func(Outcome)) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	entry := &outcome.Entry
-	outcome.Took, entry.Why = time.Since(entry.Time), printable(outcome.Conceal(ending.Why), whyChars)
+	outcome.Took, entry.Why = time.Since(entry.Time), runsummary.Line(outcome.Conceal(ending.Why), whyChars)
 	b.streak++
 	if ending.OK {
 		entry.State, b.streak = Done, 0

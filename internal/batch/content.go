@@ -8,14 +8,12 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"golang.org/x/text/unicode/norm"
 
 	"qz/internal/passwords"
 	"qz/internal/session"
 	"qz/internal/table"
-	"qz/internal/words"
 	"qz/skills"
 )
 
@@ -121,14 +119,4 @@ func normalized(value any) any {
 		}
 	}
 	return value
-}
-
-// printable puts a text from a file or a page on one short line that cannot redraw a terminal.
-func printable(text string, length int) string {
-	return words.Line(strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
-			return ' '
-		}
-		return r
-	}, text), length)
 }

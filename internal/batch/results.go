@@ -72,15 +72,42 @@ func (b *Batch) WriteTable(to io.Writer) error {
 	inputs := slices.DeleteFunc(table.ColumnsOf(rows), func(name string) bool {
 		return slices.Contains(resultColumns, name)
 	})
-	_, err := sheet.Export(to, "csv", sheet.Source{
-		Columns: slices.Concat(resultColumns[:2], inputs, resultColumns[2:]),
-		Each: func(visit func(table.Row) error) (err error) {
-			for _, row := range rows {
-				err = cmp.Or(err, visit(row))
-			}
-			return err
-		},
+	return export(to, "csv", slices.Concat(resultColumns[:2], inputs, resultColumns[2:]), rows)
+}
+
+// WriteMarkdown writes the tally, and a table of the first rows that went wrong.
+func (b *Batch) WriteMarkdown(to io.Writer, skill string) error {
+	const listed = 50
+	var rows []table.Row
+	for _, outcome := range b.WentWrong() {
+		rows = append(rows, table.Row{
+			{Column: "row", Value: table.Text(outcome.Label())},
+			{Column: "outcome", Value: table.Text(outcome.stateInWords())},
+			{Column: "why", Value: table.Text(outcome.Entry.Why)},
+		})
+	}
+	_, err := fmt.Fprintf(to, "### `%s`, %s: %s\n\n", skill, words.Count(len(b.Outcomes), "row"), b.Tally())
+	if err != nil || len(rows) == 0 {
+		return err
+	}
+	return export(to, "md", resultColumns[:3], rows[:min(len(rows), listed)])
+}
+
+// WentWrong returns the rows that failed or are in doubt.
+func (b *Batch) WentWrong() []Outcome {
+	return slices.DeleteFunc(slices.Clone(b.Outcomes), func(outcome Outcome) bool {
+		return outcome.Entry.State != Failed && outcome.Entry.State != InDoubt
 	})
+}
+
+func export(to io.Writer, format string, columns []string, rows []table.Row) error {
+	each := func(visit func(table.Row) error) (err error) {
+		for _, row := range rows {
+			err = cmp.Or(err, visit(row))
+		}
+		return err
+	}
+	_, err := sheet.Export(to, format, sheet.Source{Columns: columns, Each: each})
 	return err
 }
 

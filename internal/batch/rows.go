@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"qz/internal/fault"
+	"qz/internal/runsummary"
 	"qz/internal/table"
 	"qz/internal/table/sheet"
 	"qz/internal/words"
@@ -45,7 +46,7 @@ func (r Row) Label() string {
 	for _, cell := range r.Shown {
 		values = append(values, cell.Value.String())
 	}
-	return fmt.Sprintf("row %d (%s)", r.Number, printable(strings.Join(values, ", "), 60))
+	return fmt.Sprintf("row %d (%s)", r.Number, runsummary.Line(strings.Join(values, ", "), 60))
 }
 
 // File is a table file that is open for a Skill. It must be closed.

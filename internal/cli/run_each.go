@@ -18,7 +18,6 @@ import (
 	"qz/catalog"
 	"qz/internal/batch"
 	"qz/internal/cli/prompt"
-	"qz/internal/config"
 	"qz/internal/daemon"
 	"qz/internal/fault"
 	"qz/internal/table"
@@ -86,11 +85,11 @@ func (e *eachFlags) run(
 	if err != nil {
 		return usageError{err}
 	}
-	options, err := prepareRows(ctx, shared, rows)
+	prepared, err := prepareRows(ctx, shared, rows)
 	if err != nil {
 		return usageError{err}
 	}
-	atOnce, err := e.atOnce(options)
+	atOnce, err := e.atOnce(prepared)
 	if err != nil {
 		return usageError{err}
 	}
@@ -122,9 +121,8 @@ func (e *eachFlags) run(
 	}
 	all.Folder = filepath.Join(folders.Out, "rows")
 	stopped := all.Run(ctx, func(row batch.Row, folder string) batch.Ending {
-		run := shared
-		run.Inputs, run.Options = row.Args, options[sitesOf(skill, row)]
-		run.Options.Out = folder
+		run := prepared[sitesOf(skill, row)]
+		run.Inputs, run.Options.Out = row.Args, folder
 		return runRow(ctx, run, row)
 	}, func(outcome batch.Outcome) { progress(outcome.String()) })
 	return finishBatch(out, all, skill.Name, folders, stopped)
@@ -179,12 +177,12 @@ func sitesOf(skill *skills.Skill, row batch.Row) string {
 	return strings.Join(sites, " ")
 }
 
-// prepareRows returns the session options for each value of sitesOf.
-func prepareRows(ctx context.Context, shared skillRun, rows []batch.Row) (map[string]config.Options, error) {
-	options := map[string]config.Options{}
+// prepareRows returns a prepared run for each value of sitesOf.
+func prepareRows(ctx context.Context, shared skillRun, rows []batch.Row) (map[string]skillRun, error) {
+	prepared := map[string]skillRun{}
 	for _, row := range rows {
 		sites := sitesOf(shared.Skill, row)
-		if _, isKnown := options[sites]; isKnown {
+		if _, isKnown := prepared[sites]; isKnown {
 			continue
 		}
 		run := shared
@@ -192,7 +190,7 @@ func prepareRows(ctx context.Context, shared skillRun, rows []batch.Row) (map[st
 		if err := run.prepare(ctx); err != nil {
 			return nil, fmt.Errorf("row %d: %s", row.Number, row.Conceal(err.Error()))
 		}
-		options[sites] = run.Options
+		prepared[sites] = run
 		// A variable can be read only once, and the person is asked only once. A key of one site stays with that site.
 		for _, key := range run.Options.Keys {
 			if key.Site == "" && !slices.Contains(shared.Options.Keys, key) {
@@ -200,12 +198,13 @@ func prepareRows(ctx context.Context, shared skillRun, rows []batch.Row) (map[st
 			}
 		}
 	}
-	return options, nil
+	return prepared, nil
 }
 
-func (e *eachFlags) atOnce(all map[string]config.Options) (int, error) {
+func (e *eachFlags) atOnce(prepared map[string]skillRun) (int, error) {
 	usual := usualAtOnce
-	for _, options := range all {
+	for _, run := range prepared {
+		options := run.Options
 		if !options.HasOwnProfile() && e.parallel > 1 {
 			return 0, errors.New("rows run one at a time in your logged-in profile, whose cookies they would share; " +
 				"--parallel needs --isolated, --site or --state")
@@ -246,21 +245,13 @@ func runRow(ctx context.Context, run skillRun, row batch.Row) (ending batch.Endi
 	if err != nil {
 		return batch.Ending{SentNothing: true, Why: err.Error()}
 	}
-	if failure := outcome.Result.Decode(new(any)); failure != nil {
-		ending.Why = causeOf(fault.From(failure))
+	if outcome.Result.Failed {
+		ending.Why = outcome.Summary.Cause()
 		return ending
 	} else if outcome.Unsaved != nil {
 		return batch.Ending{OK: true, Why: "its evidence was not all saved: " + outcome.Unsaved.Error()}
 	}
 	return batch.Ending{OK: true}
-}
-
-// causeOf says why a run failed. The message of failed checks only counts them, so the first is added.
-func causeOf(failure *fault.Error) string {
-	if failure.Code == fault.ExpectationFailed && len(failure.Details) > 0 {
-		return failure.Message + " " + failure.Details[0]
-	}
-	return failure.Message
 }
 
 // sentNothing asks the journal of a run that has just failed. If that cannot be read, something may have been sent.

@@ -63,17 +63,20 @@ func printPlan(out *output, all *batch.Batch) error {
 
 // prepareBatchOutput moves an earlier batch's results aside, and proves that the folder can be written.
 func prepareBatchOutput(folders policy.Folders) error {
-	return errors.Join(folders.SetAside(resultsFile), folders.SetAside(junitReport), folders.Append(resultsFile, ""))
+	err := errors.Join(folders.SetAside(resultsFile), folders.SetAside(junitReport), folders.SetAside(summaryReport))
+	return errors.Join(err, folders.Append(resultsFile, ""))
 }
 
-// finishBatch writes the table and the JUnit file, and prints the summary. stopped is why it ended early, or nil.
+// finishBatch writes the table and the reports, and prints the summary. stopped is why it ended early, or nil.
 func finishBatch(out *output, all *batch.Batch, skill string, folders policy.Folders, stopped error) error {
 	for at := range all.Outcomes {
 		addEvidence(&all.Outcomes[at])
 	}
-	var results, junit strings.Builder
-	unsaved := errors.Join(all.WriteTable(&results), all.WriteJUnit(&junit, skill))
-	unsaved = errors.Join(unsaved, folders.Append(resultsFile, results.String()), folders.Append(junitReport, junit.String()))
+	var results, junit, summary strings.Builder
+	unsaved := errors.Join(all.WriteTable(&results), all.WriteJUnit(&junit, skill), all.WriteMarkdown(&summary, skill))
+	unsaved = errors.Join(unsaved, folders.Append(resultsFile, results.String()),
+		folders.Append(junitReport, junit.String()), folders.Append(summaryReport, summary.String()))
+	addToJobSummary(summary.String())
 
 	message := fmt.Sprintf("%s, %s: %s.", skill, words.Count(len(all.Outcomes), "row"), all.Tally())
 	if stopped != nil {
@@ -117,10 +120,8 @@ func addEvidence(row *batch.Outcome) {
 // describeUnfinished lists the rows that went wrong, and says how to go on.
 func describeUnfinished(all *batch.Batch) string {
 	var lines []string
-	for _, row := range all.Outcomes {
-		if row.Entry.State == batch.Failed || row.Entry.State == batch.InDoubt {
-			lines = append(lines, "  "+row.String())
-		}
+	for _, row := range all.WentWrong() {
+		lines = append(lines, "  "+row.String())
 	}
 	if len(lines) > listedRows {
 		lines = append(lines[:listedRows], fmt.Sprintf("  and %d more", len(lines)-listedRows))

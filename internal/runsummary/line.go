@@ -1,0 +1,26 @@
+package runsummary
+
+import (
+	"slices"
+
+	"qz/internal/words"
+)
+
+// Line puts a text from a page or a file on one line that can steer neither a terminal nor a CI runner.
+func Line(text string, chars int) string { return oneLine(text, chars) }
+
+// Cause says why the run failed and what may cure that, for a list of many runs. It names only the first failure.
+func (s Summary) Cause() string {
+	if len(s.overview.Failures) == 0 {
+		return ""
+	}
+	failure := s.overview.Failures[0]
+	cause := words.Join(": ", failure.Name, failure.Why)
+	if more := len(s.overview.Failures) - 1; more > 0 {
+		cause += " (and " + words.Count(more, "other failure") + ")"
+	}
+	if s.signIn != "" {
+		cause += " It landed on a sign-in page."
+	}
+	return words.Join(" ", slices.Concat([]string{cause, s.hint}, s.advice, s.cures)...)
+}
