@@ -59,10 +59,10 @@ func New(ledger *Ledger, rows []Row) *Batch {
 	for _, row := range rows {
 		delete(absent, row.Key)
 	}
-	// Adding an optional column or --intake gives every row a new key, and must not quietly repeat them all.
+	// An added column, or a spreadsheet that rewrites dates, gives every row a new key. That must not repeat them all.
 	alike := map[string]Entry{}
 	for _, entry := range absent {
-		if entry.State.isSettled() && entry.Likeness != "" {
+		if entry.State.isSettled() {
 			alike[entry.Likeness] = entry
 		}
 	}
@@ -70,7 +70,7 @@ func New(ledger *Ledger, rows []Row) *Batch {
 		entry, isKnown := known[row.Key]
 		if earlier, isAlike := alike[row.Likeness]; isAlike && !isKnown {
 			entry = earlier
-			entry.State, entry.Why = InDoubt, "it was run before, with other values for its optional inputs"
+			entry.State, entry.Why = InDoubt, "a row like it was run, with another spelling or other optional inputs"
 		} else if !entry.State.isSettled() {
 			entry = Entry{State: NotRun}
 		}

@@ -72,6 +72,22 @@ func TestRowsAreKnownByTheirContent(t *testing.T) {
 	}
 }
 
+func TestARowThatASpreadsheetRewroteIsAlike(t *testing.T) {
+	const header = "firstName,fields.Due,fields.Id,fields.Paid\n"
+	rows, err := readFile(t, "a.csv", header+"Ada ,2026-03-01,007,true\nAda,3/1/26,7,TRUE\nAda,3/2/26,7,TRUE\n")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if rows[0].Key == rows[1].Key || looseText("2026-03-01") != looseText("3/1/26") || looseText("007") != looseText("7") ||
+		looseText("3/2/26") == looseText("3/1/26") || rows[0].Likeness != rows[1].Likeness {
+		t.Errorf("the rows are %+v", rows)
+	}
+	const want = `{"firstName":"Ada","fields":{"Due":"2026-03-01","Id":"007","Paid":true}}`
+	if got, _ := json.Marshal(rows[0].Args); string(got) != want {
+		t.Errorf("the arguments are %s", got)
+	}
+}
+
 func TestABadFileGetsItsCause(t *testing.T) {
 	for content, want := range map[string]string{
 		"firstName,amount\n":                            "no rows below its header",
@@ -79,6 +95,8 @@ func TestABadFileGetsItsCause(t *testing.T) {
 		"firstName,amuont\nAda,1\n":                     `no column amount, but one called "amuont"`,
 		"firstName,first_name\nAda,Bo\n":                "two columns for the input firstName",
 		"firstName,amount\nAda,1\n,2\nBo,\"1,234\"\n":   "row 2: firstName is empty\n  row 3: amount must be a number",
+		"firstName,amount\nAda,1\nBo,2\nTotal,3\n":      "row 3: it looks like a total",
+		"firstName,fields,fields.A\nAda,{},1\n":         "two columns for the input fields",
 		"firstName,remark\nAda,1\n,x\n":                 "row 2: it has no value for any input",
 		"firstName,site\nAda,ftp://ada:hunter2@a.com\n": "site must be an http(s) URL",
 		"firstName,fields\nAda,{Password: hunter2}\n":   "fields must be a JSON object",

@@ -2,6 +2,7 @@ package batch
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -13,6 +14,12 @@ import (
 	"qz/internal/words"
 	"qz/skills"
 )
+
+// target is an input or, for a column such as "fields.Name", one member of an input that is an object.
+type target struct {
+	input, member string
+	isPassword    bool
+}
 
 // findColumns takes the header or, since JSON has none, the keys of all rows.
 func (f *File) findColumns() error {
@@ -34,24 +41,28 @@ func (f *File) findColumns() error {
 
 // matchColumns finds the input that each column gives. A Skill that declares no inputs gets every column.
 func (f *File) matchColumns(shared []string) error {
-	f.inputs = map[string]string{}
+	f.targets = map[string]target{}
 	var unused []string
 	for _, column := range f.columns {
-		id := inputFor(column, f.skill.Intake)
+		to := targetOf(column, f.skill.Intake)
+		id := to.input
+		overlaps := func(other target) bool {
+			return other.input == id && (other.member == to.member || other.member == "" || to.member == "")
+		}
 		switch {
 		case id == "":
 			unused = append(unused, column)
-		case f.Gives(id):
+		case slices.ContainsFunc(slices.Collect(maps.Values(f.targets)), overlaps):
 			return fmt.Errorf("%s has two columns for the input %s; the second is %s", f.name, id, words.Quote(column))
 		case slices.Contains(shared, id):
 			return fmt.Errorf("%s is both a column of %s and an --intake; give it in one place", id, f.name)
 		default:
-			f.inputs[column] = id
+			f.targets[column] = to
 		}
 	}
 	var ids []string
 	for _, input := range f.skill.Intake {
-		ids = append(ids, input.ID)
+		ids = append(ids, columnFor(input))
 		// Otherwise every row would run without an optional input whose column is misspelled.
 		at := slices.IndexFunc(unused, func(column string) bool { return isMisspelling(column, input.ID) })
 		if at >= 0 && !f.Gives(input.ID) && !slices.Contains(shared, input.ID) {
@@ -59,7 +70,7 @@ func (f *File) matchColumns(shared []string) error {
 				f.name, input.ID, words.Quote(unused[at]))
 		}
 	}
-	if len(f.inputs) == 0 {
+	if len(f.targets) == 0 {
 		// Without a header, the first row would be quoted here, and it may hold a password.
 		return fmt.Errorf("no column of %s is an input of %s. Its first line must name them: %s",
 			f.name, f.skill.Name, strings.Join(ids, ", "))
@@ -70,10 +81,18 @@ func (f *File) matchColumns(shared []string) error {
 	return nil
 }
 
-// inputFor returns the id of the input that a column names, or "". "First name" names firstName and first_name.
-func inputFor(column string, inputs []skills.Input) string {
+// columnFor says what to call an input's column.
+func columnFor(input skills.Input) string {
+	if input.Type == "object" {
+		return fmt.Sprintf("%s (or %[1]s.KEY for each of its keys)", input.ID)
+	}
+	return input.ID
+}
+
+// targetOf returns what a column names, or the zero value. "First name" names firstName and first_name.
+func targetOf(column string, inputs []skills.Input) target {
 	if len(inputs) == 0 {
-		return column
+		return target{input: column, isPassword: passwordName.MatchString(column)}
 	}
 	for _, names := range []func(skills.Input) bool{
 		func(input skills.Input) bool { return input.ID == column },
@@ -83,10 +102,40 @@ func inputFor(column string, inputs []skills.Input) string {
 		},
 	} {
 		if at := slices.IndexFunc(inputs, names); at >= 0 {
-			return inputs[at].ID
+			return target{input: inputs[at].ID, isPassword: inputs[at].Type == "password" || passwordName.MatchString(column)}
 		}
 	}
-	return ""
+	for _, input := range inputs {
+		if member, found := strings.CutPrefix(column, input.ID+"."); found && input.Type == "object" {
+			return target{input: input.ID, member: member, isPassword: passwordName.MatchString(member)}
+		}
+	}
+	return target{}
+}
+
+// inputsIn returns the values that a row of the file gives, by input. Only a password keeps the spaces around it.
+func (f *File) inputsIn(cells table.Row) (own table.Row) {
+	for _, cell := range cells {
+		to, isUsed := f.targets[cell.Column]
+		value, text := slices.Clone(cell.Value), strings.TrimSpace(cell.Value.String())
+		if !isUsed || text == "" {
+			continue
+		}
+		if value.IsText() && !to.isPassword {
+			value = table.Text(text)
+		}
+		if to.member != "" {
+			// A member has no declared type, and a checkbox needs a boolean.
+			if truth := strings.ToLower(text); (truth == "true" || truth == "false") && !to.isPassword {
+				value = table.Value(truth)
+			}
+			var object table.Row
+			_ = object.UnmarshalJSON(own.Get(to.input)) // Before its first member, there is no object.
+			value, _ = append(object, table.Cell{Column: to.member, Value: value}).MarshalJSON()
+		}
+		own = own.With(table.Row{{Column: to.input, Value: value}})
+	}
+	return own
 }
 
 func lettersOf(name string) string {

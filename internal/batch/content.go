@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
@@ -22,6 +23,9 @@ var (
 	passwordName = regexp.MustCompile(`(?i)(password|passwd|passphrase|pwd)\W*$`)
 	// decimalZeros matches a number that ends in zeros which change nothing, and which spreadsheets add and drop.
 	decimalZeros = regexp.MustCompile(`^(-?\d+)\.0+$|^(-?\d+\.\d*[1-9])0+$`)
+	numericDate  = regexp.MustCompile(`^(\d{1,4})[-/.](\d{1,2})[-/.](\d{1,4})$`)
+	// leadingZeros matches the start of an id or a phone number that a spreadsheet drops.
+	leadingZeros = regexp.MustCompile(`^\+?0*(\d+)$`)
 )
 
 // HoldsPassword reports whether an argument of a Skill is a password, or has one inside.
@@ -84,9 +88,9 @@ func (r Row) Conceal(text string) string {
 	return session.Conceal(passwords.HideInText(text), r.passwords)
 }
 
-// keyOf returns a digest of arguments that stays the same when a file is saved again, or in another format.
+// digestOf returns a digest of arguments, in which each text is first respelled.
 // Ledgers store these digests, so a change here needs a new ledger format.
-func keyOf(args table.Row) string {
+func digestOf(args table.Row, respell func(string) string) string {
 	values := map[string]any{}
 	for _, cell := range args {
 		// A password that is added, changed or moved to a flag does not make another row.
@@ -97,26 +101,43 @@ func keyOf(args table.Row) string {
 		decoder := json.NewDecoder(bytes.NewReader(cell.Value))
 		decoder.UseNumber()
 		_ = decoder.Decode(&value) // A cell always holds valid JSON.
-		values[cell.Column] = normalized(value)
+		values[cell.Column] = normalized(value, respell)
 	}
 	encoded, _ := json.Marshal(values)
 	return fmt.Sprintf("%.16x", sha256.Sum256(encoded))
 }
 
-func normalized(value any) any {
+func normalized(value any, respell func(string) string) any {
 	switch value := value.(type) {
 	case string:
-		return strings.Join(strings.Fields(norm.NFC.String(value)), " ")
+		return respell(value)
 	case json.Number:
-		return decimalZeros.ReplaceAllString(value.String(), "$1$2")
+		return respell(decimalZeros.ReplaceAllString(value.String(), "$1$2"))
 	case []any:
 		for at, item := range value {
-			value[at] = normalized(item)
+			value[at] = normalized(item, respell)
 		}
 	case map[string]any:
 		for key, member := range value {
-			value[key] = normalized(member)
+			value[key] = normalized(member, respell)
 		}
 	}
 	return value
+}
+
+// exactText leaves out only what nobody can see.
+func exactText(text string) string { return strings.Join(strings.Fields(norm.NFC.String(text)), " ") }
+
+// looseText also leaves out what a spreadsheet changes when it saves a file: case, zeros and the order of a date.
+func looseText(text string) string {
+	text = strings.ToLower(exactText(text))
+	if date := numericDate.FindStringSubmatch(text); date != nil {
+		var parts []int
+		for _, digits := range date[1:] {
+			number, _ := strconv.Atoi(digits)
+			parts = append(parts, number%100)
+		}
+		return fmt.Sprint(slices.Sorted(slices.Values(parts)))
+	}
+	return leadingZeros.ReplaceAllString(decimalZeros.ReplaceAllString(text, "$1$2"), "$1")
 }

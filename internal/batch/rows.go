@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -24,13 +25,15 @@ const (
 	shownFaults = 10
 )
 
+var totalLabel = regexp.MustCompile(`(?i)^\s*((grand |sub)?totals?|sum|summe|gesamt):?\s*$`)
+
 // Row is one run of a batch.
 type Row struct {
 	// Number counts the rows below the header, from 1.
 	Number int
 	// Key identifies the row by its content, whatever its place in the file.
 	Key string
-	// Likeness is equal for rows that differ only in optional inputs. It is empty if the row has no required one.
+	// Likeness is equal for rows that differ only in optional inputs, or in what a spreadsheet changes by itself.
 	Likeness string
 	// Args are the Skill's arguments, with the shared ones and the defaults.
 	Args table.Row
@@ -58,8 +61,8 @@ type File struct {
 	skill    *skills.Skill
 	imported *sheet.Imported
 	columns  []string
-	// inputs maps each column that is used to its input's id.
-	inputs map[string]string
+	// targets says where the value of each column that is used goes.
+	targets map[string]target
 }
 
 // Open reads a file's layout, and matches its columns to the Skill's inputs. sheetName may choose a workbook's sheet.
@@ -92,8 +95,8 @@ func (f *File) Close() error { return f.imported.Close() }
 
 // Gives reports whether one of the file's columns gives an input.
 func (f *File) Gives(id string) bool {
-	for _, given := range f.inputs {
-		if given == id {
+	for _, to := range f.targets {
+		if to.input == id {
 			return true
 		}
 	}
@@ -103,8 +106,8 @@ func (f *File) Gives(id string) bool {
 // Lacks returns the error for a required input that neither a column nor anything else gives.
 func (f *File) Lacks(input skills.Input) error {
 	return fmt.Errorf("%s has no column %s, which %s needs: %s\nIts columns are %s. "+
-		"Add the column, or give all rows one value with --intake %[2]s=…",
-		f.name, input.ID, f.skill.Name, input, quoteAll(f.columns))
+		"Add the column, or give all rows one value with --intake %s=…",
+		f.name, columnFor(input), f.skill.Name, input, quoteAll(f.columns), input.ID)
 }
 
 // Rows checks every row, and returns them all or none. Each also gets the shared arguments.
@@ -114,6 +117,9 @@ func (f *File) Rows(shared table.Row) ([]Row, error) {
 	copies := map[string]int{}
 	err := f.imported.Each(func(cells table.Row) error {
 		row, err := f.rowOf(cells, shared)
+		if len(rows) > 0 && len(rows) == f.imported.Count-1 && isTotal(cells) {
+			err = errors.New("it looks like a total; remove it, or move it up if it is a row to run")
+		}
 		if row.Number = len(rows) + 1; err != nil {
 			faults = append(faults, fmt.Sprintf("row %d: %v", row.Number, err))
 		}
@@ -136,13 +142,7 @@ func (f *File) Rows(shared table.Row) ([]Row, error) {
 }
 
 func (f *File) rowOf(cells, shared table.Row) (row Row, err error) {
-	var own table.Row
-	for _, cell := range cells {
-		text := strings.TrimSpace(cell.Value.String())
-		if id, isUsed := f.inputs[cell.Column]; isUsed && text != "" {
-			own = append(own, table.Cell{Column: id, Value: slices.Clone(cell.Value)})
-		}
-	}
+	own := f.inputsIn(cells)
 	if len(own) == 0 {
 		return row, errors.New("it has no value for any input")
 	}
@@ -157,7 +157,9 @@ func (f *File) rowOf(cells, shared table.Row) (row Row, err error) {
 			continue
 		}
 		// A value of another type may hold a password, which cannot be found in it while it is malformed.
-		if input.Type == "number" || input.Type == "boolean" {
+		if input.Type == "number" {
+			return row, fmt.Errorf("%s %w, not %s; write it like 1234.5", input.ID, err, words.Quote(value.String()))
+		} else if input.Type == "boolean" {
 			return row, fmt.Errorf("%s %w, not %s", input.ID, err, words.Quote(value.String()))
 		}
 		return row, fmt.Errorf("%s %w", input.ID, err)
@@ -166,19 +168,30 @@ func (f *File) rowOf(cells, shared table.Row) (row Row, err error) {
 		return row, errors.New(fault.From(err).Message)
 	}
 	safe, passwords := withoutPasswords(f.skill, row.Args)
+	row.passwords, row.Shown = passwords, onlyThoseOf(safe, own)
 	// Defaults are no part of the key, so that a Skill can gain an input without its rows becoming new ones.
-	row.Key, row.Shown, row.passwords = keyOf(safe.Only(columnsOf(given))), safe.Only(columnsOf(own)), passwords
+	identity := onlyThoseOf(safe, given)
+	row.Key = digestOf(identity, exactText)
 	var required []string
 	for _, input := range f.skill.Missing(nil) {
 		required = append(required, input.ID)
 	}
-	if keyOf(row.Shown.Only(required)) != keyOf(nil) {
-		row.Likeness = keyOf(safe.Only(required))
+	// Shared inputs and passwords alone would make all rows alike.
+	if digestOf(row.Shown.Only(required), exactText) != digestOf(nil, exactText) {
+		identity = identity.Only(required)
 	}
+	row.Likeness = digestOf(identity, looseText)
 	return row, nil
 }
 
-func columnsOf(row table.Row) []string { return table.ColumnsOf([]table.Row{row}) }
+// onlyThoseOf returns the cells of a row whose columns the other row has too.
+func onlyThoseOf(row, other table.Row) table.Row {
+	return slices.DeleteFunc(slices.Clone(row), func(cell table.Cell) bool { return other.Get(cell.Column) == nil })
+}
+
+func isTotal(cells table.Row) bool {
+	return len(cells) > 1 && totalLabel.MatchString(cells[0].Value.String())
+}
 
 func quoteAll(names []string) string {
 	quoted := make([]string, len(names))

@@ -73,3 +73,13 @@ func TestANewSkillFromFlagsNamesTheBadOne(t *testing.T) {
 		}
 	}
 }
+
+func TestANewSkillWithNoSiteGetsNoLogins(t *testing.T) {
+	form := skillform.New(skills.Library{Home: t.TempDir()})
+	if err := (skillQuestions{form: form}).fill(&newSkillFlags{name: "sums", description: "Adds."}, false); err != nil {
+		t.Fatal(err)
+	}
+	if skill, err := form.Create(false); err != nil || skill.Access.Run.String() != "may use an empty browser" {
+		t.Errorf("got %v and %+v", err, skill)
+	}
+}

@@ -43,7 +43,7 @@ func New(library skills.Library) *Form { return &Form{library: library} }
 func (f *Form) change(answer func(*Form)) error {
 	next := *f
 	answer(&next)
-	if err := skills.CheckManifest(next.manifest()); err != nil {
+	if err := skills.CheckManifest(next.manifest(false)); err != nil {
 		return err
 	}
 	*f = next
@@ -131,7 +131,7 @@ func (f *Form) Create(inWorkspace bool) (*skills.Skill, error) {
 	}
 	guide := fmt.Sprintf("---\nname: %s\ndescription: %s\n---\n\n# %s\n\n%s\n",
 		quote(f.name), quote(f.description), f.name, cmp.Or(f.instructions, f.description))
-	return f.library.Create(f.name, guide, f.manifest(), inWorkspace)
+	return f.library.Create(f.name, guide, f.manifest(inWorkspace), inWorkspace)
 }
 
 // quote writes a text as JSON, which YAML reads too. It escapes "---", at which some parsers end the front matter.
@@ -147,7 +147,7 @@ func listLine(key string, values []string) string {
 	return key + ": " + string(encoded)
 }
 
-func (f *Form) manifest() string {
+func (f *Form) manifest(inWorkspace bool) string {
 	lines := []string{"version: 1", listLine("domains", f.domains())}
 	if len(f.inputs) > 0 {
 		lines = append(lines, "intake:")
@@ -170,6 +170,9 @@ func (f *Form) manifest() string {
 	}
 	if browser != "" {
 		lines = append(lines, "capabilities:", "  browser:", browser, listLine("  secrets", f.keys))
+	} else if !inWorkspace {
+		// `qz run` gives the person's logins to a Skill of their own that declares no browser.
+		lines = append(lines, "capabilities:", "  browser: {sites: []}")
 	}
 	return words.Join("\n", lines...) + "\n"
 }
