@@ -142,11 +142,14 @@ func (g gate) wait(ctx context.Context, held policy.Approval) error {
 	} else if declined == nil {
 		return nil
 	}
-	g.call.Update(Update{
-		Text:    fmt.Sprintf("waiting for the person (%s): qz approve %s", held.Action, held.ID),
-		Waiting: fault.Unanswered,
-		Action:  held.String(),
-	})
+	// A recording reports its own progress, which this would replace.
+	if !session.IsRecording(g.call.Session) {
+		g.call.Update(Update{
+			Text:    fmt.Sprintf("waiting for the person (%s): qz approve %s", held.Action, held.ID),
+			Waiting: fault.Unanswered,
+			Action:  held.String(),
+		})
+	}
 	givenUp, stop := g.untilTabIsWanted(declined)
 	defer stop()
 	_, err := g.awaitPerson(ctx, held.Answered(), givenUp)

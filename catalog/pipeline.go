@@ -211,13 +211,19 @@ func (c *Call) guardQueueAndRun(ctx context.Context, tool bound) (Outcome, error
 	return outcome, err
 }
 
-// awaitTurn refuses a call while a task has the session, and waits while the person has paused it.
+// awaitTurn refuses a call while a task or a recording has the session, and waits while the person has paused it.
 func (c *Call) awaitTurn(ctx context.Context, tool bound) error {
 	working, own := c.Session.Task(), c.turn.Task
 	if working != nil && working != own && !tool.beside && !c.Nested() {
 		return fault.New(fault.LimitExceeded, "task %s is at work in this session.", working.ID()).
 			At(fault.Progress{Sent: fault.SentNothing}).
 			Advise("Wait for it or stop it with task, or work in another session.")
+	}
+	// qz's own input would be taken for the person's, and a picture could show a password as it is typed.
+	if session.IsRecording(c.Session) && !tool.beside {
+		return fault.New(fault.LimitExceeded, "the person is being recorded in this session.").
+			At(fault.Progress{Sent: fault.SentNothing}).
+			Advise("Wait for them with session action=record, or work in another session.")
 	}
 	if own != nil && working != own {
 		return invalid("a task works only in its own session.").Advise("Leave session out.")

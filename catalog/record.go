@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"time"
 
+	"qz/internal/browser"
 	"qz/internal/fault"
 	"qz/internal/store"
 	"qz/internal/words"
@@ -15,19 +16,9 @@ const journalArgumentBytes = 128 << 10
 // record writes the call to the journal. It keeps neither arguments that failed validation nor the error that
 // quotes them, because any of them could be a password.
 func (c *Call) record(args json.RawMessage, began time.Time, result Result, err error) {
-	entry := c.entry(began)
-	entry.Seconds, entry.Elements, entry.Progress = time.Since(began).Seconds(), c.elements, c.progress
-	stored := func(text string) string { return words.Clip(c.Mask(text), store.EntryChars) }
-	entry.Text, entry.Facts = stored(result.journalText), result.Facts.Masked(stored)
-	if len(args) <= journalArgumentBytes {
-		entry.Args = c.maskArguments(args)
-	}
+	entry := c.finishedEntry(args, began, result)
 	if c.Tab != nil {
-		entry.Tab, entry.URL = c.Tab.ID, c.Mask(c.Tab.Info().URL)
-		entry.Opener, entry.OpenedBy = c.Tab.Opening()
-		if from := c.Mask(c.from); from != entry.URL {
-			entry.From = from
-		}
+		c.place(&entry, c.Tab, c.from, c.Tab.Info().URL)
 	}
 	if err != nil {
 		entry.Code = string(fault.From(err).Code)
@@ -48,6 +39,27 @@ func (c *Call) record(args json.RawMessage, began time.Time, result Result, err 
 		}
 	}
 	c.Session.Record(entry, pictures, c.Tab)
+}
+
+// finishedEntry returns what is known about the call when it ends, apart from its tab and its failure.
+func (c *Call) finishedEntry(args json.RawMessage, began time.Time, result Result) store.Entry {
+	entry := c.entry(began)
+	entry.Seconds, entry.Elements, entry.Progress = time.Since(began).Seconds(), c.elements, c.progress
+	stored := func(text string) string { return words.Clip(c.Mask(text), store.EntryChars) }
+	entry.Text, entry.Facts = stored(result.journalText), result.Facts.Masked(stored)
+	if len(args) <= journalArgumentBytes {
+		entry.Args = c.maskArguments(args)
+	}
+	return entry
+}
+
+// place gives an entry its tab, and that tab's address before and after the call.
+func (c *Call) place(entry *store.Entry, tab *browser.Tab, from, address string) {
+	entry.Tab, entry.URL = tab.ID, c.Mask(address)
+	entry.Opener, entry.OpenedBy = tab.Opening()
+	if from := c.Mask(from); from != entry.URL {
+		entry.From = from
+	}
 }
 
 // entry returns what is known about the call when it begins.

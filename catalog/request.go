@@ -34,6 +34,8 @@ type Update struct {
 	Waiting fault.Reason `json:"waiting,omitempty"`
 	// Action is what the person has been asked to approve.
 	Action string `json:"action,omitempty"`
+	// IsRecording is true if Text names a page in which the person is now being recorded.
+	IsRecording bool `json:"isRecording,omitempty"`
 }
 
 // Notify passes a progress report to whichever of Progress and Updates are set.

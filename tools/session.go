@@ -20,7 +20,7 @@ const (
 )
 
 type sessionArgs struct {
-	Action   string `json:"action" enum:"create,list,close,export,ask"`
+	Action   string `json:"action" enum:"create,list,close,export,ask,record"`
 	Title    string `json:"title,omitempty"`
 	Isolated bool   `json:"isolated,omitempty" doc:"An empty profile, with no logins."`
 	Video    bool   `json:"video,omitempty"`
@@ -41,7 +41,7 @@ func (a sessionArgs) Check() error {
 			Advise("To save a video, use action=export format=video.")
 	case a.Action != "export" && a.Format+a.File != "":
 		return invalid("format and file are for action=export.")
-	case (a.Action == "ask") != (strings.TrimSpace(a.Message) != ""):
+	case a.Action != "record" && (a.Action == "ask") != (strings.TrimSpace(a.Message) != ""):
 		return invalid("action=ask and message go together.")
 	case words.Len(a.Title) > longestTitle:
 		return invalid("a title has up to %d characters.", longestTitle)
@@ -53,7 +53,7 @@ var sessionTool = catalog.Tool[sessionArgs, catalog.Outcome]{
 	Name:  "session",
 	Title: "Manage sessions",
 	Doc: "You have a session already. export saves a report of its steps and checks. " +
-		"ask has the person do something in the browser (sign in, a captcha). " +
+		"ask has the person do something in the browser (sign in, a captcha); record also keeps their steps, for save_skill. " +
 		"create makes another, which any tool's session can name.",
 	Timeout: 2 * time.Minute,
 	Queue:   apart[sessionArgs],
@@ -63,7 +63,7 @@ var sessionTool = catalog.Tool[sessionArgs, catalog.Outcome]{
 		if session.TurnOf(ctx).Task != nil && (args.Action == "create" || args.Action == "close") {
 			return invalid("a task works only in its own session.")
 		}
-		if args.Action != "create" && args.Action != "export" {
+		if !isOneOf(args.Action, "create export record") {
 			return nil
 		}
 		return refuseInSkill(call)
@@ -74,6 +74,8 @@ var sessionTool = catalog.Tool[sessionArgs, catalog.Outcome]{
 			return exportSession(ctx, call, args)
 		case "ask":
 			return askPerson(ctx, call, args.Message)
+		case "record":
+			return recordPerson(ctx, call, args.Message)
 		}
 		return runSession(ctx, call, args)
 	},

@@ -15,6 +15,9 @@ import (
 // this computer.
 func FindInstalled(name string) (string, error) { return engine.FindInstalled(name) }
 
+// OpensWindow reports whether the options give a browser that the person can see.
+func OpensWindow(options config.Options) bool { return options.Attach != "" || !wantsHeadless(options) }
+
 func wantsHeadless(options config.Options) bool {
 	noDisplay := options.Display["DISPLAY"] == "" && options.Display["WAYLAND_DISPLAY"] == ""
 	// A display server would be a way out of a contained browser.

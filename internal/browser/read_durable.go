@@ -83,14 +83,19 @@ func (t *Tab) durableQuery(ctx context.Context, element *Element, given Query, u
 	return nil
 }
 
-// steady fills a query's Steady, if the element is still the only match without its name's dates, counts and ids.
-func (t *Tab) steady(ctx context.Context, element *Element, query *durable.Query, action string) {
+// steadyParts splits the name in a query at its dates, counts and ids. It returns nil if the name must stay whole.
+func steadyParts(element *Element, query *durable.Query) durable.Parts {
 	// The name of a choice is its value, and an element among twins has nothing else to go by.
 	isChoice := slices.Contains([]string{"option", "radio", "checkbox", "menuitemradio", "gridcell"}, element.Role)
 	if query == nil || isChoice || query.Position > 0 || query.Pattern != "" || (query.Name != "") == (query.Text != "") {
-		return
+		return nil
 	}
-	parts := durable.Split(query.Name+query.Text, element.badge)
+	return durable.Split(query.Name+query.Text, element.badge)
+}
+
+// steady fills a query's Steady, if the element is still the only match without its name's dates, counts and ids.
+func (t *Tab) steady(ctx context.Context, element *Element, query *durable.Query, action string) {
+	parts := steadyParts(element, query)
 	if parts == nil {
 		return
 	}

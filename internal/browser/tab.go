@@ -52,6 +52,9 @@ type Tab struct {
 	toldCertificates sync.Map
 	// wanted is what Wanted returns.
 	wanted chan struct{}
+	// recorder is set while the person is recorded. isPersonsOwn tells it of a new tab that the person opened.
+	recorder     atomic.Pointer[Recorder]
+	isPersonsOwn atomic.Bool
 
 	// These belong to the call that holds the queue.
 	lastShot    *shotPlace

@@ -20,6 +20,9 @@ const (
 
 // onEvent runs on the driver's only event goroutine, so nothing that it calls may block.
 func (t *Tab) onEvent(happened engine.Event) {
+	if isReport := t.recordEvent(happened); isReport {
+		return
+	}
 	switch e := happened.(type) {
 	case engine.Closed:
 		go t.pageClosed()

@@ -66,16 +66,19 @@ func (t *Tab) Reload(ctx context.Context) (*Arrival, error) {
 	})
 }
 
+// tabHistory is the reply of Page.getNavigationHistory.
+type tabHistory struct {
+	CurrentIndex int
+	Entries      []struct {
+		ID  int
+		URL string
+	}
+}
+
 // Travel goes back (-1) or forward (1) in the tab's history.
 func (t *Tab) Travel(ctx context.Context, step int) (*Arrival, error) {
 	return t.navigate(ctx, "the page", func(ctx context.Context) (bool, error) {
-		var history struct {
-			CurrentIndex int
-			Entries      []struct {
-				ID  int
-				URL string
-			}
-		}
+		var history tabHistory
 		if err := t.session.Send(ctx, "Page.getNavigationHistory", nil, &history); err != nil {
 			return false, err
 		}

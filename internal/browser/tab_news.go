@@ -123,8 +123,9 @@ func (n *news) take() (items []newsItem, omitted map[newsGroup]int) {
 }
 
 // takeNews returns the tab's news, with the source of each error.
-func (t *Tab) takeNews() (events event.List) {
-	items, omitted := t.news.take()
+func (t *Tab) takeNews() event.List { return t.eventsOf(t.news.take()) }
+
+func (t *Tab) eventsOf(items []newsItem, omitted map[newsGroup]int) (events event.List) {
 	errors := 0
 	for _, item := range items {
 		if item.message > 0 {

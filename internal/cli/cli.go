@@ -74,7 +74,7 @@ func rootCommand(out *output) *cobra.Command {
 		mcpCommand(), callCommand(out), readCommand(out), demoCommand(), loginCommand(),
 		scriptCommand(out), sessionCommand(out), dataCommand(out),
 		approveCommand(out), denyCommand(out), secretCommand(out), panelCommand(out),
-		skillCommand(out), runCommand(out), scheduleCommand(out), taskCommand(out),
+		skillCommand(out), recordCommand(out), runCommand(out), scheduleCommand(out), taskCommand(out),
 		setupCommand(out), doctorCommand(out),
 		statusCommand(out), stopCommand(out), daemonCommand(),
 		textCommand(out, "guide", "Print SKILL.md, the guide for agents", qz.Guide()),

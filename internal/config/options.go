@@ -45,6 +45,8 @@ type Options struct {
 	// Run is set by `qz run`, whose files go into a report.
 	Run   bool  `json:"run,omitempty"`
 	Model Model `json:"model,omitzero"`
+	// NeedsWindow is set by `qz record`, whose user has no panel to work in.
+	NeedsWindow bool `json:"needsWindow,omitempty"`
 	// Display holds the client's display variables: the daemon may have been started without them.
 	Display map[string]string `json:"display,omitempty"`
 

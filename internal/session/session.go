@@ -46,6 +46,9 @@ type Session struct {
 	about   store.Session
 	slots   chan struct{}
 
+	recording        atomic.Pointer[Recording]
+	startingToRecord sync.Mutex
+
 	passwords  knownPasswords
 	mocks      mock.Set
 	camera     camera

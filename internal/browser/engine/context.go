@@ -126,6 +126,14 @@ func (c *Context) forget(closed playwright.Page) {
 	delete(c.pages, closed)
 }
 
+// Pages returns the open pages, whoever opened them.
+func (c *Context) Pages() (pages []*Page) {
+	for _, opened := range c.context.Pages() {
+		pages = append(pages, c.wrap(opened))
+	}
+	return pages
+}
+
 // NewPage opens a blank page.
 func (c *Context) NewPage(ctx context.Context) (*Page, error) {
 	c.mu.Lock()

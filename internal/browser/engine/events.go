@@ -54,7 +54,12 @@ type (
 		InNewTab     bool
 	}
 	// NavigationStarted means that a frame has begun to load another document.
-	NavigationStarted struct{ FrameID, URL string }
+	NavigationStarted struct {
+		FrameID, URL string
+		Kind         NavigationKind
+	}
+	// MoveInDocumentStarted is NavigationStarted for a move that keeps the document.
+	MoveInDocumentStarted NavigationStarted
 	// NavigationCommitted means that a frame has a new document.
 	NavigationCommitted struct {
 		FrameID, URL string
@@ -72,9 +77,12 @@ type (
 	// FrameRemoved means that the browser has deleted a frame.
 	FrameRemoved struct{ FrameID string }
 	// DialogShown names the frame of a dialog that has just opened. The driver reports the dialog itself.
-	DialogShown struct{ FrameID string }
-	// DialogHidden means that the page's dialog has closed.
-	DialogHidden struct{}
+	DialogShown struct{ FrameID, Type, Message string }
+	// DialogHidden means that the page's dialog has closed. Text is what was entered into a prompt.
+	DialogHidden struct {
+		Accepted bool
+		Text     string
+	}
 	// PopupAnnounced means that the page is about to open another.
 	PopupAnnounced struct{ URL string }
 	// DownloadAnnounced means that a navigation has turned out to be a download.
@@ -93,6 +101,27 @@ type (
 	}
 )
 
+// NavigationKind says how a navigation relates to the tab's history.
+type NavigationKind int
+
+// The kinds of navigation.
+const (
+	NewAddress NavigationKind = iota
+	Reload
+	// Traversal is a move back or forward.
+	Traversal
+)
+
+func navigationKind(navigationType string) NavigationKind {
+	switch {
+	case strings.HasPrefix(navigationType, "reload"):
+		return Reload
+	case strings.HasPrefix(navigationType, "history"), strings.HasPrefix(navigationType, "restore"):
+		return Traversal
+	}
+	return NewAddress
+}
+
 // Name is the file name that the server or the link suggests.
 func (d DownloadBegan) Name() string { return d.download.SuggestedFilename() }
 
@@ -105,6 +134,8 @@ type eventParams struct {
 	Disposition, NavigationType string
 	Type, Mode, State, Reason   string
 	GUID, SuggestedFilename     string
+	Message, UserInput          string
+	Result                      bool
 	BackendNodeID               int
 	Frame                       struct{ ID, URL, URLFragment, UnreachableURL string }
 }
@@ -139,9 +170,11 @@ func (s *Session) typedEvent(method string, p eventParams) Event {
 	case "Page.frameRequestedNavigation":
 		return NavigationRequested{FrameID: p.FrameID, URL: p.URL, InNewTab: p.Disposition != "currentTab"}
 	case "Page.frameStartedNavigating":
-		if !strings.Contains(strings.ToLower(p.NavigationType), "samedocument") {
-			return NavigationStarted{FrameID: p.FrameID, URL: p.URL}
+		started := NavigationStarted{FrameID: p.FrameID, URL: p.URL, Kind: navigationKind(p.NavigationType)}
+		if strings.Contains(strings.ToLower(p.NavigationType), "samedocument") {
+			return MoveInDocumentStarted(started)
 		}
+		return started
 	case "Page.frameNavigated":
 		return NavigationCommitted{
 			FrameID:        p.Frame.ID,
@@ -160,9 +193,9 @@ func (s *Session) typedEvent(method string, p eventParams) Event {
 			return FrameRemoved{FrameID: p.FrameID}
 		}
 	case "Page.javascriptDialogOpening":
-		return DialogShown{FrameID: p.FrameID}
+		return DialogShown{FrameID: p.FrameID, Type: p.Type, Message: p.Message}
 	case "Page.javascriptDialogClosed":
-		return DialogHidden{}
+		return DialogHidden{Accepted: p.Result, Text: p.UserInput}
 	case "Page.windowOpen":
 		return PopupAnnounced{URL: p.URL}
 	case "Page.downloadWillBegin":

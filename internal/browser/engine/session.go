@@ -87,5 +87,10 @@ func (s *Session) InterceptFileChoosers(ctx context.Context, on bool) error {
 	return err
 }
 
+// AnnounceFileChoosers makes the page send FileChooserOpened even when the system's file dialog opens, or ends that.
+func (s *Session) AnnounceFileChoosers(ctx context.Context, on bool) error {
+	return s.Send(ctx, "Page.enable", Params{"enableFileChooserOpenedEvent": on}, nil)
+}
+
 // Detach ends the session, and with it everything that was turned on through it. The page stays open.
 func (s *Session) Detach(ctx context.Context) error { return s.page.do(ctx, s.cdp.Detach) }

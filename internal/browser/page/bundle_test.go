@@ -10,7 +10,8 @@ import (
 
 // layers are the inspector's folders. A module may import from its own folder and from those before it.
 var layers = []string{
-	"base", "dom", "aria", "find", "watch", "read", "act", "extract", "audit", "explain", "commands", "inspector",
+	"base", "dom", "aria", "find", "watch", "read", "act", "extract", "audit", "explain", "record", "commands",
+	"inspector",
 }
 
 func modules(t *testing.T) (names []string) {

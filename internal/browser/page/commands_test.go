@@ -71,7 +71,8 @@ func declarations() string {
 	}
 	types["Commands"] = "{\n" + strings.Join(slices.Sorted(slices.Values(commands)), "") + "  }"
 	types["Surveys"] = "{\n" + strings.Join(slices.Sorted(slices.Values(surveys)), "") + "  }"
-	types.nameOf(reflect.TypeFor[Scene]()) // It reaches the page in a script, and not through a command.
+	types.nameOf(reflect.TypeFor[Scene]())  // It reaches the page in a script, and not through a command.
+	types.nameOf(reflect.TypeFor[Report]()) // It comes through the console.
 	types["Reply<T>"] = "T | Promise<T>"
 
 	var file strings.Builder

@@ -14,7 +14,25 @@ import (
 
 const maxInputBytes = 64 << 10
 
-var lines = bufio.NewReader(os.Stdin)
+var (
+	lines = bufio.NewReader(os.Stdin)
+	// unfinished is a read of a line that nobody waits for any more.
+	unfinished <-chan input
+)
+
+type input struct {
+	text string
+	err  error
+}
+
+func startReading(read func() (string, error)) <-chan input {
+	done := make(chan input, 1)
+	go func() {
+		text, err := read()
+		done <- input{text, err}
+	}()
+	return done
+}
 
 // IsPossible reports whether stdin is a terminal, so that the person can be asked.
 func IsPossible() bool { return term.IsTerminal(int(os.Stdin.Fd())) }
@@ -22,8 +40,21 @@ func IsPossible() bool { return term.IsTerminal(int(os.Stdin.Fd())) }
 // Line asks a question and reads one line.
 func Line(ctx context.Context, question string) (string, error) {
 	fmt.Fprintf(os.Stderr, "%s: ", question)
-	line, err := interruptibly(ctx, func() (string, error) { return lines.ReadString('\n') })
-	return strings.TrimSpace(line), err
+	return Read(ctx)
+}
+
+// Read reads one line. If ctx ends first, the next Read gets that line.
+func Read(ctx context.Context) (string, error) {
+	if unfinished == nil {
+		unfinished = startReading(func() (string, error) { return lines.ReadString('\n') })
+	}
+	select {
+	case got := <-unfinished:
+		unfinished = nil
+		return strings.TrimSpace(got.text), got.err
+	case <-ctx.Done():
+		return "", ctx.Err()
+	}
 }
 
 // Yes asks a question whose default is no.
@@ -57,17 +88,8 @@ func Secret(ctx context.Context, question string) (string, error) {
 
 // interruptibly returns when read does or when ctx ends, as a read of stdin cannot be cancelled.
 func interruptibly(ctx context.Context, read func() (string, error)) (string, error) {
-	type input struct {
-		text string
-		err  error
-	}
-	done := make(chan input, 1)
-	go func() {
-		text, err := read()
-		done <- input{text, err}
-	}()
 	select {
-	case got := <-done:
+	case got := <-startReading(read):
 		return got.text, got.err
 	case <-ctx.Done():
 		return "", ctx.Err()

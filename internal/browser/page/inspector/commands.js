@@ -23,6 +23,7 @@ import { readScene } from "./read/scene.js";
 import { shownOverlayLine } from "./read/overlays.js";
 import { tree } from "./read/tree.js";
 import { controlBoxes, pageFacts, wakeFrames } from "./read/view.js";
+import { recordInput, stopRecording } from "./record/recorder.js";
 import { endWatch } from "./watch/mutations.js";
 import { arm } from "./watch/settle.js";
 
@@ -51,6 +52,7 @@ export const surveys = {
   markup,
   nearest,
   overlay: shownOverlayLine,
+  recordInput,
   search: searchAndPrepare,
   streamMessages: () => askTracker("streamMessages") ?? [],
   takeBaseline,
@@ -80,4 +82,5 @@ export const commands = {
   release,
   resume: () => void askTracker("rearm"),
   settle: settleAndFollowUp,
+  stopRecording,
 };

@@ -213,6 +213,7 @@ declare global { namespace Go {
     showsAfterLoad: (request: ReloadedChoiceRequest) => Reply<boolean>;
     signsOfMore: () => Reply<Signs>;
     steerDrag: (request: Point) => Reply<Point | null>;
+    stopRecording: () => Reply<void>;
     takeSecret: (request: SecretRequest) => Reply<Array<Description>>;
     takesOneValue: (request: Target) => Reply<boolean>;
     targetOption: (request: Target) => Reply<Description | null>;
@@ -253,6 +254,11 @@ declare global { namespace Go {
     latitude: number;
     longitude: number;
   };
+  type Cue = {
+    kind: CueKind;
+    text: string;
+  };
+  type CueKind = "value" | "notice" | "heading";
   type Culprit = {
     token: string;
     mention: string;
@@ -402,6 +408,19 @@ declare global { namespace Go {
     query: Query;
     within?: Array<number>;
   };
+  type Input = {
+    number: number;
+    action: string;
+    target?: Pinned;
+    value?: string;
+    password?: boolean;
+    modifiers?: Array<string>;
+    destination?: Pinned;
+    place?: string;
+    files?: Array<string>;
+    replaces?: boolean;
+    tentative?: boolean;
+  };
   type Intent = {
     frame?: number | null;
     secret?: boolean;
@@ -486,6 +505,7 @@ declare global { namespace Go {
   type LongTaskRequest = {
     least: number;
   };
+  type Loss = "missed" | "keys" | "terminal" | "place" | "drag" | "scrolling" | "formatting" | "longText" | "unchoosing" | "filledPassword";
   type MainList = {
     css: string;
     score: number;
@@ -612,6 +632,12 @@ declare global { namespace Go {
     outcome: PasteOutcome;
     element?: Description | null;
   };
+  type Pinned = {
+    element: Description;
+    query: DurableQuery;
+    rivals?: Array<string>;
+    hasRivals?: boolean;
+  };
   type Plan = {
     aim?: Need;
     field: boolean;
@@ -660,6 +686,15 @@ declare global { namespace Go {
     length: number;
     difference?: Difference | null;
   };
+  type RecordReply = {
+    cues: Array<Cue>;
+    loaded: boolean;
+  };
+  type RecordRequest = {
+    prefix: string;
+    since: number;
+    values: Array<string>;
+  };
   type Rect = {
     x: number;
     y: number;
@@ -673,6 +708,13 @@ declare global { namespace Go {
     shownBefore: boolean;
   };
   type Reply<T> = T | Promise<T>;
+  type Report = {
+    document: number;
+    input?: Input;
+    before?: Array<Cue>;
+    loss?: Loss;
+    travels?: boolean;
+  };
   type RevealRequest = {
     ref: number;
     centred: boolean;
@@ -890,6 +932,7 @@ declare global { namespace Go {
     nearest: (request: Query, scopes: Element[]) => Reply<Array<NearMatch>>;
     overlay: (scopes: Element[]) => Reply<string>;
     readRows: (request: RowsRequest, scopes: Element[]) => Reply<Rows>;
+    recordInput: (request: RecordRequest, scopes: Element[]) => Reply<RecordReply>;
     search: (request: SearchRequest, scopes: Element[]) => Reply<SearchReply>;
     streamMessages: (scopes: Element[]) => Reply<Array<StreamMessage>>;
     takeBaseline: (scopes: Element[]) => Reply<void>;

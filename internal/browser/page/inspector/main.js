@@ -15,6 +15,7 @@ import { prepareSurvey, visibleFramesIn } from "./dom/survey.js";
 import { elementFor, elementOrNull, numberOf, setDocumentNumber } from "./find/refs.js";
 import { announceHotUpdates } from "./read/hot-updates.js";
 import { mayOfferTools } from "./read/page-tools.js";
+import { chosenFile, expectFiles } from "./record/fields.js";
 import { observeFocus } from "./watch/focus.js";
 import { observeLongTasks } from "./watch/long-tasks.js";
 import { observeMutations } from "./watch/mutations.js";
@@ -88,6 +89,8 @@ export function main(channel, documentNumber, secrets) {
       return ref < 0 ? document : elementOrNull(ref);
     },
     loadAxe,
+    chosenFile,
+    expectFiles,
     /** @param {string} kind */
     dismissPrompts: (kind) => askTracker("dismissPrompts", kind),
     /** @param {ShadowRoot[]} roots */

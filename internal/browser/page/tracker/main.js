@@ -23,6 +23,7 @@ import { announceListeners, shadowCensus, trackMarks } from "./marks.js";
 import { guardPermissions } from "./permissions.js";
 import { trackPorts } from "./ports.js";
 import { dismissPrompts, openPrompts, trackPrompts } from "./prompts.js";
+import { pressTimes, trackForRecording } from "./recording.js";
 import { sharedWorkerScripts, trackReplies } from "./replies.js";
 import { addressOf, trackRequests } from "./requests.js";
 import { resourceTimings, trackResources } from "./resources.js";
@@ -68,6 +69,7 @@ function install(channel) {
     unmarkSuspects,
     markSuspects: (script) => markSuspects(`${channel}:suspect`, script),
     turns: () => turns,
+    pressTimes: () => pressTimes,
     dialogPauses: () => dialogPauses,
     streamMessages: () => streamMessages,
     notices: () => ({ prompts: openPrompts(), sharedWorkerScripts }),
@@ -88,6 +90,7 @@ function install(channel) {
   watchLastJob(() => emit(bus, `${channel}:idle`));
   safely(trackSlowCode);
   safely(trackResources);
+  safely(() => trackForRecording(channel));
   trackDevServers(channel);
   safely(() => trackPrompts(channel));
   safely(guardPermissions);

@@ -214,7 +214,7 @@ export function setDirectly({ ref, value }) {
 }
 
 /** @param {Element} element */
-function heldValue(element) {
+export function heldValue(element) {
   const ofWidget = element instanceof HTMLInputElement && SET_DIRECTLY.has(element.type) ? null : widgetValue(element);
   if (ofWidget !== null) return ofWidget;
   const whole = editorKindOf(element) === "code" && wholeTextOf(editorBoxOf(element) ?? element);

@@ -11,6 +11,7 @@
  * @property {null} unmarkSuspects
  * @property {Go.Suspects} markSuspects
  * @property {{at: number, isCaused: boolean}[]} turns
+ * @property {number[]} pressTimes
  * @property {{start: number, end: number}[]} dialogPauses
  * @property {{timings: PerformanceResourceTiming[], dropped: number}} resourceTimings
  * @property {boolean} dismissPrompts
@@ -87,6 +88,14 @@ export function onRequest(listener) {
   performance.addEventListener(`${channelName}:request`, (event) =>
     listener(/** @type {CustomEvent} */ (event).detail),
   );
+}
+
+/**
+ * @param {() => void} listener Is called when a script of the page moves through the tab's history.
+ * @param {AddEventListenerOptions} options
+ */
+export function onTravel(listener, options) {
+  performance.addEventListener(`${channelName}:travel`, listener, options);
 }
 
 /** @param {(message: string) => void} listener Is called with a dev server's message, before the page gets it. */

@@ -1,0 +1,97 @@
+// Turns the opening of a drawn list, a search in it and the choice of an option into one `select`.
+
+import { listsOf } from "../act/choosing.js";
+import { labelOfOption } from "../act/option-labels.js";
+import { controlBehind, nameOf } from "../aria/controls.js";
+import { roleOf } from "../aria/roles.js";
+import { isExpanded, isTextControl } from "../aria/values.js";
+import { closest, holds } from "../dom/flat-tree.js";
+import { selectAll } from "../dom/roots.js";
+import { isVisible } from "../dom/visibility.js";
+import { dropFocusingClick, isPopupLayer } from "./reveals.js";
+import { beginStep, pinElement, reportLoss, retractStep, standingSteps, stepCount } from "./steps.js";
+
+/** The names of the buttons in a dropdown that do not open it. */
+const REMOVES_CHOICE = /remove|delete|clear|deselect|^[×x✕]$/i;
+
+/**
+ * @typedef {object} OpenDropdown
+ * @property {Element} control
+ * @property {Go.Pinned} target The control as it was before it opened.
+ * @property {Set<Element>} otherOptions Those that showed before it opened.
+ * @property {number} stepsBefore The later steps are part of the next `select`.
+ * @property {Set<string>} picked
+ */
+
+/** @type {OpenDropdown | null} */
+let openDropdown = null;
+
+/** @param {Element} element */
+function dropsDown(element) {
+  if (element.matches("select, input[list]")) return false;
+  return roleOf(element) === "combobox" || element.ariaHasPopup === "listbox";
+}
+
+/** @param {Element} element */
+function isSearchOfOpenList(element) {
+  if (!openDropdown || !isTextControl(element)) return false;
+  const layer = closest(element, isPopupLayer);
+  return holds(openDropdown.control, element) || (layer !== null && !holds(layer, openDropdown.control));
+}
+
+/**
+ * Must be called before each step that is not the choice of an option.
+ * @param {Element} element What the person presses or types into.
+ */
+export function followDropdown(element) {
+  if (isSearchOfOpenList(element) && (!openDropdown?.picked.size || isAfterPick())) return;
+  const around = closest(element, (outer) => dropsDown(controlBehind(outer) ?? outer));
+  const control = around && (controlBehind(around) ?? around);
+  if (control && control === openDropdown?.control && isExpanded(control)) return;
+  openDropdown = null;
+  if (!control || (element !== control && REMOVES_CHOICE.test(nameOf(element)))) return;
+  openDropdown = {
+    control,
+    target: pinElement(control, "select"),
+    otherOptions: new Set(isExpanded(control) ? [] : selectAll("[role=option]").filter(isVisible)),
+    stepsBefore: stepCount(),
+    picked: new Set(),
+  };
+}
+
+export function leaveDropdown() {
+  openDropdown = null;
+}
+
+/** Returns whether a list is still open after a pick. A replay's `select` closes it, so closing it is no step. */
+export function isAfterPick() {
+  return openDropdown !== null && openDropdown.picked.size > 0 && isExpanded(openDropdown.control);
+}
+
+/** @param {Element} element */
+export function isInOpenDropdown(element) {
+  return openDropdown !== null && holds(openDropdown.control, element);
+}
+
+/**
+ * Records a `select` if the element is in an option of the open list, and returns whether it did.
+ * @param {Element | null} element
+ */
+export function recordPick(element) {
+  const option = closest(element, (outer) => roleOf(outer) === "option");
+  if (!option || !openDropdown || openDropdown.otherOptions.has(option)) return false;
+  const { control, target, stepsBefore, picked } = openDropdown;
+  const lists = listsOf(control);
+  const value = labelOfOption(option);
+  if (!value || (lists.length && !lists.some((list) => holds(list, option)))) return false;
+  const takesSeveral = closest(option, (outer) => outer.ariaMultiSelectable === "true");
+  if (picked.has(value) || (takesSeveral && option.ariaSelected === "true")) reportLoss("unchoosing");
+  dropFocusingClick();
+  standingSteps(stepsBefore)
+    .filter((step) => step.action !== "hover")
+    .forEach(retractStep);
+  beginStep({ action: "select", value, target });
+  picked.add(value);
+  openDropdown.stepsBefore = stepCount();
+  return true;
+}
