@@ -28,6 +28,10 @@ declare namespace Qz {
     /** Any tool but `script` and `run_skill`, with its value as JSON. */
     call(tool: string, args?: object): Promise<any>;
     listTools(): Promise<{ name: string; description: string; inputSchema: object }[]>;
+    /** Replays a Skill within this run's limits, and gives what its flow returned. */
+    runSkill(name: string, args?: object, options?: Timeout): Promise<any>;
+    /** A text as a part of a `pattern`. */
+    literal(text: string): string;
     /** Names a part of the work in the journal and in errors. A Skill can resume at a step that is within no other. */
     step<T>(name: string, work: () => T | Promise<T>): Promise<T>;
     /** Records a check, and goes on if it does not hold. One that failed makes a Skill's run fail at its end. */
@@ -117,6 +121,8 @@ declare namespace Qz {
     count(): Promise<number>;
     /** `explain` adds its components and what covers it. `styles` does too, and traces those CSS properties. */
     inspect(options?: Timeout & { explain?: boolean; styles?: string[] }): Promise<Inspection>;
+    /** Gives nothing for an element that is absent. */
+    inspect(options: { optional: true }): Promise<Inspection | undefined>;
     read(options?: ReadOptions): Promise<Reading>;
     screenshot(options?: ShotOptions): Promise<Shot>;
     audit(options: AuditOptions): Promise<Audit>;

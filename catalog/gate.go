@@ -77,6 +77,10 @@ func (g gate) VerdictOn(id string) (policy.Verdict, bool) { return g.call.Sessio
 
 // Await asks for approval of an action. It returns nil if the caller should try Claim again.
 func (g gate) Await(ctx context.Context, action policy.Action) error {
+	if session.IsBeingRepaired(g.call.Session) {
+		return fault.New(fault.Blocked, "a repair never guesses at a write, so qz will not %s.", action).
+			Advise("If the step is a write, finish with failed.")
+	}
 	if task := g.call.turn.Task; task != nil {
 		if err := task.Vet(action); err != nil {
 			return err

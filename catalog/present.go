@@ -88,7 +88,9 @@ func (c *Call) factsOf(value any, text Text, err error) (facts store.Facts) {
 		facts = stated.JournalFacts()
 	}
 	if c.Tab != nil {
+		stated := facts.Troubles
 		facts.Effects = browser.TakeEffects(c.Tab)
+		facts.Troubles = append(facts.Troubles, stated...)
 	}
 	headline := text.Lead
 	if err == nil {

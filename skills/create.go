@@ -3,8 +3,6 @@ package skills
 import (
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 
 	"qz/internal/fault"
 )
@@ -34,7 +32,8 @@ func (l Library) Create(name, guide, manifest string, inWorkspace bool) (*Skill,
 			return err
 		}
 		if inWorkspace {
-			return l.createInWorkspace(name, files)
+			_, err := l.putInWorkspace(name, files, false)
+			return err
 		}
 		return l.put(name, files, nil)
 	})
@@ -42,30 +41,4 @@ func (l Library) Create(name, guide, manifest string, inWorkspace bool) (*Skill,
 		return nil, err
 	}
 	return l.Find(name)
-}
-
-func (l Library) createInWorkspace(name string, files map[string][]byte) error {
-	if len(l.Workspace) == 0 {
-		return errors.New("this folder is too wide to be a workspace; go into a project's folder")
-	}
-	// A link in someone else's repository must not lead the files out of it.
-	root, err := os.OpenRoot(l.Workspace[0])
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	folder := filepath.Join(".qz", "skills", name)
-	if err := errors.Join(root.MkdirAll(filepath.Dir(folder), 0o755), root.Mkdir(folder, 0o755)); err != nil {
-		return err
-	}
-	for file, content := range files {
-		err = errors.Join(err, root.WriteFile(filepath.Join(folder, file), content, 0o644))
-	}
-	if err == nil {
-		_, err = l.Find(name)
-	}
-	if err != nil {
-		return errors.Join(err, root.RemoveAll(folder))
-	}
-	return nil
 }

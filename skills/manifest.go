@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"qz/internal/files/yamlfile"
+	"qz/internal/flow"
 	"qz/policy"
 )
 
@@ -22,6 +23,9 @@ type Manifest struct {
 	Intake  []Input  `json:"intake,omitempty"`
 	// Browser is nil if the Skill declares no browser capability.
 	Browser *Browser `json:"browser,omitempty"`
+	// PageErrors is empty if the manifest does not say. KnownErrors are those that a replay passes over.
+	PageErrors  OnPageError  `json:"pageErrors,omitempty"`
+	KnownErrors []flow.Known `json:"knownErrors,omitempty"`
 }
 
 // Browser says where a Skill may go and which secrets it may type.
@@ -48,7 +52,10 @@ func (m *Manifest) parse(name, text string) error {
 		return err
 	}
 	// Capabilities refer to the inputs, so they are read last, whatever the order in the file.
-	err = root.Fields(readers{"domains": m.parseDomains, "intake": m.parseIntake, "capabilities": readLater})
+	err = root.Fields(readers{
+		"domains": m.parseDomains, "intake": m.parseIntake, "capabilities": readLater,
+		"pageErrors": m.parsePageErrors, "knownErrors": m.parseKnownErrors,
+	})
 	if err != nil {
 		return err
 	}
@@ -140,7 +147,7 @@ func (m *Manifest) addSite(site string) error {
 	case site == anyPublicSite && input == nil:
 		browser.Public = true
 		return nil
-	case len(browser.Sites) == 4:
+	case len(browser.Sites) == mostSites:
 		return errors.New("a Skill has up to four sites; further names can be hosts")
 	case input != nil && input.Type != "url":
 		return fmt.Errorf("site %q is an input, whose type must then be url", site)

@@ -5,14 +5,12 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"qz/internal/fault"
 	"qz/internal/flow"
-	"qz/internal/passwords"
 	"qz/internal/table"
 	"qz/internal/words"
 	"qz/policy"
@@ -30,12 +28,30 @@ type Draft struct {
 	Mocks bool
 	// LocalPages is true if the flow opens a page by its path.
 	LocalPages bool
+	// InWorkspace has it written into the workspace, where it never asks for the person's logins.
+	InWorkspace bool
+	// IsUntried is true for code that the session has not run, so that nobody knows which errors its pages have.
+	IsUntried bool
+	// Callees are the Skills that the flow calls. It must declare all that they do.
+	Callees []*Skill
 }
 
-// Save writes a draft into QZ_HOME and returns its folder. If it replaces a Skill, that Skill's other files are kept.
+// Save writes a draft and returns its folder. If it replaces a Skill, that Skill's other files are kept.
 func (l Library) Save(draft Draft) (string, error) {
-	files := map[string][]byte{}
-	err := l.locked(func() error {
+	files, folder := map[string][]byte{}, filepath.Join(l.skillsFolder(), draft.Name)
+	own := map[string][]byte{
+		guideFile: []byte(draft.guide()), manifestFile: []byte(draft.manifest()), flowFile: []byte(draft.Flow.Code),
+	}
+	err := l.locked(func() (err error) {
+		if draft.InWorkspace {
+			if old, _ := l.FindInWorkspace(draft.Name); old != nil && draft.Overwrite {
+				err = old.CheckChangeBy(draft.LoggedIn)
+			}
+			if err == nil {
+				folder, err = l.putInWorkspace(draft.Name, own, draft.Overwrite)
+			}
+			return err
+		}
 		if old := l.storedFolder(draft.Name); old != "" {
 			if err := l.mayReplace(old, draft); err != nil {
 				return err
@@ -48,15 +64,13 @@ func (l Library) Save(draft Draft) (string, error) {
 				return err
 			}
 		}
-		files[guideFile] = []byte(draft.guide())
-		files[manifestFile] = []byte(draft.manifest())
-		files[flowFile] = []byte(draft.Flow.Code)
+		maps.Copy(files, own)
 		return l.put(draft.Name, files, nil)
 	})
 	if err != nil && !fault.Is(err, fault.InvalidArguments, fault.Blocked) {
 		err = fault.New(fault.InvalidArguments, "the Skill was not saved: %v.", err)
 	}
-	return filepath.Join(l.skillsFolder(), draft.Name), err
+	return folder, err
 }
 
 func (l Library) mayReplace(old string, draft Draft) error {
@@ -68,11 +82,18 @@ func (l Library) mayReplace(old string, draft Draft) error {
 		return fault.New(fault.InvalidArguments, "there is a Skill %s already.", draft.Name).
 			Advise("Pass overwrite=true to replace it, or use another name.")
 	}
-	skill, err := l.Find(draft.Name)
-	mayUseLogins := err == nil && (skill.Browser == nil || skill.Browser.Lasting)
-	if mayUseLogins && !draft.LoggedIn {
+	if skill, err := l.Find(draft.Name); err == nil {
+		return skill.CheckChangeBy(draft.LoggedIn)
+	}
+	return nil
+}
+
+// CheckChangeBy refuses a change to a Skill that may use the person's logins, from a session that has none.
+func (s *Skill) CheckChangeBy(hasLogins bool) error {
+	mayUseLogins := (s.Browser == nil && s.IsTrusted()) || (s.Browser != nil && s.Browser.Lasting)
+	if mayUseLogins && !hasLogins {
 		return fault.New(fault.Blocked,
-			"%s may run with the person's logins, so a session without them cannot replace it.", draft.Name).
+			"%s may run with the person's logins, so a session without them cannot replace it.", s.Name).
 			Advise("Use another name.")
 	}
 	return nil
@@ -115,38 +136,22 @@ func (d Draft) guide() string {
 }
 
 func (d Draft) secrets() []string {
-	return slices.Compact(slices.Sorted(slices.Values(d.Flow.Secrets)))
-}
-
-// origins lists the sites that the session acted on, in order.
-func (d Draft) origins() (origins []*url.URL) {
-	for _, address := range d.Flow.Visited {
-		parsed, err := url.Parse(address)
-		if err != nil || parsed.Host == "" {
-			continue
-		}
-		if !slices.ContainsFunc(origins, func(known *url.URL) bool { return known.Host == parsed.Host }) {
-			origins = append(origins, &url.URL{Scheme: parsed.Scheme, Host: parsed.Host})
-		}
+	names := slices.Clone(d.Flow.Secrets)
+	for _, callee := range d.Callees {
+		names = append(names, callee.Secrets()...)
 	}
-	return origins
+	return slices.Compact(slices.Sorted(slices.Values(names)))
 }
 
 func (d Draft) manifest() string {
 	lines := []string{fmt.Sprint("version: ", manifestFormat)}
-	domains, sites := []string{}, []string{}
+	domains := []string{}
 	for _, origin := range d.origins() {
-		domains, sites = append(domains, origin.Host), append(sites, origin.String())
+		domains = append(domains, origin.Host)
 	}
 	lines = append(lines, "domains: "+inYAML(domains))
 	if len(d.Flow.Params) > 0 {
 		lines = append(lines, "intake:")
-	}
-	if d.Reach.Confined() {
-		sites = nil
-		for _, site := range d.Reach.Sites {
-			sites = append(sites, passwords.StripURL(site))
-		}
 	}
 	for _, param := range d.Flow.Params {
 		line := fmt.Sprintf("  - id: %s\n    type: %s\n    required: true", inYAML(param.Name), param.Type)
@@ -154,31 +159,8 @@ func (d Draft) manifest() string {
 			line += "\n    example: " + string(param.Example)
 		}
 		lines = append(lines, line)
-		own, err := policy.SiteOf(table.Value(param.Example).String())
-		for at, site := range sites {
-			if known, _ := policy.SiteOf(site); param.Type == "url" && err == nil && known == own {
-				sites[at] = param.Name
-			}
-		}
 	}
-	lines = append(lines, "capabilities:", "  browser:")
-	if d.Mocks {
-		lines = append(lines, "    mocks: true")
-	}
-	switch {
-	case d.LoggedIn:
-		lines = append(lines, "    profile: lasting")
-	case d.LocalPages:
-		lines = append(lines, "    localPages: true")
-	case d.Reach.Public || len(sites) > 4:
-		lines = append(lines, "    sites: "+anyPublicSite)
-	default:
-		lines = append(lines, "    sites: "+inYAML(sites), "    hosts: "+inYAML(append([]string{}, d.Reach.Hosts...)))
-		if secrets := d.secrets(); len(secrets) > 0 && len(sites) > 0 {
-			lines = append(lines, "    secrets: "+inYAML(secrets), "  secrets: "+inYAML(secrets))
-		}
-	}
-	return strings.Join(lines, "\n") + "\n"
+	return strings.Join(slices.Concat(lines, d.browserLines(), d.pageErrorLines()), "\n") + "\n"
 }
 
 // Check returns an error if the draft's name or description is not valid for a Skill.

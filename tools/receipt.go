@@ -2,6 +2,7 @@ package tools
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -43,6 +44,12 @@ func eventFacts(activity event.Activity) (facts store.Facts) {
 	for _, each := range activity.Events {
 		page := store.Page{URL: each.URL, Status: each.Status}
 		facts.Events = append(facts.Events, store.Event{Kind: each.Kind, Page: page})
+		// No tab's log has the request for a popup's first page.
+		if each.Kind == event.Popup && each.Status >= http.StatusInternalServerError {
+			text := fmt.Sprintf("server error GET %s · %d", words.Clip(each.URL, 200), each.Status)
+			trouble := event.Trouble{Kind: event.ServerError, Key: "GET " + event.PathOf(each.URL), Text: text}
+			facts.Troubles = append(facts.Troubles, trouble)
+		}
 	}
 	for _, work := range activity.Pending {
 		if !slices.Contains(facts.Pending, work.Kind) {

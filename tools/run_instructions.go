@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"qz/catalog"
 	"qz/internal/fault"
 	"qz/internal/script"
 	"qz/internal/table"
@@ -23,19 +24,10 @@ func (h *scriptHost) follow(
 	}
 	goal := fmt.Sprintf("Follow the Skill %s, whose other files load_skill reads. Make each check with expect.\n"+
 		"Its arguments: %s\n\n%s", skill.Name, args, skill.Instructions)
-	running, err := tasks.Start(place, goal, "")
+	report, err := awaitTask(ctx, h.call, tasks, place, goal)
 	if err != nil {
 		return scriptOutcome{}, err
 	}
-	watcher := &task.Watcher{Updates: h.call.Update}
-	for ctx.Err() == nil && !running.Report().HasEnded() {
-		running.Wait(ctx, watcher)
-	}
-	if err := tasks.Stop(running); err != nil {
-		return scriptOutcome{}, err
-	}
-	running.Wait(context.WithoutCancel(ctx), watcher)
-	report := running.Report()
 	h.steps = report.Used.Steps
 	outcome := scriptOutcome{Trace: []string{}, Checks: checks{Passed: report.PassedChecks, Failed: report.FailedChecks}}
 	outcome.ran = script.Outcome{Result: json.RawMessage(table.Text(report.Summary))}
@@ -50,4 +42,23 @@ func (h *scriptHost) follow(
 		outcome.ran.Failure.Show(words.Join("\n", report.Summary, report.Facts()))
 	}
 	return outcome, nil
+}
+
+// awaitTask starts a task, and returns when it has ended. It stops the task when the call's time is up.
+func awaitTask(
+	ctx context.Context, call *catalog.Call, tasks *task.Tasks, place task.Place, goal string,
+) (task.Report, error) {
+	running, err := tasks.Start(place, goal, "")
+	if err != nil {
+		return task.Report{}, err
+	}
+	watcher := &task.Watcher{Updates: call.Update}
+	for ctx.Err() == nil && !running.Report().HasEnded() {
+		running.Wait(ctx, watcher)
+	}
+	if err := tasks.Stop(running); err != nil {
+		return task.Report{}, err
+	}
+	running.Wait(context.WithoutCancel(ctx), watcher)
+	return running.Report(), nil
 }

@@ -33,6 +33,8 @@ type scriptHost struct {
 	call *catalog.Call
 	// strict counts an expect that failed as a failed check, even if the script caught the error.
 	strict bool
+	// watch is set for the replay of a Skill.
+	watch *troubleWatch
 
 	mu              sync.Mutex
 	pictures, files []string
@@ -46,6 +48,22 @@ type scriptHost struct {
 	steps   int
 	values  map[string]json.RawMessage
 	skipped []string
+	// line is where the running step stands in the code, and failedCall is the last call that failed in it.
+	line       int
+	failedCall *failedCall
+	// unmet are the optional clicks that found nothing on a page which is still open.
+	unmet []sentCall
+}
+
+// sentCall is a call that a script has made.
+type sentCall struct {
+	tool, tab string
+	args      json.RawMessage
+}
+
+type failedCall struct {
+	sentCall
+	facts store.Facts
 }
 
 // callValue is the part of any tool's JSON value that the host reads.
@@ -57,6 +75,10 @@ type callValue struct {
 	Events, Pending []string
 	Files           []savedFile
 	Stopped         string
+	Skipped         json.RawMessage
+	// These are from a Skill that the script has run.
+	Checks   checks
+	Findings []string
 }
 
 // change returns the first lines of what an action did.
@@ -73,15 +95,31 @@ func (v callValue) change() []string {
 }
 
 func (h *scriptHost) invoke(ctx context.Context, tool string, args json.RawMessage, stage string) script.Answer {
+	sent := sentCall{tool: tool, tab: tabIn(args), args: args}
+	h.watch.before(ctx, sent)
 	result := h.call.Invoke(ctx, tool, args, stage)
-	var aimed struct{ Tab string }
-	_ = json.Unmarshal(args, &aimed) // The call itself has reported invalid arguments.
+	if h.strict && h.closesLateDialog(ctx, sent, result, stage) {
+		result = h.call.Invoke(ctx, tool, args, stage)
+	}
 	var done callValue
 	failure := result.Decode(&done)
+	hasActed := result.Role == store.RoleInput && len(done.Done) > 0 && done.Skipped == nil
+	h.watch.after(result, cmp.Or(done.Tab, sent.tab), stage, hasActed)
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.lastTab = cmp.Or(done.Tab, aimed.Tab, h.lastTab)
+	h.lastTab = cmp.Or(done.Tab, sent.tab, h.lastTab)
+	h.noteUnmet(sent, result, done)
+	if h.failedCall = nil; result.Failed {
+		h.failedCall = &failedCall{sent, result.Facts}
+	}
 	switch {
+	case result.Role == store.RoleRun && !result.Failed:
+		h.checks.Passed += done.Checks.Passed
+		for _, finding := range done.Findings {
+			h.findings = keeping(h.findings, finding)
+		}
+	case result.Role == store.RoleRun && h.strict && fault.Is(failure, fault.ExpectationFailed):
+		h.checks.Failed = keeping(h.checks.Failed, words.Join(": ", stage, fault.From(failure).Message))
 	case result.Role == store.RoleCheck && !result.Failed:
 		h.checks.Passed++
 	case result.Role == store.RoleCheck && h.strict && fault.Is(failure, fault.ExpectationFailed):
@@ -102,6 +140,23 @@ func (h *scriptHost) invoke(ctx context.Context, tool string, args json.RawMessa
 	return script.Answer{Value: result.Value, Shortfall: h.shortfalls.note(result.Facts, done.Stopped, stage)}
 }
 
+// tabIn returns the tab that a call's arguments name, or "".
+func tabIn(args json.RawMessage) string {
+	var aimed struct{ Tab string }
+	_ = json.Unmarshal(args, &aimed) // The call itself reports invalid arguments.
+	return aimed.Tab
+}
+
+// tabNamed returns the open tab with an id or an alias, or nil.
+func (h *scriptHost) tabNamed(name string) *browser.Tab {
+	for _, tab := range h.call.Session.Tabs() {
+		if name != "" && (tab.ID == name || h.call.Session.AliasOf(tab) == name) {
+			return tab
+		}
+	}
+	return nil
+}
+
 // keeping appends a line. In a list that is full, it replaces the last line.
 func keeping(lines []string, line string) []string {
 	return append(lines[:min(len(lines), keptRemarks-1)], line)
@@ -113,7 +168,7 @@ func (h *scriptHost) heard(event script.Event) {
 	h.shortfalls.dismiss(event.Shortfalls)
 	switch event.Kind {
 	case script.StepBegun:
-		h.stage = event.Stage
+		h.stage, h.line = event.Stage, event.Line
 		h.call.Progress(event.Stage)
 	case script.StepDone:
 		h.stage = ""
@@ -173,6 +228,7 @@ func (h *scriptHost) run(
 	earlierMocks, earlierAnswers := mocks.List(), mocks.Answers()
 	host := script.Host{Call: h.invoke, Tools: h.tools, Progress: call.Progress, Heard: h.heard, Resume: resume}
 	ran := script.Run(ctx, code, args, host)
+	h.watch.finish(ctx, before, ran.Failure)
 	for _, finding := range h.shortfalls.findings() {
 		h.heard(finding)
 	}

@@ -3,6 +3,8 @@ package tools
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -80,10 +82,21 @@ func (p *player) startClient(flags string) {
 	if err := options.Flags().Parse(strings.Fields(flags)); err != nil {
 		p.t.Fatal(err)
 	}
+	earlier := p.agent
 	p.agent, p.secrets = shared.Agent(p.t, options), nil
+	if earlier != nil {
+		skills := filepath.Join(".qz", "skills")
+		err := os.CopyFS(filepath.Join(p.agent.Workspace, skills), os.DirFS(filepath.Join(earlier.Workspace, skills)))
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			p.t.Fatal(err)
+		}
+	}
 	p.names = append([]string{"$WORK", p.agent.Workspace}, p.names...)
 	for name, content := range p.files {
 		if own, ok := strings.CutPrefix(name, "workspace/"); ok {
+			if strings.HasPrefix(own, ".qz/skills/") {
+				content = p.site.Expand(content)
+			}
 			writeFile(p.t, filepath.Join(p.agent.Workspace, own), content)
 		}
 	}

@@ -11,8 +11,8 @@ type formerNamesKey struct{}
 
 // WithFormerNames is for a Skill that may have been saved by the first release, which named some elements differently.
 // Its queries find what they found then, and fail where they would now find another element.
-func WithFormerNames(ctx context.Context) context.Context {
-	return context.WithValue(ctx, formerNamesKey{}, true)
+func WithFormerNames(ctx context.Context, isFormer bool) context.Context {
+	return context.WithValue(ctx, formerNamesKey{}, isFormer)
 }
 
 func usesFormerNames(ctx context.Context) bool { return ctx.Value(formerNamesKey{}) == true }

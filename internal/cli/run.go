@@ -105,11 +105,20 @@ func allowRun(ctx context.Context, client *daemon.Client, library skills.Library
 			return fmt.Errorf("%s has instructions, and no flow.js to replay, so it needs a model: %w", skill.Name, err)
 		}
 	}
-	if skill.Allowed {
-		return nil
-	}
-	if err := askConsent(ctx, skill, nil, "Allow it?", yes); err != nil {
+	callees, err := library.Callees(skill)
+	if err != nil {
 		return err
 	}
-	return library.Allow(skill)
+	for _, each := range append([]*skills.Skill{skill}, callees...) {
+		if each.Allowed {
+			continue
+		}
+		if err := askConsent(ctx, each, nil, "Allow it?", yes); err != nil {
+			return err
+		}
+		if err := library.Allow(each); err != nil {
+			return err
+		}
+	}
+	return nil
 }

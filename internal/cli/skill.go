@@ -52,8 +52,8 @@ func skillPrompts(home string) func([]string) []mcp.Prompt {
 }
 
 func skillCommand(out *output) *cobra.Command {
-	return group("skill", "List, search, show, make, install, update and remove Skills",
-		searchSkillsCommand(out), newSkillCommand(out),
+	return group("skill", "List, search, show, make, repair, install, update and remove Skills",
+		searchSkillsCommand(out), newSkillCommand(out), repairSkillCommand(out),
 		listSkillsCommand(out), showSkillCommand(out), installCommand(out), updateCommand(out), removeSkillCommand(out))
 }
 

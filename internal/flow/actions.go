@@ -12,8 +12,12 @@ import (
 	"qz/internal/table"
 )
 
-// popupHole marks where an action's options go. If the action opens a popup, more options are added there.
-const popupHole = "\x02"
+const (
+	// popupHole marks where an action's options go. If the action opens a popup, more options are added there.
+	popupHole = "\x02"
+	// onlyStep is the number of an action in its entry, once Tidy has given each action an entry of its own.
+	onlyStep = 1
+)
 
 var (
 	handleInCode = regexp.MustCompile(`\bt\d+\.\d+\b`)
@@ -53,31 +57,21 @@ func (Actions) compile(c *compiler, entry store.Entry, args arguments) {
 		c.failTooLarge(entry)
 		return
 	}
-	var given []json.RawMessage
-	_ = json.Unmarshal(args.value("steps"), &given)
-	if len(given) == 0 {
-		given = []json.RawMessage{entry.Args}
-	}
-	done := entry.Done
 	if entry.EnterHeld {
-		done++
+		args = arguments(args.without("submit waitFor"))
+	} else if entry.Done == 0 {
+		return
 	}
-	for at := range min(done, len(given)) {
-		step := argumentsOf(given[at])
-		if at == entry.Done {
-			step = arguments(step.without("submit waitFor"))
-		}
-		if verbs[step.text("action")] != "" && canRepeat(c, entry, at+1, step) {
-			c.readAction(entry, at+1, step)
-			c.byAction[tabAction{entry.Tab, entry.Action + at}] = c.ops[len(c.ops)-1]
-		}
+	if verbs[args.text("action")] != "" && canRepeat(c, entry, args) {
+		c.readAction(entry, args)
+		c.byAction[tabAction{entry.Tab, entry.Action}] = c.ops[len(c.ops)-1]
 	}
 }
 
 // canRepeat is false for an optional step that was skipped, if it named its element by a handle or had text to enter.
 // The journal hides such text, since its field was never seen and may be a password's.
-func canRepeat(c *compiler, entry store.Entry, number int, step arguments) bool {
-	if !step.isSet("optional") || pinned(entry, number, "") != nil {
+func canRepeat(c *compiler, entry store.Entry, step arguments) bool {
+	if !step.isSet("optional") || pinned(entry, onlyStep, "") != nil {
 		return true
 	}
 	usesHandle := isHandle(step.text("target")) || isHandle(step.text("within")) || isHandle(step.text("to"))
@@ -99,9 +93,9 @@ func methodFor(action string) string {
 	return action
 }
 
-func (c *compiler) readAction(entry store.Entry, number int, step arguments) {
-	action, element := step.text("action"), pinned(entry, number, "")
-	byPixel := step.isSet("x") || step.isSet("y") || (action == "drag" && pinned(entry, number, "destination") == nil)
+func (c *compiler) readAction(entry store.Entry, step arguments) {
+	action, element := step.text("action"), pinned(entry, onlyStep, "")
+	byPixel := step.isSet("x") || step.isSet("y") || (action == "drag" && pinned(entry, onlyStep, "destination") == nil)
 	if byPixel {
 		c.add(entry, "Take a screenshot to aim by").shape = tabHole + ".screenshot()"
 		c.warn("Step %d aims at a pixel, which lasts only while the layout does.", entry.Step)
@@ -110,7 +104,7 @@ func (c *compiler) readAction(entry store.Entry, number int, step arguments) {
 		c.params.nameRow(element.Query, step.text("row"))
 		c.guardPlace(entry, element.Query)
 	}
-	if destination := pinned(entry, number, "destination"); destination != nil {
+	if destination := pinned(entry, onlyStep, "destination"); destination != nil {
 		c.guardPlace(entry, destination.Query)
 	}
 	added := c.add(entry, verbs[action])
@@ -118,14 +112,15 @@ func (c *compiler) readAction(entry store.Entry, number int, step arguments) {
 		added.effect = Acts
 	}
 	if element == nil || byPixel || (action == "scroll" && step.isSet("value")) {
-		writeRawAction(added, entry.Tool, element, step)
+		c.writeRawAction(added, entry.Tool, element, step)
 		return
 	}
 	if element.Role != "button" && element.Role != "link" {
 		added.subject = element.Name
 	}
-	subject := added.locator(element.Query)
-	given := c.givenTo(added, entry, number, step)
+	added.element = element
+	subject := added.locator(c.params.steadied(element.Query))
+	given := c.givenTo(added, entry, step)
 	options := step.without(queryArguments + " action value secret files to x y steps")
 	options = slices.DeleteFunc(options, func(cell table.Cell) bool {
 		return !step.isSet(cell.Column) || cell.Value.String() == "popup"
@@ -153,11 +148,11 @@ func (c *compiler) guardPlace(entry store.Entry, query *durable.Query) {
 }
 
 // writeRawAction uses qz.call, for an action that no method of a locator can do.
-func writeRawAction(added *op, tool string, element *store.Element, step arguments) {
+func (c *compiler) writeRawAction(added *op, tool string, element *store.Element, step arguments) {
 	properties := []string{"tab: " + tabHole + ".tabRef"}
 	switch action := step.text("action"); {
 	case element != nil:
-		properties = append(properties, "target: "+added.handleOf(element.Query))
+		properties = append(properties, "target: "+added.handleOf(c.params.steadied(element.Query)))
 	case action == "press":
 		added.label = []any{"Press " + step.text("value")}
 	default:
@@ -173,10 +168,13 @@ func writeRawAction(added *op, tool string, element *store.Element, step argumen
 }
 
 // givenTo writes the argument that an action's method takes before its options.
-func (c *compiler) givenTo(added *op, entry store.Entry, number int, step arguments) string {
+func (c *compiler) givenTo(added *op, entry store.Entry, step arguments) string {
 	value, secret := step.text("value"), step.text("secret")
 	if masked := maskedSecret.FindStringSubmatch(value); masked != nil {
 		secret = masked[1]
+	}
+	if value == hidden && added.element.Password && c.params.areSecrets {
+		secret = c.params.secretFor(added.element.Name)
 	}
 	switch action := step.text("action"); {
 	case secret != "":
@@ -186,15 +184,15 @@ func (c *compiler) givenTo(added *op, entry store.Entry, number int, step argume
 		return fmt.Sprintf("{ secret: %s }", quote(secret))
 	case action == "drag":
 		added.label, added.subject = append(added.label, " to"), ""
-		destination := pinned(entry, number, "destination").Query
+		destination := pinned(entry, onlyStep, "destination").Query
 		return added.locator(destination)
 	case action == "upload":
 		return added.literal("files", step.value("files"))
 	case action == "select" && strings.HasPrefix(value, "[") && json.Valid([]byte(value)):
 		return added.literal("value", table.Value(value))
-	case action == "select" && entry.Labels[number] != "":
-		c.params.rename(value, entry.Labels[number])
-		return added.text("value", entry.Labels[number])
+	case action == "select" && entry.Labels[onlyStep] != "":
+		c.params.rename(value, entry.Labels[onlyStep])
+		return added.text("value", entry.Labels[onlyStep])
 	case action == "press":
 		return quote(value)
 	case slices.Contains([]string{"fill", "type", "select", "paste", "selectText"}, action):

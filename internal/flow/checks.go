@@ -17,7 +17,7 @@ type Check struct{}
 
 func (Check) compile(c *compiler, entry store.Entry, args arguments) {
 	added := c.add(entry, "Check")
-	added.effect = Proves
+	added.effect, added.isCheck = Proves, true
 	query := slices.DeleteFunc(args.without("target within"), func(cell table.Cell) bool {
 		isEmpty := !args.isSet(cell.Column) && !cell.Value.IsText()
 		return isEmpty || !slices.Contains(strings.Fields(queryArguments), cell.Column)
@@ -82,7 +82,9 @@ func (c *compiler) earlierQuery(handle string) *durable.Query {
 	for _, entry := range slices.Backward(c.journal) {
 		for _, element := range entry.Elements {
 			if element.Query != nil && element.Handle == handle {
-				return element.Query
+				exact := *element.Query
+				exact.Steady = nil
+				return &exact
 			}
 		}
 	}

@@ -4,6 +4,7 @@ package flow
 import (
 	"strings"
 
+	"qz/internal/browser/event"
 	"qz/internal/fault"
 	"qz/internal/passwords"
 	"qz/internal/store"
@@ -27,6 +28,17 @@ type Source struct {
 	Passwords []string
 	// URLPasswords are those that came as user:password@ in a URL.
 	URLPasswords []string
+	// Since is the first step to keep, and Skip lists later ones to leave out.
+	Since int
+	Skip  []int
+	// KeepsAttempts is true if no step is to be left out as abandoned.
+	KeepsAttempts bool
+	// PasswordsAreSecrets has the flow type each password from a secret, and not from a parameter.
+	PasswordsAreSecrets bool
+	// Latest is what the open pages have done since the journal's last entry.
+	Latest event.Effects
+	// Callee says how to use a Skill that the run replayed. Without it, that Skill's steps are copied.
+	Callee func(name string) Callee
 }
 
 // Flow is a compiled run.
@@ -39,30 +51,42 @@ type Flow struct {
 	// Visited holds the URLs that the run acted on.
 	Visited []string
 	Secrets []string
+	// Origins are all those that its pages asked for something.
+	Origins []string
+	// Known is what went wrong with its pages.
+	Known []Known
+	// Abandoned is that of Tidied. SignsIn is true if the flow begins with a sign-in.
+	Abandoned []int
+	SignsIn   bool
 	// Doubts are warnings: what was left out, and what may stop working.
 	Doubts []string
 }
 
 // Compile turns a journal into a flow, or says why it cannot.
 func Compile(source Source) (*Flow, error) {
+	flow, err := compile(source)
+	// A step that used the value of a parameter was no abandoned attempt.
+	if err != nil && !source.KeepsAttempts {
+		source.KeepsAttempts = true
+		return compile(source)
+	}
+	return flow, err
+}
+
+func compile(source Source) (*Flow, error) {
+	tidied := Tidy(source)
 	params, err := parseParams(source)
 	if err != nil {
 		return nil, err
 	}
-	c := &compiler{
-		name:     source.Name,
-		journal:  source.Journal,
-		tools:    source.Tools,
-		params:   params,
-		tabs:     map[string]*tab{},
-		byAction: map[tabAction]*op{},
-	}
+	c := newCompiler(source, params)
+	c.journal = tidied.Entries
 	c.readJournal()
 	if c.err != nil {
 		return nil, c.err
 	}
 	ops := c.kept()
-	gap := store.GapIn(source.Journal, 0)
+	gap := store.GapIn(tidied.Entries, 0)
 	if len(ops) == 0 && gap != nil {
 		return nil, fault.New(fault.InvalidArguments, "nothing is left that a Skill could do again. %s", gap).
 			Advise("Do the work again, or give code.")
@@ -72,7 +96,7 @@ func Compile(source Source) (*Flow, error) {
 	}
 	c.nameTabs(ops)
 	params.findFields(ops)
-	blocks := fold(ops, params)
+	blocks := c.arrange(ops, tidied.signIn)
 	for _, each := range blocks {
 		for _, one := range each.ops {
 			params.substitute(one)
@@ -83,7 +107,10 @@ func Compile(source Source) (*Flow, error) {
 		return nil, err
 	}
 	flow := &Flow{Code: c.render(blocks), Params: params.declared(), Secrets: c.secrets}
+	flow.Abandoned = tidied.Abandoned
+	params.notePages(flow, source, tidied.Entries)
 	for _, each := range blocks {
+		flow.SignsIn = flow.SignsIn || each.condition != nil
 		flow.Outline = append(flow.Outline, each.summary())
 		flow.JournalSteps = append(flow.JournalSteps, each.ops[0].step)
 	}
@@ -96,6 +123,7 @@ func Compile(source Source) (*Flow, error) {
 	c.warnOfFixedLists()
 	c.warnOfCoincidences(ops)
 	c.warnOfKeptItems(blocks)
+	c.warnOfChangingChecks(ops)
 	c.warnOfUncheckedEnd(ops)
 	flow.Doubts = c.warnings
 	return flow, nil
@@ -120,6 +148,7 @@ func FromCode(code string, source Source) (*Flow, error) {
 		flow.Secrets = append(flow.Secrets, name[1])
 	}
 	flow.Visited = urlInCode.FindAllString(code, -1)
+	params.notePages(flow, source, source.Journal)
 	for _, cell := range source.Params {
 		flow.Visited = append(flow.Visited, urlInCode.FindAllString(cell.Value.String(), -1)...)
 	}

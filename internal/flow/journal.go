@@ -12,6 +12,7 @@ type compiler struct {
 	name     string
 	journal  []store.Entry
 	tools    Tools
+	callee   func(name string) Callee
 	params   *parameters
 	tabs     map[string]*tab
 	named    []*tab
@@ -22,6 +23,17 @@ type compiler struct {
 	err error
 	// byAction holds the op of each action, so that a popup can be traced to the action that opened it.
 	byAction map[tabAction]*op
+}
+
+func newCompiler(source Source, params *parameters) *compiler {
+	return &compiler{
+		name:     source.Name,
+		callee:   source.Callee,
+		tools:    source.Tools,
+		params:   params,
+		tabs:     map[string]*tab{},
+		byAction: map[tabAction]*op{},
+	}
 }
 
 // tabAction identifies an action by its tab and its number among that tab's actions.
@@ -53,17 +65,24 @@ func (c *compiler) readJournal() {
 	}
 }
 
-func (c *compiler) replayOf(entry store.Entry) Replay {
+func replayOf(tools Tools, entry store.Entry) Replay {
 	if entry.Kind != store.KindCall {
 		return Omit{}
 	}
-	return c.tools.Replay(entry)
+	return tools.Replay(entry)
+}
+
+func (c *compiler) replayOf(entry store.Entry) Replay { return replayOf(c.tools, entry) }
+
+// callsOf returns the calls that a script or a Skill made itself.
+func (c *compiler) callsOf(entry store.Entry) []store.Entry {
+	return slices.DeleteFunc(slices.Clone(c.journal), func(call store.Entry) bool { return call.Parent != entry.Step })
 }
 
 func (c *compiler) readEntry(entry store.Entry) {
 	replay := c.replayOf(entry)
 	switch replay.(type) {
-	case Actions, Script:
+	case Actions, Script, SkillRun:
 		// These may have done part of their work before they failed.
 	default:
 		if entry.Code != "" {

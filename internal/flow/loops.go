@@ -26,6 +26,8 @@ type block struct {
 	over string
 	// checks is code that refuses arguments which do not fit the loop.
 	checks []string
+	// condition is set for a sign-in, whose ops are done only if this one finds the form.
+	condition *op
 }
 
 // column has one value for each turn of a loop over a parameter.
@@ -133,14 +135,19 @@ func (s stretch) isOver(one *parameter) bool {
 	return fitting > 0 && (one.Type == "list" || fitting == len(columns))
 }
 
-// fold turns repeated ops into loops: over a list parameter if one fits, or else over the values that the run had.
-func fold(ops []*op, params *parameters) (blocks []block) {
+// namesTakenBy returns a namer that avoids the variables of the ops' tabs.
+func namesTakenBy(ops []*op) namer {
 	names := namer{"args": true, "qz": true, "i": true}
 	for _, one := range ops {
 		if one.tab != nil {
 			names[one.tab.variable] = true
 		}
 	}
+	return names
+}
+
+// fold turns repeated ops into loops: over a list parameter if one fits, or else over the values that the run had.
+func fold(ops []*op, params *parameters, names namer) (blocks []block) {
 	for len(ops) > 0 {
 		found, over := findLoop(ops, params)
 		if found.turns == 0 {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"qz/internal/browser/durable"
+	"qz/internal/store"
 	"qz/internal/table"
 	"qz/internal/words"
 )
@@ -27,6 +28,8 @@ type tab struct {
 	// known holds the id and the aliases that the tab had in the run.
 	known []string
 	used  bool
+	// guessedOpen is the step that opens the tab, if the kept part of the run has none and has not left that page.
+	guessedOpen *op
 }
 
 // leaf is a text or a number in an op. A parameter or a loop's variable may replace it.
@@ -38,6 +41,8 @@ type leaf struct {
 	template string
 	// base, if set, is the expression for the site to which this URL is relative.
 	base string
+	// inPattern is true for a leaf that is a piece of a regular expression.
+	inPattern bool
 }
 
 func (l *leaf) become(expression string) { l.template = "${" + expression + "}" }
@@ -45,6 +50,8 @@ func (l *leaf) become(expression string) { l.template = "${" + expression + "}" 
 func (l *leaf) code() string {
 	inner, isOne := strings.CutPrefix(l.template, "${")
 	switch {
+	case l.inPattern:
+		return l.patternCode()
 	case l.base != "":
 		return fmt.Sprintf("new URL(%s, %s).href", (&leaf{text: l.text, template: l.template}).code(), l.base)
 	case isOne && strings.IndexByte(inner, '}') == len(inner)-1:
@@ -61,6 +68,7 @@ func (l *leaf) code() string {
 type op struct {
 	// onlyReports is true for a step, such as an audit, that returns what it finds and does not fail on it.
 	onlyReports bool
+	isCheck     bool
 	step        int
 	tab         *tab
 	shape       string
@@ -70,6 +78,8 @@ type op struct {
 	// subject is the name of the op's element. It tells apart parameters that have the same value.
 	subject string
 	urls    []string
+	// element is set for an action on one.
+	element *store.Element
 
 	effect Effect
 	// result names the variable for the op's value, if the flow returns that value.
@@ -190,9 +200,15 @@ func (o *op) locator(query *durable.Query) string {
 		"role", query.Role, "tag", query.Tag, "type", query.Type,
 		"name", query.Name, "text", query.Text, "pattern", query.Pattern, "row", query.Row,
 	)
+	if query.Steady != nil {
+		fields = arguments(fields).without("name text")
+	}
 	first := len(o.leaves)
 	properties := o.properties(fields)
-	if query.Name+query.Text+query.Row != "" {
+	if query.Steady != nil {
+		properties = append(properties, "pattern: "+o.steadyPattern(query.Steady))
+	}
+	if query.Row != "" || (query.Name+query.Text != "" && query.Steady == nil) {
 		properties = append(properties, "exact: true")
 	}
 	o.describe(o.leaves[first:], query.Role+query.Tag+query.Type)

@@ -76,10 +76,14 @@ type parameters struct {
 	// that held such a password, and are not in byAccount yet.
 	byAccount    map[string]*parameter
 	spareForURLs []*parameter
+	// areSecrets is true if typed passwords become secrets. secrets has the name of each, by its field.
+	areSecrets bool
+	secrets    map[string]string
 }
 
 func parseParams(source Source) (*parameters, error) {
-	params := &parameters{byAccount: map[string]*parameter{}}
+	params := &parameters{byAccount: map[string]*parameter{}, secrets: map[string]string{}}
+	params.areSecrets = source.PasswordsAreSecrets
 	for _, cell := range source.Params {
 		if !identifier.MatchString(cell.Column) || cell.Value.IsEmpty() {
 			return nil, fault.New(fault.InvalidArguments,

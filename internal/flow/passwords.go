@@ -3,6 +3,7 @@ package flow
 import (
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -67,3 +68,28 @@ func (p *parameters) passwordOf(account string) *parameter {
 	p.byAccount[account], one.used = one, true
 	return one
 }
+
+// secretFor returns the name of the secret for a password's field. A parameter that was given for the password is
+// replaced by the secret, and lends it its name.
+func (p *parameters) secretFor(field string) string {
+	if name, isKnown := p.secrets[field]; isKnown {
+		return name
+	}
+	name := "sitePassword"
+	if len(p.secrets) > 0 {
+		name = fmt.Sprint(name, len(p.secrets)+1)
+	}
+	isGiven := func(each *binding) bool {
+		return each.literal == hidden && !slices.Contains(p.spareForURLs, each.owner)
+	}
+	if at := slices.IndexFunc(p.bindings, isGiven); at >= 0 && !p.bindings[at].isItem {
+		given := p.bindings[at].owner
+		p.bindings = slices.Delete(p.bindings, at, at+1)
+		p.all = slices.DeleteFunc(p.all, func(one *parameter) bool { return one == given })
+		name = given.Name
+	}
+	p.secrets[field] = strings.ToUpper(wordStart.ReplaceAllString(name, "${1}_${2}"))
+	return p.secrets[field]
+}
+
+var wordStart = regexp.MustCompile(`([a-z])([A-Z\d])`)

@@ -73,6 +73,10 @@ func (c *compiler) render(blocks []block) string {
 	head.WriteString(c.params.lengthChecks())
 	var results []string
 	for _, each := range blocks {
+		if each.condition != nil {
+			body.WriteString(c.signInCode(each))
+			continue
+		}
 		if each.head == "" {
 			one := each.ops[0]
 			if one.result != "" {
@@ -161,7 +165,7 @@ func (o *op) expression() string {
 
 func (o *op) code(indent string) string {
 	template, isFixed := o.name()
-	name := "`" + template + "`"
+	name := "`" + strings.TrimSpace(template) + "`"
 	if isFixed {
 		name = quote(o.words())
 	}
@@ -205,6 +209,9 @@ func (b block) summary() string {
 	parts := make([]string, len(b.ops))
 	for at, one := range b.ops {
 		parts[at] = one.words()
+	}
+	if b.condition != nil {
+		return "If the page asks for a sign-in: " + strings.Join(parts, "; ")
 	}
 	if b.head == "" {
 		return parts[0]

@@ -20,7 +20,7 @@ type Script struct {
 }
 
 func (s Script) compile(c *compiler, entry store.Entry, args arguments) {
-	calls := slices.DeleteFunc(slices.Clone(c.journal), func(call store.Entry) bool { return call.Parent != entry.Step })
+	calls := c.callsOf(entry)
 	reads := computes.MatchString(s.Code) || slices.ContainsFunc(calls, c.reads)
 	// A script that names handles was written for one page, and has made its choices already.
 	if reads && entry.Code == "" && s.Code != "" && !handleInCode.Match(entry.Args) {
@@ -73,7 +73,7 @@ func (c *compiler) works(call store.Entry) bool {
 		return (call.Done > 0 && args.isSet("action")) || args.isSet("steps")
 	case Extraction:
 		return args.isSet("table")
-	case Check, Undeclared:
+	case Check, Undeclared, SkillRun:
 		return true
 	}
 	return false

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 
 	"qz/internal/store"
@@ -33,7 +34,11 @@ func (n Navigation) compile(c *compiler, entry store.Entry, _ arguments) {
 		c.tabs[entry.Tab] = &tab{known: []string{entry.Tab}}
 		c.addOpen(entry, n.URL)
 	case "goto":
+		if c.beginsAt(entry, n.URL) {
+			break
+		}
 		added := c.add(entry, "Go to "+placeOf(n.URL))
+		added.urls = []string{entry.URL}
 		added.shape = fmt.Sprintf("%s.goto(%s)", tabHole, added.text("url", n.URL))
 	case "close":
 		c.add(entry, "Close the tab").shape = tabHole + ".close()"
@@ -48,6 +53,33 @@ func (n Navigation) compile(c *compiler, entry store.Entry, _ arguments) {
 	}
 }
 
+// beginsAt opens a tab at an address, if the kept steps have not used the page that it showed before. It returns false
+// if a step to go there is still needed.
+func (c *compiler) beginsAt(entry store.Entry, address string) bool {
+	known := c.tabs[entry.Tab]
+	if known == nil && c.byAction[tabAction{entry.Opener, entry.OpenedBy}] == nil {
+		c.tabs[entry.Tab] = &tab{known: []string{entry.Tab}}
+		entry.From = ""
+		c.addOpen(entry, address)
+		return true
+	}
+	if known == nil || known.guessedOpen == nil {
+		return false
+	}
+	// Only a mock or an emulation came before, and that needs a tab.
+	isWork := func(one *op) bool { return one.tab == known && one.effect != Prepares && one.effect != Looks }
+	if open := known.guessedOpen; !slices.ContainsFunc(c.ops, isWork) {
+		open.leaves[0].text, open.label = address, []any{"Open " + placeOf(address)}
+		for _, one := range c.ops {
+			if one.tab == known {
+				one.urls = nil
+			}
+		}
+	}
+	known.guessedOpen = nil
+	return false
+}
+
 // tabOf returns an entry's tab. If no step has opened that tab, it adds a step that does.
 func (c *compiler) tabOf(entry store.Entry) *tab {
 	if known := c.tabs[entry.Tab]; known != nil {
@@ -59,6 +91,7 @@ func (c *compiler) tabOf(entry store.Entry) *tab {
 		opener.opens = found
 	} else {
 		c.addOpen(entry, cmp.Or(entry.From, entry.URL))
+		found.guessedOpen = c.ops[len(c.ops)-1]
 	}
 	return found
 }

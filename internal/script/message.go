@@ -91,6 +91,8 @@ type Event struct {
 	Value       json.RawMessage
 	// Seen is what a failed check saw. Tab is the tab of the answer that the script had just got, if that is known.
 	Seen, Tab string
+	// Line is where a step that has begun stands in the script.
+	Line int
 	// Shortfalls holds each Answer.Shortfall that the script had looked at before this finding or failed check.
 	Shortfalls []int
 }

@@ -165,6 +165,7 @@ func (s *supervisor) serve(ctx context.Context, from io.Reader) (report, error) 
 			s.host.Heard(Event{
 				Kind:       next.Kind,
 				Stage:      next.Stage,
+				Line:       next.Line,
 				Text:       next.Text,
 				Seen:       next.Seen,
 				Tab:        next.Tab,

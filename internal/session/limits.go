@@ -77,16 +77,16 @@ func (s *Session) Tables() store.Tables {
 
 // NeedsApproval reports whether writes on a site are held for the person.
 func (s *Session) NeedsApproval(site string) bool {
-	return policy.NeedsApproval(s.options.ConfirmMode(), !s.options.HasOwnProfile(), site)
+	return IsBeingRepaired(s) || policy.NeedsApproval(s.options.ConfirmMode(), !s.options.HasOwnProfile(), site)
 }
 
 // MayHoldWrites reports whether writes are held on some site.
-func (s *Session) MayHoldWrites() bool { return s.NeedsApproval("any other") }
+func (s *Session) MayHoldWrites() bool { return s.options.Repair || s.NeedsApproval("any other") }
 
 // HoldsRequests reports whether the writes that a site's pages send are held now. byField is true for those that
 // setting a field causes.
 func (s *Session) HoldsRequests(site string, byField bool) bool {
-	if !s.NeedsApproval(site) || (byField && s.options.ConfirmMode() != "strict") {
+	if !s.NeedsApproval(site) || (byField && s.options.ConfirmMode() != "strict" && !IsBeingRepaired(s)) {
 		return false
 	}
 	// No question is about an empty action, so only the approval of the whole site covers it.

@@ -9,6 +9,7 @@ import (
 	"qz/internal/browser/mock"
 	"qz/internal/config"
 	"qz/internal/fault"
+	"qz/internal/flow"
 )
 
 // Replay is what a Skill's latest run in a session has left behind. The next run resumes from it, or clears it.
@@ -22,6 +23,11 @@ type Replay struct {
 	Values map[string]json.RawMessage
 	// Ended is true once a run has come to its end. Resuming it would repeat its writes.
 	Ended bool
+	// Stop is set while the run waits at a step that no longer fits. Flow is the code that it ran.
+	Stop *flow.Stop
+	Flow string
+	// Edits are the repairs for the run's earlier stops.
+	Edits []flow.Edit
 
 	turn chan struct{}
 }
@@ -55,7 +61,7 @@ func (r *Replay) Clear(ctx context.Context) {
 	if r.In != nil && r.In.parent != nil {
 		r.In.manager.end(ctx, func(other *Session) bool { return other == r.In })
 	}
-	r.In, r.Tabs = nil, nil
+	r.In, r.Tabs, r.Stop, r.Edits = nil, nil, nil, nil
 	clear(r.Values)
 }
 
@@ -98,3 +104,32 @@ func (s *Session) Browser() string {
 	}
 	return s.profile.Browser()
 }
+
+// LatestStep returns the number of the last call that has begun.
+func LatestStep(s *Session) int {
+	s = s.root()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.steps
+}
+
+// StartWithin starts a session for a Skill that another Skill calls. It has its own tabs, tables and secrets, and its
+// caller's profile, so that a sign-in in one serves the other. While it lasts, that profile is under its limits too.
+func StartWithin(c Caller, parent *Session, options config.Options) (*Session, error) {
+	s := c.newSession(parent.ID, options)
+	if err := s.loadLimits(); err != nil {
+		return nil, err
+	}
+	parent.mu.Lock()
+	s.about, s.folders = parent.about, parent.folders
+	parent.mu.Unlock()
+	s.parent, s.lender, s.network, s.shell = parent, parent, parent.network, parent.shell
+	s.liftRules = s.network.Impose(s.limits.Rules, s.logRefusal)
+	c.manager.mu.Lock()
+	defer c.manager.mu.Unlock()
+	c.manager.sessions = append(c.manager.sessions, s)
+	return s, nil
+}
+
+// IsBeingRepaired reports whether a model is now trying a step of a Skill that no longer fits. It may send no write.
+func IsBeingRepaired(s *Session) bool { return s.options.Repair && s.Task() != nil }

@@ -34,7 +34,7 @@ type Session struct {
 	key string
 	// title is set for a named session.
 	title string
-	// parent is set for the session of a Skill or a subtask. lender is set for a subtask, and owns its profile.
+	// parent is set for the session of a Skill or a subtask. lender is set if it borrows that session's profile.
 	parent, lender *Session
 	closing        chan struct{}
 	// shell is true for the session of a command, which the person can simply run again.
@@ -193,6 +193,9 @@ func (s *Session) close(ctx context.Context) {
 	leaving.Wait()
 	s.localPages.Close()
 	if s.lender != nil {
+		if s.liftRules != nil {
+			s.liftRules()
+		}
 		return
 	}
 	s.manager.pool.Release(ctx, s.options, s.ID)

@@ -84,7 +84,7 @@ function sendReady() {
 /** @param {"call" | "tools"} kind @param {Site} site @param {string} tool @param {Record<string, unknown>} args */
 export function request(kind, site, tool = "", args = {}) {
   return new Promise((resolve, reject) => {
-    if (isSkipping() && tool === "locate" && (args.action || args.steps)) {
+    if (isSkipping() && (tool === "run_skill" || (tool === "locate" && (args.action || args.steps)))) {
       throw new ToolError({
         ...unreached(),
         message: "this action is in no step, so resuming would repeat it. Nothing was sent.",

@@ -216,7 +216,10 @@ export class Locator {
     // Flows inspect just to get a handle, which must not cost hit tests or scroll the page.
     const { explain, ...others } = options ?? {};
     const args = explain ? { action: "inspect", ...others } : others;
-    return task(async (call) => (await this.#ask(call, "locate", args)).element);
+    return task(async (call) => {
+      if (others.optional && (await this.#isOuterAbsent(call))) return undefined;
+      return (await this.#ask(call, "locate", args)).element;
+    });
   }
 
   /** @param {Options} [options] */

@@ -53,6 +53,16 @@ export const qz = Object.freeze({
     return task((call) => call(name, args));
   },
 
+  /** @param {string} name @param {Options} [args] @param {Options} [options] */
+  runSkill(name, args, options) {
+    return task(async (call) => (await call("run_skill", { name, args, timeout: options?.timeout })).result);
+  },
+
+  /** @param {unknown} text */
+  literal(text) {
+    return String(text).replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
+  },
+
   listTools() {
     return task((_, site) => request("tools", site));
   },

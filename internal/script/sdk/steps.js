@@ -56,7 +56,7 @@ export function step(given, work) {
       if (!earlier[stage.name]) sendLine(toJSON({ kind: "skipped", stage: stage.name }) ?? "");
       return isPage ? new Page(value) : value;
     }
-    if (isOutermost) sendLine(toJSON({ kind: "begin", stage: stage.name }) ?? "");
+    if (isOutermost) sendLine(toJSON({ kind: "begin", stage: stage.name, line: site.line }) ?? "");
     stages.push(stage);
     try {
       const value = await work();

@@ -5,3 +5,4 @@ intake:
   - { id: fields, prompt: More columns and their CSS, type: object }
 capabilities:
   browser: { sites: public }
+pageErrors: ignore

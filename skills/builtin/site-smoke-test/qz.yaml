@@ -5,3 +5,4 @@ intake:
   - { id: audits, prompt: "Audit accessibility, speed and layout", type: boolean, default: true }
 capabilities:
   browser: { sites: [site] }
+pageErrors: ignore

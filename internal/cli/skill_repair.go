@@ -1,0 +1,119 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"qz/internal/cli/prompt"
+	"qz/internal/daemon"
+	"qz/internal/repair"
+	"qz/skills"
+)
+
+const repairSeconds = 600
+
+func repairSkillCommand(out *output) *cobra.Command {
+	var intake []string
+	var yes, undo bool
+	command := &cobra.Command{
+		Use:   "repair NAME",
+		Short: "Show the repair that is on offer for a Skill, and take it. With none, run it and have a model try for one",
+		Args:  cobra.ExactArgs(1),
+	}
+	command.Flags().StringArrayVar(&intake, "intake", nil, "an answer for the run, as `NAME=VALUE`")
+	command.Flags().BoolVarP(&yes, "yes", "y", false, "take the repair, and agree to the run and the model's service")
+	command.Flags().BoolVar(&undo, "undo", false, "go back to the flow from before the latest repair")
+	return withClient(command, func(command *cobra.Command, args []string, client *daemon.Client) error {
+		skill, err := libraryAt(client.Home).Find(args[0])
+		if err == nil {
+			err = repair.CheckEditable(skill)
+		}
+		if err != nil {
+			return err
+		}
+		if undo {
+			if err := repair.Undo(client.Home, skill); err != nil {
+				return err
+			}
+			return out.print(skill.Name+" has its earlier flow again, and the later one is on offer.", repaired{Name: skill.Name})
+		}
+		offer, err := repair.Find(client.Home, skill)
+		if offer == nil && err == nil {
+			offer, err = repairWithModel(command, client, skill, intake, yes)
+		}
+		if err != nil {
+			return err
+		}
+		if offer == nil {
+			return out.print(skill.Name+" ran to its end, and needs no repair.", repaired{Name: skill.Name})
+		}
+		return takeRepair(command.Context(), out, client.Home, skill, offer, yes)
+	})
+}
+
+// repaired is the value of `qz skill repair`.
+type repaired struct {
+	Name    string `json:"name"`
+	Diff    string `json:"diff,omitempty"`
+	OldFlow string `json:"oldFlow,omitempty"`
+}
+
+// repairWithModel runs a Skill, and has the model do the steps that no longer fit. It returns nil if all of them do.
+func repairWithModel(
+	command *cobra.Command, client *daemon.Client, skill *skills.Skill, intake []string, yes bool,
+) (*repair.Offer, error) {
+	ctx := command.Context()
+	if err := agreeToModel(ctx, client, yes); err != nil {
+		return nil, fmt.Errorf("no repair is on offer for %s. An agent makes one when it does the step by hand and "+
+			"resumes the run. For qz to try, it needs a model: %w", skill.Name, err)
+	}
+	if !yes && (!prompt.IsPossible() || !prompt.Yes(ctx, "Run "+skill.Name+" now? Its steps take effect as in any run.")) {
+		return nil, errors.New("finding a repair runs the Skill; answer yes at a terminal, or pass --yes")
+	}
+	library := libraryAt(client.Home)
+	if err := allowRun(ctx, client, library, skill, yes); err != nil {
+		return nil, err
+	}
+	if !skill.IsTrusted() {
+		withholdSignIns(command.Flags(), skill, &client.As.Options)
+	}
+	inputs, err := askForIntake(ctx, skill, intake)
+	run := skillRun{Library: library, Skill: skill, Inputs: inputs, Options: client.As.Options, Timeout: repairSeconds}
+	if err == nil {
+		err = run.prepare(ctx)
+	}
+	if err != nil {
+		return nil, usageError{err}
+	}
+	run.Options.Repair = true
+	outcome, err := run.do(ctx)
+	if err != nil {
+		return nil, err
+	}
+	offer, err := repair.Find(client.Home, skill)
+	if offer != nil || err != nil || !outcome.Result.Failed {
+		return offer, err
+	}
+	return nil, printRun(&output{}, outcome)
+}
+
+func takeRepair(ctx context.Context, out *output, home string, skill *skills.Skill, offer *repair.Offer, yes bool) error {
+	done := repaired{Name: skill.Name, Diff: offer.Diff(skill)}
+	proof := "With it, the run went on to its end and passed its checks."
+	if !offer.IsProven {
+		proof = "No run has come to its end with it yet."
+	}
+	fmt.Fprintln(os.Stderr, done.Diff+proof)
+	if !yes && (!prompt.IsPossible() || !prompt.Yes(ctx, "Take this repair?")) {
+		return out.print("Nothing was changed. `qz skill repair "+skill.Name+" --yes` takes it.", done)
+	}
+	var err error
+	if done.OldFlow, err = offer.Accept(home, skill); err != nil {
+		return err
+	}
+	return out.print(fmt.Sprintf("Repaired %s. Its old flow is %s; --undo goes back to it.", skill.Name, done.OldFlow), done)
+}

@@ -1,0 +1,170 @@
+package flow
+
+import (
+	"net/http"
+	"net/url"
+	"slices"
+
+	"qz/internal/browser/event"
+	"qz/internal/store"
+)
+
+// The passes in this file leave out what was tried and given up. Losing a step that mattered would be far worse than
+// keeping one that did not, so each goes by what the page sent and showed.
+
+func (all moves) drop() {
+	for _, each := range all {
+		each.dropped = true
+	}
+}
+
+// dropRestarted leaves out what was done between two arrivals at one page, if the second started over.
+func (all moves) dropRestarted() {
+	for at, restart := range all {
+		action := restart.navigation().Action
+		if restart.inScript || restart.Facts.Page.URL == "" || action == "" || action == "forward" {
+			continue
+		}
+		isArrival := func(each *move) bool {
+			// A new tab starts over only if the old one is not used again.
+			isLeft := action == "open" && !slices.ContainsFunc(all[at:].inTab(each.Tab).working(), usesPage)
+			return !each.dropped && each.Facts.Page.URL == restart.Facts.Page.URL && (each.Tab == restart.Tab || isLeft)
+		}
+		for from, arrival := range slices.Backward(all[:at]) {
+			if isArrival(arrival) {
+				startOver(arrival, all[from+1:at].inTab(arrival.Tab), restart, all[at+1:].inTab(restart.Tab).working())
+				break
+			}
+		}
+	}
+}
+
+func usesPage(each *move) bool { return each.navigation().Action != "close" }
+
+// startOver drops an attempt, unless it may have left something behind.
+func startOver(arrival *move, attempt moves, restart *move, later moves) {
+	looksTheSame := arrival.Facts.Page.Digest != 0 && arrival.Facts.Page.Digest == restart.Facts.Page.Digest
+	var setUp moves
+	for _, each := range attempt {
+		call, isCall := each.replay.(Call)
+		switch {
+		case each.dropped:
+		case each.inScript || each.Facts.Wrote || each.madeSomething():
+			return
+		case each.isIdle():
+		case isCall && call.Effect == Prepares:
+			setUp = append(setUp, each)
+		case looksTheSame && each.leavesNothing():
+		case !each.isDoneAgain(later, attempt):
+			return
+		}
+	}
+	steps := len(attempt.working()) - len(setUp)
+	slices.DeleteFunc(slices.Clone(attempt), func(each *move) bool { return slices.Contains(setUp, each) }).drop()
+	// Whatever was wrong with the page before may have been mended since.
+	arrival.Facts.Troubles = restart.Facts.Troubles
+	action := restart.navigation().Action
+	isNeedless := looksTheSame && steps > 0 && setUp == nil && action != "open" && restart.navigation().Alias == ""
+	if isNeedless || (action == "back" && steps > 0) {
+		restart.dropped = true
+	}
+}
+
+// madeSomething is true for a move that downloaded a file or opened a tab.
+func (m *move) madeSomething() bool {
+	return m.Facts.Download || slices.ContainsFunc(m.Facts.Events, func(each store.Event) bool {
+		return each.Kind == event.Popup || each.Kind == event.Downloaded
+	})
+}
+
+// isPlainVisit is true for a move that only went to another page. A query or a redirect often means that the server
+// did something, as it does for a link that signs out or empties a cart.
+func (m *move) isPlainVisit() bool {
+	wanted := m.navigation().URL
+	if element := m.element(); m.action() == "click" && element != nil {
+		wanted = element.Href
+	}
+	landed, err := url.Parse(m.Facts.Page.URL)
+	asked, askedErr := url.Parse(wanted)
+	if wanted == "" || m.Facts.Page.URL == "" || err != nil || askedErr != nil {
+		return false
+	}
+	isAsAsked := asked.RawQuery == "" && asked.Path == landed.Path && !m.Facts.Wrote
+	return isAsAsked || (m.Facts.Page.Status >= http.StatusBadRequest && !m.Facts.Wrote)
+}
+
+// leavesNothing is true for a move that no server can have acted on.
+func (m *move) leavesNothing() bool {
+	if m.action() == "" {
+		return m.isPlainVisit() || m.navigation().Action == "reload"
+	}
+	onlyTypes := m.setsField() && !m.submits()
+	return onlyTypes || !m.Facts.Fetched || m.Facts.WriteRefused || m.isPlainVisit()
+}
+
+// isDoneAgain reports whether a later action repeats this one. It may have another value only if the attempt sent no
+// form, or had it refused: the same steps with other values may be the next item of a list.
+func (m *move) isDoneAgain(later, attempt moves) bool {
+	wasSent := slices.ContainsFunc(attempt, func(each *move) bool { return each.submits() && !each.Facts.WriteRefused })
+	return m.action() != "" && slices.ContainsFunc(later, func(other *move) bool {
+		hasSameValue := m.args.text("value") == other.args.text("value")
+		return other.action() == m.action() && other.hasElementOf(m) && (hasSameValue || !wasSent)
+	})
+}
+
+// dropErrorPages leaves out a visit to an error page from which the run went straight to another address.
+func (all moves) dropErrorPages() {
+	for at, visit := range all {
+		later := all[at+1:].inTab(visit.Tab).working()
+		isMistake := visit.Facts.Page.Status >= http.StatusBadRequest && visit.isPlainVisit() && !visit.inScript
+		if isMistake && visit.navigation().Alias == "" && len(later) > 0 && later[0].navigation().Action == "goto" {
+			visit.dropped = true
+		}
+	}
+}
+
+// dropOverwritten leaves out a value that was corrected before anything was done with it.
+func (all moves) dropOverwritten() {
+	onlyFills := func(each *move) bool { return each.action() == "fill" && !each.inScript }
+	working := all.working()
+	for at, first := range working {
+		if !onlyFills(first) || first.submits() {
+			continue
+		}
+		for _, next := range working[at+1:] {
+			if !onlyFills(next) || first.Facts.Wrote || first.Facts.Page.URL != "" {
+				break
+			}
+			if next.Tab == first.Tab && next.hasElementOf(first) {
+				first.dropped = true
+			}
+			if first.dropped || next.submits() || next.Facts.Wrote {
+				break
+			}
+		}
+	}
+}
+
+// dropCancelledDialogs leaves out a dialog that was opened, left with Escape, and then opened again.
+func (all moves) dropCancelledDialogs() {
+	working := all.working()
+	for at, opener := range working {
+		if opener.action() != "click" || opener.inScript {
+			continue
+		}
+		end := at + 1
+		for end < len(working) && working[end].setsField() && !working[end].submits() && working[end].isInDialog() {
+			end++
+		}
+		if end+1 >= len(working) || working[end].action() != "press" || working[end].args.text("value") != "Escape" {
+			continue
+		}
+		attempt, again := working[at:end+1], working[end+1]
+		wrote := slices.ContainsFunc(attempt, func(each *move) bool { return each.Facts.Wrote })
+		if end > at+1 && !wrote && again.action() == "click" && again.hasElementOf(opener) {
+			attempt.drop()
+		}
+	}
+}
+
+func (m *move) isInDialog() bool { return m.element() != nil && m.element().InDialog }

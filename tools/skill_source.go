@@ -1,0 +1,116 @@
+package tools
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"time"
+
+	"qz/catalog"
+	"qz/internal/browser"
+	"qz/internal/browser/event"
+	"qz/internal/flow"
+	"qz/internal/session"
+	"qz/internal/store"
+	"qz/skills"
+)
+
+// keepAttempts is the number in `skip` with which qz leaves out no step of its own accord.
+const keepAttempts = 0
+
+// sourceOf returns the session's whole journal as the compiler takes it.
+func sourceOf(call *catalog.Call, name string) (flow.Source, error) {
+	journal, err := call.Session.Journal(0)
+	return flow.Source{
+		Name: name, Tools: call.Catalog(), Journal: session.WithLocalPaths(call.Session, journal),
+		Passwords: call.Session.Passwords(), URLPasswords: session.URLPasswords(call.Session),
+	}, err
+}
+
+// sourceToSave returns what a Skill is made from. For code, its journal has only the calls from that code's last run.
+func sourceToSave(ctx context.Context, call *catalog.Call, args saveArgs) (flow.Source, error) {
+	source, err := sourceOf(call, args.Name)
+	if err != nil {
+		return source, err
+	}
+	for _, step := range args.Skip {
+		if step != keepAttempts && !slices.ContainsFunc(source.Journal, func(entry store.Entry) bool { return entry.Step == step }) {
+			return source, invalid("skip names step %d, which this session does not have. Nothing was saved.", step).
+				Advise("Save without skip: the result numbers the steps.")
+		}
+	}
+	source.Params, _ = objectOf("params", call.Session.Secrets().MaskJSON(args.Params))
+	source.Since, source.Skip, source.KeepsAttempts = args.Since, args.Skip, slices.Contains(args.Skip, keepAttempts)
+	source.PasswordsAreSecrets = args.Workspace && len(call.Session.Mocks().List()) == 0
+	source.Callee = func(name string) flow.Callee { return calleeFor(libraryOf(call), name, args.Workspace) }
+	if args.Code != "" {
+		source.Journal = lastRunOf(args.Code, source)
+	}
+	source.Latest = latestEffects(ctx, call, source)
+	return source, nil
+}
+
+// calleeFor says how a new Skill uses one that the session has replayed. One in the workspace must find the other there.
+func calleeFor(library skills.Library, name string, inWorkspace bool) flow.Callee {
+	find := library.Find
+	if inWorkspace {
+		find = library.FindInWorkspace
+	}
+	switch skill, err := find(name); {
+	case err != nil || skill.Origin == skills.BuiltIn:
+		return flow.Copied
+	case skill.IsTrusted():
+		return flow.SharesTabs
+	}
+	return flow.Called
+}
+
+// lastRunOf returns the calls that a script made when it last ran to its end, or nil.
+func lastRunOf(code string, source flow.Source) (calls []store.Entry) {
+	for _, entry := range slices.Backward(source.Journal) {
+		var given struct{ Code string }
+		if json.Unmarshal(entry.Args, &given) == nil && given.Code == code && entry.Role == store.RoleRun && entry.Code == "" {
+			return slices.DeleteFunc(slices.Clone(source.Journal), func(call store.Entry) bool {
+				return call.Step != entry.Step && call.Parent != entry.Step
+			})
+		}
+	}
+	return nil
+}
+
+// latestEffects returns what the run's open pages have done since its last call, and whether one of them is blank.
+func latestEffects(ctx context.Context, call *catalog.Call, source flow.Source) (latest event.Effects) {
+	for _, tab := range call.Session.Tabs() {
+		isKept := func(entry store.Entry) bool { return entry.Step >= source.Since && entry.Tab == tab.ID }
+		opener, _ := tab.Opening()
+		isPopup := opener != "" && len(source.Journal) > 0
+		if !isPopup && !slices.ContainsFunc(source.Journal, isKept) {
+			continue
+		}
+		limited, cancel := context.WithTimeout(ctx, 2*time.Second)
+		view, _ := browser.Look(limited, tab, 0) // A page that cannot be asked is not known to be blank.
+		cancel()
+		effects := browser.PeekEffects(tab)
+		if view.Blank {
+			effects.Troubles = append(effects.Troubles, event.PageTrouble(event.BlankPage, view.URL))
+		} else if view.SignIn && endsWithoutInput(source.Journal, tab.ID) {
+			effects.Troubles = append(effects.Troubles, event.PageTrouble(event.SignInPage, view.URL))
+		}
+		effects = effects.Masked(call.Mask)
+		latest.Troubles = append(latest.Troubles, effects.Troubles...)
+		latest.Origins = append(latest.Origins, effects.Origins...)
+	}
+	return latest
+}
+
+// endsWithoutInput reports whether a tab was sent to its present page, and has had no input since.
+func endsWithoutInput(journal []store.Entry, tab string) bool {
+	for _, entry := range slices.Backward(journal) {
+		if entry.Tab == tab && entry.Role == store.RoleInput && entry.Done > 0 {
+			return false
+		} else if entry.Tab == tab && entry.Role == store.RoleNavigation {
+			return true
+		}
+	}
+	return true
+}
