@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,6 +16,8 @@ import (
 
 // curedPlaces keeps a cure short enough to read before it is pasted.
 const curedPlaces = 10
+
+var plainWord = regexp.MustCompile(`^[\w.:/-]+$`)
 
 // curesFor says how to allow the places that were refused: with flags, or with a line of the Skill's qz.yaml.
 func curesFor(run Run, allowed policy.Reach, refusals []store.Refusal) (cures []string) {
@@ -98,7 +101,7 @@ func flagsFor(allowed, missing policy.Reach) string {
 
 // shellWord quotes a wildcard, an IPv6 address, or a URL with a query.
 func shellWord(word string) string {
-	if !strings.ContainsAny(word, "*[]?&#;$()'!~ ") {
+	if plainWord.MatchString(word) {
 		return word
 	}
 	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"

@@ -41,8 +41,7 @@ type value struct {
 	Mocked          int
 	StoppedAt       string `json:"resumeAt"`
 	Allowed         policy.Reach
-	SignIn          string
-	Repair          json.RawMessage
+	SignIn, Repair  string
 }
 
 // Summary is a run in the parts that a person reads.
@@ -116,7 +115,7 @@ func adviceFor(run Run, told value) (advice []string) {
 		advice = append(advice, "To run it signed in, save a sign-in with `qz login URL --save FILE`, "+
 			"and add `--state FILE`.")
 	}
-	if repair := string(told.Repair); repair != "" && repair != "null" && repair != "false" {
+	if told.Repair != "" {
 		advice = append(advice, fmt.Sprintf("A repair is on offer: `qz skill repair %s` shows it.", run.Skill.Name))
 	}
 	return advice

@@ -29,7 +29,7 @@ func TestOnlyAdviceForTheCommandLineIsGiven(t *testing.T) {
 		`{"code": "BROWSER_UNAVAILABLE", "hint": "Install one."}`:                                   "Hint: Install one.",
 		`{"code": "SECURITY_GUARDRAIL_BLOCKED", "reason": "needsFlag", "hint": "Give --files DIR"}`: "Give --files DIR",
 		`{"code": "ELEMENT_NOT_FOUND", "signIn": "https://a.example/login"}`:                        "page: https://a.example/login",
-		`{"code": "ELEMENT_NOT_FOUND", "repair": true}`:                                             "`qz skill repair pay`",
+		`{"code": "ELEMENT_NOT_FOUND", "repair": "Click Pay"}`:                                      "`qz skill repair pay`",
 	} {
 		printed := runsummary.Of(failedRun(skills.Saved, value)).Terminal()
 		if !strings.Contains(printed, want) || strings.Contains(printed, "Call") || strings.Contains(printed, "--timeout") {
