@@ -25,7 +25,7 @@ func serveFaultySite(t *testing.T) string {
 	pages := map[string]string{
 		"/":         frame + `<h1>Willkommen</h1><img src="/help/new">`,
 		"/crash":    `<div id="root"></div><script>undefined.map()</script>`,
-		"/login":    frame + `<form><input aria-label="Name"><input aria-label="Kennwort" type="password"><button>Los</button>`,
+		"/login":    frame + `<form><input aria-label="Name"><input aria-label="PIN" type="password"><button>Los</button>`,
 		"/help/new": frame + `<h1>Hilfe</h1><p style="width: 900px">Rufen Sie an.`,
 	}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -121,7 +121,8 @@ func TestEachFailureHasAPictureOfItsPlace(t *testing.T) {
 			<p id="echo" style="font: bold 90px sans-serif; color: lime"></p><img src="$OTHER/hit">`,
 		"long.html": `<div style="height: 3000px">Top</div><input aria-label="Total" value="12" style="background: cyan">`,
 	})
-	c.writeSkill(".qz/skills/pay", "sites: [site], secrets: [KEY]", `const blue = await qz.openTab(args.site + "/blue.html");
+	c.writeSkill(".qz/skills/pay", "sites: [site], secrets: [KEY]", `
+		const blue = await qz.openTab(args.site + "/blue.html");
 		const long = await qz.openTab(args.site + "/long.html");
 		await blue.locator({name: "Key"}).fill({secret: "KEY"});
 		qz.check("It is green", false, "blue");

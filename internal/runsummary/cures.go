@@ -83,7 +83,8 @@ func isValid(reach policy.Reach) bool {
 // flagsFor returns the flags that add to a reach. --site replaces all that a Skill declares, so that is repeated.
 func flagsFor(allowed, missing policy.Reach) string {
 	if len(missing.Sites) > 0 {
-		missing.Sites, missing.Hosts = slices.Concat(allowed.Sites, missing.Sites), slices.Concat(allowed.Hosts, missing.Hosts)
+		missing.Sites = slices.Concat(allowed.Sites, missing.Sites)
+		missing.Hosts = slices.Concat(allowed.Hosts, missing.Hosts)
 		missing.AllowLoopback = missing.AllowLoopback || slices.ContainsFunc(missing.Sites, policy.IsLoopback)
 	}
 	var flags []string

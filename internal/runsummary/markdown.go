@@ -73,18 +73,7 @@ func (s Summary) Markdown() string {
 }
 
 func section[T any](title string, items []T, limit int, item func(T) string) string {
-	if len(items) == 0 {
-		return ""
-	}
-	text := "### " + title + "\n"
-	shown, more := first(items, limit)
-	for _, each := range shown {
-		text += "\n- " + item(each)
-	}
-	if more > 0 {
-		text += fmt.Sprintf("\n- … and %d more", more)
-	}
-	return text
+	return list("### "+title+"\n", items, limit, func(each T) string { return "- " + item(each) }, "- … and %d more")
 }
 
 func failureItem(failure report.Failure) string {

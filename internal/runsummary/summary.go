@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"qz/catalog"
@@ -147,6 +148,23 @@ func shortPath(path string) string {
 		return below
 	}
 	return path
+}
+
+// list puts up to `limit` items under a heading, or returns "" if there is none. `rest` is a format that counts the
+// others.
+func list[T any](heading string, items []T, limit int, lines func(T) string, rest string) string {
+	if len(items) == 0 {
+		return ""
+	}
+	shown, more := first(items, limit)
+	parts := []string{heading}
+	for _, item := range shown {
+		parts = append(parts, lines(item))
+	}
+	if more > 0 {
+		parts = append(parts, fmt.Sprintf(rest, more))
+	}
+	return strings.Join(parts, "\n")
 }
 
 // first returns up to `limit` items, and how many more there are.

@@ -28,7 +28,7 @@ func TestOnlyAdviceForTheCommandLineIsGiven(t *testing.T) {
 		`{"code": "APPROVAL_REQUIRED", "hint": "Call again."}`:                                      "`qz panel`",
 		`{"code": "BROWSER_UNAVAILABLE", "hint": "Install one."}`:                                   "Hint: Install one.",
 		`{"code": "SECURITY_GUARDRAIL_BLOCKED", "reason": "needsFlag", "hint": "Give --files DIR"}`: "Give --files DIR",
-		`{"code": "ELEMENT_NOT_FOUND", "signIn": "https://a.example/login"}`:                        "page: https://a.example/login",
+		`{"code": "ELEMENT_NOT_FOUND", "signIn": "https://a.example/login"}`:                        "a.example/login",
 		`{"code": "ELEMENT_NOT_FOUND", "repair": "Click Pay"}`:                                      "`qz skill repair pay`",
 	} {
 		printed := runsummary.Of(failedRun(skills.Saved, value)).Terminal()

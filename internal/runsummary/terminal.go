@@ -64,18 +64,7 @@ func (s Summary) Terminal() string {
 }
 
 func listed[T any](heading string, items []T, lines func(T) string) string {
-	if len(items) == 0 {
-		return ""
-	}
-	text := heading
-	shown, more := first(items, printedItems)
-	for _, item := range shown {
-		text += "\n" + lines(item)
-	}
-	if more > 0 {
-		text += fmt.Sprintf("\n  … and %d more in the report", more)
-	}
-	return text
+	return list(heading, items, printedItems, lines, "  … and %d more in the report")
 }
 
 func failureLines(failure report.Failure) string {
