@@ -306,11 +306,12 @@ func (s *selection) open(ctx context.Context, value string) (*page.OptionSearch,
 
 func (s *selection) close(ctx context.Context) error {
 	s.isOpen = false
-	s.use(s.control, durable.UseClosed)
 	// A clicked element that goes away takes the focus with it.
 	if s.choice.LostFocus {
+		s.use(s.control, durable.UseFocused)
 		_ = s.control.focus(ctx, page.KeepCaret) // A control that takes no focus may listen on the document.
 	}
+	s.use(s.control, durable.UseClosed)
 	return s.pressAndWait(ctx, s.control.doc, "Escape")
 }
 

@@ -45,6 +45,13 @@ func (t *translator) readActions() {
 	if len(args.Steps) == 0 {
 		args.Steps = []action{args.action}
 	}
+	// What an earlier call fetched may still redraw the page, and undo what is done to it now.
+	if t.fetchedBy != 0 && t.fetchedBy != t.entry.Step {
+		t.awaitPage()
+	}
+	if t.fetchedBy = 0; t.entry.Facts.Fetched || t.entry.Facts.Wrote {
+		t.fetchedBy = t.entry.Step
+	}
 	var added []*statement
 	for at, step := range args.Steps[:min(done, len(args.Steps))] {
 		if step.Action != "" && step.Action != "inspect" {

@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"net/url"
@@ -58,16 +59,28 @@ func (t *translator) readCheck() {
 	}
 }
 
-// keepsCheck decides about a check that failed. If no check has held since, it shows a fault that the test should show
-// too. Otherwise it was a try.
+// isRetried reports whether the present check was only a try: the next check held, with nothing done in between, or
+// the same check held later.
+func (t *translator) isRetried() bool {
+	isNext := true
+	for _, later := range t.Journal {
+		if later.Step <= t.entry.Step {
+			continue
+		}
+		if later.IsCheck() && later.Code == "" && (isNext || bytes.Equal(later.Args, t.entry.Args)) {
+			return true
+		}
+		isNext = isNext && later.Role != store.RoleInput && later.Role != store.RoleNavigation
+	}
+	return false
+}
+
+// keepsCheck decides about a check that failed. Unless it was only a try, it shows a fault that the test must show too.
 func (t *translator) keepsCheck() bool {
 	if t.entry.Code == "" {
 		return true
 	}
-	heldLater := slices.ContainsFunc(t.Journal, func(later store.Entry) bool {
-		return later.Step > t.entry.Step && later.IsCheck() && later.Code == ""
-	})
-	if heldLater || !t.failedWith(fault.ExpectationFailed) {
+	if t.isRetried() || !t.failedWith(fault.ExpectationFailed) {
 		t.leaveOut("the check failed in the session: " + cmp.Or(strings.TrimSuffix(t.entry.Facts.Headline, "."), t.entry.Code))
 		return false
 	}

@@ -89,6 +89,8 @@ func (t *translator) selectDrawn(step action) (lines []string) {
 			}
 			search = ""
 			lines = append(lines, click(t.locatorOf(&used), t.markupOf(&used)))
+		case durable.UseFocused:
+			lines = append(lines, await(step.locator+".focus"))
 		case durable.UseClosed:
 			lines = append(lines, await(keyboard+".press", `"Escape"`))
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"qz/internal/browser/durable"
 	"qz/internal/store"
@@ -50,7 +51,7 @@ func (t *translator) locatorOf(element *store.Element) string {
 	case own == "" && isInRow && markup.CSSInRow != "":
 		return scope + t.byCSS(markup.CSSInRow)
 	case own == "" || (query.Row != "" && !isInRow):
-		return t.frameOf(markup) + t.byCSS(markup.CSS)
+		return t.frameOf(markup) + t.byOwnCSS(markup)
 	case query.Position > 0:
 		t.note("Step %d finds an element by its place among %d that look alike.", t.entry.Step, query.Of)
 		t.add(await("expect("+scope+own+").toHaveCount", fmt.Sprint(query.Of)))
@@ -69,20 +70,33 @@ func (t *translator) describe(element *store.Element, markup *durable.Markup, qu
 	case markup.Text != "" && query.Pattern != "":
 		return call(".getByText", t.pattern(query.Pattern, true)) + visibleOnly
 	case markup.Name != "":
-		name := t.shown(markup.Name)
-		// A field is not called after what is typed into it.
-		if markup.Typable {
-			name = t.literal(markup.Name)
-		}
-		return call(".getByRole", quote(markup.Role), object("name: "+name, "exact: true", includeHidden))
+		return call(".getByRole", quote(markup.Role), object(t.exactName(markup), includeHidden))
 	case markup.Role != "" && isByRoleAlone && !markup.Hidden:
 		return call(".getByRole", quote(markup.Role))
+	case markup.Role != "" && markup.Text == "" && query.Text != "":
+		return call(".getByRole", quote(markup.Role)) + call(".filter", object("hasText: "+t.wholeWords(query.Text)))
 	case markup.TestID != "" && (markup.Text == "" || query.Row != ""):
 		return call(".getByTestId", t.literal(markup.TestID))
 	case markup.Text != "":
 		return t.byOwnText(cmp.Or(query.Text, query.Name, element.Name), markup, element.Use == "option")
 	}
 	return ""
+}
+
+// exactName returns the options of getByRole for an element's own name.
+func (t *translator) exactName(markup *durable.Markup) string {
+	code := t.shown
+	// A field is not called after what is typed into it.
+	if markup.Typable {
+		code = t.literal
+	}
+	// Style sheets often draw such marks, and Playwright puts other spaces around those than the browser does.
+	isMark := func(r rune) bool { return strings.ContainsRune(" *:：", r) || unicode.Is(unicode.Co, r) }
+	bare := strings.TrimFunc(markup.Name, isMark)
+	if bare != markup.Name && bare != "" {
+		return "name: " + call(t.helper("undecorated"), code(bare))
+	}
+	return "name: " + code(markup.Name) + ", exact: true"
 }
 
 // byOwnText finds an element that has a text and no name. `known` is the text by which qz knows it.
@@ -106,8 +120,18 @@ func (t *translator) byKind(markup *durable.Markup) string {
 	return call(".locator", t.literal(markup.Kind))
 }
 
+// byOwnCSS finds an element that has no name and no text.
+func (t *translator) byOwnCSS(markup *durable.Markup) string {
+	if caption := markup.Caption; caption != nil && isPath(markup.CSS) {
+		return call(".getByText", t.literal(caption.Text), "{ exact: true }") + `.locator("..")` + t.byCSS(caption.CSS)
+	}
+	return t.byCSS(markup.CSS)
+}
+
+func isPath(css string) bool { return strings.Contains(css, " > ") }
+
 func (t *translator) byCSS(css string) string {
-	if strings.Contains(css, " > ") {
+	if isPath(css) {
 		t.note("Step %d finds an element by a CSS path, as it has no name. A label or a data-testid would last longer.",
 			t.entry.Step)
 	}

@@ -150,12 +150,16 @@ func (t *translator) byRole(role string, markup *durable.Markup) string {
 }
 
 func (t *translator) byRoleAndName(role string, q query, markup *durable.Markup, hasMatch bool) string {
-	name := "name: " + t.wholeWords(q.Name)
-	if (hasMatch && markup.Name == q.Name) || (q.Exact && markup.Name == "") {
-		name = "name: " + t.shown(q.Name) + ", exact: true"
-	} else if markup.Name != "" && (q.Exact || !strings.Contains(strings.ToLower(markup.Name), strings.ToLower(q.Name))) {
-		// qz also knows a control by the text that it shows.
-		name = "name: " + t.shown(markup.Name) + ", exact: true"
+	// qz also knows a control by the text that it shows, which its name may lack.
+	isOtherName := !strings.Contains(strings.ToLower(markup.Name), strings.ToLower(q.Name))
+	var name string
+	switch {
+	case markup.Name != "" && (q.Exact || isOtherName || (hasMatch && markup.Name == q.Name)):
+		name = t.exactName(markup)
+	case q.Exact:
+		name = "name: " + call(t.helper("undecorated"), t.shown(q.Name))
+	default:
+		name = "name: " + t.wholeWords(q.Name)
 	}
 	return call(".getByRole", quote(role), object(name, onlyIf(markup.Hidden, "includeHidden: true")))
 }
@@ -172,7 +176,7 @@ func (t *translator) withoutName(q query, sample *store.Element, markup *durable
 	case sample.Use == durable.UseFirst:
 		return t.byCSS(markup.Kind)
 	}
-	return t.byCSS(markup.CSS)
+	return t.byOwnCSS(markup)
 }
 
 // withTexts narrows the code for some elements, which may be empty, by a query's text and pattern.

@@ -68,6 +68,8 @@ type translator struct {
 	// latest is the latest action or navigation. isBusy is true if the page may still be working on an action.
 	latest *statement
 	isBusy bool
+	// fetchedBy is the step of the latest actions, if they made the page send a request.
+	fetchedBy int
 	// lastLocator is the code for the element of the latest action.
 	lastLocator string
 

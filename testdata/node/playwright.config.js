@@ -8,6 +8,7 @@ export default {
   timeout: 120_000,
   expect: { timeout: Number(process.env.EXPECT_TIMEOUT ?? 20_000) },
   use: {
+    actionTimeout: 20_000,
     launchOptions: {
       executablePath: process.env.BROWSER,
       args: [

@@ -15,6 +15,8 @@ type Markup struct {
 	// text, has neither.
 	CSS      string `json:"css,omitempty"`
 	CSSInRow string `json:"cssInRow,omitempty"`
+	// Caption is set if a text beside the element names it, without being its label.
+	Caption *Caption `json:"caption,omitempty"`
 	// Hidden is true if the element is left out of the accessibility tree, and Covered if another is drawn in its place.
 	Hidden  bool `json:"hidden,omitempty"`
 	Covered bool `json:"covered,omitempty"`
@@ -25,6 +27,12 @@ type Markup struct {
 	Dialog   *Container `json:"dialog,omitempty"`
 	// Frames holds CSS for each frame around the element, the outermost first.
 	Frames []string `json:"frames,omitempty"`
+}
+
+// Caption is such a text. CSS finds only the element in the text's parent.
+type Caption struct {
+	Text string `json:"text"`
+	CSS  string `json:"css"`
 }
 
 // Container is the row or dialog around an element. It has a Role, or else CSS for its kind.
@@ -42,8 +50,9 @@ type Container struct {
 const (
 	// UseRevealed is for an element that showed only once the pointer was near it.
 	UseRevealed = "revealed"
-	// UseOpened and UseClosed are for a dropdown's control, and UseSearched for the field that filtered its options.
+	// These three are for a dropdown's control, and UseSearched is for the field that filtered its options.
 	UseOpened   = "opened"
+	UseFocused  = "focused"
 	UseClosed   = "closed"
 	UseSearched = "searched"
 	// UseFirst is for the first of a check's several matches.

@@ -53,6 +53,10 @@ declare global { namespace Go {
     open: boolean;
     button?: Description | null;
   };
+  type Caption = {
+    text: string;
+    css: string;
+  };
   type CaptureRequest = {
     ref: number;
     limit: number;
@@ -530,6 +534,7 @@ declare global { namespace Go {
     kind?: string;
     css?: string;
     cssInRow?: string;
+    caption?: Caption;
     hidden?: boolean;
     covered?: boolean;
     typable?: boolean;

@@ -1,19 +1,20 @@
 // Describes an element as plain HTML and ARIA have it, so that an exported test can find it without qz.
 
-import { surfaceOf } from "../aria/controls.js";
+import { nameOf, surfaceOf } from "../aria/controls.js";
 import { gridRowOf } from "../aria/grids.js";
 import { accessibleName } from "../aria/names.js";
 import { ariaRoleOf, isDialog, isField } from "../aria/roles.js";
 import { rowOf, textsIn } from "../aria/rows.js";
 import { isEditable, isReadOnly, valueOf } from "../aria/values.js";
 import { masked } from "../base/masking.js";
-import { tidy } from "../base/strings.js";
+import { tidy, withoutLabelMarks } from "../base/strings.js";
 import { closest, parentOf, styleOf } from "../dom/flat-tree.js";
 import { contentTextOf } from "../dom/secret-text.js";
 import { elementFor } from "./refs.js";
 
 const MARKUP_TEXT_CHARS = 200;
 const MARKUP_CELLS = 8;
+const MARKUP_CAPTION_DEPTH = 3;
 /** The attributes that may identify an element, the most lasting first. */
 const IDENTIFYING_ATTRIBUTES = ["data-testid", "id", "name", "aria-label", "placeholder", "title", "href", "type"];
 /** Matches an id or a class that a build or a framework has probably made up. */
@@ -75,7 +76,27 @@ export function pathSelectorOf(element) {
 /** @param {Element} element */
 function ownSelectorOf(element) {
   const root = /** @type {Document | ShadowRoot} */ (element.getRootNode());
-  return masked(shortSelectorOf(element, root) || pathSelectorOf(element));
+  const short = shortSelectorOf(element, root);
+  if (short) return masked(short);
+  const steps = pathSelectorOf(element).split(" > ");
+  const ends = [2, 3, 4].map((count) => steps.slice(-count).join(" > "));
+  return masked(ends.find((css) => root.querySelectorAll(css).length === 1) ?? steps.join(" > "));
+}
+
+/**
+ * Finds the text from which qz has guessed a field's name, if it is beside the field or beside a box around the field.
+ * @param {Element} field
+ * @returns {Go.Caption | undefined}
+ */
+function captionMarkupOf(field) {
+  const name = nameOf(field);
+  let inner = field;
+  for (let level = 0; name && level < MARKUP_CAPTION_DEPTH && inner.parentElement; level++) {
+    const text = inner.previousElementSibling ? shortTextOf(inner.previousElementSibling) : "";
+    const css = withoutLabelMarks(text) === name ? shortSelectorOf(field, inner.parentElement) : "";
+    if (css) return { text, css: masked(css) };
+    inner = inner.parentElement;
+  }
 }
 
 /** @param {Go.Target} request */
@@ -135,6 +156,7 @@ export function markupOf(element) {
     kind: masked(kindSelectorOf(element)),
     css: needsSelector ? ownSelectorOf(element) : "",
     cssInRow: needsSelector && row ? masked(shortSelectorOf(element, row)) : "",
+    caption: needsSelector ? captionMarkupOf(element) : undefined,
     hidden: !element.checkVisibility({ visibilityProperty: true }) || element.closest("[aria-hidden=true]") !== null,
     covered: surfaceOf(element) !== element || isUnseen,
     typable: isEditable(element) && !isReadOnly(element),
