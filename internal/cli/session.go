@@ -53,10 +53,10 @@ func exportSessionCommand(out *output) *cobra.Command {
 	var format, file string
 	command := &cobra.Command{
 		Use:   "export ID|last",
-		Short: "Save a session's report, also of one that has ended; last is this folder's latest",
+		Short: "Save a session as a report, a test or a video, also one that has ended; last is this folder's latest",
 		Args:  cobra.ExactArgs(1),
 	}
-	command.Flags().StringVar(&format, "format", "", "html (the default), json or junit")
+	command.Flags().StringVar(&format, "format", "", "html (the default), json, junit, playwright or video")
 	command.Flags().StringVar(&file, "file", "", "the `path` to save it at, in the workspace or --out")
 	return withClient(command, func(command *cobra.Command, args []string, client *daemon.Client) error {
 		toolArgs := arguments{"action": "export", "session": args[0], "format": format, "file": file}

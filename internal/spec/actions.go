@@ -14,6 +14,16 @@ import (
 	"qz/internal/store"
 )
 
+// onlyStep is the number of an action among its entry's steps.
+const onlyStep = 1
+
+// actionCall is a call with one or more actions. The journal does not say which of them fetched or downloaded.
+type actionCall struct {
+	step       int
+	first      *statement
+	hasFetched bool
+}
+
 // action holds the arguments of one action, and what is known about its element.
 type action struct {
 	query
@@ -22,51 +32,36 @@ type action struct {
 	X, Y                                        float64
 	Submit, Optional                            bool
 
-	// number counts the call's steps from 1.
-	number int
 	// element is nil, and locator empty, for an action on the focus or the page.
 	element *store.Element
 	markup  *durable.Markup
 	locator string
 }
 
+// readActions reads one action: flow.Tidy has split a call with several.
 func (t *translator) readActions() {
-	var args struct {
-		action
-		Steps []action
-	}
-	done := t.entry.Done
-	if t.entry.EnterHeld {
-		done++
-	}
-	if done == 0 || !t.decode(&args) {
+	var step action
+	entry := t.entry
+	if (entry.Done == 0 && !entry.EnterHeld) || !t.decode(&step) || step.Action == "" || step.Action == "inspect" {
 		return
 	}
-	if len(args.Steps) == 0 {
-		args.Steps = []action{args.action}
-	}
+	step.Submit = step.Submit && !entry.EnterHeld
+	isSameCall := t.call.step == entry.Step
 	// What an earlier call fetched may still redraw the page, and undo what is done to it now.
-	if t.fetchedBy != 0 && t.fetchedBy != t.entry.Step {
+	if t.call.hasFetched && !isSameCall {
 		t.awaitPage()
 	}
-	if t.fetchedBy = 0; t.entry.Facts.Fetched || t.entry.Facts.Wrote {
-		t.fetchedBy = t.entry.Step
+	added := t.readAction(step)
+	if added == nil {
+		return
 	}
-	var added []*statement
-	for at, step := range args.Steps[:min(done, len(args.Steps))] {
-		if step.Action != "" && step.Action != "inspect" {
-			step.number, step.Submit = at+1, step.Submit && at < t.entry.Done
-			if one := t.readAction(step); one != nil {
-				t.byAction[tabAction{t.entry.Tab, t.entry.Action + at}] = one
-				added = append(added, one)
-			}
-		}
+	if !isSameCall {
+		t.call = actionCall{step: entry.Step, first: added, hasFetched: entry.Facts.Fetched || entry.Facts.Wrote}
 	}
-	if len(added) > 0 {
-		t.awaitDownload(added[0], added[len(added)-1])
-	}
+	t.byAction[tabAction{entry.Tab, entry.Action}] = added
+	t.awaitDownload(t.call.first, added)
 	// The next step must not find its element on the page that is being left.
-	if t.entry.Facts.Page.URL != "" {
+	if entry.Facts.Page.URL != "" {
 		t.awaitPage()
 	}
 }
@@ -78,7 +73,7 @@ func (t *translator) readAction(step action) *statement {
 		return t.cannot("aims at a pixel of a screenshot")
 	}
 	if step.Optional {
-		t.awaitPage()
+		t.awaitWholePage()
 	}
 	err := t.findElement(&step)
 	if step.Optional && step.element == nil && (err != nil || step.Action != "click") {
@@ -95,7 +90,7 @@ func (t *translator) readAction(step action) *statement {
 	if step.Submit {
 		lines = append(lines, await(t.page()+".keyboard.press", `"Enter"`))
 	}
-	if t.element(step.number, durable.UseRevealed) != nil {
+	if t.element(onlyStep, durable.UseRevealed) != nil {
 		lines = slices.Insert(lines, 0, await(t.hoverAreaOf(step)+".hover"))
 	}
 	if step.Optional {
@@ -107,7 +102,7 @@ func (t *translator) readAction(step action) *statement {
 
 func (t *translator) findElement(step *action) (err error) {
 	step.markup = &durable.Markup{}
-	element := t.element(step.number, "")
+	element := t.element(onlyStep, "")
 	switch {
 	case step.isEmpty():
 		// It goes to the focus, whichever element had that.
@@ -127,7 +122,8 @@ func (t *translator) hoverAreaOf(step action) string {
 	}
 	hidden, markup := *step.element, *step.markup
 	hidden.Markup, markup.Hidden = &markup, true
-	return strings.TrimSuffix(t.locatorOf(&hidden), visibleOnly) + `.locator("xpath=ancestor::*")` + visibleOnly + ".last()"
+	ancestors := strings.TrimSuffix(t.locatorOf(&hidden), visibleOnly) + `.locator("xpath=ancestor::*")`
+	return ancestors + visibleOnly + ".last()"
 }
 
 func (t *translator) actionLines(step action) ([]string, error) {
@@ -183,7 +179,7 @@ func (t *translator) scroll(step action) string {
 }
 
 func (t *translator) drag(step action) ([]string, error) {
-	destination := t.element(step.number, "destination")
+	destination := t.element(onlyStep, "destination")
 	if destination == nil {
 		return nil, errors.New("drags to a pixel of a screenshot")
 	} else if step.Modifiers != "" {

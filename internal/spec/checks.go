@@ -52,8 +52,7 @@ func (t *translator) readCheck() {
 		t.checkElements(args)
 	}
 	if args.NoErrors {
-		t.isBusy = true
-		t.awaitPage()
+		t.awaitWholePage()
 		t.setUp(fmt.Sprintf("const errorsOf = %s(%s);", t.helper("watchErrors"), t.context()))
 		t.add(fmt.Sprintf("expect(errorsOf(%s)).toEqual([]);", page))
 	}
@@ -90,7 +89,7 @@ func (t *translator) keepsCheck() bool {
 
 func (t *translator) checkElements(args check) {
 	if args.wantsNone() {
-		t.awaitPage()
+		t.awaitWholePage()
 	}
 	sample := cmp.Or(t.element(0, ""), t.element(0, durable.UseFirst))
 	subject, err := t.locatorForQuery(args.query, sample)

@@ -26,13 +26,13 @@ func (t *translator) valueOf(step action) string {
 
 // setValue translates fill and select. As in qz, the kind of control decides how.
 func (t *translator) setValue(step action) ([]string, error) {
-	value := cmp.Or(t.entry.Labels[step.number], step.Value)
+	value := cmp.Or(t.entry.Labels[onlyStep], step.Value)
 	switch {
 	case step.element == nil:
 		return nil, errors.New("sets a field that the journal does not describe")
 	case step.element.Tag == "select":
 		return []string{t.selectNative(step, value)}, nil
-	case t.element(step.number, "option") != nil:
+	case t.element(onlyStep, "option") != nil:
 		return t.selectDrawn(step), nil
 	case step.Action == "select" && step.element.Tag != "input":
 		t.note("Step %d found %s chosen already, so the test only checks that.", t.entry.Step, words.Quote(value))
@@ -69,9 +69,6 @@ func (t *translator) selectDrawn(step action) (lines []string) {
 	keyboard := t.page() + ".keyboard"
 	search := ""
 	for _, used := range t.entry.Elements {
-		if used.Step != step.number {
-			continue
-		}
 		switch used.Use {
 		case durable.UseOpened:
 			lines = append(lines, click(step.locator, step.markup))

@@ -31,7 +31,7 @@ func (t *translator) readEntry() {
 		t.readCheck()
 	case flow.Navigation:
 		t.readNavigation(replay)
-	case flow.Script:
+	case flow.Script, flow.SkillRun:
 		// Its calls follow it in the journal.
 	default:
 		if entry.Code == "" {

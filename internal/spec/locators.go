@@ -64,11 +64,16 @@ func (t *translator) locatorOf(element *store.Element) string {
 func (t *translator) describe(element *store.Element, markup *durable.Markup, query *durable.Query) string {
 	isByRoleAlone := query.Role != "" && query.Name+query.Text+query.Pattern == ""
 	includeHidden := onlyIf(markup.Hidden, "includeHidden: true")
+	pattern := query.Pattern
+	// A pattern leaves out a name's dates, counts and ids. A typed value in the name says more than that.
+	if name := cmp.Or(markup.Name, markup.Text); query.Steady != nil && name == query.Name+query.Text {
+		pattern = onlyIf(t.shown(name) == quote(name), query.Steady.Pattern())
+	}
 	switch {
-	case markup.Name != "" && query.Pattern != "":
-		return call(".getByRole", quote(markup.Role), object("name: "+t.pattern(query.Pattern, false), includeHidden))
-	case markup.Text != "" && query.Pattern != "":
-		return call(".getByText", t.pattern(query.Pattern, true)) + visibleOnly
+	case markup.Name != "" && pattern != "":
+		return call(".getByRole", quote(markup.Role), object("name: "+t.pattern(pattern, false), includeHidden))
+	case markup.Text != "" && pattern != "":
+		return call(".getByText", t.pattern(pattern, true)) + visibleOnly
 	case markup.Name != "":
 		return call(".getByRole", quote(markup.Role), object(t.exactName(markup), includeHidden))
 	case markup.Role != "" && isByRoleAlone && !markup.Hidden:

@@ -6,6 +6,7 @@ package spec
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"qz/internal/fault"
 	"qz/internal/flow"
@@ -68,8 +69,10 @@ type translator struct {
 	// latest is the latest action or navigation. isBusy is true if the page may still be working on an action.
 	latest *statement
 	isBusy bool
-	// fetchedBy is the step of the latest actions, if they made the page send a request.
-	fetchedBy int
+	// quietAfter is the latest step after which the test has waited for the page.
+	quietAfter *statement
+	// call is that of the latest action.
+	call actionCall
 	// lastLocator is the code for the element of the latest action.
 	lastLocator string
 
@@ -96,7 +99,8 @@ func Translate(source Source) (*Test, error) {
 	if gap := store.GapIn(source.Journal, 0); gap != nil {
 		t.fail(gap.String())
 	}
-	for _, entry := range source.Journal {
+	t.tidy()
+	for _, entry := range t.Journal {
 		t.entry = entry
 		t.readEntry()
 		t.rememberElements()
@@ -112,6 +116,21 @@ func Translate(source Source) (*Test, error) {
 	}
 	t.test.Code = t.render()
 	return &t.test, nil
+}
+
+// tidy leaves out the attempts that were abandoned, as a Skill does, and says so.
+func (t *translator) tidy() {
+	tidied := flow.Tidy(flow.Source{Journal: t.Journal, Tools: t.Tools})
+	var steps []string
+	for _, entry := range t.Journal {
+		isKept := func(kept store.Entry) bool { return kept.Step == entry.Step }
+		if slices.Contains(tidied.Abandoned, entry.Step) || (entry.IsCheck() && !slices.ContainsFunc(tidied.Entries, isKept)) {
+			steps = append(steps, fmt.Sprint(entry.Step))
+		}
+	}
+	if t.Journal = tidied.Entries; steps != nil {
+		t.note("What was tried and then done over is left out, at step %s.", strings.Join(steps, ", "))
+	}
 }
 
 func (t *translator) note(format string, args ...any) {
@@ -160,8 +179,15 @@ func (t *translator) awaitPage() {
 	if t.isBusy {
 		t.setUp(fmt.Sprintf("const networkQuiet = %s(%s);", t.helper("watchRequests"), t.context()))
 		t.statements = append(t.statements, &statement{lines: []string{"await networkQuiet();"}})
+		t.quietAfter = t.latest
 	}
 	t.isBusy = false
+}
+
+// awaitWholePage is awaitPage for a step that looks only once. It also waits for what a navigation still loads.
+func (t *translator) awaitWholePage() {
+	t.isBusy = t.isBusy || t.quietAfter != t.latest
+	t.awaitPage()
 }
 
 func (t *translator) setUp(line string) {
