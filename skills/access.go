@@ -121,7 +121,7 @@ func profileOf(options config.Options) (line string, hasLogins bool) {
 func (g Grant) String() string {
 	text := "may open no site"
 	if len(g.May) > 0 {
-		text = "may " + strings.Join(g.May, "; ")
+		text = "may " + strings.Join(g.May, "; may ")
 	}
 	if g.Refused != "" {
 		text += ". It would be refused: " + g.Refused

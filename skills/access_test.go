@@ -38,14 +38,14 @@ func TestAccessIsThatOfTheWayOfRunning(t *testing.T) {
 		caller config.Options
 		want   string
 	}{
-		{"fill-form", config.Options{}, "with run_skill, it may use your logged-in browser profile; open any site\n" +
-			"with qz run, it may use an empty browser; open the site given as url"},
-		{"fill-form", confined, "with run_skill, it may use a browser without your logins; open shop.example.com\n"},
+		{"fill-form", config.Options{}, "with run_skill, it may use your logged-in browser profile; may open any site\n" +
+			"with qz run, it may use an empty browser; may open the site given as url"},
+		{"fill-form", confined, "with run_skill, it may use a browser without your logins; may open shop.example.com\n"},
 		{"fill-form", config.Options{Attach: "chrome"}, "with run_skill, it may use your own browser"},
 		{"payslip", config.Options{}, "may use an empty browser\nmay open hr.example.com\nmay type the key HR"},
 		{"payslip", confined, "It would be refused: it asks for more than its caller"},
 		{"inbox", config.Options{Isolated: true}, "with run_skill, it may use a browser without your logins; " +
-			"open mail.example.com\nwith qz run, it may use your logged-in browser profile; open mail.example.com"},
+			"may open mail.example.com\nwith qz run, it may use your logged-in browser profile; may open mail.example.com"},
 	} {
 		skill, _ := library.Find(each.skill)
 		library.DescribeFor(skill, each.caller)
@@ -56,7 +56,7 @@ func TestAccessIsThatOfTheWayOfRunning(t *testing.T) {
 
 	t.Setenv("QZ_ATTACH", "chrome")
 	skill, _ := library.Find("fill-form")
-	if got := skill.Access.Run.String(); got != "may use your own browser, with its logins; open any site" {
+	if got := skill.Access.Run.String(); got != "may use your own browser, with its logins; may open any site" {
 		t.Errorf("with a setting that chooses the profile, qz run %s", got)
 	}
 	if skill.Capabilities[0] != "use an empty browser" {

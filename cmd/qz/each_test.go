@@ -158,7 +158,9 @@ func TestABatchRepeatsNoRowThatMayHaveBeenDone(t *testing.T) {
 	if err := killed.Process.Kill(); err != nil {
 		t.Fatal(err)
 	}
-	<-ended
+	if <-ended == nil {
+		t.Fatal("the batch ended before it was killed")
+	}
 	site.saw(t, "early", "stuck")
 
 	c.want(1, each(sorted, ""), "4 done (3 from earlier", "2 in doubt (2 from earlier", "it was interrupted")

@@ -3,6 +3,7 @@ package batch
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"strconv"
@@ -173,7 +174,7 @@ func (b *Batch) begin(ctx context.Context, outcome *Outcome) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if ctx.Err() != nil {
-		return fmt.Errorf("it was interrupted: %w", ctx.Err())
+		return errors.New("it was interrupted")
 	} else if b.StopAfter > 0 && b.streak >= b.StopAfter {
 		return fmt.Errorf("%d rows in a row went wrong; --stop-after sets that number", b.streak)
 	}

@@ -78,8 +78,9 @@ func TestARowThatASpreadsheetRewroteIsAlike(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if rows[0].Key == rows[1].Key || looseText("2026-03-01") != looseText("3/1/26") || looseText("007") != looseText("7") ||
-		looseText("3/2/26") == looseText("3/1/26") || rows[0].Likeness != rows[1].Likeness {
+	if rows[0].Key == rows[1].Key || looseText("2026-03-01") != looseText("3/1/26") ||
+		looseText("007") != looseText("7") || looseText("3/2/26") == looseText("3/1/26") ||
+		rows[0].Likeness != rows[1].Likeness {
 		t.Errorf("the rows are %+v", rows)
 	}
 	const want = `{"firstName":"Ada","fields":{"Due":"2026-03-01","Id":"007","Paid":true}}`

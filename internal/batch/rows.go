@@ -138,7 +138,8 @@ func (f *File) Rows(shared table.Row) ([]Row, error) {
 	if len(faults) > shownFaults {
 		faults = append(faults[:shownFaults], fmt.Sprintf("and %d more", len(faults)-shownFaults))
 	}
-	return nil, fmt.Errorf("%s has %s, counted from 1 below the header:\n  %s", f.name, count, strings.Join(faults, "\n  "))
+	return nil, fmt.Errorf("%s has %s, counted from 1 below the header:\n  %s",
+		f.name, count, strings.Join(faults, "\n  "))
 }
 
 func (f *File) rowOf(cells, shared table.Row) (row Row, err error) {
@@ -157,9 +158,10 @@ func (f *File) rowOf(cells, shared table.Row) (row Row, err error) {
 			continue
 		}
 		// A value of another type may hold a password, which cannot be found in it while it is malformed.
-		if input.Type == "number" {
+		switch input.Type {
+		case "number":
 			return row, fmt.Errorf("%s %w, not %s; write it like 1234.5", input.ID, err, words.Quote(value.String()))
-		} else if input.Type == "boolean" {
+		case "boolean":
 			return row, fmt.Errorf("%s %w, not %s", input.ID, err, words.Quote(value.String()))
 		}
 		return row, fmt.Errorf("%s %w", input.ID, err)

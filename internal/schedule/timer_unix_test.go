@@ -119,7 +119,8 @@ func TestSystemdItselfAgrees(t *testing.T) {
 	elapse := regexp.MustCompile(`(?:Next elapse|#\d+): \w+ (\S+ \S+)`)
 	for expression := range calendarEvents {
 		when, base := jobAt(t, expression).When, time.Date(2030, 1, 30, 12, 0, 0, 0, time.Local)
-		args := append([]string{"calendar", "--iterations=8", "--base-time=" + base.Format(time.DateTime)}, onCalendar(when)...)
+		args := []string{"calendar", "--iterations=8", "--base-time=" + base.Format(time.DateTime)}
+		args = append(args, onCalendar(when)...)
 		printed, err := exec.CommandContext(t.Context(), "systemd-analyze", args...).CombinedOutput()
 		var got, want []string
 		for _, found := range elapse.FindAllStringSubmatch(string(printed), -1) {
@@ -194,7 +195,8 @@ func TestTaskSchedulerGetsExactlyTheTimes(t *testing.T) {
 	}
 	decodeXML(t, install(t, taskScheduler{}, jobAt(t, "*/15 9-17 13 * fri"), home+"/task.xml"), &task)
 	const times = "T09:00:00</StartBoundary><Repetition><Interval>PT15M</Interval><Duration>PT525M</Duration></Repetition>"
-	if len(task.Triggers) != 2 || !strings.Contains(task.Triggers[0].Inner, times+"<ScheduleByMonth><DaysOfMonth><Day>13<") ||
+	if len(task.Triggers) != 2 ||
+		!strings.Contains(task.Triggers[0].Inner, times+"<ScheduleByMonth><DaysOfMonth><Day>13<") ||
 		!strings.Contains(task.Triggers[1].Inner, "<DaysOfWeek><Friday/></DaysOfWeek></ScheduleByWeek>") ||
 		task.Arguments != `"--home" "/data/a b/50% \"x\" $HOME <&> it's\\"` {
 		t.Errorf("the task is %+v", task)
