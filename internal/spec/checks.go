@@ -79,7 +79,7 @@ func (t *translator) keepsCheck() bool {
 	if t.entry.Code == "" {
 		return true
 	}
-	if t.isRetried() || !t.failedWith(fault.ExpectationFailed) {
+	if t.isRetried() || t.entry.Code != string(fault.ExpectationFailed) {
 		t.leaveOut("the check failed in the session: " + cmp.Or(strings.TrimSuffix(t.entry.Facts.Headline, "."), t.entry.Code))
 		return false
 	}

@@ -7,7 +7,6 @@ import (
 
 	"qz/internal/browser"
 	"qz/internal/browser/event"
-	"qz/internal/fault"
 	"qz/internal/flow"
 	"qz/internal/store"
 	"qz/internal/words"
@@ -127,8 +126,6 @@ func (t *translator) decode(args any) bool {
 func (t *translator) hasEvent(kind event.Kind) bool {
 	return slices.ContainsFunc(t.entry.Facts.Events, func(each store.Event) bool { return each.Kind == kind })
 }
-
-func (t *translator) failedWith(code fault.Code) bool { return t.entry.Code == string(code) }
 
 // element returns the latest element that a step of the present call used in one way, or nil.
 func (t *translator) element(step int, use string) *store.Element {

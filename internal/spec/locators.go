@@ -199,6 +199,7 @@ func (t *translator) row(markup *durable.Markup, key string) string {
 
 // nextTo finds the first element after a text. It is for a row of a CSS grid, which has no element of its own.
 func (t *translator) nextTo(scope, key, own string) string {
+	t.note("Step %d takes the first match after its row's text, as that row has no element of its own.", t.entry.Step)
 	first, _, _ := strings.Cut(key, " | ")
 	following := call(".getByText", t.shown(first), "{ exact: true }") + `.locator("xpath=following::*")`
 	return scope + following + call(".and", scope+own) + ".first()"

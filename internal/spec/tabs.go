@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"qz/internal/browser/event"
-	"qz/internal/fault"
 	"qz/internal/flow"
 )
 
@@ -56,9 +55,7 @@ func (t *translator) newPage() string {
 }
 
 func (t *translator) readNavigation(move flow.Navigation) {
-	// A page that asks before it is left stops the call, and the navigation goes on with the answer.
-	isAsked := t.failedWith(fault.DialogOpen) && t.hasEvent(event.Dialog)
-	if t.entry.Code != "" && !isAsked {
+	if t.entry.Code != "" {
 		return
 	}
 	if t.entry.Facts.Download {
