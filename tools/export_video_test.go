@@ -82,12 +82,13 @@ func TestASessionThatWasNotFilmedGivesASlideShow(t *testing.T) {
 
 func TestNoVideoWhereASecretCouldShow(t *testing.T) {
 	t.Parallel()
+	const blocked = "SECURITY_GUARDRAIL_BLOCKED"
 	agent, site, _ := open(t, colouredPages["next.html"])
 	agent.Call("locate", `{"name": "Password", "action": "fill", "value": "correct horse"}`).OK()
-	agent.Call("session", `{"action": "export", "format": "video"}`).Fails("SECURITY_GUARDRAIL_BLOCKED", "a password was entered")
+	agent.Call("session", `{"action": "export", "format": "video"}`).Fails(blocked, "a password was entered")
 
 	login := policy.Credential{Host: site.URL, Name: "STAFF_LOGIN", Value: "ada:lovelace"}
 	agent = shared.Agent(t, config.Options{Isolated: true, Access: policy.Access{Credentials: []policy.Credential{login}}})
-	agent.Call("session", `{"action": "create", "video": true}`).Fails("SECURITY_GUARDRAIL_BLOCKED", "STAFF_LOGIN from --http-auth")
-	agent.Call("session", `{"action": "export", "format": "video"}`).Fails("SECURITY_GUARDRAIL_BLOCKED", "STAFF_LOGIN")
+	agent.Call("session", `{"action": "create", "video": true}`).Fails(blocked, "STAFF_LOGIN from --http-auth")
+	agent.Call("session", `{"action": "export", "format": "video"}`).Fails(blocked, "STAFF_LOGIN")
 }

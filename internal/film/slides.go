@@ -18,9 +18,10 @@ import (
 )
 
 const (
-	// MostSlides is how many pictures a slide show may have, and SlideTime how long each one stays.
+	// MostSlides is how many pictures a slide show may have.
 	MostSlides = 40
-	SlideTime  = 1500 * time.Millisecond
+	// SlideTime is how long each one stays.
+	SlideTime = 1500 * time.Millisecond
 
 	slideWidth, slideHeight = 1280, 800
 )

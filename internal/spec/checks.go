@@ -80,7 +80,8 @@ func (t *translator) keepsCheck() bool {
 		return true
 	}
 	if t.isRetried() || t.entry.Code != string(fault.ExpectationFailed) {
-		t.leaveOut("the check failed in the session: " + cmp.Or(strings.TrimSuffix(t.entry.Facts.Headline, "."), t.entry.Code))
+		why := cmp.Or(strings.TrimSuffix(t.entry.Facts.Headline, "."), t.entry.Code)
+		t.leaveOut("the check failed in the session: " + why)
 		return false
 	}
 	t.note("The check at step %d failed in the session, and will fail in the test until the page is mended.", t.entry.Step)
@@ -209,7 +210,7 @@ func stateAssertion(subject string, args check, sample *store.Element) string {
 	return args.assert(subject, "toBeFocused")
 }
 
-// urlMatcher returns the argument of toHaveURL. `wanted` is a path, a URL, a pattern with *, or any other part of a URL.
+// urlMatcher returns the argument of toHaveURL. `wanted` is a path, a URL, a pattern with *, or a part of a URL.
 func (t *translator) urlMatcher(wanted string) string {
 	actual, err := url.Parse(t.entry.URL)
 	if err != nil {
@@ -220,7 +221,10 @@ func (t *translator) urlMatcher(wanted string) string {
 	route, _, _ := strings.Cut(actual.Fragment, "?")
 	switch origin := actual.Scheme + "://" + actual.Host; {
 	case strings.Contains(wanted, "*"):
-		return call(t.helper("urlLike"), t.address(onlyIf(!strings.Contains(wanted, "://"), "*")+strings.TrimPrefix(wanted, "*")))
+		if !strings.HasPrefix(wanted, "http") && !strings.HasPrefix(wanted, "*") {
+			wanted = "*" + wanted
+		}
+		return call(t.helper("urlLike"), t.address(wanted))
 	case isWhole && (bare(wanted) == bare(actual.Path) || bare(wanted) == bare(origin+actual.Path)):
 		return t.pathMatcher(onlyIf(!strings.HasPrefix(wanted, "/"), origin) + actual.EscapedPath())
 	case isWhole && route != "" && bare(wanted) == bare(route):

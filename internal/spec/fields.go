@@ -98,11 +98,12 @@ func (t *translator) selectDrawn(step action) (lines []string) {
 // useKeyboard translates the actions that go to the focus if they name no element.
 func (t *translator) useKeyboard(step action) (lines []string, err error) {
 	keyboard := t.page() + ".keyboard"
-	if step.Action == "selectText" && step.Value == "" {
+	switch {
+	case step.Action == "selectText" && step.Value == "":
 		return []string{await(step.locator + ".selectText")}, nil
-	} else if step.Action == "selectText" {
+	case step.Action == "selectText":
 		return nil, errors.New("selects the words " + words.Quote(step.Value))
-	} else if step.Secret != "" {
+	case step.Secret != "":
 		return []string{await(step.locator+".fill", t.valueOf(step))}, nil
 	}
 	if step.locator != "" {

@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-// helperFiles holds the functions that a test may need, each in a file of its name. A test gets only those that it uses.
+// helperFiles holds the functions that a test may need, each in a file of its name. A test gets those that it uses.
 //
 //go:embed helpers/*.ts
 var helperFiles embed.FS

@@ -40,7 +40,8 @@ func checkOf(args, code string) store.Entry {
 }
 
 func clickOn(name string) store.Entry {
-	element := store.Element{Step: 1, Query: &durable.Query{Name: name}, Markup: &durable.Markup{Role: "button", Name: name}}
+	markup := &durable.Markup{Role: "button", Name: name}
+	element := store.Element{Step: 1, Query: &durable.Query{Name: name}, Markup: markup}
 	return store.Entry{
 		Tool: "act", Role: store.RoleInput, Args: json.RawMessage(`{"name": "any", "action": "click"}`),
 		Progress: store.Progress{Done: 1}, Elements: []store.Element{element},

@@ -157,9 +157,10 @@ func (t *translator) addSignIns() {
 
 // originsOn returns the constants for the origins on a host that a flag named.
 func (t *translator) originsOn(host string) (names []string) {
+	host = strings.TrimSuffix(host, "/")
 	for _, each := range t.constants {
 		parsed, err := url.Parse(each.value)
-		isOnHost := err == nil && slices.Contains([]string{each.value, parsed.Host, parsed.Hostname()}, strings.Trim(host, "/"))
+		isOnHost := err == nil && slices.Contains([]string{each.value, parsed.Host, parsed.Hostname()}, host)
 		if each.kind == originConstant && isOnHost {
 			names = append(names, each.name)
 		}

@@ -119,8 +119,9 @@ func (types typeScript) stringType(goType reflect.Type) string {
 // structType makes a field optional if Go may leave it out, or if it is a pointer, which the page may leave out.
 func (types typeScript) structType(goType reflect.Type) string {
 	name := goType.Name()
-	if goType == reflect.TypeFor[durable.Query]() {
-		name = "DurableQuery"
+	// Package page has types of these names too.
+	if goType == reflect.TypeFor[durable.Query]() || goType == reflect.TypeFor[durable.Markup]() {
+		name = "Durable" + name
 	}
 	if _, isKnown := types[name]; isKnown {
 		return name

@@ -305,7 +305,7 @@ declare global { namespace Go {
     badge?: string;
     mention: string;
     line: string;
-    markup: Markup;
+    markup: DurableMarkup;
   };
   type Difference = {
     line: number;
@@ -330,6 +330,23 @@ declare global { namespace Go {
     from: Point;
   };
   type DragVerdict = "arrived" | "misplaced" | "refused" | "ignored" | "stayed" | "elsewhere" | "gone" | "picture";
+  type DurableMarkup = {
+    role?: string;
+    name?: string;
+    text?: string;
+    testId?: string;
+    kind?: string;
+    css?: string;
+    cssInRow?: string;
+    caption?: Caption;
+    hidden?: boolean;
+    covered?: boolean;
+    typable?: boolean;
+    hasValue?: boolean;
+    row?: Container;
+    dialog?: Container;
+    frames?: Array<string>;
+  };
   type DurableQuery = {
     role?: string;
     name?: string;
@@ -527,21 +544,11 @@ declare global { namespace Go {
     handlers: Array<MarkedFunction>;
   };
   type Markup = {
-    role?: string;
-    name?: string;
-    text?: string;
-    testId?: string;
-    kind?: string;
-    css?: string;
-    cssInRow?: string;
-    caption?: Caption;
-    hidden?: boolean;
-    covered?: boolean;
-    typable?: boolean;
-    hasValue?: boolean;
-    row?: Container;
-    dialog?: Container;
-    frames?: Array<string>;
+    html: string;
+    plain: boolean;
+    fields: number;
+    hasEditor: boolean;
+    shortfalls: Array<Shortfall>;
   };
   type MarkupRequest = {
     source: boolean;
@@ -836,6 +843,13 @@ declare global { namespace Go {
     lateTimer: number;
     answers: Answers;
   };
+  type Shortfall = {
+    mention: string;
+    kind: ShortfallKind;
+    given: number;
+    total: number;
+  };
+  type ShortfallKind = "uncaptured" | "lines" | "screen" | "pane" | "picture";
   type Sight = {
     cover?: Obstruction | null;
     clip?: Obstruction | null;

@@ -138,7 +138,7 @@ function dialogMarkupOf(element) {
   return element.parentElement?.closest(".modal") ? { css: ".modal" } : undefined;
 }
 
-/** @param {Element} element @returns {Go.Markup} */
+/** @param {Element} element @returns {Go.DurableMarkup} */
 export function markupOf(element) {
   const role = standardRoleOf(element);
   const name = role ? accessibleName(element) : "";
