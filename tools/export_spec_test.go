@@ -78,7 +78,8 @@ func TestAnExportedTestDoesWhatTheSessionDid(t *testing.T) {
 	agent.Call("locate", `{"tab": %q, "name": "Thanks", "action": "click"}`, popup).OK()
 	agent.Call("expect", `{"tab": %q, "url": "/popup.html", "noErrors": true}`, popup).OK()
 	later := []string{
-		`"deleted 7"`, `"desk"`, `"div"`, `"icon"`, `"Red"`, `"details"`, `"in dialog"`, `"paid"`, `"Spring sale"`, `"helped"`,
+		`"deleted 7"`, `"desk"`, `"div"`, `"icon"`, `"Red"`, `"details"`, `"in dialog"`, `"paid"`,
+		`"Spring sale"`, `"helped"`,
 	}
 	site.Saw(t, append([]string{`["Ada Byron","by noon","correct horse","l","on","invoice.txt"]`}, later...)...)
 

@@ -124,7 +124,8 @@ func (t *translator) tidy() {
 	var steps []string
 	for _, entry := range t.Journal {
 		isKept := func(kept store.Entry) bool { return kept.Step == entry.Step }
-		if slices.Contains(tidied.Abandoned, entry.Step) || (entry.IsCheck() && !slices.ContainsFunc(tidied.Entries, isKept)) {
+		isLostCheck := entry.IsCheck() && !slices.ContainsFunc(tidied.Entries, isKept)
+		if isLostCheck || slices.Contains(tidied.Abandoned, entry.Step) {
 			steps = append(steps, fmt.Sprint(entry.Step))
 		}
 	}
