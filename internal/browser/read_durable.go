@@ -1,7 +1,6 @@
 package browser
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -91,22 +90,6 @@ func steadyParts(element *Element, query *durable.Query) durable.Parts {
 		return nil
 	}
 	return durable.Split(query.Name+query.Text, element.badge)
-}
-
-// steady fills a query's Steady, if the element is still the only match without its name's dates, counts and ids.
-func (t *Tab) steady(ctx context.Context, element *Element, query *durable.Query, action string) {
-	parts := steadyParts(element, query)
-	if parts == nil {
-		return
-	}
-	ctx, cancel := limitWait(ctx, durableTimeout)
-	defer cancel()
-	loose := *query
-	loose.Name, loose.Text, loose.Pattern, loose.Role = "", "", parts.Pattern(), cmp.Or(query.Role, element.Role)
-	matches := t.replayMatches(ctx, loose, searching{action: action, limit: 2})
-	if len(matches) == 1 && matches[0].elementRef == element.elementRef {
-		query.Steady, query.Role = parts, loose.Role
-	}
 }
 
 // Pin returns a target's element with its durable query, if the target has exactly one match now.

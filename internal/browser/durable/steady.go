@@ -91,3 +91,14 @@ func (p Parts) Pattern() string {
 	}
 	return pattern + "$"
 }
+
+// WithCounts returns the parts of a name in which each count must be there.
+func (p Parts) WithCounts() Parts {
+	counted := slices.Clone(p)
+	for at := range counted {
+		if counted[at].IsCount {
+			counted[at].Pattern = strings.TrimSuffix(counted[at].Pattern, "?")
+		}
+	}
+	return counted
+}

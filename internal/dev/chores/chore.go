@@ -16,6 +16,7 @@ type application struct {
 	entry  string
 	signIn func(*client)
 	chores []chore
+	skills []skill
 }
 
 // chore is a piece of everyday work. It starts without a tab, and does not depend on another chore.

@@ -9,6 +9,7 @@ var codeServer = application{
 	start:  startCodeServer,
 	entry:  "/",
 	signIn: func(*client) {},
+	skills: codeServerSkills,
 	chores: []chore{{
 		name: "commit",
 		do: func(c *client) {

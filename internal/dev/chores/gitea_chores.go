@@ -14,6 +14,7 @@ var gitea = application{
 	start:  startGitea,
 	entry:  "/user/login",
 	signIn: func(c *client) { c.signIn("/user/login", "Username or Email Address") },
+	skills: giteaSkills,
 	chores: []chore{{
 		name: "new-repository",
 		do: func(c *client) {

@@ -12,6 +12,7 @@ var jupyter = application{
 	start:  startJupyter,
 	entry:  "/lab?token=" + password,
 	signIn: func(c *client) { c.visit("/lab?token=" + password) },
+	skills: jupyterSkills,
 	chores: []chore{{
 		name: "run-python-cell",
 		do: func(c *client) {

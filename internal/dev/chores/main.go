@@ -30,6 +30,8 @@ type runner struct {
 	confirm        string
 	transcript     io.Writer
 	outcomes       []outcome
+	// replays is true if Skills are saved and replayed, in place of the chores.
+	replays bool
 }
 
 func main() {
@@ -38,6 +40,7 @@ func main() {
 	flag.StringVar(&r.conda, "conda", "", "the `folder` in which micromamba installed the applications")
 	flag.StringVar(&r.confirm, "confirm", "never", "qz's approval `mode`. Each question is approved, and printed")
 	only := flag.String("only", "", "only the chores whose APP/CHORE matches this `pattern`, such as 'gitea|terminal'")
+	flag.BoolVar(&r.replays, "skills", false, "in place of the chores, save ten Skills and replay each three times")
 	verbose := flag.Bool("v", false, "print every call and its result")
 	serve := flag.Bool("serve", false, "do no chores: start the applications, print how to sign in, and wait")
 	flag.Parse()
@@ -51,7 +54,7 @@ func main() {
 }
 
 func (r *runner) run(only string, serve bool) error {
-	chosen, err := choose(only)
+	chosen, err := choose(only, r.replays)
 	if err != nil {
 		return err
 	}
@@ -71,11 +74,14 @@ func (r *runner) run(only string, serve bool) error {
 			return fmt.Errorf("%s: %w", app.name, err)
 		}
 	}
+	if r.replays {
+		return summarizeReplays(os.Stdout, r.outcomes)
+	}
 	return summarize(os.Stdout, r.outcomes)
 }
 
-// choose returns the applications, each with only those of its chores that match the pattern.
-func choose(only string) (chosen []application, err error) {
+// choose returns the applications, each with only those of its chores, or its Skills, that match the pattern.
+func choose(only string, skills bool) (chosen []application, err error) {
 	pattern, err := regexp.Compile(only)
 	if err != nil {
 		return nil, err
@@ -84,7 +90,10 @@ func choose(only string) (chosen []application, err error) {
 		app.chores = slices.DeleteFunc(slices.Clone(app.chores), func(ch chore) bool {
 			return !pattern.MatchString(app.name + "/" + ch.name)
 		})
-		if len(app.chores) > 0 {
+		app.skills = slices.DeleteFunc(slices.Clone(app.skills), func(sk skill) bool {
+			return !pattern.MatchString(app.name + "/" + sk.name)
+		})
+		if (skills && len(app.skills) > 0) || (!skills && len(app.chores) > 0) {
 			chosen = append(chosen, app)
 		}
 	}
@@ -119,7 +128,9 @@ func (r *runner) workIn(ctx context.Context, app application) error {
 		return err
 	}
 	defer s.stop()
-	app.start(s)
+	if app.start(s); r.replays {
+		return r.replayIn(s, app)
+	}
 	c, err := connect(s, r.program, r.confirm, r.transcript)
 	if err != nil {
 		return err
@@ -135,15 +146,19 @@ func (r *runner) workIn(ctx context.Context, app application) error {
 		if err := errors.Join(err, ctx.Err()); err != nil {
 			return err
 		}
-		r.outcomes = append(r.outcomes, result)
-		fmt.Printf("%-15s %-36s %2d calls %6d characters %5.1f s\n",
-			result.verdict, app.name+"/"+ch.name, result.calls, result.chars, result.took.Seconds())
-		if result.reason != "" {
-			fmt.Printf("    %s\n", result.reason)
-		}
+		r.report(app.name+"/"+ch.name, result)
 		c.printQuestions()
 	}
 	return nil
+}
+
+func (r *runner) report(name string, result outcome) {
+	r.outcomes = append(r.outcomes, result)
+	fmt.Printf("%-15s %-36s %2d calls %6d characters %5.1f s\n",
+		result.verdict, name, result.calls, result.chars, result.took.Seconds())
+	if result.reason != "" {
+		fmt.Printf("    %s\n", result.reason)
+	}
 }
 
 // summarize prints the totals, and returns an error unless the run passes.

@@ -14,6 +14,7 @@ var wordPress = application{
 	start:  startWordPress,
 	entry:  "/wp-admin/",
 	signIn: func(c *client) { c.signIn("/wp-login.php", "Username or Email Address") },
+	skills: wordPressSkills,
 	chores: []chore{{
 		name: "list-posts",
 		do: func(c *client) {
