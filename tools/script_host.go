@@ -166,6 +166,10 @@ func (h *scriptHost) heard(event script.Event) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.shortfalls.dismiss(event.Shortfalls)
+	if h.strict {
+		// A flow may quote its arguments, and its outcome is saved in a file.
+		event.Text, event.Seen = h.call.Mask(event.Text), h.call.Mask(event.Seen)
+	}
 	switch event.Kind {
 	case script.StepBegun:
 		h.stage, h.line = event.Stage, event.Line

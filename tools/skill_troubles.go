@@ -174,8 +174,8 @@ func (w *troubleWatch) note(trouble event.Trouble, tab, stage string) bool {
 		return false
 	}
 	if w.skill.PageErrors == skills.FailOnPageError {
-		text := trouble.Text + " (new since the Skill was saved)"
-		w.host.heard(script.Event{Kind: script.Check, Failed: true, Text: text, Stage: stage, Tab: tab})
+		const name = "Nothing goes wrong that did not in the saved run"
+		w.host.heard(script.Event{Kind: script.Check, Failed: true, Text: name, Seen: trouble.Text, Stage: stage, Tab: tab})
 	} else {
 		w.host.heard(script.Event{Kind: script.Finding, Text: trouble.Text, Stage: stage})
 	}

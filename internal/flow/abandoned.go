@@ -18,6 +18,23 @@ func (all moves) drop() {
 	}
 }
 
+// joinAnswers gives a navigation the page that it reached once the old page's "Leave this page?" was answered.
+func (all moves) joinAnswers() {
+	asks := func(each store.Event) bool { return each.Kind == event.Dialog }
+	working := all.working()
+	for at, leaving := range working[:max(len(working)-1, 0)] {
+		if leaving.navigation().Action == "" || !slices.ContainsFunc(leaving.Facts.Events, asks) {
+			continue
+		}
+		leaving.Facts.Page = store.Page{}
+		answer := working[at+1]
+		if _, isCall := answer.replay.(Call); isCall && answer.Tab == leaving.Tab && answer.Facts.Page.URL != "" {
+			leaving.answer, leaving.Facts.Page = answer, answer.Facts.Page
+			leaving.Facts.Troubles, answer.Facts.Page = answer.Facts.Troubles, store.Page{}
+		}
+	}
+}
+
 // dropRestarted leaves out what was done between two arrivals at one page, if the second started over.
 func (all moves) dropRestarted() {
 	for at, restart := range all {
@@ -60,6 +77,13 @@ func startOver(arrival *move, attempt moves, restart *move, later moves) {
 		}
 	}
 	steps := len(attempt.working()) - len(setUp)
+	if restart.answer != nil {
+		// Without the attempt, the page would not ask. So either both go, or neither.
+		if steps == 0 || setUp != nil {
+			return
+		}
+		moves{restart, restart.answer}.drop()
+	}
 	slices.DeleteFunc(slices.Clone(attempt), func(each *move) bool { return slices.Contains(setUp, each) }).drop()
 	// Whatever was wrong with the page before may have been mended since.
 	arrival.Facts.Troubles = restart.Facts.Troubles

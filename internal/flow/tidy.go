@@ -27,6 +27,8 @@ type move struct {
 	// inScript is true for a call that a script made. Such a call is never left out on a guess.
 	inScript bool
 	dropped  bool
+	// answer is the move that let a navigation go on, if its old page asked whether to leave.
+	answer *move
 }
 
 // action returns what was done to an element, or "" for any other move.
@@ -118,6 +120,7 @@ func (all moves) inTab(tab string) moves {
 func Tidy(source Source) Tidied {
 	all := movesOf(source)
 	if !source.KeepsAttempts {
+		all.joinAnswers()
 		all.dropRestarted()
 		all.dropErrorPages()
 		all.dropOverwritten()

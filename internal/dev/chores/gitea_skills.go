@@ -54,6 +54,7 @@ var giteaSkills = []skill{{
 		c.visit("/repo/create")
 		c.call("locate", `{"name": "Description", "action": "fill", "value": "Not this one"}`)
 		c.visit("/repo/create")
+		c.call("dialog", `{"action": "accept"}`)
 		c.steps(`{"name": "Repository Name", "action": "fill", "value": %q},
 			{"name": "Make repository private", "action": "check"},
 			{"name": "License", "action": "select", "value": %q},

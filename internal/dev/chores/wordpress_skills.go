@@ -45,7 +45,8 @@ var wordPressSkills = []skill{{
 		c.call("expect", `{"role": "textbox", "name": "Slug", "state": "hidden"}`)
 	},
 	judge: func(s *server, v values) error {
-		return same(s.sql(fmt.Sprintf("SELECT post_name FROM wp_posts WHERE post_title = '%s'", v["post"])), v["slug"])
+		const query = "SELECT post_name FROM wp_posts WHERE post_title = '%s' AND post_type = 'post'"
+		return same(s.sql(fmt.Sprintf(query, v["post"])), v["slug"])
 	},
 }, {
 	name: "new-category",
