@@ -103,7 +103,7 @@ func (j *recordingJournal) addAction(made catalog.PersonsStep, done *browser.Rec
 		if args.isEmpty() {
 			args.Target = used.Handle()
 		}
-		field = cmp.Or(used.Name, used.Role)
+		field = cmp.Or(used.Name, found.Text, used.Role)
 		if isOneOf(used.Role, "option radio menuitemradio menuitemcheckbox") && found.Name != "" {
 			listed.Field, listed.Values = "choice", []string{found.Name}
 		}

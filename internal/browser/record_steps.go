@@ -168,7 +168,7 @@ func nameOfPinned(pinned *page.Pinned) string {
 		return ""
 	}
 	name := cmp.Or(pinned.Element.Role, pinned.Element.Tag)
-	if label := cmp.Or(pinned.Element.Name, pinned.Element.Text); label != "" {
+	if label := cmp.Or(pinned.Element.Name, pinned.Element.Text, pinned.Query.Text); label != "" {
 		name += " " + words.Quote(label)
 	}
 	return name

@@ -68,6 +68,13 @@ export function isAfterPick() {
   return openDropdown !== null && openDropdown.picked.size > 0 && isExpanded(openDropdown.control);
 }
 
+/** Returns whether a click on an element closes a list or a menu, which may apply a choice. @param {Element} element */
+export function closesPopup(element) {
+  const open = selectAll("[aria-expanded=true]:is([aria-haspopup], [role=combobox])").filter(isVisible);
+  const isOutside = (/** @type {Element} */ control) => !holds(control, element) && !closest(element, isPopupLayer);
+  return !isAfterPick() && open.some(isOutside);
+}
+
 /** @param {Element} element */
 export function isInOpenDropdown(element) {
   return openDropdown !== null && holds(openDropdown.control, element);
@@ -78,10 +85,14 @@ export function isInOpenDropdown(element) {
  * @param {Element | null} element
  */
 export function recordPick(element) {
-  const option = closest(element, (outer) => roleOf(outer) === "option");
-  if (!option || !openDropdown || openDropdown.otherOptions.has(option)) return false;
-  const { control, target, stepsBefore, picked } = openDropdown;
+  if (!openDropdown) return false;
+  const { control, target, stepsBefore, picked, otherOptions } = openDropdown;
   const lists = listsOf(control);
+  // In a list whose items have no role, those without a value are commands, such as "Clear".
+  const isItem = (/** @type {Element} */ outer) =>
+    outer.hasAttribute("data-value") && [...lists, control].some((list) => holds(list, closest(outer, isPopupLayer)));
+  const option = closest(element, (outer) => roleOf(outer) === "option") ?? closest(element, isItem);
+  if (!option || otherOptions.has(option)) return false;
   const value = labelOfOption(option);
   if (!value || (lists.length && !lists.some((list) => holds(list, option)))) return false;
   const takesSeveral = closest(option, (outer) => outer.ariaMultiSelectable === "true");

@@ -7,7 +7,7 @@ import { checkedState, isDisabled, isEditable, isPassword, isReadOnly } from "..
 import { boxOf, closest, holdsAny } from "../dom/flat-tree.js";
 import { isVisible } from "../dom/visibility.js";
 import { endByNewPlace, endByPointer, looksDraggable, placesAround } from "./drags.js";
-import { followDropdown, isAfterPick, isInOpenDropdown, leaveDropdown, recordPick } from "./dropdowns.js";
+import { closesPopup, followDropdown, isAfterPick, isInOpenDropdown, leaveDropdown, recordPick } from "./dropdowns.js";
 import { isNativePicker, prepareStep, recordUpload } from "./fields.js";
 import { latestChangeTime, noteFocusingClick } from "./reveals.js";
 import { amendStep, beginStep, pinElement, reportLoss, retractStep, standingSteps } from "./steps.js";
@@ -103,9 +103,10 @@ export function onPersonsPress(event, hit) {
   const control = drawn && controlDrawnBy(drawn);
   const element = control ?? hit;
   if (isAfterPick() && !isEditable(element) && (!control || isInOpenDropdown(control))) return leaveDropdown();
+  const onlyFocuses = isEditable(element) && !isReadOnly(element) && !closesPopup(element);
   followDropdown(element);
   if (isNativePicker(element) || (!control && hit.closest(EDITOR_BOXES))) return;
-  if (isEditable(element) && !isReadOnly(element) && event.button === MAIN_BUTTON) return noteFocusingClick(element);
+  if (onlyFocuses && event.button === MAIN_BUTTON) return noteFocusingClick(element);
   if (element.matches("button, [type=submit]")) warnOfUntypedPassword(element);
   prepareStep(element);
   // A replay would click in the middle, where something else may be.

@@ -32,6 +32,14 @@ export function reportLoss(loss) {
   sendReport({ loss });
 }
 
+/** A drawn dropdown may have no name, and show a caption. @param {Element} element @param {string} use */
+function queryByCaption(element, use) {
+  const query = { role: shownRole(element), text: textOf(element) };
+  if (query.role !== "combobox" || !query.text || element.matches("select")) return undefined;
+  const { matches } = bestMatches({ ...query, exact: true }, [document.documentElement], use);
+  return matches.length === 1 && matches[0].element === element ? query : undefined;
+}
+
 /** @param {Element} element @param {Go.DurableRequest} request @returns {Go.DurableQuery | undefined} */
 function queryByPlace(element, request) {
   const [best] = durableQueries(request);
@@ -62,7 +70,9 @@ function rivalsOf(element, { name = "", text = "", row }) {
  */
 export function pinElement(element, use) {
   const request = { ref: numberOf(element), use, row: "" };
-  const query = firstUniqueQuery(request) ?? queryByPlace(element, request) ?? { css: selectorFor(request) };
+  const query = firstUniqueQuery(request) ??
+    queryByCaption(element, use) ??
+    queryByPlace(element, request) ?? { css: selectorFor(request) };
   return { element: describe(element), query, ...rivalsOf(element, query) };
 }
 
