@@ -1,6 +1,7 @@
 // Works out where a drag has ended.
 
 import { isControl } from "../aria/controls.js";
+import { accessibleName } from "../aria/names.js";
 import { looksAlike } from "../aria/triggers.js";
 import { boxOf, closest, holds, parentOf, styleOf } from "../dom/flat-tree.js";
 import { isVisible, textOf } from "../dom/visibility.js";
@@ -44,12 +45,16 @@ export function looksDraggable(element) {
 export function endByNewPlace(places) {
   const hasMoved = (/** @type {ItemPlace} */ { item, parent, previous }) =>
     item.isConnected && (item.parentElement !== parent || neighbourOf(item, "previousElementSibling") !== previous);
-  const item = places.find(hasMoved)?.item;
+  const { item, parent: origin = null } = places.find(hasMoved) ?? {};
   if (!item?.parentElement || item.parentElement === document.body) return null;
   const [next, previous] = [neighbourOf(item, "nextElementSibling"), neighbourOf(item, "previousElementSibling")];
-  const destination = pinElement(next ?? previous ?? item.parentElement, "destination");
-  if (next) return { destination, place: "before" };
-  return { destination, place: previous ? "after" : "" };
+  if (next) return { destination: pinElement(next, "destination"), place: "before" };
+  if (previous) return { destination: pinElement(previous, "destination"), place: "after" };
+  // The list was empty, and its text is now the item's own. So it goes by its name or its heading.
+  const isTitled = (/** @type {Element} */ box) =>
+    accessibleName(box) || [...box.querySelectorAll("h1, h2, h3, h4, [role=heading]")].some((h) => !holds(item, h));
+  const list = closest(item.parentElement, isTitled);
+  return list && !holds(list, origin) ? { destination: pinElement(list, "destination") } : null;
 }
 
 /**

@@ -2,6 +2,8 @@
 
 import { listsOf } from "../act/choosing.js";
 import { labelOfOption } from "../act/option-labels.js";
+import { tickOf } from "../act/option-marks.js";
+import { itemsInControl, namesOption } from "../act/shown-choices.js";
 import { controlBehind, nameOf } from "../aria/controls.js";
 import { roleOf } from "../aria/roles.js";
 import { isExpanded, isTextControl } from "../aria/values.js";
@@ -81,6 +83,20 @@ export function isInOpenDropdown(element) {
 }
 
 /**
+ * Returns whether an option is chosen in a list where a click takes it away. The mark "selected" may be a highlight.
+ * @param {Element} control
+ * @param {Element} option
+ * @param {string} label
+ */
+function isTicked(control, option, label) {
+  const takesSeveral = closest(option, (outer) => outer.ariaMultiSelectable === "true") !== null;
+  if (takesSeveral)
+    return itemsInControl(control, false).some((item) => namesOption(item, label)) || tickOf(option) === "checked";
+  const isMarked = option.matches(".checked, .chosen, .picked") || tickOf(option) === "checked";
+  return isMarked && !option.querySelector("[type=radio]");
+}
+
+/**
  * Records a `select` if the element is in an option of the open list, and returns whether it did.
  * @param {Element | null} element
  */
@@ -95,8 +111,11 @@ export function recordPick(element) {
   if (!option || otherOptions.has(option)) return false;
   const value = labelOfOption(option);
   if (!value || (lists.length && !lists.some((list) => holds(list, option)))) return false;
-  const takesSeveral = closest(option, (outer) => outer.ariaMultiSelectable === "true");
-  if (picked.has(value) || (takesSeveral && option.ariaSelected === "true")) reportLoss("unchoosing");
+  // A `select` only adds, so the clicks that take a choice away stay as they are.
+  if (picked.has(value) || isTicked(control, option, value)) {
+    if (!picked.size) return false;
+    reportLoss("unchoosing");
+  }
   dropFocusingClick();
   standingSteps(stepsBefore)
     .filter((step) => step.action !== "hover")

@@ -9,6 +9,7 @@ import { focusedElement, referenced } from "../dom/flat-tree.js";
 import { followDropdown, isAfterPick, leaveDropdown, recordPick } from "./dropdowns.js";
 import { isNativePicker, prepareStep } from "./fields.js";
 import { clickActionFor, heldModifiers, warnOfUntypedPassword } from "./pointer.js";
+import { watchSliders } from "./sliders.js";
 import { amendStep, beginStep, pinElement, reportLoss, retractStep } from "./steps.js";
 import { endEdit, expectEdit, finishTyping, isEditorField, readTyped } from "./typing.js";
 
@@ -145,6 +146,12 @@ export function onPersonsKey(event) {
   // What is typed into a terminal may be a password, and nothing says so.
   if (isTerminal(editorBoxOf(focus))) return reportLoss("terminal");
   if (event.key === "Enter") warnOfUntypedPassword(focus);
+  const recordSliders = /^(Arrow|Page|Home|End)/.test(event.key) && watchSliders(focus);
+  if (recordSliders) {
+    finishTyping();
+    judgeKey = recordSliders;
+    return;
+  }
   if (isNativePicker(focus)) {
     if (event.key === "Enter" && focus.matches("input")) recordKey(focus, chordOf(event));
     return;

@@ -4,12 +4,14 @@ import { controlBehind, isControl, surfaceOf } from "../aria/controls.js";
 import { EDITOR_BOXES } from "../aria/editors.js";
 import { roleOf } from "../aria/roles.js";
 import { checkedState, isDisabled, isEditable, isPassword, isReadOnly } from "../aria/values.js";
+import { clearMemos } from "../base/memo.js";
 import { boxOf, closest, holdsAny } from "../dom/flat-tree.js";
 import { isVisible } from "../dom/visibility.js";
 import { endByNewPlace, endByPointer, looksDraggable, placesAround } from "./drags.js";
 import { closesPopup, followDropdown, isAfterPick, isInOpenDropdown, leaveDropdown, recordPick } from "./dropdowns.js";
 import { isNativePicker, prepareStep, recordUpload } from "./fields.js";
 import { latestChangeTime, noteFocusingClick } from "./reveals.js";
+import { watchSliders } from "./sliders.js";
 import { amendStep, beginStep, pinElement, reportLoss, retractStep, standingSteps } from "./steps.js";
 import { finishTyping, wasEdited } from "./typing.js";
 
@@ -32,6 +34,8 @@ const [MAIN_BUTTON, MIDDLE_BUTTON, RIGHT_BUTTON] = [0, 1, 2];
 let personsPress = null;
 /** @type {(() => void) | null} Decides whether the latest click, which was on no control, did something. */
 let judgeClick = null;
+/** @type {ReturnType<typeof watchSliders>} For the sliders under the latest press. */
+let recordSliders = null;
 
 /** @param {MouseEvent | KeyboardEvent} event */
 export function heldModifiers({ ctrlKey, metaKey, altKey, shiftKey }) {
@@ -89,15 +93,18 @@ function beginClick(event, element, isOnControl) {
 export function concludeClick() {
   const judge = judgeClick;
   judgeClick = null;
+  clearMemos();
   judge?.();
 }
 
 /** @param {PointerEvent} event @param {Element} hit */
 export function onPersonsPress(event, hit) {
-  personsPress = null;
+  personsPress = recordSliders = null;
   finishTyping();
   if (event.button > RIGHT_BUTTON || isOnScrollbar(event, hit) || opensLinkElsewhere(event, hit)) return;
-  if (event.button === MIDDLE_BUTTON || isNativePicker(hit) || isDisabled(hit)) return;
+  if (event.button === MIDDLE_BUTTON || isDisabled(hit)) return;
+  recordSliders = watchSliders(hit);
+  if (isNativePicker(hit)) return;
   if (event.button === MAIN_BUTTON && recordPick(hit)) return;
   const drawn = closest(hit, controlDrawnBy);
   const control = drawn && controlDrawnBy(drawn);
@@ -129,9 +136,7 @@ function endMovedPress(press, event, hit) {
   const now = boxOf(element);
   const hasFollowed = element.isConnected && Math.hypot(now.x - box.x, now.y - box.y) > DRAG_PIXELS;
   const byPlace = endByNewPlace(places);
-  if (step && roleOf(element) === "slider" && element.ariaValueNow !== null) {
-    amendStep(step, { action: "fill", value: element.ariaValueNow, modifiers: [] });
-  } else if (byPlace || hasFollowed || isDraggable || element.matches("canvas")) {
+  if (byPlace || hasFollowed || isDraggable || element.matches("canvas")) {
     endDrag(press, byPlace ?? endByPointer(element, event));
   } else if (getSelection()?.type === "Range") {
     if (step) retractStep(step);
@@ -145,6 +150,14 @@ function endMovedPress(press, event, hit) {
 export function onPersonsRelease(event, hit) {
   const press = personsPress;
   personsPress = null;
+  if (recordSliders) {
+    const record = recordSliders;
+    judgeClick = () => {
+      if (record() && press?.step) retractStep(press.step);
+    };
+    setTimeout(concludeClick, REACTION_MS);
+    return;
+  }
   if (!press || press.event.button !== MAIN_BUTTON) return;
   const { step, element, event: down } = press;
   const distance = Math.hypot(event.clientX - down.clientX, event.clientY - down.clientY);
