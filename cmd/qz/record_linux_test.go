@@ -68,18 +68,18 @@ func TestRecording(t *testing.T) {
 	wantNoPasswordIn(t, s.c.work)
 }
 
-func (s studio) replay(code int, name string, intake ...string) {
+func (s studio) replay(name string, intake ...string) {
 	s.t.Helper()
-	args := []string{"run", name, "--allow-loopback", "--files", s.c.work}
+	args := []string{"run", name, "--yes", "--allow-loopback", "--files", s.c.work}
 	for _, each := range intake {
 		args = append(args, "--intake", each)
 	}
-	s.c.want(code, args)
+	s.c.want(0, args)
 }
 
 func (s studio) recordForm(t *testing.T) {
 	r := s.c.record(t, "order", s.site.URL,
-		"--param", "title", "--param", "town=Lima", "--param", "size", "--param", "typo")
+		"--param", "title", "--param", "town=Lima", "--param", "size", "--param", "typo", "--workspace")
 	r.await("recording in " + s.site.URL)
 	s.click("user")
 	s.write("adda")
@@ -113,7 +113,7 @@ func (s studio) recordForm(t *testing.T) {
 	s.site.Saw(t, `["Ten crates","Ring twice\nMind the dog","Large","Lima",true,"SPRING","Pears",true]`)
 	r.await("/sent.html")
 	fmt.Fprintln(r.stdin)
-	output := r.ends(0, "Saved order(title, town, size, password)", "--param typo is left out")
+	output := r.ends(0, "Saved order(title, town, size)", "--param typo is left out", "an old fault")
 	if strings.Contains(output, recordedPassword[:9]) {
 		t.Error("the output holds the password")
 	}
@@ -141,7 +141,8 @@ func (s studio) recordForm(t *testing.T) {
 	)
 
 	// The page's error was in the recording too, so it fails no replay.
-	s.replay(0, "order", "title=Two ladders", "town=Oslo", "size=Medium", "password=another")
+	s.c.env = append(s.c.env, "SITE_PASSWORD=another")
+	s.replay("order", "title=Two ladders", "town=Oslo", "size=Medium")
 	s.site.Saw(t, `["ada","another"]`, `"Ada L"`, `"asking"`,
 		`["Two ladders","Ring twice\nMind the dog","Medium","Oslo",true,"SPRING","Pears",true]`)
 }
@@ -175,7 +176,7 @@ func (s studio) recordBrowserControls(t *testing.T) {
 	r.await("/popup.html")
 	s.click("agree")
 	s.site.Saw(t, `"agreed"`)
-	s.awaitWindows(1)
+	s.awaitTabs(1)
 	s.click("name")
 	s.site.Saw(t, `"prompting"`)
 	s.answerDialog(s.c, "Orchard")
@@ -185,6 +186,7 @@ func (s studio) recordBrowserControls(t *testing.T) {
 	s.site.Saw(t, `"first file"`)
 	s.click("inbox")
 	s.site.Saw(t, `"inbox"`)
+	s.find("mail")
 	_ = r.command.Process.Signal(syscall.SIGINT)
 	wantSteps(t, r.ends(0, "Saved board(answer, file)", "a click on a drawing"),
 		"Open "+s.site.URL+"/board.html",
@@ -201,14 +203,15 @@ func (s studio) recordBrowserControls(t *testing.T) {
 		`Answer the prompt with "Orchard"`,
 		`Upload first.txt to "Attach"`,
 		`Clicked button "Inbox (3)"`,
+		`Check that "Nothing new" is visible`,
 	)
-	s.replay(0, "board", "answer=Meadow", "file=second.txt")
+	s.replay("board", "answer=Meadow", "file=second.txt")
 	s.site.Saw(t,
 		`"renaming"`, `"dropped"`, `"exported"`, `"agreed"`, `"prompting"`, `"Meadow"`, `"second file"`, `"inbox"`)
 }
 
-// awaitWindows waits until the sessions have so many tabs in all.
-func (s studio) awaitWindows(count int) {
+// awaitTabs waits until the sessions have so many tabs in all.
+func (s studio) awaitTabs(count int) {
 	s.t.Helper()
 	if !rig.Eventually(func() bool { return strings.Count(s.c.run("status", "--json").stdout, `"tabRef"`) == count }) {
 		s.t.Fatalf("the sessions do not have %d tabs", count)
@@ -249,7 +252,7 @@ func (s studio) recordForAgent(t *testing.T) {
 	agent.call("run_skill", `{"name": "note", "args": {"note": "Ignored"}}`).Fails("EXPECTATION_FAILED")
 	s.site.Saw(t, `"Ignored"`)
 	agent.Close()
-	s.awaitWindows(0)
+	s.awaitTabs(0)
 }
 
 func (s studio) recordOnTerminal(t *testing.T) {
@@ -277,7 +280,7 @@ func (s studio) recordOnTerminal(t *testing.T) {
 	}
 	r.ends(0, "Saved jot(holder)")
 	s.c.want(0, []string{"skill", "show", "jot"}, "Names the holder.")
-	s.replay(0, "jot", "holder=Edsger")
+	s.replay("jot", "holder=Edsger")
 	s.site.Saw(t, `"Edsger"`)
 }
 

@@ -71,9 +71,9 @@ func (r *Recorder) endCheck(steps []*RecordedStep) *EndCheck {
 		check.URL = pattern
 	}
 	kinds := []page.CueKind{page.ValueCue, page.NoticeCue}
-	// A heading may name whatever the arguments led to, so it is the last resort.
+	// These may name whatever the arguments led to, so they are the last resort.
 	if check.URL == "" && !hasMovedSince {
-		kinds = append(kinds, page.HeadingCue)
+		kinds = append(kinds, page.AnswerCue, page.HeadingCue)
 	}
 	check.Text = newText(kinds, last.before, in.cues)
 	if check.Text == "" && check.URL == "" {

@@ -18,7 +18,9 @@ import (
 	"qz/internal/cli/prompt"
 	"qz/internal/daemon"
 	"qz/internal/fault"
+	"qz/internal/flow"
 	"qz/internal/recording"
+	"qz/internal/words"
 	"qz/skills"
 )
 
@@ -124,10 +126,10 @@ func (f recordFlags) checkNameIsFree(client *daemon.Client) error {
 			f.name)
 	case !f.overwrite:
 		return fmt.Errorf("there is a Skill %s already; pass --overwrite to replace it, or use another name", f.name)
-	case err == nil && old.Origin == skills.Saved && client.As.Options.HasOwnProfile() &&
-		(old.Browser == nil || old.Browser.Lasting):
-		return fmt.Errorf("%s may run with your logins, so a recording without them cannot replace it; "+
-			"use another name, or `qz skill remove %[1]s`", f.name)
+	case err == nil && (old.Origin == skills.Saved || f.workspace) && old.Origin != skills.BuiltIn &&
+		old.CheckChangeBy(!client.As.Options.HasOwnProfile()) != nil:
+		return fmt.Errorf("%s may run with your logins, so a recording without them cannot replace it; use another name",
+			f.name)
 	}
 	return nil
 }
@@ -176,9 +178,28 @@ func recordUntilEnded(interrupted, ctx context.Context, client *daemon.Client) (
 
 // savedSkill is the part of save_skill's value that is shown.
 type savedSkill struct {
-	Folder string
-	Params []string
-	Notes  []string
+	Folder      string
+	Params      []string
+	Notes       []string
+	Abandoned   []int
+	KnownErrors []flow.Known
+}
+
+func (s savedSkill) tellNotes() {
+	if len(s.Abandoned) > 0 {
+		numbers := strings.ReplaceAll(strings.Trim(fmt.Sprint(s.Abandoned), "[]"), " ", ", ")
+		progress("these steps were tried and given up, and are left out: " + numbers)
+	}
+	for _, known := range s.KnownErrors {
+		progress("the page had this fault, which will not fail a replay: " + words.Quote(known.Pattern))
+	}
+	for _, note := range s.Notes {
+		if note == flow.UncheckedEnd {
+			note = "the Skill ends with no check, so a replay cannot tell that its last action worked. Add one to " +
+				`flow.js, such as: await page.locator({ text: "Saved" }).wait();`
+		}
+		progress(note)
+	}
 }
 
 // save shows the recording, lets the person choose its parameters, and makes the Skill.
@@ -192,13 +213,7 @@ func (f recordFlags) save(command *cobra.Command, client *daemon.Client, out *ou
 	choices := f.choose(asking, recorded)
 	args := arguments{
 		"name": f.name, "description": choices.description, "since": recorded.Since, "params": choices.params,
-		"overwrite": f.overwrite,
-	}
-	if f.workspace {
-		args["workspace"] = true
-	}
-	if len(choices.skip) > 0 {
-		args["skip"] = choices.skip
+		"overwrite": f.overwrite, "workspace": f.workspace, "skip": choices.skip,
 	}
 	result := callTool(command, client, "save_skill", args)
 	// A choice that does not fit must not cost the person their work.
@@ -213,9 +228,7 @@ func (f recordFlags) save(command *cobra.Command, client *daemon.Client, out *ou
 	if err := result.Decode(&saved); err != nil {
 		return err
 	}
-	for _, note := range saved.Notes {
-		progress(note)
-	}
+	saved.tellNotes()
 	return out.print(f.savedText(saved), result.Value)
 }
 

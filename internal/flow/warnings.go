@@ -67,6 +67,10 @@ func (c *compiler) warnOfKeptItems(blocks []block) {
 	}
 }
 
+// UncheckedEnd is the warning of a flow that ends with no check. Its advice is for an agent.
+const UncheckedEnd = "No check follows the last action, so a replay cannot tell that it worked. " +
+	"Use expect, and save again with overwrite."
+
 // warnOfUncheckedEnd warns if no check follows the last action.
 func (c *compiler) warnOfUncheckedEnd(ops []*op) {
 	for _, one := range slices.Backward(ops) {
@@ -77,8 +81,7 @@ func (c *compiler) warnOfUncheckedEnd(ops []*op) {
 		case Proves:
 			return
 		case Acts:
-			c.warn("No check follows the last action, so a replay cannot tell that it worked. " +
-				"Use expect, and save again with overwrite.")
+			c.warn("%s", UncheckedEnd)
 			return
 		}
 	}

@@ -8,8 +8,8 @@ function tellPlaces(places) {
   fetch(`$EYES${location.pathname}?seen=${encodeURIComponent(seen)}`, { mode: "no-cors", keepalive: true });
 }
 
-window.shadowRoots = [];
-window.marks = {};
+const shadowRoots = [];
+const marks = {};
 setInterval(() => {
   if (self === top) origin = [screenX + (outerWidth - innerWidth) / 2, screenY + outerHeight - innerHeight];
   if (!origin) return;

@@ -40,8 +40,10 @@ type CueKind string
 // The kinds of Cue.
 const (
 	// ValueCue is a text that the person has entered.
-	ValueCue   CueKind = "value"
-	NoticeCue  CueKind = "notice"
+	ValueCue  CueKind = "value"
+	NoticeCue CueKind = "notice"
+	// AnswerCue is a short text that the page wrote just after the latest step.
+	AnswerCue  CueKind = "answer"
 	HeadingCue CueKind = "heading"
 )
 

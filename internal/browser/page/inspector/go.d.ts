@@ -262,7 +262,7 @@ declare global { namespace Go {
     kind: CueKind;
     text: string;
   };
-  type CueKind = "value" | "notice" | "heading";
+  type CueKind = "value" | "notice" | "answer" | "heading";
   type Culprit = {
     token: string;
     mention: string;

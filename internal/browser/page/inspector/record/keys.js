@@ -3,7 +3,7 @@
 import { heldValue } from "../act/fields.js";
 import { editorBoxOf, isTerminal } from "../aria/editors.js";
 import { roleOf, setOf } from "../aria/roles.js";
-import { isEditable, isReadOnly } from "../aria/values.js";
+import { isEditable, isPassword, isReadOnly } from "../aria/values.js";
 import { clearMemos } from "../base/memo.js";
 import { focusedElement, referenced } from "../dom/flat-tree.js";
 import { followDropdown, isAfterPick, leaveDropdown, recordPick } from "./dropdowns.js";
@@ -66,11 +66,15 @@ function editsText(event, field) {
 function recordEditingKey(event, field) {
   expectEdit(field);
   judgeKey = () => {
-    if (endEdit() && isCharacter(event)) recordKey(field, chordOf(event));
+    if (endEdit() && isCharacter(event) && !isPassword(field)) recordKey(field, chordOf(event));
   };
 }
 
-/** In a field with several lines, Enter may add a line or send a message. @param {Element} field @param {string} chord */
+/**
+ * In a field with several lines, Enter may add a line or send a message.
+ * @param {Element} field
+ * @param {string} chord
+ */
 function recordEnterInLines(field, chord) {
   const content = () => field.innerHTML + heldValue(field);
   const [before, value] = [content(), heldValue(field)];
@@ -127,7 +131,11 @@ function recordOtherKey(event, element) {
   setTimeout(() => judge === judgeKey && concludeKey());
 }
 
-/** Records Enter or Escape in a dropdown, and returns whether that is all. @param {string} key @param {Element} focus */
+/**
+ * Records Enter or Escape in a dropdown, and returns whether the key needs no step besides.
+ * @param {string} key
+ * @param {Element} focus
+ */
 function recordKeyInDropdown(key, focus) {
   if (key !== "Enter" && key !== "Escape") return false;
   finishTyping();

@@ -6,6 +6,7 @@ import { isDialog } from "../aria/roles.js";
 import { allIn, boxOf, closest, holds, parentOf, positionOf } from "../dom/flat-tree.js";
 import { selectorsIn } from "../dom/style-rules.js";
 import { isVisible, textOf } from "../dom/visibility.js";
+import { noteWrittenText } from "./cues.js";
 import { beginStep, pinElement, reportLoss } from "./steps.js";
 
 const HOVER_DELAY_MS = 1000;
@@ -38,6 +39,7 @@ let latestChange = 0;
 
 const revealObserver = new MutationObserver((records) => {
   latestChange = performance.now();
+  records.forEach(noteWrittenText);
   for (const { type, target, addedNodes } of records) {
     const changed = type === "attributes" ? [target] : [...addedNodes];
     for (const element of changed.filter((node) => node instanceof Element)) {

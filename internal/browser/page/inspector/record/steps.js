@@ -8,7 +8,7 @@ import { selectorFor } from "../extract/items.js";
 import { describe } from "../find/describe.js";
 import { bestMatches } from "../find/query.js";
 import { documentNumber, numberOf } from "../find/refs.js";
-import { currentCues } from "./cues.js";
+import { awaitAnswer, currentCues } from "./cues.js";
 
 const MOST_TWINS = 50;
 const MOST_RIVALS = 500;
@@ -81,6 +81,7 @@ export function beginStep(what) {
   const step = { ...what, number: sentSteps.length + 1 };
   sentSteps.push(step);
   sendReport({ input: step, before: step.replaces ? undefined : currentCues() });
+  if (!step.replaces && !step.tentative) awaitAnswer();
   return step;
 }
 

@@ -3,7 +3,7 @@
 import { heldValue } from "../act/fields.js";
 import { nameOf } from "../aria/controls.js";
 import { editorBoxOf } from "../aria/editors.js";
-import { isPassword, isTextControl } from "../aria/values.js";
+import { isPassword, isTextControl, markPassword } from "../aria/values.js";
 import { clearMemos } from "../base/memo.js";
 import { tidy } from "../base/strings.js";
 import { isPartlyDrawn } from "../read/partly-drawn.js";
@@ -36,11 +36,6 @@ export function isEditorField(/** @type {Element} */ field) {
 }
 
 /** @param {Element} field */
-export function takesPassword(field) {
-  return isPassword(field) || (field.matches("input") && PASSWORD_LABEL.test(nameOf(field)));
-}
-
-/** @param {Element} field */
 export function wasEdited(field) {
   return editedFields.has(field);
 }
@@ -54,6 +49,7 @@ export function wasEdited(field) {
 export function expectEdit(field, value) {
   if (typingNow?.field !== field) {
     finishTyping();
+    if (field.matches("input") && PASSWORD_LABEL.test(nameOf(field))) markPassword(field);
     followDropdown(field);
     typingNow = {
       field,
@@ -69,7 +65,7 @@ export function expectEdit(field, value) {
 /** @param {Typing} typing @param {string} value */
 function sendTyped(typing, value) {
   const { field, target } = typing;
-  const password = takesPassword(field);
+  const password = isPassword(field);
   typing.value = value;
   editedFields.add(field);
   seekTypedValue(password ? "" : tidy(value));
