@@ -24,8 +24,8 @@ type PersonsStep struct {
 }
 
 // RecordPersons adds a step of the person's to the journal, and returns its entry. It has no picture, which could show
-// a password. It may be called after the call has ended.
-func (c *Call) RecordPersons(step PersonsStep) store.Entry {
+// a password, and `hide` is applied to every text of its elements. It may be called after the call has ended.
+func (c *Call) RecordPersons(step PersonsStep, hide func(string) string) store.Entry {
 	call := &Call{Session: c.Session, catalog: c.catalog, request: Request{Tool: step.Tool}}
 	call.role = c.catalog.find(step.Tool).role()
 	call.step = c.Session.Begun(call.entry(step.Time))
@@ -36,7 +36,9 @@ func (c *Call) RecordPersons(step PersonsStep) store.Entry {
 	facts := call.factsOf(step.Outcome, text, nil)
 	facts.Effects = step.Effects
 	entry := call.finishedEntry(step.Args, step.Time, Result{Facts: facts, journalText: text.plain()})
-	entry.Seconds = 0
+	elements, _ := json.Marshal(entry.Elements)
+	entry.Seconds, entry.Elements = 0, nil
+	_ = json.Unmarshal(replaceStrings(elements, func(_, text string) string { return hide(text) }), &entry.Elements)
 	call.place(&entry, step.Tab, step.From, step.URL)
 	c.Session.Record(entry, [][]byte{}, step.Tab)
 	return entry

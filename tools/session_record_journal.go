@@ -12,7 +12,6 @@ import (
 
 	"qz/catalog"
 	"qz/internal/browser"
-	"qz/internal/browser/durable"
 	"qz/internal/recording"
 	"qz/internal/session"
 	"qz/internal/words"
@@ -56,7 +55,7 @@ func (j *recordingJournal) warn(format string, args ...any) {
 // add writes one call. `listed` gets its number and, unless it has some, its words.
 func (j *recordingJournal) add(made catalog.PersonsStep, args any, listed recording.Step) int {
 	made.Args, _ = json.Marshal(args) // They hold only texts and numbers.
-	entry := j.call.RecordPersons(made)
+	entry := j.call.RecordPersons(made, j.hide)
 	listed.Number, listed.Words = entry.Step, cmp.Or(listed.Words, j.call.Catalog().Summary(entry))
 	j.result.Since = cmp.Or(j.result.Since, entry.Step)
 	j.result.Steps = append(j.result.Steps, listed)
@@ -93,19 +92,20 @@ func (j *recordingJournal) addAction(made catalog.PersonsStep, done *browser.Rec
 	var listed recording.Step
 	var field string
 	for _, used := range done.Receipt.Resolved {
-		j.hidePasswordsIn(used, cmp.Or(used.Query, done.Receipt.Queries[1]))
-		if used.Use != "" {
+		if used.Use == "destination" {
 			args.To = used.Handle()
+		}
+		if used.Use != "" {
 			continue
 		}
 		found := done.Receipt.Queries[1]
-		args.query = query{Role: found.Role, Name: found.Name, Text: found.Text, Row: found.Row}
+		args.query = query{Role: found.Role, Name: j.hide(found.Name), Text: j.hide(found.Text), Row: j.hide(found.Row)}
 		if args.isEmpty() {
 			args.Target = used.Handle()
 		}
-		field = cmp.Or(used.Name, found.Text, used.Role)
-		if isOneOf(used.Role, "option radio menuitemradio menuitemcheckbox") && found.Name != "" {
-			listed.Field, listed.Values = "choice", []string{found.Name}
+		field = j.hide(cmp.Or(used.Name, found.Text, used.Role))
+		if isOneOf(used.Role, "option radio menuitemradio menuitemcheckbox") && args.Name != "" {
+			listed.Field, listed.Values = "choice", []string{args.Name}
 		}
 	}
 	var unreadable []string
@@ -158,17 +158,12 @@ func (j *recordingJournal) tellsPassword(text string) bool {
 	})
 }
 
-// hidePasswordsIn is for a page that shows a password in the name or the row of an element.
-func (j *recordingJournal) hidePasswordsIn(used browser.Resolved, found *durable.Query) {
-	texts := []*string{&used.Name, &used.Text, &used.Row, &found.Name, &found.Text, &found.Row}
-	for at := range found.RowTexts {
-		texts = append(texts, &found.RowTexts[at])
+// hide is for a page that shows a password in the name or the row of an element.
+func (j *recordingJournal) hide(text string) string {
+	if j.tellsPassword(text) {
+		return j.call.Session.Mask(text)
 	}
-	for _, text := range texts {
-		if j.tellsPassword(*text) {
-			*text = j.call.Session.Mask(*text)
-		}
-	}
+	return text
 }
 
 // asGiven writes paths as an agent would, from the workspace. It also returns those that a replay may not read.

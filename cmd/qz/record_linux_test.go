@@ -140,6 +140,14 @@ func (s studio) recordForm(t *testing.T) {
 		`Check that "Ten crates" is visible, and the URL is /sent.html`,
 	)
 
+	s.c.want(0, []string{"session", "export", "last", "--isolated=false", "--format", "playwright", "--file", "o.spec.ts"})
+	exported := s.c.read("o.spec.ts")
+	for _, part := range []string{`"option", { name: "Lima"`, `"#frame"`} {
+		if !strings.Contains(exported, part) {
+			t.Errorf("the exported test lacks %s:\n%s", part, exported)
+		}
+	}
+
 	// The page's error was in the recording too, so it fails no replay.
 	s.c.env = append(s.c.env, "SITE_PASSWORD=another")
 	s.replay("order", "title=Two ladders", "town=Oslo", "size=Medium")

@@ -185,6 +185,7 @@ func (r *Recorder) look(ctx context.Context, in *recordedTab) {
 	r.mu.Unlock()
 	r.readHistory(ctx, in)
 	for _, doc := range answer.documents() {
+		doc.learnFrameSelectors(ctx)
 		_ = page.ConnectEditors(ctx, doc, page.WholeDocument) // Without its model, an editor's drawn lines are read.
 	}
 	r.noteOutcome(ctx, in, step)

@@ -119,15 +119,37 @@ func (s *RecordedStep) complete() {
 	}
 	s.Receipt.Completed, s.Receipt.FirstAction = 1, s.number
 	if s.Target != nil {
-		element := s.doc.element(s.Target.Element)
-		s.Receipt.Queries[1] = cmp.Or(s.query, steadied(element, s.Target))
-		s.Receipt.Resolved = []Resolved{{Element: element, Step: 1, Effect: s.outcome.click}}
-	}
-	if end := s.Destination; end != nil {
-		used := Resolved{Element: s.doc.element(end.Element), Step: 1, Use: "destination", Query: &end.Query}
-		s.Receipt.Resolved = append(s.Receipt.Resolved, used)
+		s.resolve()
 	}
 	s.Receipt.Done = []string{s.sentence() + "."}
+}
+
+// resolve lists the elements of an action, as qz's own would have used them.
+func (s *RecordedStep) resolve() {
+	use := func(element page.Description, how string) *Resolved {
+		s.Receipt.Resolved = append(s.Receipt.Resolved, Resolved{Element: s.doc.element(element), Step: 1, Use: how})
+		return &s.Receipt.Resolved[len(s.Receipt.Resolved)-1]
+	}
+	target := s.Target.Element
+	actedOn := use(target, "")
+	actedOn.Effect = s.outcome.click
+	s.Receipt.Queries[1] = cmp.Or(s.query, steadied(actedOn.Element, s.Target))
+	if s.Target.IsRevealed {
+		use(target, durable.UseRevealed)
+	}
+	if s.Destination != nil {
+		use(s.Destination.Element, "destination").Query = &s.Destination.Query
+	}
+	if pick := s.Pick; pick != nil {
+		use(target, durable.UseOpened)
+		if pick.Search != nil {
+			use(*pick.Search, durable.UseSearched)
+		}
+		use(pick.Option, "option")
+		if pick.StaysOpen {
+			use(target, durable.UseClosed)
+		}
+	}
 }
 
 // steadied is Tab.steady for a page that may have gone.

@@ -92,6 +92,8 @@ type Input struct {
 	Modifiers   []string `json:"modifiers,omitempty"`
 	Destination *Pinned  `json:"destination,omitempty"`
 	Place       string   `json:"place,omitempty"`
+	// Pick is set for a select in a list that the page draws.
+	Pick *Pick `json:"pick,omitempty"`
 	// Files are names, without a folder.
 	Files []string `json:"files,omitempty"`
 	// Replaces is true if the step sets a field's whole value, so that an earlier such step is not needed.
@@ -100,10 +102,20 @@ type Input struct {
 	Tentative bool `json:"tentative,omitempty"`
 }
 
+// Pick is how an option was chosen, which an exported test repeats click by click.
+type Pick struct {
+	Option Description `json:"option"`
+	// Search is the field that filtered the options, if the person typed into one.
+	Search    *Description `json:"search,omitempty"`
+	StaysOpen bool         `json:"staysOpen,omitempty"`
+}
+
 // Pinned is an element as it was before a step, with a query that finds only that one in its document.
 type Pinned struct {
 	Element Description   `json:"element"`
 	Query   durable.Query `json:"query"`
+	// IsRevealed is true if the element shows only while the pointer is over its row.
+	IsRevealed bool `json:"isRevealed,omitempty"`
 	// Rivals are the names and texts of the other elements with its role and row. They are given only if its own name
 	// has a digit, and HasRivals then says that the list is whole.
 	Rivals    []string `json:"rivals,omitempty"`

@@ -438,6 +438,7 @@ declare global { namespace Go {
     modifiers?: Array<string>;
     destination?: Pinned;
     place?: string;
+    pick?: Pick;
     files?: Array<string>;
     replaces?: boolean;
     tentative?: boolean;
@@ -644,9 +645,15 @@ declare global { namespace Go {
     outcome: PasteOutcome;
     element?: Description | null;
   };
+  type Pick = {
+    option: Description;
+    search?: Description;
+    staysOpen?: boolean;
+  };
   type Pinned = {
     element: Description;
     query: DurableQuery;
+    isRevealed?: boolean;
     rivals?: Array<string>;
     hasRivals?: boolean;
   };

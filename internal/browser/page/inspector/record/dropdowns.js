@@ -10,8 +10,9 @@ import { isExpanded, isTextControl } from "../aria/values.js";
 import { closest, holds } from "../dom/flat-tree.js";
 import { selectAll } from "../dom/roots.js";
 import { isVisible } from "../dom/visibility.js";
+import { describe } from "../find/describe.js";
 import { dropFocusingClick, isPopupLayer } from "./reveals.js";
-import { beginStep, pinElement, reportLoss, retractStep, standingSteps, stepCount } from "./steps.js";
+import { amendStep, beginStep, pinElement, reportLoss, retractStep, standingSteps, stepCount } from "./steps.js";
 
 /** The names of the buttons in a dropdown that do not open it. */
 const REMOVES_CHOICE = /remove|delete|clear|deselect|^[×x✕]$/i;
@@ -70,6 +71,12 @@ export function isAfterPick() {
   return openDropdown !== null && openDropdown.picked.size > 0 && isExpanded(openDropdown.control);
 }
 
+/** Must be called before any input, to learn whether the latest pick has left its list open. */
+export function noteOpenList() {
+  const step = standingSteps().at(-1);
+  if (step?.pick && !step.pick.staysOpen && isAfterPick()) amendStep(step, { pick: { ...step.pick, staysOpen: true } });
+}
+
 /** Returns whether a click on an element closes a list or a menu, which may apply a choice. @param {Element} element */
 export function closesPopup(element) {
   const open = selectAll("[aria-expanded=true]:is([aria-haspopup], [role=combobox])").filter(isVisible);
@@ -117,10 +124,10 @@ export function recordPick(element) {
     reportLoss("unchoosing");
   }
   dropFocusingClick();
-  standingSteps(stepsBefore)
-    .filter((step) => step.action !== "hover")
-    .forEach(retractStep);
-  beginStep({ action: "select", value, target });
+  const replaced = standingSteps(stepsBefore).filter((step) => step.action !== "hover");
+  const search = replaced.find((step) => step.action === "fill")?.target?.element;
+  replaced.forEach(retractStep);
+  beginStep({ action: "select", value, target, pick: { option: describe(option), search } });
   picked.add(value);
   openDropdown.stepsBefore = stepCount();
   return true;

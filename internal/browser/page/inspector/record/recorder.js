@@ -7,6 +7,7 @@ import { askTracker, onTravel } from "../base/tracker.js";
 import { elementAt, focusedElement, holds, shadowOf } from "../dom/flat-tree.js";
 import { allRoots } from "../dom/roots.js";
 import { prepareSurvey } from "../dom/survey.js";
+import { noteOpenList } from "./dropdowns.js";
 import { expectFiles, isNativePicker, recordNativeValue, recordUpload } from "./fields.js";
 import { concludeKey, onPersonsKey } from "./keys.js";
 import {
@@ -46,6 +47,7 @@ function beginInput(event) {
   concludeKey();
   concludeClick();
   prepareSurvey();
+  noteOpenList();
 }
 
 /** @param {Event} _ @param {Element} target */

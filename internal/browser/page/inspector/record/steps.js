@@ -3,6 +3,9 @@
 
 import { durableQueries, firstUniqueQuery } from "../act/durable.js";
 import { nameOf, shownRole } from "../aria/controls.js";
+import { rowOf } from "../aria/rows.js";
+import { closest } from "../dom/flat-tree.js";
+import { selectorsIn } from "../dom/style-rules.js";
 import { textOf } from "../dom/visibility.js";
 import { selectorFor } from "../extract/items.js";
 import { describe } from "../find/describe.js";
@@ -62,6 +65,13 @@ function rivalsOf(element, { name = "", text = "", row }) {
   return { hasRivals: true, rivals: others.flatMap((other) => [nameOf(other), textOf(other)]) };
 }
 
+/** @param {Element} element */
+function showsWithRowHover(element) {
+  const row = rowOf(element);
+  const { revealed } = selectorsIn(/** @type {Document | ShadowRoot} */ (element.getRootNode()));
+  return Boolean(row && revealed && closest(element, (outer) => outer === row || outer.matches(revealed)) !== row);
+}
+
 /**
  * Describes an element as it is now, with the query that finds it again.
  * @param {Element} element
@@ -73,7 +83,7 @@ export function pinElement(element, use) {
   const query = firstUniqueQuery(request) ??
     queryByCaption(element, use) ??
     queryByPlace(element, request) ?? { css: selectorFor(request) };
-  return { element: describe(element), query, ...rivalsOf(element, query) };
+  return { element: describe(element), query, isRevealed: showsWithRowHover(element), ...rivalsOf(element, query) };
 }
 
 /** @param {Omit<Go.Input, "number">} what @returns {Go.Input} */
