@@ -53,7 +53,8 @@ var sessionTool = catalog.Tool[sessionArgs, catalog.Outcome]{
 	Name:  "session",
 	Title: "Manage sessions",
 	Doc: "You have a session already. export saves a report of its steps and checks. " +
-		"ask has the person do something in the browser (sign in, a captcha); record also keeps their steps, for save_skill. " +
+		"ask has the person do something in the browser (sign in, a captcha); " +
+		"record also keeps their steps, for save_skill. " +
 		"create makes another, which any tool's session can name.",
 	Timeout: 2 * time.Minute,
 	Queue:   apart[sessionArgs],

@@ -169,11 +169,11 @@ func (j *recordingJournal) hide(text string) string {
 // asGiven writes paths as an agent would, from the workspace. It also returns those that a replay may not read.
 func (j *recordingJournal) asGiven(paths []string) (given, unreadable []string) {
 	for _, path := range paths {
-		real, err := j.call.Folders.Readable(path)
+		resolved, err := j.call.Folders.Readable(path)
 		if err != nil {
 			unreadable = append(unreadable, path)
 		} else if roots := j.call.Folders.Workspace(); j.call.Folders.Files == "" && len(roots) > 0 {
-			if relative, err := filepath.Rel(roots[0], real); err == nil && filepath.IsLocal(relative) {
+			if relative, err := filepath.Rel(roots[0], resolved); err == nil && filepath.IsLocal(relative) {
 				path = filepath.ToSlash(relative)
 			}
 		}

@@ -203,8 +203,11 @@ func (r *recorder) output() string {
 func (r *recorder) await(text string) {
 	r.t.Helper()
 	hasCome := func() bool { return strings.Contains(r.output()[r.awaited:], text) }
-	if !rig.Eventually(hasCome) && !rig.Eventually(hasCome) {
-		r.t.Fatalf("qz record has not printed %q:\n%s", text, r.output())
+	// The first text comes only once the daemon and the browser have started.
+	for tries := 1; !rig.Eventually(hasCome); tries++ {
+		if tries == 3 {
+			r.t.Fatalf("qz record has not printed %q:\n%s", text, r.output())
+		}
 	}
 	r.awaited += strings.Index(r.output()[r.awaited:], text) + len(text)
 }

@@ -178,6 +178,9 @@ func (s studio) recordBrowserControls(t *testing.T) {
 	s.hover("tools")
 	s.click("export")
 	s.site.Saw(t, `"exported"`)
+	// To slide off a button takes the click back.
+	s.hover("inbox")
+	s.do("mousedown", "1", "mousemove_relative", "0", "150", "mouseup", "1")
 	s.click("drawing")
 	s.find("drawn")
 	s.click("help")
@@ -290,6 +293,40 @@ func (s studio) recordOnTerminal(t *testing.T) {
 	s.c.want(0, []string{"skill", "show", "jot"}, "Names the holder.")
 	s.replay("jot", "holder=Edsger")
 	s.site.Saw(t, `"Edsger"`)
+}
+
+func TestRecordingThroughThePanel(t *testing.T) {
+	t.Parallel()
+	c := newComputer(t)
+	const page = `<form onsubmit="event.preventDefault(); hit(code.value); this.outerHTML = 'Signed in';
+			history.pushState(0, '', '?code=' + event.target[0].value)">
+		<input id="code" type="password" aria-label="Code" style="position: fixed; inset: 0; width: 100%; height: 100%">`
+	site := rig.NewSite(t, map[string]string{"index.html": page})
+	person, agent := c.openPanel(), c.connect()
+	agent.call("session", `{"action": "record"}`).Fails("INVALID_ARGUMENTS", "Open the first page")
+	agent.call("tabs", `{"url": %q}`, site.URL).OK()
+
+	// This command has no panel, so it needs a window.
+	c.env = append(c.env, "QZ_HEADLESS=false", newDisplay(t))
+	c.want(1, []string{"record", "chore"}, "the shared browser has no window")
+
+	agent.call("session", `{"action": "record", "timeout": 1}`).Fails("APPROVAL_REQUIRED")
+	person.call("locate", `{"name": "Show the page", "action": "click", "timeout": 20}`).OK()
+	person.sees("The page is yours")
+	person.awaitsPicture("#screen")
+	person.call("locate", `{"steps": [{"target": "#screen", "action": "click"},
+		{"action": "press", "value": "z q x j"}, {"action": "press", "value": "Enter"}]}`).OK()
+	site.Saw(t, `"zqxj"`)
+	person.press("Done")
+	wantSteps(t, agent.call("session", `{"action": "record", "timeout": 30}`).OK().Lacks("zqxj").Text,
+		`Fill "Code" with a password, which becomes a parameter`,
+		`Pressed Enter in textbox "Code"`,
+		`Check that "Signed in" is visible`,
+	)
+	c.want(0, []string{"stop"})
+	if strings.Contains(c.read(filepath.Join(c.home, "qz.db")), "zqxj") {
+		t.Error("the journal holds the password")
+	}
 }
 
 func TestRecordRefusesBeforeAnyWork(t *testing.T) {

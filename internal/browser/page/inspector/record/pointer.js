@@ -3,9 +3,9 @@
 import { controlBehind, isControl, surfaceOf } from "../aria/controls.js";
 import { EDITOR_BOXES } from "../aria/editors.js";
 import { roleOf } from "../aria/roles.js";
-import { checkedState, isDisabled, isEditable, isPassword, isReadOnly } from "../aria/values.js";
+import { checkedState, isDisabled, isEditable, isExpanded, isPassword, isReadOnly } from "../aria/values.js";
 import { clearMemos } from "../base/memo.js";
-import { boxOf, closest, holdsAny } from "../dom/flat-tree.js";
+import { boxOf, closest, holds, holdsAny } from "../dom/flat-tree.js";
 import { isVisible } from "../dom/visibility.js";
 import { endByNewPlace, endByPointer, looksDraggable, placesAround } from "./drags.js";
 import { closesPopup, followDropdown, isAfterPick, isInOpenDropdown, leaveDropdown, recordPick } from "./dropdowns.js";
@@ -138,12 +138,36 @@ function endMovedPress(press, event, hit) {
   const byPlace = endByNewPlace(places);
   if (byPlace || hasFollowed || isDraggable || element.matches("canvas")) {
     endDrag(press, byPlace ?? endByPointer(element, event));
-  } else if (getSelection()?.type === "Range") {
-    if (step) retractStep(step);
-  } else if (step && element.isConnected && !closest(hit, (outer) => outer === surfaceOf(element))) {
-    // A menu may open at the press, and take the release as the choice of an option.
-    if (!recordPick(hit) && latestChangeTime() < press.event.timeStamp) retractStep(step);
+  } else if (step?.tentative) {
+    // The person has selected text.
+    retractStep(step);
+  } else if (step && element.isConnected && !holds(element, hit) && !holds(surfaceOf(element) ?? element, hit)) {
+    endPressElsewhere(step, element, hit);
   }
+}
+
+/**
+ * To slide off a button is to take the click back. But a menu may open at the press, and take the release as a choice.
+ * @param {Go.Input} step
+ * @param {Element} pressed
+ * @param {Element} hit
+ */
+function endPressElsewhere(step, pressed, hit) {
+  if (!isExpanded(pressed)) return retractStep(step);
+  const item = closest(hit, (outer) => roleOf(outer).startsWith("menuitem"));
+  if (!recordPick(hit) && item) beginStep({ action: "click", target: pinElement(item, "click") });
+}
+
+/**
+ * A click with a modifier on a link is a step if the page takes it.
+ * @param {PointerEvent} event
+ * @param {Element} hit
+ */
+export function onPersonsClick(event, hit) {
+  const link = hit.closest("a[href]");
+  if (!link || !opensLinkElsewhere(event, hit) || event.detail === 0) return;
+  const click = { action: "click", modifiers: heldModifiers(event), target: pinElement(link, "click") };
+  setTimeout(() => event.defaultPrevented && beginStep(click));
 }
 
 /** @param {PointerEvent} event @param {Element} hit */

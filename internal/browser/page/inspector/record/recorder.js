@@ -12,6 +12,7 @@ import { expectFiles, isNativePicker, recordNativeValue, recordUpload } from "./
 import { concludeKey, onPersonsKey } from "./keys.js";
 import {
   concludeClick,
+  onPersonsClick,
   onPersonsContextMenu,
   onPersonsDoubleClick,
   onPersonsDrop,
@@ -80,6 +81,7 @@ const INPUT_HANDLERS = {
   },
   pointerup: onPersonsRelease,
   pointerover: (_, target) => notePointerOver(target),
+  click: onPersonsClick,
   dblclick: onPersonsDoubleClick,
   contextmenu: onPersonsContextMenu,
   drop: onPersonsDrop,
