@@ -43,6 +43,7 @@ type value struct {
 	StoppedAt       string `json:"resumeAt"`
 	Allowed         policy.Reach
 	SignIn, Repair  string
+	NoRepair        string
 }
 
 // Summary is a run in the parts that a person reads.
@@ -118,6 +119,8 @@ func adviceFor(run Run, told value) (advice []string) {
 	}
 	if told.Repair != "" {
 		advice = append(advice, fmt.Sprintf("A repair is on offer: `qz skill repair %s` shows it.", run.Skill.Name))
+	} else if told.NoRepair != "" {
+		advice = append(advice, "No repair is on offer: "+told.NoRepair)
 	}
 	return advice
 }
