@@ -90,7 +90,7 @@ func (o *runOutcome) describe(ctx context.Context, skill *skills.Skill, host *sc
 		}
 	}
 	if host.call.Nested() {
-		o.ran.Failure.Surround(skill.Name+" stopped at ", "")
+		o.ran.Failure.Message = skill.Name + " stopped at " + o.ran.Failure.Message
 	}
 }
 
@@ -114,7 +114,8 @@ func (o runOutcome) howToResume() string {
 func (o runOutcome) Text() catalog.Text {
 	text := o.scriptOutcome.Text()
 	tail := []string{text.Tail}
-	if o.OK {
+	switch {
+	case o.OK:
 		checks := "no check"
 		if o.Checks.Passed > 0 {
 			checks = words.Count(o.Checks.Passed, "check") + " passed"
@@ -123,10 +124,10 @@ func (o runOutcome) Text() catalog.Text {
 		if cut, isCut := o.Result.(truncatedResult); isCut {
 			text.Lead += " All that it returned is in " + cut.File
 		}
-	} else if o.Stopped != "" {
+	case o.Stopped != "":
 		text.Lead = fmt.Sprintf("%s: %s stopped at %s", o.Code, o.Skill, o.Message)
 		tail = append(tail, o.howToResume())
-	} else if len(o.PageErrors) > 0 {
+	case len(o.PageErrors) > 0:
 		tail = append(tail, "To accept such an error, list it under knownErrors in the Skill's qz.yaml, or save it again.")
 	}
 	if o.SignIn != "" && !o.OK {

@@ -126,7 +126,7 @@ func acceptRepair(call *catalog.Call, name string) (saveResult, error) {
 	return result, err
 }
 
-const repairGoal = `A saved flow has stopped in tab %s, because the page has changed since it was saved. Its step %s failed:
+const repairGoal = `A saved flow has stopped in tab %s, because the page has changed. Its step %s failed:
 %s
 The step called locate with: %s
 
@@ -158,7 +158,8 @@ func (r *skillRun) withModelsHelp(ctx context.Context, outcome runOutcome) (runO
 		tried := *stop
 		tried.Before, tried.WasDoneByHand = session.LatestStep(r.replay.In)+1, true
 		if _, err := r.editFor(tried); report.State != task.Done || err != nil {
-			outcome.NoRepair = words.Join(": ", "the model could not do the step", words.Line(report.Summary, 300))
+			outcome.NoRepair = "the model could not do the step"
+			outcome.ran.Failure.Show("The model said: " + words.Line(report.Summary, 300))
 			break
 		}
 		if outcome, err = r.from(ctx, "after "+stop.Step); err != nil {

@@ -34,7 +34,8 @@ func sourceToSave(ctx context.Context, call *catalog.Call, args saveArgs) (flow.
 		return source, err
 	}
 	for _, step := range args.Skip {
-		if step != keepAttempts && !slices.ContainsFunc(source.Journal, func(entry store.Entry) bool { return entry.Step == step }) {
+		isIt := func(entry store.Entry) bool { return entry.Step == step }
+		if step != keepAttempts && !slices.ContainsFunc(source.Journal, isIt) {
 			return source, invalid("skip names step %d, which this session does not have. Nothing was saved.", step).
 				Advise("Save without skip: the result numbers the steps.")
 		}
@@ -50,7 +51,7 @@ func sourceToSave(ctx context.Context, call *catalog.Call, args saveArgs) (flow.
 	return source, nil
 }
 
-// calleeFor says how a new Skill uses one that the session has replayed. One in the workspace must find the other there.
+// calleeFor says how a new Skill uses one that the session has replayed. One for the workspace must find it there.
 func calleeFor(library skills.Library, name string, inWorkspace bool) flow.Callee {
 	find := library.Find
 	if inWorkspace {

@@ -132,7 +132,9 @@ func (q skillQuestions) required(flag, given, question string, take func(string)
 }
 
 // list takes a flag's values. If there are none and the question applies, it asks until the answer is empty.
-func (q skillQuestions) list(flag string, given []string, applies bool, question string, take func(string) error) error {
+func (q skillQuestions) list(
+	flag string, given []string, applies bool, question string, take func(string) error,
+) error {
 	for _, value := range given {
 		if err := take(value); err != nil {
 			return fmt.Errorf("%s: %w", flag, err)

@@ -39,7 +39,7 @@ func repairSkillCommand(out *output) *cobra.Command {
 			if err := repair.Undo(client.Home, skill); err != nil {
 				return err
 			}
-			return out.print(skill.Name+" has its earlier flow again, and the later one is on offer.", repaired{Name: skill.Name})
+			return out.print(skill.Name+" has its earlier flow again. The later one is on offer.", repaired{Name: skill.Name})
 		}
 		offer, err := repair.Find(client.Home, skill)
 		if offer == nil && err == nil {
@@ -101,7 +101,9 @@ func repairWithModel(
 	return nil, printRun(&output{}, outcome)
 }
 
-func takeRepair(ctx context.Context, out *output, home string, skill *skills.Skill, offer *repair.Offer, yes bool) error {
+func takeRepair(
+	ctx context.Context, out *output, home string, skill *skills.Skill, offer *repair.Offer, yes bool,
+) error {
 	done := repaired{Name: skill.Name, Diff: offer.Diff(skill)}
 	proof := "With it, the run went on to its end and passed its checks."
 	if !offer.IsProven {
@@ -115,5 +117,5 @@ func takeRepair(ctx context.Context, out *output, home string, skill *skills.Ski
 	if done.OldFlow, err = offer.Accept(home, skill); err != nil {
 		return err
 	}
-	return out.print(fmt.Sprintf("Repaired %s. Its old flow is %s; --undo goes back to it.", skill.Name, done.OldFlow), done)
+	return out.print(fmt.Sprintf("Repaired %s. --undo goes back to its old flow, %s", skill.Name, done.OldFlow), done)
 }

@@ -30,8 +30,9 @@ type Callee int
 const (
 	// Copied is for a Skill whose steps the new flow repeats itself.
 	Copied Callee = iota
-	// Called is for one that it calls, and SharesTabs for one in whose tabs it can also go on.
+	// Called is for one that it calls.
 	Called
+	// SharesTabs is for one that it calls, and in whose tabs it can go on.
 	SharesTabs
 )
 

@@ -25,7 +25,7 @@ func (p *parameters) steadied(query *durable.Query) *durable.Query {
 	return query
 }
 
-// steadyPattern writes the pattern for a name in parts. Each part that stays is a leaf, so that it may hold a parameter.
+// steadyPattern writes the pattern for a name in parts. Each part that stays is a leaf, and may hold a parameter.
 func (o *op) steadyPattern(parts durable.Parts) string {
 	code := "`^"
 	for _, part := range parts {

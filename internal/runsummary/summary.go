@@ -120,7 +120,7 @@ func adviceFor(run Run, told value) (advice []string) {
 	if told.Repair != "" {
 		advice = append(advice, fmt.Sprintf("A repair is on offer: `qz skill repair %s` shows it.", run.Skill.Name))
 	} else if told.NoRepair != "" {
-		advice = append(advice, "No repair is on offer: "+told.NoRepair)
+		advice = append(advice, "No repair is on offer: "+told.NoRepair+".")
 	}
 	return advice
 }
