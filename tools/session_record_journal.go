@@ -36,7 +36,7 @@ func journalRecording(call *catalog.Call, done browser.Recording) recording.Resu
 		j.result.HasAction = j.result.HasAction || step.Move == ""
 	}
 	if done.Check != nil {
-		j.addCheck(*done.Check)
+		j.addChecks(*done.Check)
 	}
 	for _, warning := range done.Warnings {
 		place := "At the start"
@@ -182,14 +182,18 @@ func (j *recordingJournal) asGiven(paths []string) (given, unreadable []string) 
 	return given, unreadable
 }
 
-func (j *recordingJournal) addCheck(check browser.EndCheck) {
-	if j.tellsPassword(check.Text + check.URL) {
-		return
-	}
+func (j *recordingJournal) addChecks(check browser.EndCheck) {
 	address := check.Tab.Info().URL
 	made := catalog.PersonsStep{
 		Tool: expectTool.Name, Time: time.Now(), Tab: check.Tab, From: address, URL: address, Outcome: expectResult{},
 	}
-	args := expectArgs{query: query{Text: check.Text}, URL: check.URL}
-	j.result.Check = j.add(made, args, recording.Step{Words: "Check that " + args.summary(catalog.Step{})})
+	add := func(args expectArgs) {
+		if told := args.Text + args.Name + args.URL; told != "" && !j.tellsPassword(told) {
+			j.result.Check = j.add(made, args, recording.Step{Words: "Check that " + args.summary(catalog.Step{})})
+		}
+	}
+	add(expectArgs{query: query{Text: check.Text}, URL: check.URL})
+	if gone := check.Gone; gone != nil {
+		add(expectArgs{query: query{Role: gone.Role, Name: gone.Name, Exact: true}, State: "hidden"})
+	}
 }

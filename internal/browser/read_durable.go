@@ -82,16 +82,6 @@ func (t *Tab) durableQuery(ctx context.Context, element *Element, given Query, u
 	return nil
 }
 
-// steadyParts splits the name in a query at its dates, counts and ids. It returns nil if the name must stay whole.
-func steadyParts(element *Element, query *durable.Query) durable.Parts {
-	// The name of a choice is its value, and an element among twins has nothing else to go by.
-	isChoice := slices.Contains([]string{"option", "radio", "checkbox", "menuitemradio", "gridcell"}, element.Role)
-	if query == nil || isChoice || query.Position > 0 || query.Pattern != "" || (query.Name != "") == (query.Text != "") {
-		return nil
-	}
-	return durable.Split(query.Name+query.Text, element.badge)
-}
-
 // Pin returns a target's element with its durable query, if the target has exactly one match now.
 func (t *Tab) Pin(ctx context.Context, target, use string) (pinned *Element, query *durable.Query) {
 	ctx, done := t.begin(ctx)

@@ -23,10 +23,12 @@ var (
 )
 
 // EndCheck is something that held when the recording ended, and did not hold before its last action. So a replay in
-// which that action comes to nothing fails it. It has a Text, a URL, or both.
+// which that action comes to nothing fails it. At least one of Text, URL and Gone is set.
 type EndCheck struct {
 	Tab       *Tab
 	Text, URL string
+	// Gone is the element of the last action, if that led to a page without it, and the URL cannot tell so.
+	Gone *Query
 }
 
 // soughtValues returns the texts that the person has entered which a page may go on to show, such as a new item's
@@ -76,7 +78,11 @@ func (r *Recorder) endCheck(steps []*RecordedStep) *EndCheck {
 		kinds = append(kinds, page.AnswerCue, page.HeadingCue)
 	}
 	check.Text = newText(kinds, last.before, in.cues)
-	if check.Text == "" && check.URL == "" {
+	if check.URL == "" && last == steps[len(steps)-1] && last.outcome.lacksTarget {
+		query, _ := queryByName(last.Target)
+		check.Gone = &query
+	}
+	if check.Text == "" && check.URL == "" && check.Gone == nil {
 		return nil
 	}
 	return check

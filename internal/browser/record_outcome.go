@@ -7,6 +7,7 @@ import (
 
 	"qz/internal/browser/durable"
 	"qz/internal/browser/event"
+	"qz/internal/browser/page"
 )
 
 const (
@@ -21,8 +22,10 @@ type stepOutcome struct {
 	// view is the new page, if there is one, as it was at viewTime.
 	view     *View
 	viewTime time.Time
-	click    durable.ClickEffect
-	news     []takenNews
+	// lacksTarget is true if that page has nothing like the step's element.
+	lacksTarget bool
+	click       durable.ClickEffect
+	news        []takenNews
 }
 
 // takenNews is news whose errors may still be traced.
@@ -58,6 +61,16 @@ func joinedEffects(a, b event.Effects) event.Effects {
 	return a
 }
 
+// queryByName returns false for an element that its role and name do not identify.
+func queryByName(pinned *page.Pinned) (query Query, isNamed bool) {
+	if pinned == nil {
+		return query, false
+	}
+	known := pinned.Query
+	isNamed = known.Role != "" && known.Name != "" && known.Row == "" && known.Within == nil && known.Position == 0
+	return Query{Role: known.Role, Name: known.Name, Exact: true}, isNamed
+}
+
 // noteOutcome asks the page what has come of a step. The answer counts only if no other step has begun meanwhile.
 func (r *Recorder) noteOutcome(ctx context.Context, in *recordedTab, step *RecordedStep) {
 	if step == nil {
@@ -83,6 +96,10 @@ func (r *Recorder) noteOutcome(ctx context.Context, in *recordedTab, step *Recor
 		// Its handles mean nothing to an agent that never saw them.
 		view.Tree = ""
 		outcome.view, outcome.viewTime, outcome.click = &view, time.Now(), durable.ClickEffect{}
+		if query, isNamed := queryByName(input.Target); isNamed {
+			found, err := in.search(ctx, query, searching{limit: 1})
+			outcome.lacksTarget = err == nil && found.Total == 0
+		}
 	case input.Action == "click" && outcome.click == (durable.ClickEffect{}) && time.Since(step.Time) < outcomeWindow:
 		if !step.doc.isCurrent() {
 			return

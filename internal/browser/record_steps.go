@@ -3,6 +3,7 @@ package browser
 import (
 	"cmp"
 	"fmt"
+	"reflect"
 	"regexp"
 	"slices"
 	"time"
@@ -155,12 +156,19 @@ func (s *RecordedStep) resolve() {
 // steadied is Tab.steady for a page that may have gone.
 func steadied(element *Element, pinned *page.Pinned) *durable.Query {
 	query := pinned.Query
-	if parts := steadyParts(element, &query); parts != nil && pinned.HasRivals {
-		pattern, err := regexp.Compile("(?i)" + parts.Pattern())
-		if err == nil && !slices.ContainsFunc(pinned.Rivals, pattern.MatchString) {
-			query.Steady, query.Role = parts, element.Role
+	others := func() (all []durable.Query) {
+		for _, place := range pinned.Places {
+			all = append(all, place.Query)
 		}
+		return all
 	}
+	makeSteady(element, &query, others, func(candidate durable.Query) bool {
+		pattern, err := regexp.Compile("(?i)" + candidate.Steady.Pattern())
+		return err == nil && slices.ContainsFunc(pinned.Places, func(place page.Place) bool {
+			isSame := place.Query.Row == candidate.Row && reflect.DeepEqual(place.Query.Within, candidate.Within)
+			return isSame && !slices.ContainsFunc(place.Rivals, pattern.MatchString)
+		})
+	})
 	return &query
 }
 

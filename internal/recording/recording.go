@@ -12,7 +12,7 @@ type Result struct {
 	// Since is the number of its first step.
 	Since int    `json:"since"`
 	Steps []Step `json:"steps"`
-	// Check is the number of the check that qz has added at the end, or 0.
+	// Check is the number of the last check that qz has added at the end, or 0.
 	Check int `json:"check,omitempty"`
 	// Warnings tell what the person did that is not among the steps.
 	Warnings []string `json:"warnings,omitempty"`

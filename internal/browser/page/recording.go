@@ -116,10 +116,15 @@ type Pinned struct {
 	Query   durable.Query `json:"query"`
 	// IsRevealed is true if the element shows only while the pointer is over its row.
 	IsRevealed bool `json:"isRevealed,omitempty"`
-	// Rivals are the names and texts of the other elements with its role and row. They are given only if its own name
-	// has a digit, and HasRivals then says that the list is whole.
-	Rivals    []string `json:"rivals,omitempty"`
-	HasRivals bool     `json:"hasRivals,omitempty"`
+	// Places are given if its name has a digit, so that a date or a count can be left out once the page has gone.
+	Places []Place `json:"places,omitempty"`
+}
+
+// Place is a durable query's row and region. Rivals are the names and texts of the other elements there that have the
+// same role.
+type Place struct {
+	Query  durable.Query `json:"query"`
+	Rivals []string      `json:"rivals"`
 }
 
 // ReportPrefix begins the console messages of a recording. Only isolated worlds ever get the key.

@@ -654,8 +654,11 @@ declare global { namespace Go {
     element: Description;
     query: DurableQuery;
     isRevealed?: boolean;
-    rivals?: Array<string>;
-    hasRivals?: boolean;
+    places?: Array<Place>;
+  };
+  type Place = {
+    query: DurableQuery;
+    rivals: Array<string>;
   };
   type Plan = {
     aim?: Need;

@@ -141,7 +141,7 @@ export function durableQueries({ ref, use, row: given }) {
  * @param {string} action
  * @returns {Element | null}
  */
-function onlyMatchOf(query, action) {
+export function onlyMatchOf(query, action) {
   const scope = query.within ? onlyMatchOf(query.within, "") : document.documentElement;
   const matches = scope ? bestMatches({ ...query, exact: true }, [scope], action).matches : [];
   return matches.length === 1 ? matches[0].element : null;

@@ -1,7 +1,7 @@
 // Sends the person's steps to the daemon. It uses the console, which gets through even if the step navigates. A step is
 // sent before the page reacts to it, and sent again under the same number if it turns out to be something else.
 
-import { durableQueries, firstUniqueQuery } from "../act/durable.js";
+import { durableQueries, firstUniqueQuery, onlyMatchOf } from "../act/durable.js";
 import { nameOf, shownRole } from "../aria/controls.js";
 import { rowOf } from "../aria/rows.js";
 import { closest } from "../dom/flat-tree.js";
@@ -14,6 +14,7 @@ import { documentNumber, numberOf } from "../find/refs.js";
 import { awaitAnswer, currentCues } from "./cues.js";
 
 const MOST_TWINS = 50;
+const MOST_PLACES = 10;
 const MOST_RIVALS = 500;
 
 let reportPrefix = "";
@@ -52,17 +53,22 @@ function queryByPlace(element, request) {
 }
 
 /**
- * Lists what the element must be told from if its query leaves a date or a count out. Later, the page may be gone.
+ * Lists what the element must be told from if its query leaves a date or a count out.
  * @param {Element} element
- * @param {Go.DurableQuery} query
+ * @param {Go.DurableQuery} best
+ * @param {Go.DurableRequest} request
+ * @returns {Go.Place[]}
  */
-function rivalsOf(element, { name = "", text = "", row }) {
+function placesOf(element, best, request) {
   const role = shownRole(element);
-  if (!role || !/\d/.test(name + text)) return {};
-  const { matches } = bestMatches({ role, row, exact: true }, [document.documentElement], "");
-  const others = matches.map((match) => match.element).filter((other) => other !== element);
-  if (others.length > MOST_RIVALS) return {};
-  return { hasRivals: true, rivals: others.flatMap((other) => [nameOf(other), textOf(other)]) };
+  if (!role || !/\d/.test(`${best.name ?? ""}${best.text ?? ""}`)) return [];
+  return [best, ...durableQueries(request)].slice(0, MOST_PLACES).flatMap((query) => {
+    const scope = query.within ? onlyMatchOf(query.within, "") : document.documentElement;
+    const { matches } = bestMatches({ role, row: query.row, exact: true }, scope ? [scope] : [], "");
+    const others = matches.map((match) => match.element).filter((other) => other !== element);
+    if (others.length === matches.length || others.length > MOST_RIVALS) return [];
+    return { query, rivals: [...new Set(others.flatMap((other) => [nameOf(other), textOf(other)]))] };
+  });
 }
 
 /** @param {Element} element */
@@ -83,7 +89,8 @@ export function pinElement(element, use) {
   const query = firstUniqueQuery(request) ??
     queryByCaption(element, use) ??
     queryByPlace(element, request) ?? { css: selectorFor(request) };
-  return { element: describe(element), query, isRevealed: showsWithRowHover(element), ...rivalsOf(element, query) };
+  const places = placesOf(element, query, request);
+  return { element: describe(element), query, isRevealed: showsWithRowHover(element), places };
 }
 
 /** @param {Omit<Go.Input, "number">} what @returns {Go.Input} */
