@@ -213,7 +213,7 @@ func (s studio) recordBrowserControls(t *testing.T) {
 		`Clicked button "Name it"`,
 		`Answer the prompt with "Orchard"`,
 		`Upload first.txt to "Attach"`,
-		`Clicked button "Inbox (3)"`,
+		`Clicked button "Inbox (3)" in "Next"`,
 		`Check that "Nothing new" is visible`,
 	)
 	s.replay("board", "answer=Meadow", "file=second.txt")
