@@ -98,7 +98,7 @@ func (h *scriptHost) invoke(ctx context.Context, tool string, args json.RawMessa
 	sent := sentCall{tool: tool, tab: tabIn(args), args: args}
 	h.watch.before(ctx, sent)
 	result := h.call.Invoke(ctx, tool, args, stage)
-	if h.strict && h.closesLateDialog(ctx, sent, result, stage) {
+	if h.closesLateDialog(ctx, sent, result, stage) {
 		result = h.call.Invoke(ctx, tool, args, stage)
 	}
 	var done callValue
@@ -231,6 +231,7 @@ func (h *scriptHost) run(
 	before, mocks := call.Session.Tabs(), call.Session.Mocks()
 	earlierMocks, earlierAnswers := mocks.List(), mocks.Answers()
 	host := script.Host{Call: h.invoke, Tools: h.tools, Progress: call.Progress, Heard: h.heard, Resume: resume}
+	host.IsNested = call.Nested()
 	ran := script.Run(ctx, code, args, host)
 	h.watch.finish(ctx, before, ran.Failure)
 	for _, finding := range h.shortfalls.findings() {

@@ -50,7 +50,8 @@ type runOutcome struct {
 	Repair   string `json:"repair,omitempty"`
 	NoRepair string `json:"noRepair,omitempty"`
 
-	shows []string
+	shows     []string
+	wroteLate bool
 }
 
 func (o *runOutcome) describe(ctx context.Context, skill *skills.Skill, host *scriptHost) {
@@ -63,7 +64,7 @@ func (o *runOutcome) describe(ctx context.Context, skill *skills.Skill, host *sc
 	o.Browser, o.Profile, o.Allowed = ran.Browser(), summary.Profile, ran.Options().Reach
 	o.Refused = summary.Refused
 	if host.watch != nil {
-		o.PageErrors, o.SignIn = host.watch.found, host.watch.signIn
+		o.PageErrors, o.SignIn, o.wroteLate = host.watch.found, host.watch.signIn, host.watch.wroteLate
 	}
 	if skill.Source != nil {
 		o.Revision = skill.Source.Revision
@@ -98,6 +99,7 @@ func (o runOutcome) JournalFacts() (facts store.Facts) {
 	if !o.OK && o.Stopped != "" {
 		facts.Headline = fmt.Sprintf("%s stopped at %s", o.Skill, o.ran.Failure.ForPerson())
 	}
+	facts.Wrote = o.wroteLate
 	return facts
 }
 

@@ -43,7 +43,9 @@ type troubleWatch struct {
 	found []pageError
 	// signIn is the URL of a sign-in page among those.
 	signIn string
-	keys   map[event.Trouble]bool
+	// wroteLate is true if a page sent a write after the last call that used its tab.
+	wroteLate bool
+	keys      map[event.Trouble]bool
 	// unused holds the tabs that the flow has sent to their present page, and in which it has not acted since.
 	unused map[string]bool
 	// tabs are those that the flow has used, each with the last step that did.
@@ -135,7 +137,7 @@ func (w *troubleWatch) look(ctx context.Context, tab *browser.Tab, patience time
 
 // finish looks at the pages on which the run has ended. `before` are the tabs that it did not open.
 func (w *troubleWatch) finish(ctx context.Context, before []*browser.Tab, failure *fault.Error) {
-	if w.isOff() {
+	if w == nil {
 		return
 	}
 	patience := drawPatience
@@ -150,7 +152,9 @@ func (w *troubleWatch) finish(ctx context.Context, before []*browser.Tab, failur
 		if wasUsed && ctx.Err() == nil {
 			w.look(ctx, tab, patience)
 		}
-		for _, trouble := range browser.TakeEffects(tab).Troubles {
+		effects := browser.TakeEffects(tab)
+		w.wroteLate = w.wroteLate || effects.Wrote || effects.WriteRefused
+		for _, trouble := range effects.Troubles {
 			w.note(trouble, tab.ID, stage)
 		}
 	}
@@ -165,7 +169,7 @@ func (w *troubleWatch) note(trouble event.Trouble, tab, stage string) bool {
 	trouble.Key, trouble.Text = w.host.call.Mask(trouble.Key), w.host.call.Mask(trouble.Text)
 	key := event.Trouble{Kind: trouble.Kind, Key: trouble.Key}
 	w.mu.Lock()
-	isNews := !w.keys[key] && !w.isKnown(trouble) && len(w.found) < mostPageErrors
+	isNews := !w.isOff() && !w.keys[key] && !w.isKnown(trouble) && len(w.found) < mostPageErrors
 	if isNews {
 		w.keys[key], w.found = true, append(w.found, pageError{trouble.Kind, trouble.Text, stage})
 	}

@@ -69,7 +69,7 @@ func New(ledger *Ledger, rows []Row) *Batch {
 	}
 	for _, row := range rows {
 		entry, isKnown := known[row.Key]
-		if earlier, isAlike := alike[row.Likeness]; isAlike && !isKnown {
+		if earlier, isAlike := alike[row.Likeness]; isAlike && (!isKnown || entry.State == Failed) {
 			entry = earlier
 			entry.State, entry.Why = InDoubt, "a row like it was run, with another spelling or other optional inputs"
 		} else if !entry.State.isSettled() {

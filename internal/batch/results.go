@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"time"
 
+	"qz/internal/runsummary"
 	"qz/internal/table"
 	"qz/internal/table/sheet"
 	"qz/internal/words"
@@ -75,22 +76,17 @@ func (b *Batch) WriteTable(to io.Writer) error {
 	return export(to, "csv", slices.Concat(resultColumns[:2], inputs, resultColumns[2:]), rows)
 }
 
-// WriteMarkdown writes the tally, and a table of the first rows that went wrong.
+// WriteMarkdown writes the tally, and a list of the first rows that went wrong.
 func (b *Batch) WriteMarkdown(to io.Writer, skill string) error {
 	const listed = 50
-	var rows []table.Row
-	for _, outcome := range b.WentWrong() {
-		rows = append(rows, table.Row{
-			{Column: "row", Value: table.Text(outcome.Label())},
-			{Column: "outcome", Value: table.Text(outcome.stateInWords())},
-			{Column: "why", Value: table.Text(outcome.Entry.Why)},
-		})
+	text := fmt.Sprintf("### `%s`, %s: %s\n\n", skill, words.Count(len(b.Outcomes), "row"), b.Tally())
+	wrong := b.WentWrong()
+	for _, outcome := range wrong[:min(len(wrong), listed)] {
+		row, why := runsummary.CodeSpan(outcome.Label()), runsummary.CodeSpan(outcome.Entry.Why)
+		text += "- " + words.Join(": ", row, outcome.stateInWords(), why) + "\n"
 	}
-	_, err := fmt.Fprintf(to, "### `%s`, %s: %s\n\n", skill, words.Count(len(b.Outcomes), "row"), b.Tally())
-	if err != nil || len(rows) == 0 {
-		return err
-	}
-	return export(to, "md", resultColumns[:3], rows[:min(len(rows), listed)])
+	_, err := io.WriteString(to, text)
+	return err
 }
 
 // WentWrong returns the rows that failed or are in doubt.

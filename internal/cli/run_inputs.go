@@ -50,9 +50,14 @@ func answersFromKeys(home string, skill *skills.Skill, given []string) (answers 
 		}
 		// As a password, a key that changes does not make the rows of a batch new ones.
 		for at, input := range skill.Intake {
-			if input.ID == id && input.Type == "text" {
-				skill.Intake[at].Type = "password"
+			if input.ID != id {
+				continue
 			}
+			if input.Type != "text" && input.Type != "password" {
+				return nil, fmt.Errorf("--intake-key %s: a key can answer only a text or a password, and this is a %s",
+					id, input.Type)
+			}
+			skill.Intake[at].Type = "password"
 		}
 		answers = append(answers, id+"="+key.Value)
 	}

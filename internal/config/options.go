@@ -43,9 +43,9 @@ type Options struct {
 	// Lasting keeps a confined Skill in the lasting profile, where only its navigations can be checked.
 	Lasting bool `json:"lasting,omitempty"`
 	// Run is set by `qz run`, whose files go into a report.
+	Run bool `json:"run,omitempty"`
 	// NeedsWindow is set by `qz record`, whose user has no panel to work in.
 	NeedsWindow bool `json:"needsWindow,omitempty"`
-	Run         bool `json:"run,omitempty"`
 	// Repair is set by `qz skill repair`: the model tries a step of the run that no longer fits.
 	Repair bool  `json:"repair,omitempty"`
 	Model  Model `json:"model,omitzero"`

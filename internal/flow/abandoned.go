@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"net/http"
 	"net/url"
 	"slices"
@@ -30,6 +31,7 @@ func (all moves) joinAnswers() {
 		answer := working[at+1]
 		if _, isCall := answer.replay.(Call); isCall && answer.Tab == leaving.Tab && answer.Facts.Page.URL != "" {
 			leaving.answer, leaving.Facts.Page = answer, answer.Facts.Page
+			leaving.Facts.Wrote = leaving.Facts.Wrote || answer.Facts.Wrote
 			leaving.Facts.Troubles, answer.Facts.Page = answer.Facts.Troubles, store.Page{}
 		}
 	}
@@ -61,6 +63,10 @@ func usesPage(each *move) bool { return each.navigation().Action != "close" }
 // startOver drops an attempt, unless it may have left something behind.
 func startOver(arrival *move, attempt moves, restart *move, later moves) {
 	looksTheSame := arrival.Facts.Page.Digest != 0 && arrival.Facts.Page.Digest == restart.Facts.Page.Digest
+	// A page may save a draft late, or as it is left.
+	if restart.Facts.Wrote && !arrival.Facts.Wrote {
+		return
+	}
 	var setUp moves
 	for _, each := range attempt {
 		call, isCall := each.replay.(Call)
@@ -71,7 +77,7 @@ func startOver(arrival *move, attempt moves, restart *move, later moves) {
 		case each.isIdle():
 		case isCall && call.Effect == Prepares:
 			setUp = append(setUp, each)
-		case looksTheSame && each.leavesNothing():
+		case looksTheSame && each.leavesNothing(arrival):
 		case !each.isDoneAgain(later, attempt):
 			return
 		}
@@ -117,13 +123,18 @@ func (m *move) isPlainVisit() bool {
 	return isAsAsked || (m.Facts.Page.Status >= http.StatusBadRequest && !m.Facts.Wrote)
 }
 
-// leavesNothing is true for a move that no server can have acted on.
-func (m *move) leavesNothing() bool {
+// page returns the URL that the move's tab had before it.
+func (m *move) page() string { return cmp.Or(m.From, m.URL) }
+
+// leavesNothing is true for a move that no server can have acted on. What a page keeps for itself would show on that
+// page, and only the page of the arrival has been seen again.
+func (m *move) leavesNothing(arrival *move) bool {
 	if m.action() == "" {
 		return m.isPlainVisit() || m.navigation().Action == "reload"
 	}
 	onlyTypes := m.setsField() && !m.submits()
-	return onlyTypes || !m.Facts.Fetched || m.Facts.WriteRefused || m.isPlainVisit()
+	isLocal := !m.Facts.Fetched && m.page() == arrival.URL
+	return onlyTypes || isLocal || m.Facts.WriteRefused || m.isPlainVisit()
 }
 
 // isDoneAgain reports whether a later action repeats this one. It may have another value only if the attempt sent no
@@ -132,7 +143,8 @@ func (m *move) isDoneAgain(later, attempt moves) bool {
 	wasSent := slices.ContainsFunc(attempt, func(each *move) bool { return each.submits() && !each.Facts.WriteRefused })
 	return m.action() != "" && slices.ContainsFunc(later, func(other *move) bool {
 		hasSameValue := m.args.text("value") == other.args.text("value")
-		return other.action() == m.action() && other.hasElementOf(m) && (hasSameValue || !wasSent)
+		isSame := other.action() == m.action() && other.hasElementOf(m) && other.page() == m.page()
+		return isSame && (hasSameValue || !wasSent)
 	})
 }
 

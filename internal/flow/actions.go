@@ -112,14 +112,14 @@ func (c *compiler) readAction(entry store.Entry, step arguments) {
 		added.effect = Acts
 	}
 	if element == nil || byPixel || (action == "scroll" && step.isSet("value")) {
-		c.writeRawAction(added, entry.Tool, element, step)
+		c.writeRawAction(added, entry, element, step)
 		return
 	}
 	if element.Role != "button" && element.Role != "link" {
 		added.subject = element.Name
 	}
 	added.element = element
-	subject := added.locator(c.params.steadied(element.Query))
+	subject := added.locator(c.steadied(entry, element))
 	given := c.givenTo(added, entry, step)
 	options := step.without(queryArguments + " action value secret files to x y steps")
 	options = slices.DeleteFunc(options, func(cell table.Cell) bool {
@@ -148,11 +148,11 @@ func (c *compiler) guardPlace(entry store.Entry, query *durable.Query) {
 }
 
 // writeRawAction uses qz.call, for an action that no method of a locator can do.
-func (c *compiler) writeRawAction(added *op, tool string, element *store.Element, step arguments) {
+func (c *compiler) writeRawAction(added *op, entry store.Entry, element *store.Element, step arguments) {
 	properties := []string{"tab: " + tabHole + ".tabRef"}
 	switch action := step.text("action"); {
 	case element != nil:
-		properties = append(properties, "target: "+added.handleOf(c.params.steadied(element.Query)))
+		properties = append(properties, "target: "+added.handleOf(c.steadied(entry, element)))
 	case action == "press":
 		added.label = []any{"Press " + step.text("value")}
 	default:
@@ -164,7 +164,7 @@ func (c *compiler) writeRawAction(added *op, tool string, element *store.Element
 		omitted = "tab steps"
 	}
 	properties = append(properties, added.properties(step.without(omitted))...)
-	added.shape = fmt.Sprintf("qz.call(%s, %s)", quote(tool), braces(properties))
+	added.shape = fmt.Sprintf("qz.call(%s, %s)", quote(entry.Tool), braces(properties))
 }
 
 // givenTo writes the argument that an action's method takes before its options.

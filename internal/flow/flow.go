@@ -80,7 +80,7 @@ func compile(source Source) (*Flow, error) {
 		return nil, err
 	}
 	c := newCompiler(source, params)
-	c.journal = tidied.Entries
+	c.journal, c.signedInAt = tidied.Entries, tidied.signIn.step
 	c.readJournal()
 	if c.err != nil {
 		return nil, c.err

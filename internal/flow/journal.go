@@ -19,6 +19,8 @@ type compiler struct {
 	ops      []*op
 	secrets  []string
 	warnings []string
+	// signedInAt is the journal's step that ended the sign-in, or 0.
+	signedInAt int
 	// err is the first reason why the journal cannot be compiled.
 	err error
 	// byAction holds the op of each action, so that a popup can be traced to the action that opened it.

@@ -76,6 +76,8 @@ type parameters struct {
 	// that held such a password, and are not in byAccount yet.
 	byAccount    map[string]*parameter
 	spareForURLs []*parameter
+	// items are the bindings that a repair has set aside.
+	items []*binding
 	// areSecrets is true if typed passwords become secrets. secrets has the name of each, by its field.
 	areSecrets bool
 	secrets    map[string]string

@@ -40,7 +40,7 @@ func (m *move) closesLayer() bool {
 }
 
 // adaptOneTimeDialogs makes the clicks optional that closed a dialog which no step had opened, such as a welcome or a
-// cookie notice. A step beneath the dialog must follow. So a dialog that is there, and is not closed, stops the replay.
+// cookie notice. A step beneath the dialog must follow, which a dialog that is left open would stop.
 func (all moves) adaptOneTimeDialogs() {
 	for at, first := range all {
 		if first.dropped || !first.closesLayer() || !all[:at].inTab(first.Tab).endsBeforeUnaskedDialog(first) {
@@ -49,6 +49,11 @@ func (all moves) adaptOneTimeDialogs() {
 		run := all[at:].inTab(first.Tab).working()
 		end := slices.IndexFunc(run, func(each *move) bool { return !each.closesLayer() })
 		if end < 0 || run[end].isInDialog() || !slices.ContainsFunc(run[end:], isWork) {
+			continue
+		}
+		// A dialog stops no check. If the click sent something, it may have been the work itself.
+		wrote := slices.ContainsFunc(run[:end], func(each *move) bool { return each.Facts.Wrote })
+		if wrote && run[end].action() == "" {
 			continue
 		}
 		// Of several clicks, the later ones may be in a dialog that the run itself has opened, if the first was not in one.
@@ -88,5 +93,6 @@ func (all moves) endsBeforeUnaskedDialog(click *move) bool {
 			return false
 		}
 	}
-	return true
+	// The step that opened it may be among those that were left out.
+	return false
 }

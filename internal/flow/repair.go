@@ -58,6 +58,9 @@ func Repair(code string, stop Stop, source Source) (Edit, error) {
 	var calls string
 	for _, one := range c.ops {
 		c.params.substitute(one)
+		if slices.ContainsFunc(one.leaves, c.params.isFixedItem) {
+			return Edit{}, errors.New("what was done by hand used an item of a list, which the step itself does not")
+		}
 		edit.Code, calls = edit.Code+one.code(old.indent), calls+" "+one.expression()
 	}
 	if slices.ContainsFunc(c.params.all, func(one *parameter) bool { return one.used && !source.hasParam(one.Name) }) {
@@ -94,6 +97,13 @@ func compileByHand(stop Stop, source Source, old statement, variable string) (*c
 	c.journal = slices.DeleteFunc(Tidy(source).Entries, func(entry store.Entry) bool {
 		return entry.Step <= stop.After || entry.Step >= stop.Before
 	})
+	for at, entry := range slices.Backward(c.journal) {
+		// What takes the place of a step must be done, as that had to be.
+		if stop.WasDoneByHand && entry.Done > 0 && argumentsOf(entry.Args).isSet("action") {
+			c.journal[at].Args, _ = json.Marshal(argumentsOf(entry.Args).without("optional"))
+			break
+		}
+	}
 	c.readJournal()
 	// Checks and reads by hand were for the moment. The flow has its own.
 	c.ops = slices.DeleteFunc(c.ops, func(one *op) bool { return one.effect == Looks || one.isCheck })
@@ -127,10 +137,18 @@ func (p *parameters) bindAsIn(old statement, failed arguments) {
 		}
 	}
 	// An item of a list is the right value only in this turn of a loop.
+	p.items = slices.DeleteFunc(slices.Clone(p.bindings), func(each *binding) bool { return !each.isItem })
 	p.bindings = slices.DeleteFunc(p.bindings, func(each *binding) bool {
 		return each.isItem || slices.ContainsFunc(own, func(other *binding) bool { return other.literal == each.literal })
 	})
 	p.bindings = append(own, p.bindings...)
+}
+
+// isFixedItem reports whether a leaf would keep the value that an item of a list had in this run.
+func (p *parameters) isFixedItem(given *leaf) bool {
+	return given.template == "" && slices.ContainsFunc(p.items, func(item *binding) bool {
+		return given.text == item.literal || (!item.isShort() && strings.Contains(given.text, item.literal))
+	})
 }
 
 // Apply makes edits to a flow. Of several to the same step, it takes the first.

@@ -44,12 +44,23 @@ func TestARepairKeepsTheChecksAndTheVariables(t *testing.T) {
 		"code in the page": {
 			step: refund, byHand: `{"tool": "evaluate", "args": {"code": "form.submit()"}}`, want: "not only input",
 		},
+		"in place of a check for errors": {
+			step:   `await qz.step("Check", () => qz.call("expect", { tab: page.tabRef, noErrors: true }));`,
+			byHand: refundAda, want: "is a check",
+		},
+		"an item of a list": {
+			step: refund, byHand: strings.ReplaceAll(refundAda, "Ada", "Eve"), isRetried: true, want: "an item of a list",
+		},
+		"a dialog in place of the step": {
+			step: `await qz.step("Close", () => page.locator({ name: "Close" }).click());`, byHand: closeNotice,
+			want: `name: "OK", exact: true }).click());`,
+		},
 		"only a look": {step: refund, byHand: `{"tool": "read", "args": {}}`, want: "nothing was done by hand"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			failed := `{"tool": "locate", "code": "ELEMENT_NOT_READY", "args": {"action": "click"}}`
 			source := flow.Source{Tools: tools.Catalog(), Journal: journalOf(t, []byte(failed+each.byHand+refundAda))}
-			if err := source.Params.UnmarshalJSON([]byte(`{"who": "Ada"}`)); err != nil {
+			if err := source.Params.UnmarshalJSON([]byte(`{"who": "Ada", "others": ["Eve"]}`)); err != nil {
 				t.Fatal(err)
 			}
 			stop := flow.Stop{

@@ -11,7 +11,11 @@ const mostSignInSteps = 7
 
 // signIn holds the first and the last action of the sign-in with which a run begins. A profile that is signed in
 // already is not asked again, so a flow takes those steps only if it is. The zero value is for a run with none.
-type signIn struct{ first, last tabAction }
+type signIn struct {
+	first, last tabAction
+	// step is that of the last in the journal.
+	step int
+}
 
 func (m *move) id() tabAction { return tabAction{m.Tab, m.Action} }
 
@@ -19,9 +23,8 @@ func (m *move) typesPassword() bool {
 	return m.setsField() && m.element() != nil && m.element().Password
 }
 
-// findSignIn also drops the tries with a wrong password, and makes the click optional that led to the form.
+// findSignIn also makes the click optional that led to the form.
 func (all moves) findSignIn() signIn {
-	all.dropWrongPasswords()
 	working := all.working()
 	first := slices.IndexFunc(working, (*move).setsField)
 	password := slices.IndexFunc(working, (*move).typesPassword)
@@ -30,6 +33,9 @@ func (all moves) findSignIn() signIn {
 	}
 	last := password + slices.IndexFunc(working[password:], (*move).submits)
 	if last < password || last-first >= mostSignInSteps || !working[first:last+1].isOneSignIn() {
+		return signIn{}
+	}
+	if !all.showSignIn(working[first : last+1]) {
 		return signIn{}
 	}
 	// With nothing after it, a replay that skipped the sign-in would have proved nothing.
@@ -48,7 +54,25 @@ func (all moves) findSignIn() signIn {
 	} else if len(before) == 1 && before[0].isPlainClick() {
 		before[0].makeOptional()
 	}
-	return signIn{working[first].id(), working[last].id()}
+	return signIn{working[first].id(), working[last].id(), working[last].Step}
+}
+
+// showSignIn reports whether the pages around a form make it a sign-in, and not a setting with a password. It has to
+// be the main thing on its page, or lead to another. A form with no user's name has to do both.
+func (all moves) showSignIn(form moves) bool {
+	asked := false
+	for _, each := range all[:slices.Index(all, form[0])].inTab(form[0].Tab) {
+		if each.Facts.Page.URL != "" {
+			asked = each.Facts.Page.SignIn
+		}
+	}
+	// The page of a call with several steps is known only for its last.
+	sent := form[len(form)-1]
+	ledOn := slices.ContainsFunc(all, func(each *move) bool {
+		return each.Step == sent.Step && (each.From != "" || each.Facts.Page.URL != "") && !each.Facts.Page.SignIn
+	})
+	hasUser := slices.ContainsFunc(form, func(each *move) bool { return each.typesText() && !each.typesPassword() })
+	return (asked && ledOn) || (hasUser && (asked || ledOn))
 }
 
 // isOneSignIn is true for actions in one tab that type one password, and at most two other texts.
@@ -60,7 +84,7 @@ func (all moves) isOneSignIn() bool {
 			return false
 		case each.typesPassword():
 			passwords++
-		case each.action() == "fill" || each.action() == "type":
+		case each.typesText():
 			texts++
 		}
 	}
@@ -82,14 +106,21 @@ func (all moves) dropWrongPasswords() {
 		if !slices.ContainsFunc(again, try.hasElementOf) {
 			continue
 		}
-		moves{try, working[sent]}.drop()
-		for before := at - 1; before >= 0 && working[before].setsField(); before-- {
-			if slices.ContainsFunc(again, working[before].hasElementOf) {
-				working[before].dropped = true
+		// With another name, it is the same form for somebody else, as when users are added.
+		given, isForAnother := moves{try, working[sent]}, false
+		for before := at - 1; before >= 0 && working[before].setsField() && !working[before].submits(); before-- {
+			if refill := slices.IndexFunc(again, working[before].hasElementOf); refill >= 0 {
+				given = append(given, working[before])
+				isForAnother = isForAnother || again[refill].args.text("value") != working[before].args.text("value")
 			}
+		}
+		if !isForAnother && sent-at <= 2 && !slices.ContainsFunc(working[at+1:sent+1], (*move).typesText) {
+			given.drop()
 		}
 	}
 }
+
+func (m *move) typesText() bool { return m.action() == "fill" || m.action() == "type" }
 
 // arrange puts the ops into blocks: the sign-in, the loops, and the single steps.
 func (c *compiler) arrange(ops []*op, steps signIn) []block {

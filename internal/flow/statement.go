@@ -10,7 +10,8 @@ var (
 	stepStart = regexp.MustCompile("^(\\s*)(const \\w+ = )?await qz\\.step\\((\"(?:\\\\.|[^\"\\\\])*\"|`[^`]*`),")
 	// oneCall is a step's function as the compiler writes it: one expression, with no block.
 	oneCall      = regexp.MustCompile(`^\s*(?:async )?\(\) =>\s+([^{\s](?s:.*?)),?\s*\);\s*$`)
-	checkInCode  = regexp.MustCompile(`\.(wait|waitForURL|extract|check|runSkill)\(|["']expect["']`)
+	checkInCode  = regexp.MustCompile(`\.(wait|waitForURL|extract|check|runSkill)\(`)
+	expectInCode = regexp.MustCompile(`\bqz\.call\(\s*["'](expect|extract|run_skill)["']`)
 	tabInCode    = regexp.MustCompile(`\b(\w+)\.(?:locator\(|goto\(|tabRef\b)`)
 	plainText    = regexp.MustCompile(`"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'`)
 	templateText = regexp.MustCompile("(`|\\})(?:\\\\.|[^`\\\\$]|\\$[^{`])*\\$?(`|\\$\\{)")
@@ -57,7 +58,8 @@ func statementAt(lines []string, line int) (found statement, isOne bool) {
 
 // isCheck is true for a step that checks something. A locator's check() ticks a box, and is none.
 func (s statement) isCheck() bool {
-	return checkInCode.MatchString(strings.ReplaceAll(plainText.ReplaceAllString(s.call, `""`), ").check(", ""))
+	code := strings.ReplaceAll(plainText.ReplaceAllString(s.call, `""`), ").check(", "")
+	return checkInCode.MatchString(code) || expectInCode.MatchString(s.call)
 }
 
 // variablesIn lists the variables that an expression reads, such as args.title or item.name.

@@ -119,12 +119,14 @@ func (all moves) inTab(tab string) moves {
 // attempts that were abandoned, and adapts the clicks that depend on what a site remembers.
 func Tidy(source Source) Tidied {
 	all := movesOf(source)
-	if !source.KeepsAttempts {
+	// In a run that only looks, each page that it visits is the work.
+	if !source.KeepsAttempts && slices.ContainsFunc(all.working(), isWork) {
 		all.joinAnswers()
 		all.dropRestarted()
 		all.dropErrorPages()
 		all.dropOverwritten()
 		all.dropCancelledDialogs()
+		all.dropWrongPasswords()
 	}
 	all.adaptDisclosures()
 	all.adaptOneTimeDialogs()

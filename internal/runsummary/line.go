@@ -9,6 +9,9 @@ import (
 // Line puts a text from a page or a file on one line that can steer neither a terminal nor a CI runner.
 func Line(text string, chars int) string { return oneLine(text, chars) }
 
+// CodeSpan puts such a text into Markdown, where it makes no link, picture or mention.
+func CodeSpan(text string) string { return pageText(text) }
+
 // Cause says why the run failed and what may cure that, for a list of many runs. It names only the first failure.
 func (s Summary) Cause() string {
 	if len(s.overview.Failures) == 0 {

@@ -17,7 +17,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"qz/internal/files/atomicfile"
-	"qz/internal/words"
+	"qz/internal/runsummary"
 )
 
 const (
@@ -85,7 +85,7 @@ func (b Book) Run(ctx context.Context, name string) (Run, error) {
 		run.Outcome = NotStarted
 	}
 	if run.Seconds = time.Since(run.Started).Seconds(); err != nil {
-		run.Why = words.Line(err.Error(), 500)
+		run.Why = runsummary.Line(err.Error(), 500)
 	}
 	return run, keep()
 }

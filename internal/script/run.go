@@ -34,6 +34,8 @@ type Host struct {
 	Heard    func(Event)
 	// Resume may be nil.
 	Resume *Resumption
+	// IsNested is true for a Skill that a running script has called.
+	IsNested bool
 }
 
 // Outcome is how a script ended.
@@ -75,9 +77,14 @@ func CheckSyntax(ctx context.Context, code string) *fault.Error {
 }
 
 func run(ctx context.Context, first order, host Host) Outcome {
+	places := running
+	if host.IsNested {
+		// It would wait for a place that its own caller holds.
+		places = make(chan struct{}, 1)
+	}
 	select {
-	case running <- struct{}{}:
-		defer func() { <-running }()
+	case places <- struct{}{}:
+		defer func() { <-places }()
 	case <-ctx.Done():
 		failure := fault.New(fault.LimitExceeded,
 			"%d other scripts ran until this one's deadline. Nothing was run.", scriptsAtOnce)

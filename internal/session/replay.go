@@ -29,7 +29,9 @@ type Replay struct {
 	// Edits are the repairs for the run's earlier stops.
 	Edits []flow.Edit
 
-	turn chan struct{}
+	// owner is the session that the Skill was called in.
+	owner *Session
+	turn  chan struct{}
 }
 
 // Replay returns the state of a Skill's runs in the session. It waits for any other run of that Skill, because their
@@ -37,7 +39,7 @@ type Replay struct {
 func (s *Session) Replay(ctx context.Context, skill string) (replay *Replay, end func(), err error) {
 	s.mu.Lock()
 	if s.replays[skill] == nil {
-		s.replays[skill] = &Replay{turn: make(chan struct{}, 1), Values: map[string]json.RawMessage{}}
+		s.replays[skill] = &Replay{owner: s, turn: make(chan struct{}, 1), Values: map[string]json.RawMessage{}}
 	}
 	replay = s.replays[skill]
 	s.mu.Unlock()
@@ -58,7 +60,7 @@ func (r *Replay) Clear(ctx context.Context) {
 			tab.Leave(ctx)
 		}
 	}
-	if r.In != nil && r.In.parent != nil {
+	if r.In != nil && r.In != r.owner {
 		r.In.manager.end(ctx, func(other *Session) bool { return other == r.In })
 	}
 	r.In, r.Tabs, r.Stop, r.Edits = nil, nil, nil, nil

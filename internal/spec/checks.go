@@ -3,6 +3,7 @@ package spec
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"net/url"
 	"slices"
@@ -58,20 +59,30 @@ func (t *translator) readCheck() {
 	}
 }
 
-// isRetried reports whether the present check was only a try: the next check held, with nothing done in between, or
-// the same check held later.
+// isRetried reports whether the present check was only a try: the same check held later, or one of its kind did in
+// the same tab with nothing done in between.
 func (t *translator) isRetried() bool {
 	isNext := true
 	for _, later := range t.Journal {
 		if later.Step <= t.entry.Step {
 			continue
 		}
-		if later.IsCheck() && later.Code == "" && (isNext || bytes.Equal(later.Args, t.entry.Args)) {
+		isAlike := isNext && later.Tab == t.entry.Tab && kindOfCheck(later.Args) == kindOfCheck(t.entry.Args)
+		if later.IsCheck() && later.Code == "" && (isAlike || bytes.Equal(later.Args, t.entry.Args)) {
 			return true
 		}
 		isNext = isNext && later.Role != store.RoleInput && later.Role != store.RoleNavigation
 	}
 	return false
+}
+
+// checkKind says what a check asks about, whatever its values.
+type checkKind struct{ url, element, absence, errors bool }
+
+func kindOfCheck(args json.RawMessage) checkKind {
+	var given check
+	_ = json.Unmarshal(args, &given) // A script's own check has none.
+	return checkKind{url: given.URL != "", element: !given.isEmpty(), absence: given.wantsNone(), errors: given.NoErrors}
 }
 
 // keepsCheck decides about a check that failed. Unless it was only a try, it shows a fault that the test must show too.

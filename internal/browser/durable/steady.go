@@ -9,6 +9,7 @@ import (
 const (
 	month = `(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|` +
 		`Sep(?:t|tember)?|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?)`
+	anyDay = `(\w+ \d\d?(, \d{4})?|\d\d? \w+( \d{4})?)`
 	// mixed is a digit beside a letter, which tells a hash from a word and from a number.
 	mixed = `(?:\d[a-f]|[a-f]\d)`
 )
@@ -23,9 +24,9 @@ var changing = []struct {
 }{
 	{part: regexp.MustCompile(`(?i)\b[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}\b`), pattern: `[\w-]+`},
 	{part: regexp.MustCompile(`\b(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})\b`), pattern: `[\d/.-]+`},
-	{part: regexp.MustCompile(`\b(` + month + ` \d\d?(, \d{4})?|\d\d? ` + month + `( \d{4})?)\b`), pattern: `.+`},
+	{part: regexp.MustCompile(`\b(` + month + ` \d\d?(, \d{4})?|\d\d? ` + month + `( \d{4})?)\b`), pattern: anyDay},
 	{part: regexp.MustCompile(`(?i)\b\d\d?:\d\d(:\d\d)?( ?[ap]m\b)?`), pattern: `[\d:]+( ?[aApP][mM])?`},
-	{part: regexp.MustCompile(`\b\d+ \pL+ ago\b`), pattern: `.+`},
+	{part: regexp.MustCompile(`\b\d+ \pL+ ago\b`), pattern: `(\w+ \w+ ago|last \w+|yesterday|(just )?now)`},
 	{part: regexp.MustCompile(`#\d+\b`), pattern: `#\d+`},
 	{part: regexp.MustCompile(`\b([\da-f]*` + mixed + `[\da-f]{5,}|[\da-f]{5,}` + mixed + `)\b`), pattern: `[\da-f]+`},
 	{part: regexp.MustCompile(`\b\d{5,}\b`), pattern: `\d+`},

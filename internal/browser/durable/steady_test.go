@@ -11,9 +11,9 @@ func TestOnlyWhatChangesIsLeftOutOfAName(t *testing.T) {
 		{"Comments (3)", "", "Comments (1,204)", "Comments (all)"},
 		{"5 Commits", "", "6 Commits", "5 Branches"},
 		{"Backup 2026-12-31", "", "Backup 2027-01-04", "Backup notes"},
-		{"Export of Mar 9, 2026", "", "Export of April 10, 2026", "Import of Mar 9, 2026"},
+		{"Export of Mar 9, 2026", "", "Export of April 10, 2026", "Export of everything"},
 		{"Saved at 9:41 PM", "", "Saved at 10:02 AM", "Saved at home"},
-		{"Edited 3 days ago", "", "Edited yesterday", "Deleted 3 days ago"},
+		{"Edited 3 days ago", "", "Edited yesterday", "Edited by Ada"},
 		{"Copy commit 4f2a91c", "", "Copy commit 0be77d1", "Copy commit message"},
 		{"Invoice 2026001 (PDF)", "", "Invoice 2026002 (PDF)", "Invoice 2026001 (CSV)"},
 	} {

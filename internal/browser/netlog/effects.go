@@ -62,7 +62,7 @@ func (u *untaken) addRequest(request *record) {
 	u.fetched = u.fetched || slices.Contains([]string{"document", "fetch", "xhr"}, request.Type)
 	isRead := slices.Contains([]string{http.MethodGet, http.MethodHead, http.MethodOptions}, request.Method)
 	switch {
-	case isRead || request.Type == "ping":
+	case isRead:
 	case len(u.writes) < mostUntaken:
 		u.writes = append(u.writes, request)
 	default:

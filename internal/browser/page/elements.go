@@ -74,7 +74,7 @@ type Description struct {
 	Mention string `json:"mention"`
 	Line    string `json:"line"`
 
-	Markup durable.Markup `json:"markup"`
+	Markup durable.Markup `json:"markup,omitempty"`
 }
 
 // tokenSyntax is how the inspector writes an element in text: its document's number, and its ref. Page text cannot

@@ -196,8 +196,12 @@ function tell(path, problems) {
 async function errorsOf(page) {
   /** @type {{entries: {text: string, uncaught?: boolean}[]}} */
   const { entries } = await qz.call("logs", { tab: page.tabRef, errorsOnly: true });
+  // The first entries may all be failed requests or logged errors.
+  const crashes = { tab: page.tabRef, kind: "console", pattern: "^uncaught" };
+  /** @type {{entries: {text: string, uncaught?: boolean}[]}} */
+  const { entries: thrown } = await qz.call("logs", crashes);
   return {
-    crashes: entries.filter(({ uncaught }) => uncaught).map(({ text }) => text),
+    crashes: thrown.filter(({ uncaught }) => uncaught).map(({ text }) => text),
     others: entries
       .filter(({ uncaught }) => !uncaught)
       .map(({ text }) => ({ key: text, name: text.slice(0, 80), text })),

@@ -305,7 +305,7 @@ declare global { namespace Go {
     badge?: string;
     mention: string;
     line: string;
-    markup: DurableMarkup;
+    markup?: DurableMarkup;
   };
   type Difference = {
     line: number;

@@ -59,8 +59,18 @@ export function mention(element) {
   return `${roleAndName(element)} [${tokenOf(element)}]`;
 }
 
-/** @param {Element} element */
+/** Describes an element that a step may use, and that a Skill or a test must find again. @param {Element} element */
 export function describe(element) {
+  return {
+    ...describeBriefly(element),
+    layer: layerOf(element),
+    badge: isControl(element) && !isField(element) ? badgeOf(element) : "",
+    markup: markupOf(element),
+  };
+}
+
+/** @param {Element} element */
+export function describeBriefly(element) {
   const row = rowOf(element);
   const rowTexts = row ? ownTexts(row) : [];
   const shownRow = rowTexts.join(" | ");
@@ -87,9 +97,6 @@ export function describe(element) {
     checked: checkedState(element),
     hidden: !surfaceOf(element),
     scrolls: scrolls(element),
-    layer: layerOf(element),
-    badge: isControl(element) && !isField(element) ? badgeOf(element) : "",
-    markup: markupOf(element),
     mention: `${roleAndName(element)} [${token}]`,
     line: `${phraseFor(element)}${hiddenNote} [${token}]${guessNote}${focusNote}${rowNote}`,
   };

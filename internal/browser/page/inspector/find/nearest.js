@@ -6,7 +6,7 @@ import { ownTexts, rowOf } from "../aria/rows.js";
 import { similarity } from "../base/strings.js";
 import { descend } from "../dom/flat-tree.js";
 import { textOf } from "../dom/visibility.js";
-import { describe } from "./describe.js";
+import { describeBriefly } from "./describe.js";
 
 const NEAREST = 5;
 const NEAREST_POOL = 1500;
@@ -41,5 +41,5 @@ export function nearest(query, scopes) {
   return scored
     .sort((a, b) => b.score - a.score)
     .slice(0, NEAREST)
-    .map(({ element, score }) => ({ score, line: describe(element).line }));
+    .map(({ element, score }) => ({ score, line: describeBriefly(element).line }));
 }

@@ -11,7 +11,7 @@ import { closest, descend, holds, parentOf } from "../dom/flat-tree.js";
 import { drawsWords, mayShow } from "../dom/prefilter.js";
 import { isOutOfReach, textOf } from "../dom/visibility.js";
 import { compilePattern, rowTest, testsFor } from "./criteria.js";
-import { describe } from "./describe.js";
+import { describe, describeBriefly } from "./describe.js";
 import { follow } from "./refs.js";
 import { matchesAsSaved } from "./saved-names.js";
 
@@ -19,6 +19,8 @@ import { matchesAsSaved } from "./saved-names.js";
 
 const LOOSE = 10;
 const MOST_HOVER_MATCHES = 10;
+/** The journal keeps only this many of a search's matches. */
+const MOST_RECORDED = 20;
 
 /**
  * For each action, a test of whether it can work on an element.
@@ -253,13 +255,17 @@ export function search({ query, action, limit, formerNames }, scopes) {
   const run = () => bestMatches(query, scopes, action);
   const { matches, hidden, renamed } =
     formerNames && query.ref === undefined ? matchesAsSaved(query, run) : { ...run(), renamed: undefined };
+  // The last is the one that a query with a position wants.
+  const described = matches
+    .slice(0, limit)
+    .map(({ element }, at) => (at < MOST_RECORDED || at === limit - 1 ? describe(element) : describeBriefly(element)));
   const looseness = matches[0]?.looseness ?? 0;
   const lacksControl = Boolean(query.name || action) && !matches.some(({ element }) => isControl(element));
   return {
     rank: 2 * looseness + (lacksControl ? 1 : 0),
     loose: looseness >= LOOSE,
     total: matches.length,
-    matches: matches.slice(0, limit).map(({ element }) => describe(element)),
+    matches: described,
     hidden: hidden.length,
     rowToHover: action && !matches.length ? rowToHoverFor(closestMatches(hidden)) : null,
     moved,

@@ -112,7 +112,8 @@ function recordOtherKey(event, element) {
   if (isCharacter(event) || event.key === "Tab") {
     const target = element ? pinElement(element, "press") : undefined;
     judgeKey = () => {
-      if (event.defaultPrevented) {
+      const isSecret = event.key !== "Tab" && element !== null && isPassword(element);
+      if (event.defaultPrevented && !isSecret) {
         finishTyping();
         beginStep({ action: "press", value: chord, target });
       } else if (event.key.length === 1 && event.key !== " ") {
