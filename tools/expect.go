@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"qz/catalog"
@@ -30,7 +31,10 @@ func (a expectArgs) Check() error {
 	describesMatches := a.hasValue() || a.Items != nil
 	needsMatch := describesMatches || (a.Count != nil && *a.Count > 0)
 	wantsNoMatch := a.Count != nil && *a.Count == 0 && !a.isEmpty()
+	isOnlySpaces := func(text string) bool { return text != "" && strings.TrimSpace(text) == "" }
 	switch {
+	case slices.ContainsFunc([]string{a.Name, a.Text, a.Row}, isOnlySpaces):
+		return invalid("name, text and row cannot be only spaces, which any page would satisfy.")
 	case a.isEmpty() && ((a.URL == "" && !a.NoErrors) || needsMatch):
 		return invalid("expect needs a query, or url or noErrors alone.").Advise("%s", queryHint)
 	case a.State == "hidden" && needsMatch:
