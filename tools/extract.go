@@ -112,7 +112,8 @@ type extractResult struct {
 	Events     []string       `json:"events,omitempty"`
 	Stored     *store.Changed `json:"stored,omitempty"`
 
-	activity event.Activity
+	activity    event.Activity
+	hasNextPage bool
 }
 
 func runExtract(ctx context.Context, call *catalog.Call, args extractArgs) (extractResult, error) {
@@ -139,16 +140,17 @@ func runExtract(ctx context.Context, call *catalog.Call, args extractArgs) (extr
 	}
 	rows, notes, err := onePerKey(rows, args.Key)
 	result := extractResult{
-		Rows:       rows,
-		Total:      len(rows),
-		Pages:      found.Pages,
-		Complete:   found.Stopped == "",
-		Stopped:    found.Stopped,
-		ReachedMax: found.ReachedMax && args.Max > 0,
-		Missing:    found.Missing,
-		Notes:      append(found.Notes, notes...),
-		Events:     found.Events,
-		activity:   found.Activity,
+		Rows:        rows,
+		Total:       len(rows),
+		Pages:       found.Pages,
+		Complete:    found.Stopped == "",
+		Stopped:     found.Stopped,
+		ReachedMax:  found.ReachedMax && args.Max > 0,
+		Missing:     found.Missing,
+		hasNextPage: found.HasNextPage,
+		Notes:       append(found.Notes, notes...),
+		Events:      found.Events,
+		activity:    found.Activity,
 	}
 	if err == nil && args.Table != "" {
 		var changed store.Changed
@@ -234,7 +236,9 @@ func sampleOf(rows []table.Row) []table.Row {
 
 func (r extractResult) JournalFacts() store.Facts {
 	facts := eventFacts(r.activity)
-	facts.Extraction = &store.Extraction{Complete: r.Complete, ReachedMax: r.ReachedMax, MissingFields: len(r.Missing) > 0}
+	facts.Extraction = &store.Extraction{
+		Complete: r.Complete, ReachedMax: r.ReachedMax, HasNextPage: r.hasNextPage, MissingFields: len(r.Missing) > 0,
+	}
 	return facts
 }
 

@@ -17,11 +17,13 @@ import (
 	"qz/internal/store"
 	"qz/internal/table"
 	"qz/internal/words"
-	"qz/policy"
 	"qz/skills"
 )
 
-const shownOutline = 40
+const (
+	saveSkillName = "save_skill"
+	shownOutline  = 40
+)
 
 type saveArgs struct {
 	Name        string          `json:"name" doc:"like-this"`
@@ -65,7 +67,7 @@ func objectOf(argument string, given json.RawMessage) (members table.Row, err er
 }
 
 var saveSkillTool = catalog.Tool[saveArgs, saveResult]{
-	Name:    "save_skill",
+	Name:    saveSkillName,
 	Title:   "Save this run as a Skill",
 	Doc:     "Save this session's actions and checks as a Skill that replays with no model.",
 	Queue:   apart[saveArgs],
@@ -135,6 +137,9 @@ func runSave(ctx context.Context, call *catalog.Call, args saveArgs) (result sav
 	for _, param := range compiled.Params {
 		result.Params = append(result.Params, param.Name)
 	}
+	if args.Code == "" {
+		result.Warnings = append(result.Warnings, warnOfSession(call, args, source, compiled)...)
+	}
 	if result.Folder, err = libraryOf(call).Save(draft); err == nil && args.Workspace {
 		result.Warnings = append(result.Warnings, adviseOnWorkspace(libraryOf(call), draft)...)
 	}
@@ -166,40 +171,6 @@ func draftOf(call *catalog.Call, args saveArgs, source flow.Source, compiled *fl
 		return draft, fault.From(err).Surround("", " Nothing was saved.")
 	}
 	return draft, nil
-}
-
-// adviseOnWorkspace says how CI runs a Skill that was saved into the workspace, and what may stand in its way.
-func adviseOnWorkspace(library skills.Library, draft skills.Draft) (advice []string) {
-	skill, err := library.FindInWorkspace(draft.Name)
-	if err != nil {
-		return nil
-	}
-	command := "qz run " + skill.Name + " --yes"
-	if usesLoopback(draft.Flow.Origins) {
-		command += " --allow-loopback"
-	}
-	for _, input := range skill.Intake {
-		command += " --intake " + input.ID + "=…"
-	}
-	if secrets := skill.Secrets(); len(secrets) > 0 {
-		command += ", with " + strings.Join(secrets, " and ") + " set"
-	}
-	advice = append(advice, "In CI: "+command+".")
-	if draft.LoggedIn && !draft.Flow.SignsIn && len(draft.Callees) == 0 {
-		advice = append(advice, "It starts signed out. If the site needs a sign-in, save that with it, or pass --state.")
-	}
-	if found, _ := library.Find(draft.Name); found != nil && found.Folder != skill.Folder {
-		advice = append(advice, fmt.Sprintf("On this computer, the Skill in %s hides it.", found.Folder))
-	}
-	return advice
-}
-
-func usesLoopback(addresses []string) bool {
-	return slices.ContainsFunc(addresses, func(address string) bool {
-		_, without := policy.Reach{Sites: []string{address}}.Rules(policy.Operator{})
-		_, with := policy.Reach{Sites: []string{address}, AllowLoopback: true}.Rules(policy.Operator{})
-		return without != nil && with == nil
-	})
 }
 
 func isPath(address string) bool {

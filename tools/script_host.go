@@ -51,6 +51,8 @@ type scriptHost struct {
 	// line is where the running step stands in the code, and failedCall is the last call that failed in it.
 	line       int
 	failedCall *failedCall
+	// leftNextPage is true if the last list that was read seems to go on in another page.
+	leftNextPage bool
 	// unmet are the optional clicks that found nothing on a page which is still open.
 	unmet []sentCall
 }
@@ -133,6 +135,9 @@ func (h *scriptHost) invoke(ctx context.Context, tool string, args json.RawMessa
 				h.pictures = append(h.pictures, file.Path)
 			}
 		}
+	}
+	if rows := result.Facts.Extraction; rows != nil {
+		h.leftNextPage = rows.HasNextPage && rows.Complete
 	}
 	if result.Failed {
 		return script.Answer{Value: result.Value, Failed: true, ForPerson: result.Facts.Headline}
@@ -236,6 +241,10 @@ func (h *scriptHost) run(
 	h.watch.finish(ctx, before, ran.Failure)
 	for _, finding := range h.shortfalls.findings() {
 		h.heard(finding)
+	}
+	if h.strict && h.leftNextPage {
+		// Nobody reads the notes of a replay's calls.
+		h.heard(script.Event{Kind: script.Finding, Text: "The list has a next page, which was not read."})
 	}
 	if h.strict {
 		// A flow may return its arguments, and its outcome is saved in a file.

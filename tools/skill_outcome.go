@@ -51,6 +51,7 @@ type runOutcome struct {
 	NoRepair string `json:"noRepair,omitempty"`
 
 	shows     []string
+	stoppedIn string
 	wroteLate bool
 }
 
@@ -84,6 +85,7 @@ func (o *runOutcome) describe(ctx context.Context, skill *skills.Skill, host *sc
 		o.shows = []string{"The page now:", view.Heading(), view.Tree}
 	}
 	if tab := host.tabNamed(host.lastTab); tab != nil {
+		o.stoppedIn = tab.ID
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
 		defer cancel()
 		if view, _ := browser.Look(ctx, tab, 0); view.SignIn {
@@ -105,8 +107,11 @@ func (o runOutcome) JournalFacts() (facts store.Facts) {
 
 func (o runOutcome) howToResume() string {
 	where := ""
+	if o.stoppedIn != "" {
+		where = " in tab " + o.stoppedIn
+	}
 	if o.Session != "" {
-		where = fmt.Sprintf(" with session=%q", o.Session)
+		where += fmt.Sprintf(" with session=%q", o.Session)
 	}
 	return fmt.Sprintf("To try that step again, call run_skill with the same args and resumeAt=%s. "+
 		"Or do it yourself%s, and go on with resumeAt=%s.",

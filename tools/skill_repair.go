@@ -95,6 +95,9 @@ func (r *skillRun) editFor(stop flow.Stop) (flow.Edit, error) {
 }
 
 func (r *skillRun) offer(code string, isProven bool) (diff string, err error) {
+	if code == r.skill.Flow {
+		return "", errors.New("what was done by hand gives the very step that failed")
+	}
 	if failure := script.CheckSyntax(context.Background(), code); failure != nil {
 		return "", errors.New("the new steps do not fit into the flow's code")
 	}

@@ -42,6 +42,7 @@ func sourceToSave(ctx context.Context, call *catalog.Call, args saveArgs) (flow.
 	}
 	source.Params, _ = objectOf("params", call.Session.Secrets().MaskJSON(args.Params))
 	source.Since, source.Skip, source.KeepsAttempts = args.Since, args.Skip, slices.Contains(args.Skip, keepAttempts)
+	source.Skip = append(source.Skip, trialsOf(source)...)
 	source.PasswordsAreSecrets = args.Workspace && len(call.Session.Mocks().List()) == 0
 	source.Callee = func(name string) flow.Callee { return calleeFor(libraryOf(call), name, args.Workspace) }
 	if args.Code != "" {
@@ -49,6 +50,35 @@ func sourceToSave(ctx context.Context, call *catalog.Call, args saveArgs) (flow.
 	}
 	source.Latest = latestEffects(ctx, call, source)
 	return source, nil
+}
+
+// savedIn returns the name of the Skill that a step has saved, or "".
+func savedIn(entry store.Entry) string {
+	var args saveArgs
+	if entry.Tool != saveSkillName || entry.Code != "" || json.Unmarshal(entry.Args, &args) != nil || args.Code != "" {
+		return ""
+	}
+	return args.Name
+}
+
+// trialsOf lists the steps with which the Skill was tried since it was first saved: its replays, and all that was done
+// in their tabs. Saving it again must not add those to it.
+func trialsOf(source flow.Source) (steps []int) {
+	hasWork, wasSaved, tabs := false, false, map[string]bool{}
+	for _, entry := range source.Journal {
+		if entry.Step < source.Since {
+			continue
+		}
+		run, _ := source.Tools.Replay(entry).(flow.SkillRun)
+		isTrial := (wasSaved && run.Name == source.Name) || slices.Contains(steps, entry.Parent) || tabs[entry.Tab]
+		if isTrial {
+			steps = append(steps, entry.Step)
+			tabs[entry.Tab] = entry.Tab != ""
+		}
+		hasWork = hasWork || entry.Tab != ""
+		wasSaved = wasSaved || (hasWork && savedIn(entry) == source.Name)
+	}
+	return steps
 }
 
 // calleeFor says how a new Skill uses one that the session has replayed. One for the workspace must find it there.

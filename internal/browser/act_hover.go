@@ -18,7 +18,7 @@ func (r *run) findOrReveal(ctx context.Context, step Step, wanted searching) (*E
 	if found == nil || step.Action == "inspect" || isHandle(step.Target) {
 		return element, found, err
 	}
-	isMissing := found.Total == 0 && (found.hidden > 0 || step.Row != "" || step.Within != "")
+	isMissing := found.Total == 0 && (found.hidden > 0 || step.Row != "" || step.Within != "" || step.Exact)
 	mayHideBetter := found.Loose && found.hidden > 0 && step.Row != ""
 	if (isMissing || mayHideBetter) && r.hoverForQuery(ctx, step.Query) {
 		if element, found, err = r.tab.findOne(ctx, step.Query, wanted); err == nil {

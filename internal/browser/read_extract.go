@@ -44,6 +44,8 @@ type Harvest struct {
 	// Sources holds the URL of each row's page.
 	Sources []string
 	Pages   int
+	// HasNextPage is true if the page has a next-page control that the extraction was not given.
+	HasNextPage bool
 	// Stopped says why the list's end was not reached. It is empty if it was.
 	Stopped string
 	// ReachedMax is true if that reason was Max.
@@ -352,6 +354,7 @@ func (x *extractor) noteSignsOfMore(ctx context.Context) {
 		x.found.Stopped = fmt.Sprintf("the page says that the list has %d rows", signs.StatedRows)
 	}
 	if signs.NextControl != "" && x.wanted.Next == "" {
+		x.found.HasNextPage = true
 		x.note("There may be more behind %s; give it as next.", x.tab.withHandles(signs.NextControl))
 	}
 	if signs.UndrawnColumns > 0 {

@@ -37,6 +37,9 @@ func (q Query) String() string {
 			parts = append(parts, field[0]+"="+words.Quote(field[1]))
 		}
 	}
+	if q.Exact && q.Name+q.Text+q.Row != "" {
+		parts = append(parts, "exact=true")
+	}
 	return strings.Join(parts, " ")
 }
 

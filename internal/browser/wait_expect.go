@@ -35,6 +35,12 @@ func (t *Tab) Expect(ctx context.Context, wanted Expectation) (seen []string, el
 	ctx, done := t.begin(ctx)
 	defer done()
 	err = t.retry(ctx, func() (err error) {
+		// A look that the deadline cuts short must not lose the element of the failure that is reported.
+		defer func(earlier *Element) {
+			if ctx.Err() != nil {
+				t.unmetAt = cmp.Or(t.unmetAt, earlier)
+			}
+		}(t.unmetAt)
 		seen, element, t.unmetAt, t.firstChecked = nil, nil, nil, nil
 		if wanted.URL != "" {
 			view, _, err := t.viewFromPage(ctx)

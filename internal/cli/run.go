@@ -113,6 +113,8 @@ func allowRun(ctx context.Context, client *daemon.Client, library skills.Library
 		if each.Allowed {
 			continue
 		}
+		// Its access was worked out without this command's flags. Consent is to what it declares.
+		each.Access = nil
 		if err := askConsent(ctx, each, nil, "Allow it?", yes); err != nil {
 			return err
 		}

@@ -41,7 +41,8 @@ func (all moves) joinAnswers() {
 func (all moves) dropRestarted() {
 	for at, restart := range all {
 		action := restart.navigation().Action
-		if restart.inScript || restart.Facts.Page.URL == "" || action == "" || action == "forward" {
+		comesBack := (action != "" && action != "forward") || (restart.action() == "click" && restart.isPlainVisit())
+		if restart.inScript || restart.Facts.Page.URL == "" || !comesBack {
 			continue
 		}
 		isArrival := func(each *move) bool {
@@ -67,6 +68,11 @@ func startOver(arrival *move, attempt moves, restart *move, later moves) {
 	if restart.Facts.Wrote && !arrival.Facts.Wrote {
 		return
 	}
+	// A link that leads back may be on a page of the attempt, so it can only go together with that.
+	isLink := restart.action() != ""
+	if isLink && !looksTheSame {
+		return
+	}
 	var setUp moves
 	for _, each := range attempt {
 		call, isCall := each.replay.(Call)
@@ -83,11 +89,11 @@ func startOver(arrival *move, attempt moves, restart *move, later moves) {
 		}
 	}
 	steps := len(attempt.working()) - len(setUp)
+	if (isLink || restart.answer != nil) && (steps == 0 || setUp != nil) {
+		return
+	}
 	if restart.answer != nil {
-		// Without the attempt, the page would not ask. So either both go, or neither.
-		if steps == 0 || setUp != nil {
-			return
-		}
+		// Without the attempt, the page would not ask whether to leave.
 		moves{restart, restart.answer}.drop()
 	}
 	slices.DeleteFunc(slices.Clone(attempt), func(each *move) bool { return slices.Contains(setUp, each) }).drop()
@@ -181,26 +187,38 @@ func (all moves) dropOverwritten() {
 	}
 }
 
-// dropCancelledDialogs leaves out a dialog that was opened, left with Escape, and then opened again.
+// dropCancelledDialogs leaves out a dialog that was filled in, left without sending anything, and opened again.
 func (all moves) dropCancelledDialogs() {
 	working := all.working()
 	for at, opener := range working {
-		if opener.action() != "click" || opener.inScript {
+		attempt := working[at:].upToDialogsEnd()
+		if opener.inScript || len(attempt) < 3 || at+len(attempt) == len(working) {
 			continue
 		}
-		end := at + 1
-		for end < len(working) && working[end].setsField() && !working[end].submits() && working[end].isInDialog() {
-			end++
-		}
-		if end+1 >= len(working) || working[end].action() != "press" || working[end].args.text("value") != "Escape" {
-			continue
-		}
-		attempt, again := working[at:end+1], working[end+1]
+		again := working[at+len(attempt):].upToDialogsEnd()
 		wrote := slices.ContainsFunc(attempt, func(each *move) bool { return each.Facts.Wrote })
-		if end > at+1 && !wrote && again.action() == "click" && again.hasElementOf(opener) {
+		if wrote || again == nil || !again[0].hasElementOf(opener) {
+			continue
+		}
+		// A button has cancelled if another one, the second time, sent what this one did not.
+		closer, sender := attempt[len(attempt)-1], again[len(again)-1]
+		isEscape := closer.action() == "press" && closer.args.text("value") == "Escape"
+		if isEscape || (closer.isInDialog() && !closer.Facts.Fetched && sender.Facts.Wrote && !sender.hasElementOf(closer)) {
 			attempt.drop()
 		}
 	}
+}
+
+// upToDialogsEnd returns the first move if it is a click, the fields set in a dialog after it, and the move after those.
+func (all moves) upToDialogsEnd() moves {
+	if all[0].action() != "click" {
+		return nil
+	}
+	end := 1
+	for end < len(all)-1 && all[end].setsField() && !all[end].submits() && all[end].isInDialog() {
+		end++
+	}
+	return all[:min(end+1, len(all))]
 }
 
 func (m *move) isInDialog() bool { return m.element() != nil && m.element().InDialog }

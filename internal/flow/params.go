@@ -327,6 +327,10 @@ func (p *parameters) substitute(one *op) {
 			p.takeSite(each)
 			each.template = p.within(each.text, inTemplate)
 		}
+		// A step is named after its address, which must not keep the value that a parameter had.
+		if label, isText := one.label[0].(string); isText && each.argument == "url" && each.template != "" {
+			one.label[0] = &leaf{text: label, template: p.within(label, inTemplate)}
+		}
 	}
 }
 

@@ -152,6 +152,8 @@ type Extraction struct {
 	Complete bool `json:"complete"`
 	// ReachedMax is true if it stopped only because it had as many rows as the caller asked for.
 	ReachedMax bool `json:"reachedMax,omitempty"`
+	// HasNextPage is true if the list seems to go on in a page that the call was not told to follow.
+	HasNextPage bool `json:"hasNextPage,omitempty"`
 	// MissingFields is true if some field matched nothing in any row.
 	MissingFields bool `json:"missingFields,omitempty"`
 }

@@ -20,9 +20,19 @@ function holdersOf(control) {
     const { width, height } = boxOf(outer);
     if (outer !== row && width * height > (innerWidth * innerHeight) / 2) break;
     if (isVisible(outer)) holders.push(outer);
-    if (outer === row) break;
+    if (outer === row && holders.length) break;
   }
   return holders;
+}
+
+/**
+ * A hidden element may have another name than when it shows, such as its title. So where to hover is decided loosely.
+ * @param {Go.Query} query
+ * @param {Element[]} scopes
+ */
+function hiddenMatches(query, scopes) {
+  const { hidden } = bestMatches(query, scopes, "");
+  return hidden.length || !query.exact ? hidden : bestMatches({ ...query, exact: false }, scopes, "").hidden;
 }
 
 /**
@@ -35,8 +45,8 @@ function boxesToHover(query, scopes) {
   if (query.ref !== undefined) return holdersOf(elementFor(query.ref));
   const named = query.row ? bestMatches({ row: query.row }, scopes, "").matches : [];
   const rows = new Set(named.flatMap(({ element }) => rowOf(element) ?? []));
-  const hidden = bestMatches(query, scopes, "")
-    .hidden.map(({ element }) => closest(element, isControl) ?? element)
+  const hidden = hiddenMatches(query, scopes)
+    .map(({ element }) => closest(element, isControl) ?? element)
     .filter((element) => !rows.size || rows.has(rowOf(element) ?? element));
   if (new Set(hidden.map((element) => rowOf(element) ?? element)).size === 1) return holdersOf(hidden[0]);
   if (rows.size === 1) return [...rows].filter(surfaceOf);
