@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -119,10 +120,14 @@ func (t *Tab) firstViewOnceDrawn(ctx context.Context) (View, error) {
 	}
 }
 
+// timeText matches a clock, an age or a duration, which differs between two visits whatever was done.
+var timeText = regexp.MustCompile(`\b(\d\d?:\d\d(:\d\d)?|\d+ \pL+ ago|(just )?now|[\d.]+ ?(ms|seconds))\b`)
+
 func digestOf(lines []outline.Line) uint32 {
 	digest := crc32.NewIEEE()
 	for _, line := range lines {
-		_, _ = io.WriteString(digest, page.ReplaceTokens(line.Text, func(int, int) string { return "" }))
+		text := page.ReplaceTokens(line.Text, func(int, int) string { return "" })
+		_, _ = io.WriteString(digest, timeText.ReplaceAllString(text, ""))
 	}
 	return digest.Sum32()
 }

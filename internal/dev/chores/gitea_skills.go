@@ -35,7 +35,10 @@ var giteaSkills = []skill{{
 		"Ladder is broken | It is mended.", "Plums ripen early | All are picked.",
 		"Count the fig trees | There are twelve.", "Hire two pickers | They start on Monday."),
 	do: func(c *client, v values) {
+		// The wrong issue is opened first.
 		c.visit(orchard + "/issues")
+		c.click("link", "Plums ripen early")
+		c.call("locate", `{"role": "link", "pattern": "^Issues \\d+$", "action": "click"}`)
 		c.click("link", v["issue"])
 		c.call("locate", `{"name": "Leave a comment", "action": "fill", "value": %q}`, v["reason"])
 		c.click("button", "Close with Comment")
