@@ -100,7 +100,8 @@ func calleeFor(library skills.Library, name string, inWorkspace bool) flow.Calle
 func lastRunOf(code string, source flow.Source) (calls []store.Entry) {
 	for _, entry := range slices.Backward(source.Journal) {
 		var given struct{ Code string }
-		if json.Unmarshal(entry.Args, &given) == nil && given.Code == code && entry.Role == store.RoleRun && entry.Code == "" {
+		hasRun := entry.Role == store.RoleRun && entry.Code == ""
+		if hasRun && json.Unmarshal(entry.Args, &given) == nil && given.Code == code {
 			return slices.DeleteFunc(slices.Clone(source.Journal), func(call store.Entry) bool {
 				return call.Step != entry.Step && call.Parent != entry.Step
 			})

@@ -209,7 +209,7 @@ func (all moves) dropCancelledDialogs() {
 	}
 }
 
-// upToDialogsEnd returns the first move if it is a click, the fields set in a dialog after it, and the move after those.
+// upToDialogsEnd returns the first move if it is a click, the fields set in a dialog after it, and the next move.
 func (all moves) upToDialogsEnd() moves {
 	if all[0].action() != "click" {
 		return nil
