@@ -10,20 +10,23 @@ import (
 	"qz/policy"
 )
 
-// playerPage plays a video fast, and reports each colour that comes to show in its middle.
-const playerPage = `<video src="/film.webm" muted></video><script>
+// playerPage steps through a video, and reports each colour that comes to show in its middle.
+const playerPage = `<video muted></video><script>
 	const [video, seen] = [document.querySelector("video"), []];
 	const canvas = new OffscreenCanvas(1, 1).getContext("2d");
-	const look = () => {
+	video.onseeked = () => {
 		canvas.drawImage(video, video.videoWidth / 2, video.videoHeight / 2, 1, 1, 0, 0, 1, 1);
 		const colour = [...canvas.getImageData(0, 0, 1, 1).data].slice(0, 3).map((part) => +(part > 128)).join("");
 		if (seen.at(-1) !== colour) seen.push(colour);
-		video.requestVideoFrameCallback(look);
+		if (video.currentTime + 0.3 < video.duration) video.currentTime += 0.3;
+		else hit(seen);
 	};
-	video.requestVideoFrameCallback(look);
 	video.onerror = () => hit(video.error.message);
-	video.onended = () => hit(seen);
-	video.oncanplay = () => video.play();
+	// From a blob, since the site serves no ranges to seek with.
+	fetch("/film.webm").then((answer) => answer.blob()).then((film) => {
+		video.onloadeddata = () => (video.currentTime = 0.1);
+		video.src = URL.createObjectURL(film);
+	});
 </script>`
 
 var colouredPages = map[string]string{

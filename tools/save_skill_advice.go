@@ -34,6 +34,12 @@ func warnOfSession(call *catalog.Call, args saveArgs, source flow.Source, compil
 			warn("`qz run` cannot use this session's table %s, or its name. Make that name a parameter.", words.Quote(table))
 		}
 	}
+	for _, entry := range source.Journal {
+		isWork := entry.Parent == 0 && entry.Code == "" && (entry.Done > 0 || entry.IsCheck())
+		if isWork && slices.Contains(source.Skip, entry.Step) && !slices.Contains(args.Skip, entry.Step) {
+			warn("Step %d is left out, as it was in the tab of a trial replay. skip=[0] keeps it.", entry.Step)
+		}
+	}
 	if earlierSave != "" {
 		warnings = append(warnings, earlierSave)
 	}

@@ -24,6 +24,7 @@ func exportTest(call *catalog.Call, file string) (result exportedTest, err error
 	owner := call.Session
 	options, summary := owner.Options(), owner.Summary()
 	source := spec.Source{
+		Secrets:     session.SecretNames(owner),
 		Title:       summary.Title,
 		Tools:       call.Catalog(),
 		Passwords:   slices.Concat(owner.Passwords(), session.URLPasswords(owner)),

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -142,15 +143,16 @@ func entered(did, field, value string) recording.Step {
 
 // withoutPassword returns what a step entered. It hides a password even if that went into the wrong field.
 func (j *recordingJournal) withoutPassword(done *browser.RecordedStep) string {
-	if masked := j.call.Session.Secrets().Mask(done.Value); masked != done.Value {
-		return masked
-	}
-	isPassword := done.Password || j.tellsPassword(done.Value)
-	if isPassword && done.Value != "" {
+	masked := j.call.Session.Secrets().Mask(done.Value)
+	// A password may only contain a secret, and then the rest of it must not show.
+	isSecret := masked != done.Value && oneSecret.MatchString(masked)
+	if !isSecret && done.Value != "" && (done.Password || j.tellsPassword(done.Value)) {
 		return session.Concealed
 	}
-	return done.Value
+	return masked
 }
+
+var oneSecret = regexp.MustCompile(`^<secret>\w+</secret>$`)
 
 func (j *recordingJournal) tellsPassword(text string) bool {
 	return slices.ContainsFunc(j.call.Session.Passwords(), func(password string) bool {

@@ -24,6 +24,7 @@ func sourceOf(call *catalog.Call, name string) (flow.Source, error) {
 	return flow.Source{
 		Name: name, Tools: call.Catalog(), Journal: session.WithLocalPaths(call.Session, journal),
 		Passwords: call.Session.Passwords(), URLPasswords: session.URLPasswords(call.Session),
+		Secrets: session.SecretNames(call.Session),
 	}, err
 }
 
@@ -42,7 +43,7 @@ func sourceToSave(ctx context.Context, call *catalog.Call, args saveArgs) (flow.
 	}
 	source.Params, _ = objectOf("params", call.Session.Secrets().MaskJSON(args.Params))
 	source.Since, source.Skip, source.KeepsAttempts = args.Since, args.Skip, slices.Contains(args.Skip, keepAttempts)
-	source.Skip = append(source.Skip, trialsOf(source)...)
+	source.Skip = slices.Concat(source.Skip, trialsOf(source))
 	source.PasswordsAreSecrets = args.Workspace && len(call.Session.Mocks().List()) == 0
 	source.Callee = func(name string) flow.Callee { return calleeFor(libraryOf(call), name, args.Workspace) }
 	if args.Code != "" {
@@ -61,8 +62,8 @@ func savedIn(entry store.Entry) string {
 	return args.Name
 }
 
-// trialsOf lists the steps with which the Skill was tried since it was first saved: its replays, and all that was done
-// in their tabs. Saving it again must not add those to it.
+// trialsOf lists the steps with which the Skill was tried since it was first saved: its replays and, unless attempts are
+// kept, all that was done in their tabs. Saving it again must not add those to it.
 func trialsOf(source flow.Source) (steps []int) {
 	hasWork, wasSaved, tabs := false, false, map[string]bool{}
 	for _, entry := range source.Journal {
@@ -73,7 +74,7 @@ func trialsOf(source flow.Source) (steps []int) {
 		isTrial := (wasSaved && run.Name == source.Name) || slices.Contains(steps, entry.Parent) || tabs[entry.Tab]
 		if isTrial {
 			steps = append(steps, entry.Step)
-			tabs[entry.Tab] = entry.Tab != ""
+			tabs[entry.Tab] = entry.Tab != "" && !source.KeepsAttempts
 		}
 		hasWork = hasWork || entry.Tab != ""
 		wasSaved = wasSaved || (hasWork && savedIn(entry) == source.Name)
@@ -113,10 +114,12 @@ func lastRunOf(code string, source flow.Source) (calls []store.Entry) {
 // latestEffects returns what the run's open pages have done since its last call, and whether one of them is blank.
 func latestEffects(ctx context.Context, call *catalog.Call, source flow.Source) (latest event.Effects) {
 	for _, tab := range call.Session.Tabs() {
-		isKept := func(entry store.Entry) bool { return entry.Step >= source.Since && entry.Tab == tab.ID }
 		opener, _ := tab.Opening()
-		isPopup := opener != "" && len(source.Journal) > 0
-		if !isPopup && !slices.ContainsFunc(source.Journal, isKept) {
+		isKept := func(entry store.Entry) bool {
+			isItsOwn := entry.Tab == tab.ID || (opener != "" && entry.Tab == opener)
+			return isItsOwn && entry.Step >= source.Since && !slices.Contains(source.Skip, entry.Step)
+		}
+		if !slices.ContainsFunc(source.Journal, isKept) {
 			continue
 		}
 		limited, cancel := context.WithTimeout(ctx, 2*time.Second)

@@ -217,11 +217,10 @@ func (f recordFlags) save(command *cobra.Command, client *daemon.Client, out *ou
 	}
 	result := callTool(command, client, "save_skill", args)
 	// A choice that does not fit must not cost the person their work.
-	if result.Failed && len(choices.params)+len(choices.skip) > 0 {
+	if result.Failed && len(choices.params) > 0 {
 		progress(fault.From(result.Decode(nil)).Message)
-		progress("saving all the steps, with no parameters but passwords")
+		progress("saving it with no parameters but passwords")
 		delete(args, "params")
-		delete(args, "skip")
 		result = callTool(command, client, "save_skill", args)
 	}
 	var saved savedSkill

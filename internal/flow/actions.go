@@ -170,7 +170,7 @@ func (c *compiler) writeRawAction(added *op, entry store.Entry, element *store.E
 // givenTo writes the argument that an action's method takes before its options.
 func (c *compiler) givenTo(added *op, entry store.Entry, step arguments) string {
 	value, secret := step.text("value"), step.text("secret")
-	if masked := maskedSecret.FindStringSubmatch(value); masked != nil {
+	if masked := maskedSecret.FindStringSubmatch(value); masked != nil && slices.Contains(c.maskable, masked[1]) {
 		secret = masked[1]
 	}
 	if value == hidden && added.element.Password && c.params.areSecrets {

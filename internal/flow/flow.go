@@ -26,6 +26,8 @@ type Source struct {
 	Params table.Row
 	// Passwords are the passwords that were typed. They are never written into the flow.
 	Passwords []string
+	// Secrets are the names of the session's secrets. A mark with any other name is a page's own text.
+	Secrets []string
 	// URLPasswords are those that came as user:password@ in a URL.
 	URLPasswords []string
 	// Since is the first step to keep, and Skip lists later ones to leave out.
@@ -124,6 +126,7 @@ func compile(source Source) (*Flow, error) {
 	c.warnOfCoincidences(ops)
 	c.warnOfKeptItems(blocks)
 	c.warnOfChangingChecks(ops)
+	c.warnOfLeftovers(ops)
 	c.warnOfUncheckedEnd(ops)
 	flow.Doubts = c.warnings
 	return flow, nil

@@ -19,6 +19,8 @@ type compiler struct {
 	ops      []*op
 	secrets  []string
 	warnings []string
+	// maskable are the secrets that the journal may hold as marks.
+	maskable []string
 	// signedInAt is the journal's step that ended the sign-in, or 0.
 	signedInAt int
 	// err is the first reason why the journal cannot be compiled.
@@ -31,6 +33,7 @@ func newCompiler(source Source, params *parameters) *compiler {
 	return &compiler{
 		name:     source.Name,
 		callee:   source.Callee,
+		maskable: source.Secrets,
 		tools:    source.Tools,
 		params:   params,
 		tabs:     map[string]*tab{},

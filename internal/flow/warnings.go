@@ -67,6 +67,29 @@ func (c *compiler) warnOfKeptItems(blocks []block) {
 	}
 }
 
+// warnOfLeftovers warns if the last check looks for a text that every run types. The saved run has left that
+// on the page, so it would be there even if a replay did nothing.
+func (c *compiler) warnOfLeftovers(ops []*op) {
+	typed, last := map[string]bool{}, (*op)(nil)
+	for _, one := range ops {
+		for _, each := range one.leaves {
+			if one.effect == Acts && each.argument == "value" && each.template == "" {
+				typed[each.text] = true
+			}
+		}
+		isTyped := func(each *leaf) bool { return each.argument != "value" && each.template == "" && typed[each.text] }
+		if one.isCheck && slices.ContainsFunc(one.leaves, isTyped) {
+			last = one
+		} else if one.effect == Acts || one.effect == Proves {
+			last = nil
+		}
+	}
+	if last != nil {
+		c.warn("Step %d checks for a text that this run entered, and may have left there. Make that text a parameter.",
+			last.step)
+	}
+}
+
 // UncheckedEnd is the warning of a flow that ends with no check. Its advice is for an agent.
 const UncheckedEnd = "No check follows the last action, so a replay cannot tell that it worked. " +
 	"Use expect, and save again with overwrite."

@@ -67,6 +67,14 @@ func (s *Session) Network() *policy.Network { return s.network }
 // Secrets returns the session's secrets, or nil if it has none.
 func (s *Session) Secrets() *policy.Secrets { return s.limits.Secrets }
 
+// SecretNames lists all that a session masks, also what it may not type. For one that has ended, the journal says.
+func SecretNames(s *Session) []string {
+	_, names := s.Secrets().Pattern()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return append(names, s.about.Secrets...)
+}
+
 // Tables returns the tables that the session may reach.
 func (s *Session) Tables() store.Tables {
 	if s.options.Skill != "" {

@@ -23,6 +23,8 @@ type Source struct {
 	Tools   flow.Tools
 	// Passwords are those that were typed. They are never written into the test.
 	Passwords []string
+	// Secrets are the names of the session's secrets. A mark with any other name is a page's own text.
+	Secrets []string
 	// Credentials are the session's passwords and headers for hosts. Only their names are used.
 	Credentials []policy.Credential
 	// HasState is true if the session started from a saved sign-in.

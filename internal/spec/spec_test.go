@@ -25,7 +25,7 @@ func translate(t *testing.T, passwords []string, entries ...store.Entry) *Test {
 			entry.Kind = store.KindCall
 		}
 	}
-	test, err := Translate(Source{Journal: entries, Passwords: passwords, Tools: replays{
+	test, err := Translate(Source{Journal: entries, Passwords: passwords, Secrets: []string{"TOKEN"}, Tools: replays{
 		"open": flow.Navigation{Action: "open", URL: "https://shop.test/"}, "act": flow.Actions{}, "check": flow.Check{},
 		"ask": flow.Omit{Person: true}, "outside": flow.Undeclared{},
 	}})

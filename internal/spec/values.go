@@ -159,7 +159,7 @@ func (t *translator) declareOrigin(origin string) {
 
 // secretAt returns the constant for the secret that begins at an index of a text, and its length there.
 func (t *translator) secretAt(text string, at int) (code string, length int) {
-	if masked := maskedSecret.FindStringSubmatch(text[at:]); masked != nil {
+	if masked := maskedSecret.FindStringSubmatch(text[at:]); masked != nil && slices.Contains(t.Secrets, masked[1]) {
 		return t.secret(masked[1]).name, len(masked[0])
 	}
 	longest := ""
