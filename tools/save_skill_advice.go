@@ -37,7 +37,7 @@ func warnOfSession(call *catalog.Call, args saveArgs, source flow.Source, compil
 	for _, entry := range source.Journal {
 		isWork := entry.Parent == 0 && entry.Code == "" && (entry.Done > 0 || entry.IsCheck())
 		if isWork && slices.Contains(source.Skip, entry.Step) && !slices.Contains(args.Skip, entry.Step) {
-			warn("Step %d is left out, as it was in the tab of a trial replay. skip=[0] keeps it.", entry.Step)
+			warn("Step %d is left out, as it was in the tab of a trial replay. To keep it, pass skip=[0].", entry.Step)
 		}
 	}
 	if earlierSave != "" {

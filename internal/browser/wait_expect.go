@@ -48,7 +48,11 @@ func (t *Tab) Expect(ctx context.Context, wanted Expectation) (seen []string, el
 				return err
 			}
 			if !urlMatches(wanted.URL, view.URL) {
-				return notYet{unmet("the URL does not match %s.", words.Quote(wanted.URL)).Show(view.Heading())}
+				failure := unmet("the URL does not match %s.", words.Quote(wanted.URL)).Show(view.Heading())
+				if urlMatches("*"+wanted.URL, view.URL) {
+					failure = failure.Advise("A path matches from its start. For its end, begin with *.")
+				}
+				return notYet{failure}
 			}
 			seen = []string{"url: " + words.Clip(view.URL, 300)}
 		}

@@ -126,6 +126,7 @@ func compile(source Source) (*Flow, error) {
 	c.warnOfCoincidences(ops)
 	c.warnOfKeptItems(blocks)
 	c.warnOfChangingChecks(ops)
+	c.warnOfTokens(ops)
 	c.warnOfLeftovers(ops)
 	c.warnOfUncheckedEnd(ops)
 	flow.Doubts = c.warnings

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -87,6 +88,21 @@ func (c *compiler) warnOfLeftovers(ops []*op) {
 	if last != nil {
 		c.warn("Step %d checks for a text that this run entered, and may have left there. Make that text a parameter.",
 			last.step)
+	}
+}
+
+// tokenInQuery finds a value in a URL that is named like a credential.
+var tokenInQuery = regexp.MustCompile(`(?i)[?&#](\w*(?:token|secret|api_?key|signature))=[^&$]`)
+
+// warnOfTokens names the steps that would write a credential into the flow, as a part of a URL.
+func (c *compiler) warnOfTokens(ops []*op) {
+	for _, one := range ops {
+		for _, each := range one.leaves {
+			if found := tokenInQuery.FindStringSubmatch(cmp.Or(each.template, each.text)); found != nil {
+				c.warn("Step %d writes the value of %s= into flow.js. If that is a secret, do not share the Skill.",
+					one.step, found[1])
+			}
+		}
 	}
 }
 

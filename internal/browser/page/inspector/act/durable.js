@@ -13,6 +13,7 @@ import { layoutOf, TABLES } from "../read/tables.js";
 const MAX_QUERY_TEXT = 120;
 const ROW_KEYS = 4;
 const NEIGHBOURS = 8;
+const AGE_TEXT = /\bago\b|^(today|yesterday|(just )?now)$/i;
 const NAMED_REGION =
   /^(dialog|alertdialog|form|group|radiogroup|region|navigation|complementary|table|grid|list|menu|tabpanel|toolbar)$/;
 const LANDMARK = /^(dialog|alertdialog|main|banner|contentinfo|navigation|complementary|listbox|menu)$/;
@@ -123,8 +124,12 @@ export function durableQueries({ ref, use, row: given }) {
   const element = elementFor(ref);
   const own = ownQueries(element, use);
   const row = rowOf(element);
-  const keys = row ? [given, ...keysOf(row)].filter(Boolean) : [];
-  const inRows = keys.flatMap((key) => own.map((query) => ({ ...query, row: key, rowTexts: keys })));
+  const all = row ? [given, ...keysOf(row)].filter(Boolean) : [];
+  const inRow = (/** @type {string} */ key) => own.map((query) => ({ ...query, row: key, rowTexts: all }));
+  // A row's age is another in a minute, so it is the last resort.
+  const ages = all.filter((key) => key !== given && AGE_TEXT.test(key));
+  const keys = all.filter((key) => !ages.includes(key));
+  const inRows = keys.flatMap(inRow);
   // In a list, the query must name the row even if this is the only "Delete" button now. Later, the only such button
   // may be in another row.
   const namesItsRow = row && keys.some((key) => own[0]?.name?.includes(key) || own[0]?.text === key);
@@ -132,6 +137,7 @@ export function durableQueries({ ref, use, row: given }) {
   return [
     ...queries,
     ...regionsAround(element).flatMap((within) => queries.slice(0, 2).map((query) => ({ ...query, within }))),
+    ...ages.flatMap(inRow),
   ];
 }
 
