@@ -196,7 +196,8 @@ func (r saveResult) Text() catalog.Text {
 	tail := r.Warnings
 	if len(r.Abandoned) > 0 {
 		steps := strings.ReplaceAll(strings.Trim(fmt.Sprint(r.Abandoned), "[]"), " ", ", ")
-		tail = append([]string{"Left out as abandoned or done again: step " + steps + ". To keep them, pass skip=[0]."}, tail...)
+		leftOut := "Left out as abandoned or done again: step " + steps + ". To keep them, pass skip=[0]."
+		tail = append([]string{leftOut}, tail...)
 	}
 	text.Page, text.Tail = strings.Join(lines, "\n"), strings.Join(tail, "\n")
 	return text

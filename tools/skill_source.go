@@ -62,8 +62,8 @@ func savedIn(entry store.Entry) string {
 	return args.Name
 }
 
-// trialsOf lists the steps with which the Skill was tried since it was first saved: its replays and, unless attempts are
-// kept, all that was done in their tabs. Saving it again must not add those to it.
+// trialsOf lists the steps with which the Skill was tried since it was first saved: its replays and, unless attempts
+// are kept, all that was done in their tabs. Saving it again must not add those to it.
 func trialsOf(source flow.Source) (steps []int) {
 	hasWork, wasSaved, tabs := false, false, map[string]bool{}
 	for _, entry := range source.Journal {
