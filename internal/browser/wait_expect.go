@@ -37,7 +37,7 @@ func (t *Tab) Expect(ctx context.Context, wanted Expectation) (seen []string, el
 	err = t.retry(ctx, func() (err error) {
 		// A look that the deadline cuts short must not lose the element of the failure that is reported.
 		defer func(earlier *Element) {
-			if ctx.Err() != nil {
+			if _, wasWhole := errors.AsType[notYet](err); err != nil && !wasWhole {
 				t.unmetAt = cmp.Or(t.unmetAt, earlier)
 			}
 		}(t.unmetAt)
