@@ -195,7 +195,7 @@ func (r saveResult) Text() catalog.Text {
 	}
 	tail := r.Warnings
 	if len(r.Abandoned) > 0 {
-		steps := strings.ReplaceAll(strings.Trim(fmt.Sprint(r.Abandoned), "[]"), " ", ", ")
+		steps := words.Numbers(r.Abandoned)
 		leftOut := "Left out as abandoned or done again: step " + steps + ". To keep them, pass skip=[0]."
 		tail = append([]string{leftOut}, tail...)
 	}

@@ -53,7 +53,7 @@ func adviseOnWorkspace(library skills.Library, draft skills.Draft) (advice []str
 		return nil
 	}
 	command := "qz run " + skill.Name + " --yes"
-	if usesLoopback(draft.Flow.Origins) {
+	if slices.ContainsFunc(draft.Flow.Origins, policy.IsLoopback) {
 		command += " --allow-loopback"
 	}
 	for _, input := range skill.Intake {
@@ -70,12 +70,4 @@ func adviseOnWorkspace(library skills.Library, draft skills.Draft) (advice []str
 		advice = append(advice, fmt.Sprintf("On this computer, the Skill in %s hides it.", found.Folder))
 	}
 	return advice
-}
-
-func usesLoopback(addresses []string) bool {
-	return slices.ContainsFunc(addresses, func(address string) bool {
-		_, without := policy.Reach{Sites: []string{address}}.Rules(policy.Operator{})
-		_, with := policy.Reach{Sites: []string{address}, AllowLoopback: true}.Rules(policy.Operator{})
-		return without != nil && with == nil
-	})
 }

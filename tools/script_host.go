@@ -110,7 +110,7 @@ func (h *scriptHost) invoke(ctx context.Context, tool string, args json.RawMessa
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.lastTab = cmp.Or(done.Tab, sent.tab, h.lastTab)
-	h.noteUnmet(sent, result, done)
+	h.noteUnmet(sent, result, done, hasActed)
 	if h.failedCall = nil; result.Failed {
 		h.failedCall = &failedCall{sent, result.Facts}
 	}

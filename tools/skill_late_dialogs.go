@@ -12,14 +12,13 @@ import (
 
 // noteUnmet keeps an optional click that found nothing. It is forgotten once its tab has a new page, or a step is done
 // that may open a dialog of its own. The caller holds the lock.
-func (h *scriptHost) noteUnmet(sent sentCall, result catalog.Result, done callValue) {
+func (h *scriptHost) noteUnmet(sent sentCall, result catalog.Result, done callValue, hasActed bool) {
 	var step struct {
 		Action string
 		Submit bool
 	}
 	_ = json.Unmarshal(sent.args, &step) // The call itself reports invalid arguments.
 	isQuiet := isOneOf(step.Action, "fill type paste expand collapse hover scroll") && !step.Submit
-	hasActed := result.Role == store.RoleInput && len(done.Done) > 0 && done.Skipped == nil
 	if result.Facts.Page.URL != "" || (hasActed && !isQuiet) {
 		h.unmet = slices.DeleteFunc(h.unmet, func(each sentCall) bool { return each.tab == sent.tab })
 	} else if done.Skipped != nil && step.Action == "click" {

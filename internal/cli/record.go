@@ -187,7 +187,7 @@ type savedSkill struct {
 
 func (s savedSkill) tellNotes() {
 	if len(s.Abandoned) > 0 {
-		numbers := strings.ReplaceAll(strings.Trim(fmt.Sprint(s.Abandoned), "[]"), " ", ", ")
+		numbers := words.Numbers(s.Abandoned)
 		progress("these steps were tried and given up, and are left out: " + numbers)
 	}
 	for _, known := range s.KnownErrors {

@@ -157,9 +157,11 @@ func (m *move) isDoneAgain(later, attempt moves) bool {
 // dropErrorPages leaves out a visit to an error page from which the run went straight to another address.
 func (all moves) dropErrorPages() {
 	for at, visit := range all {
-		later := all[at+1:].inTab(visit.Tab).working()
 		isMistake := visit.Facts.Page.Status >= http.StatusBadRequest && visit.isPlainVisit() && !visit.inScript
-		if isMistake && visit.navigation().Alias == "" && len(later) > 0 && later[0].navigation().Action == "goto" {
+		if !isMistake || visit.navigation().Alias != "" {
+			continue
+		}
+		if later := all[at+1:].inTab(visit.Tab).working(); len(later) > 0 && later[0].navigation().Action == "goto" {
 			visit.dropped = true
 		}
 	}

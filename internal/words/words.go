@@ -69,3 +69,12 @@ func Join(separator string, parts ...string) string {
 	}
 	return strings.Join(kept, separator)
 }
+
+// Numbers lists numbers with commas between them.
+func Numbers(numbers []int) string {
+	texts := make([]string, len(numbers))
+	for at, number := range numbers {
+		texts[at] = strconv.Itoa(number)
+	}
+	return strings.Join(texts, ", ")
+}
